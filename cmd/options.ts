@@ -1,0 +1,38 @@
+import type { ClusterOptions } from '../src/cluster/options';
+
+/** A flag. Its variable is its name in capitals, behind its command's prefix. */
+export interface Option {
+  readonly type: 'boolean' | 'string' | 'number';
+  readonly default?: boolean | number | string;
+  readonly value?: string;
+  readonly describe: string;
+}
+
+export type Options = Record<string, Option>;
+
+type ValueOf<O extends Option> = { boolean: boolean; string: string; number: number }[O['type']];
+export type Values<T extends Options> = {
+  readonly [Name in keyof T]: T[Name] extends { default: unknown } ? ValueOf<T[Name]> : ValueOf<T[Name]> | undefined;
+};
+
+/** These stand before the subcommand. */
+export const OPTIONS = {
+  binary: { type: 'string', value: 'PROGRAM', describe: 'The program to run: terraform, else tofu, unless given' },
+  explain: { type: 'boolean', default: false, describe: 'Print each difference that tfk dealt with' },
+  strict: { type: 'boolean', default: false, describe: "Exit 1 after a run with any of tfk's warnings" },
+  kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
+  'local-execution': { type: 'boolean', default: false, describe: 'This HCP Terraform workspace runs on this machine' },
+  'request-timeout': { type: 'number', default: 75, value: 'SECONDS', describe: 'The longest wait for the API server' },
+  'exec-timeout': { type: 'number', default: 120, value: 'SECONDS', describe: 'The longest wait for an exec plugin' },
+} as const satisfies Options;
+
+export type Settings = Values<typeof OPTIONS>;
+
+/** A flag that is on by default is known by its negation. */
+export const flagOf = (name: string, option: Option): string => `--${option.default === true ? 'no-' : ''}${name}`;
+export const variableOf = (prefix: string, flag: string): string =>
+  `${prefix}_${flag.slice(2).replaceAll('-', '_').toUpperCase()}`;
+
+export function clusterOptions(settings: Settings, cwd: string): ClusterOptions {
+  return { env: process.env, cwd, requestTimeout: settings['request-timeout'], execTimeout: settings['exec-timeout'] };
+}

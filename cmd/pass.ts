@@ -1,0 +1,74 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Bridge } from '../src/bridge/bridge';
+import type { RunContext } from '../src/bridge/context';
+import { findProviders, PROBLEMS } from '../src/bridge/installed';
+import { Clusters } from '../src/cluster/clusters';
+import { Mirror } from '../src/proxy/mirror';
+import { providerRoute } from '../src/proxy/provider-route';
+import { Proxy } from '../src/proxy/server';
+import { Guard } from '../src/terraform/guard';
+import type { Invocation } from '../src/terraform/invocation';
+import type { Program } from '../src/terraform/program';
+import { runTerraform, type Exit } from '../src/terraform/run';
+import { clusterOptions, type Settings } from './options';
+
+/** Runs Terraform once, with the proxy and the bridge around it. Nothing of them is left afterwards. */
+export async function runPass(
+  program: Program,
+  invocation: Invocation,
+  settings: Settings,
+  run: RunContext,
+): Promise<Exit> {
+  const { env } = process;
+  const { report } = run;
+  const installed = findProviders(invocation.cwd, env);
+  const folder = mkdtempSync(join(resolve(tmpdir()), 'tfk-'));
+  // Terraform cannot open /dev/stdout once that is the guard's socket.
+  const guard = new Guard(
+    __filename,
+    ![...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => arg.includes('/dev/')),
+  );
+  guard.order({ remove: folder });
+
+  const clusters = new Clusters(clusterOptions(settings, invocation.cwd));
+  let proxy: Proxy | undefined;
+  let bridge: Bridge | undefined;
+  let mirror: Mirror | undefined;
+  try {
+    const started = (proxy = await Proxy.start(report));
+    mirror = settings.kubeconfig ? Mirror.create(proxy, clusters, folder, report) : undefined;
+    bridge = new Bridge({
+      folder,
+      clusters,
+      run,
+      adopt: (child) => guard.watch(child, 'provider'),
+      beforeConfigure: () => mirror?.sync(),
+      openRoute: (upstream, interceptions) => started.open(providerRoute(upstream, interceptions)),
+    });
+    for (const provider of await installed) {
+      if ('binary' in provider) await bridge.attach(provider);
+      // Terraform's own message for a missing provider says it all.
+      else if (provider.problem !== 'missing')
+        report.notice(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
+    }
+
+    return await runTerraform(program, invocation.args, {
+      env: {
+        TF_REATTACH_PROVIDERS: bridge.reattachVariable(env.TF_REATTACH_PROVIDERS),
+        // kubectl would keep a cache for each run's port.
+        ...(mirror && { KUBECONFIG: mirror.variable, KUBECACHEDIR: env.KUBECACHEDIR || join(folder, 'cache') }),
+      },
+      stdio: guard.stdio,
+      onStart: (child) => guard.watch(child, 'terraform'),
+      onInterrupt: () => guard.order({ interrupted: true }),
+    });
+  } finally {
+    mirror?.sync();
+    proxy?.close();
+    await Promise.all([bridge?.close(), clusters.close()]);
+    rmSync(folder, { recursive: true, force: true });
+    await guard.close();
+  }
+}

@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { say } from '../src/report/report';
+import { Guard } from '../src/terraform/guard';
+import { configuresProviders, dataFolder, parseInvocation, type Invocation } from '../src/terraform/invocation';
+import { findProgram, type Program } from '../src/terraform/program';
+import { runsRemotely } from '../src/terraform/remote';
+import { runTerraform } from '../src/terraform/run';
+import { flagOf, OPTIONS, type Settings } from './options';
+
+/** `tfk <terraform command>`. */
+export async function terraformCommand(args: readonly string[], settings: Settings): Promise<number> {
+  const program = findProgram(settings.binary, args, __filename);
+  const invocation = parseInvocation(args, process.env);
+  let bridged = configuresProviders(invocation) && existsSync(invocation.cwd);
+  if (bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env)) {
+    say(
+      'this folder runs on HCP Terraform, where tfk cannot help, so Terraform runs unchanged. If the workspace executes locally, use --local-execution.',
+    );
+    bridged = false;
+  }
+  const code = bridged
+    ? await (await import('./bridged-run')).runBridged(program, invocation, settings)
+    : await runUnchanged(program, invocation);
+
+  const ownFlags = Object.entries(OPTIONS).map(([name, option]) => flagOf(name, option));
+  const misplaced = code === 1 && args.find((arg) => ownFlags.includes(arg.split('=')[0] ?? ''));
+  if (misplaced)
+    say(`${misplaced} is a flag of tfk's, and stands before the command: tfk ${misplaced} ${invocation.subcommand}`);
+  return code;
+}
+
+async function runUnchanged(program: Program, { args }: Invocation): Promise<number> {
+  // Most of these commands are over before a guard would have started.
+  let guard: Guard | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const { code } = await runTerraform(program, args, {
+      onStart: (child) =>
+        (timer = setTimeout(() => (guard = new Guard(__filename, false)).watch(child, 'terraform'), 1000)),
+      onInterrupt: () => guard?.order({ interrupted: true }),
+    });
+    return code;
+  } finally {
+    clearTimeout(timer);
+    await guard?.close();
+  }
+}

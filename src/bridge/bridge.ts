@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { messageOf } from '../errors';
+import type { Installed } from './installed';
+import { ProviderInstance, type Host } from './instance';
+import { Launcher } from './launcher';
+import type { Launch } from './provider-process';
+import { startRelay, type Relay } from './relay';
+
+export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'openRoute' | 'beforeConfigure'> {
+  /** Private to this run. */
+  readonly folder: string;
+  readonly adopt: Launch['adopt'];
+}
+
+/** Stands in for the real providers, through `TF_REATTACH_PROVIDERS`. */
+export class Bridge {
+  private readonly launchers: Launcher[] = [];
+  private readonly relays: Relay[] = [];
+  private readonly entries: Record<string, unknown> = {};
+
+  constructor(private readonly options: BridgeOptions) {}
+
+  /** A provider that does not start is left to Terraform, which has the better words for that. */
+  async attach(provider: Installed & { binary: string }): Promise<void> {
+    const { folder, adopt, clusters, run } = this.options;
+    const { cwd, env } = clusters.options;
+    const launcher = new Launcher(provider, { binary: provider.binary, cwd, env, adopt }, folder);
+    const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
+    const host: Host = { ...this.options, provider, launcher, pools: new Map() };
+    try {
+      const protocol = await launcher.unconfigured().protocol;
+      const relay = await startRelay(socket, () => {
+        const instance = new ProviderInstance(host);
+        return (path, body) => instance.serve(path, body);
+      });
+      this.relays.push(relay);
+      const entry = { Protocol: 'grpc', ProtocolVersion: protocol, Pid: process.pid, Test: true, Addr: relay.address };
+      this.entries[provider.address] = entry;
+    } catch (error) {
+      run.report.notice(`${provider.address} is left to Terraform: it did not start (${messageOf(error)}).`);
+    }
+  }
+
+  /** Keeps the user's own entries. If those are not JSON, Terraform is left to say so. */
+  reattachVariable(existing: string | undefined): string | undefined {
+    try {
+      return JSON.stringify({ ...this.entries, ...(JSON.parse(existing || '{}') as object) });
+    } catch {
+      return existing;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const relay of this.relays) relay.close();
+    await Promise.all(this.launchers.map((launcher) => launcher.close()));
+  }
+}

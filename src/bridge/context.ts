@@ -1,0 +1,34 @@
+import type { ProviderClusters } from '../proxy/provider-route';
+import type { Interceptions } from '../reconcile/interceptions';
+import { warningText, type Entry } from '../report/describe';
+import type { Report } from '../report/report';
+import type { IgnoreRule } from '../rewrite/ignore';
+import type { Message } from '../wire/protobuf';
+import { withDiagnostics, type Diagnostic, type Forward } from './protocol';
+
+/** What all providers of one run share. */
+export interface RunContext {
+  readonly report: Report;
+  readonly ignore: readonly IgnoreRule[];
+}
+
+/** What the calls to one routed provider share. */
+export interface CallContext extends RunContext {
+  readonly clusters: ProviderClusters;
+  readonly interceptions: Interceptions;
+}
+
+/** Stands between Terraform and the provider for one kind of call. */
+export type Handler = (request: Message, forward: Forward, context: CallContext) => Promise<Message>;
+
+const MOST_WARNINGS_FOR_AN_OBJECT = 10;
+
+export function withWarnings(answer: Message, field: number, warnings: readonly Entry[]): Message {
+  const shown = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
+  const more = warnings.length - shown.length;
+  const diagnostics = shown.map(({ summary, detail }, index): Diagnostic => {
+    const rest = more > 0 && index === shown.length - 1 ? `\n\ntfk --explain lists ${more} more for this object.` : '';
+    return { severity: 'warning', summary: `tfk: ${summary}`, detail: detail + rest };
+  });
+  return withDiagnostics(answer, field, diagnostics);
+}

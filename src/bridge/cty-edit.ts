@@ -1,0 +1,57 @@
+import { field, itemsOf, type Maybe } from '../rewrite/json';
+import type { Path, Step } from '../rewrite/path';
+import { childType, fromJson, infer, isAttributes, isUnknown, objectOf, tupleOf, UNKNOWN, unwrap, wrap } from './cty';
+import type { Raw, Value } from './cty';
+
+function children({ type, raw }: Value): [Step, Value][] {
+  const entries = Array.isArray(raw) ? [...raw.entries()] : isAttributes(raw) ? Object.entries(raw) : [];
+  return entries.map(([step, each]) => [step, { type: childType(type, step), raw: each }]);
+}
+
+function mapChildren(value: Value, change: (child: Value, step: Step) => Raw): Raw {
+  if (value.type === 'dynamic' && Array.isArray(value.raw)) {
+    const inner = unwrap(value.raw);
+    return wrap({ type: inner.type, raw: mapChildren(inner, change) });
+  }
+  if (Array.isArray(value.raw)) return children(value).map(([step, child]) => change(child, step));
+  if (!isAttributes(value.raw)) return value.raw;
+  return Object.fromEntries(children(value).map(([step, child]) => [step, change(child, step)]));
+}
+
+/** The plan, with each unknown taken from `actual`. Terraform accepts such a result by construction. */
+export function fillUnknowns(planned: Value, actual: Maybe): Raw {
+  if (isUnknown(planned.raw)) return fromJson(planned.type, actual);
+  const nulls = planned.type !== 'dynamic' && Array.isArray(planned.raw) ? nullItems(planned.raw, actual) : undefined;
+  let next = 0;
+  return mapChildren(planned, (child, step) => {
+    if (typeof step === 'string') return fillUnknowns(child, field(actual, step));
+    return fillUnknowns(child, nulls?.has(step) ? undefined : itemsOf(actual)[next++]);
+  });
+}
+
+/** A null in a declared list is planned as an unknown item and never sent, so the items after it move up. */
+function nullItems(planned: Raw[], actual: Maybe): Set<number> | undefined {
+  if (planned.length <= itemsOf(actual).length) return undefined;
+  return new Set([...planned.keys()].filter((index) => planned[index] === null || isUnknown(planned[index])));
+}
+
+export function withUnknowns(value: Value, paths: readonly Path[]): Raw {
+  if (paths.length === 0) return value.raw;
+  if (paths.some((path) => path.length === 0)) return UNKNOWN;
+  const below = new Map<Step | undefined, Path[]>();
+  for (const [step, ...rest] of paths) if (!below.get(step)?.push(rest)) below.set(step, [rest]);
+  return mapChildren(value, (child, step) => withUnknowns(child, below.get(step) ?? []));
+}
+
+/** Sets or removes one field. Only the containers on the way to it change their type. */
+export function withJsonAt(value: Value, [step, ...rest]: Path, json: Maybe): Value {
+  const container = value.type === 'dynamic' ? unwrap(value.raw) : value;
+  const edited = children(container).flatMap(([key, child]): [Step, Value][] => {
+    if (key !== step) return [[key, child]];
+    return rest.length > 0 ? [[key, withJsonAt(child, rest, json)]] : [];
+  });
+  if (Array.isArray(container.raw)) return tupleOf(edited.map(([, child]) => child));
+  if (!isAttributes(container.raw)) return value;
+  if (rest.length === 0 && json !== undefined) edited.push([String(step), infer(json)]);
+  return objectOf(edited.map(([key, child]) => [String(key), child]));
+}

@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { dataFolder } from '../terraform/invocation';
+
+export interface Provider {
+  readonly address: string;
+  readonly type: 'kubernetes' | 'kubectl';
+  readonly version: string;
+}
+
+type Problem = 'missing' | 'checksum' | 'no-checksum' | 'overridden' | 'reattached';
+
+/** A provider in the lock file: with its verified binary, or with the reason why it is left to Terraform. */
+export type Installed = Provider & ({ readonly binary: string } | { readonly problem: Problem });
+
+// Any registry host, for mirrors. The forks of the kubectl provider share one provider block.
+const BRIDGED = /^[^/]+\/(?:(?:hashicorp|opentofu)\/(kubernetes)|(?:alekc|gavinbunney|hashicorp)\/(kubectl))$/;
+const PLATFORM = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64').replace('ia32', '386')}`;
+
+export const lockFile = (cwd: string): string => join(cwd, '.terraform.lock.hcl');
+
+const withoutComments = (hcl: string) => hcl.replace(/("(?:[^"\\\n]|\\.)*")|\/\*[^]*?\*\/|(?:#|\/\/).*/g, '$1');
+const readHcl = (path: string) =>
+  statSync(path, { throwIfNoEntry: false })?.isFile() ? withoutComments(readFileSync(path, 'utf8')) : '';
+
+export function findProviders(cwd: string, env: NodeJS.ProcessEnv): Promise<Installed[]> {
+  const blocks = [...readHcl(lockFile(cwd)).matchAll(/provider\s+"([^"]+)"\s*\{([^}]*)\}/g)];
+  const found = blocks.flatMap(([, address = '', body = '']) => {
+    const match = BRIDGED.exec(address);
+    if (!match) return [];
+    const version = /\bversion\s*=\s*"([^"]+)"/.exec(body)?.[1] ?? '';
+    const hashes = [...body.matchAll(/"(\w+:[^"]+)"/g)].map(([, hash = '']) => hash);
+    return [verify({ address, type: match[1] ? 'kubernetes' : 'kubectl', version }, hashes, cwd, env)];
+  });
+  return Promise.all(found);
+}
+
+/** Terraform skips the lock file for a provider that it is handed, so tfk has to check it. */
+async function verify(provider: Provider, hashes: string[], cwd: string, env: NodeJS.ProcessEnv): Promise<Installed> {
+  const names = (text: string) => new RegExp(`"([^"/]+/)?${provider.address.replace(/^[^/]+\//, '')}"`, 'i').test(text);
+  if (names(env.TF_REATTACH_PROVIDERS ?? '')) return { ...provider, problem: 'reattached' };
+  if (names(devOverrides(env))) return { ...provider, problem: 'overridden' };
+
+  const folder = join(dataFolder(cwd, env), 'providers', provider.address, provider.version, PLATFORM);
+  const files = existsSync(folder) ? filesBelow(folder).toSorted() : [];
+  const binary = files.find((file) => new RegExp(`^terraform-provider-${provider.type}([_.][^/]*)?$`).test(file));
+  if (!binary) return { ...provider, problem: 'missing' };
+  if (hashes.length > 0 && !hashes.some((hash) => hash.startsWith('h1:')))
+    return { ...provider, problem: 'no-checksum' };
+  if (hashes.length > 0 && !hashes.includes(await hashFolder(folder, files)))
+    return { ...provider, problem: 'checksum' };
+  return { ...provider, binary: join(folder, binary) };
+}
+
+function devOverrides(env: NodeJS.ProcessEnv): string {
+  const chosen = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
+  const usual = [
+    join(homedir(), '.terraformrc'),
+    join(homedir(), '.tofurc'),
+    join(env.APPDATA ?? homedir(), 'terraform.rc'),
+  ];
+  return (chosen ? [chosen] : usual)
+    .map((path) => /dev_overrides\s*\{[^}]*\}/.exec(readHcl(path))?.[0] ?? '')
+    .join('\n');
+}
+
+function filesBelow(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? filesBelow(join(folder, entry.name)).map((file) => `${entry.name}/${file}`) : [entry.name],
+  );
+}
+
+/** Go's `dirhash.Hash1`. */
+async function hashFolder(folder: string, files: string[]): Promise<string> {
+  const summary = createHash('sha256');
+  for (const file of files) {
+    const hash = createHash('sha256');
+    await pipeline(createReadStream(join(folder, file), { highWaterMark: 2 ** 20 }), hash);
+    summary.update(`${hash.digest('hex')}  ${file}\n`);
+  }
+  return `h1:${summary.digest('base64')}`;
+}
+
+/** Why tfk stands aside, and what the user can do. */
+export const PROBLEMS: Record<Problem, string> = {
+  missing: 'it is not installed. Run tfk init',
+  checksum: 'it does not match the checksums in .terraform.lock.hcl. Delete .terraform and run tfk init',
+  'no-checksum': '.terraform.lock.hcl has no h1: checksum for it. Run tfk providers lock',
+  overridden: 'dev_overrides replaces it. Remove that entry from the CLI configuration',
+  reattached: 'TF_REATTACH_PROVIDERS already names it. Remove that entry',
+};

@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import type { Clusters } from '../cluster/clusters';
+import { messageOf } from '../errors';
+import type { ProviderClusters } from '../proxy/provider-route';
+import type { Endpoint } from '../proxy/route';
+import { Interceptions } from '../reconcile/interceptions';
+import { printable } from '../report/safe-text';
+import { Message } from '../wire/protobuf';
+import type { CallContext, RunContext } from './context';
+import { holdsUnknown, readAttributes, withAttributes } from './cty';
+import { frame, GrpcFailure, unframe, type Answer } from './grpc';
+import { handle, isResourceCall } from './handlers';
+import type { Provider } from './installed';
+import type { Launcher } from './launcher';
+import { ProviderPool } from './pool';
+import { CONFIGURE, withDiagnostics, type Diagnostic } from './protocol';
+import { clustersOf, routedBlock } from './routing';
+
+/** What the instances of one provider share. */
+export interface Host {
+  readonly provider: Provider;
+  readonly launcher: Launcher;
+  readonly clusters: Clusters;
+  readonly run: RunContext;
+  readonly openRoute: (clusters: ProviderClusters, interceptions: Interceptions) => Endpoint;
+  readonly beforeConfigure: () => void;
+  /** The last pool of each distinct configuration. */
+  readonly pools: Map<string, ProviderPool>;
+}
+
+const ok = (message: Message): Answer => ({ status: '0', body: frame(message.encode()) });
+
+function messageIn(answer: Answer): Message {
+  if (answer.status !== '0') throw new GrpcFailure(answer);
+  return Message.decode(unframe(answer.body));
+}
+
+/** One provider block, in one of Terraform's walks. */
+export class ProviderInstance {
+  private pool?: ProviderPool;
+  private context?: CallContext;
+
+  constructor(private readonly host: Host) {}
+
+  async serve(path: string, body: Buffer): Promise<Answer> {
+    const method = path.slice(path.lastIndexOf('/') + 1);
+    const { pool, context } = this;
+    if (method === 'Configure' || method === 'ConfigureProvider') return this.configure(path, body);
+    if (method === 'Stop' || method === 'StopProvider') {
+      await pool?.broadcast(path, body);
+      return ok(new Message());
+    }
+    if (!pool) return this.host.launcher.unconfigured().call(path, body);
+    if (!context || !isResourceCall(method)) return pool.call(path, body);
+    const forward = async (request: Message) => messageIn(await pool.call(path, frame(request.encode())));
+    return ok(await handle(method, Message.decode(unframe(body)), forward, context));
+  }
+
+  private async configure(path: string, body: Buffer): Promise<Answer> {
+    const { launcher, pools } = this.host;
+    this.host.beforeConfigure();
+    const { request, warnings } = this.route(Message.decode(unframe(body)));
+    const routed = this.context !== undefined;
+    this.pool = new ProviderPool(
+      () => launcher.start(routed),
+      (process) => process.call(path, frame(request.encode())),
+    );
+    // The same configuration again means that the walk before this one is over.
+    const key = createHash('sha256').update(body).digest('hex');
+    pools.get(key)?.stopIdle();
+    pools.set(key, this.pool);
+    return ok(withDiagnostics(messageIn(await this.pool.configured()), CONFIGURE.diagnostics, warnings));
+  }
+
+  /** A block that holds unknowns, names no cluster or cannot be reproduced reaches the provider untouched. */
+  private route(request: Message): { request: Message; warnings: Diagnostic[] } {
+    const { provider, run, openRoute } = this.host;
+    try {
+      const block = readAttributes(request, CONFIGURE.config);
+      const clusters = block && !holdsUnknown(block) && clustersOf(block, provider, this.host.clusters);
+      if (!clusters) return { request, warnings: [] };
+      const interceptions = new Interceptions();
+      const routed = withAttributes(request, CONFIGURE.config, routedBlock(block, openRoute(clusters, interceptions)));
+      this.context = { ...run, clusters, interceptions };
+      return { request: routed, warnings: [] };
+    } catch (error) {
+      const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;
+      return { request, warnings: [{ severity: 'warning', summary: 'tfk cannot route this provider block', detail }] };
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { UnknownKind } from '../../cluster/schemas';
+import { messageOf } from '../../errors';
+import type { Target } from '../../reconcile/target';
+import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
+import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
+import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../rewrite/json';
+import { normalize } from '../../rewrite/normalize';
+import type { Shape } from '../../rewrite/shape';
+import type { CallContext } from '../context';
+import { plainJson, toJson, unwrap, type Attributes, type Value } from '../cty';
+
+/** A `kubernetes_manifest`, as a state or as a plan. */
+export class ManifestResource {
+  /** Undefined for an object that was imported and not applied yet. */
+  readonly manifest?: JsonObject;
+  readonly object: Value;
+  readonly ref: ObjectRef;
+
+  constructor(readonly attributes: Attributes) {
+    const manifest = toJson(unwrap(attributes.manifest));
+    this.manifest = isObject(manifest) ? manifest : undefined;
+    this.object = unwrap(attributes.object);
+    this.ref = refOf(this.manifest ?? toJson(this.object));
+  }
+
+  static of(attributes: Attributes | undefined): ManifestResource | undefined {
+    return attributes && new ManifestResource(attributes);
+  }
+
+  get waits(): boolean {
+    return itemsOf(plainJson(this.attributes.wait)).length > 0 || plainJson(this.attributes.wait_for) !== null;
+  }
+
+  get fieldManager(): { name: string; force: boolean } {
+    const [block] = itemsOf(plainJson(this.attributes.field_manager));
+    return { name: textOf(field(block, 'name')) || 'Terraform', force: field(block, 'force_conflicts') === true };
+  }
+
+  /** `sent` is the body of the provider's own write, where there is one. */
+  intent(shape: Shape, { ignore }: CallContext, prior?: ManifestResource, sent?: Maybe): Intent {
+    const computed = plainJson(this.attributes.computed_fields);
+    return {
+      shape,
+      declared: normalize(this.manifest, shape, sent),
+      prior: prior?.manifest && normalize(prior.manifest, shape),
+      fieldManager: this.fieldManager.name,
+      computedFields: computed === null ? DEFAULT_COMPUTED_FIELDS : itemsOf(computed).map(textOf),
+      ignore,
+    };
+  }
+}
+
+export type Located = Target & { readonly shape: Shape };
+
+/** Without a schema tfk cannot tell noise from drift, so it leaves the object to the provider. */
+export async function locate(object: ObjectRef, { clusters, report }: CallContext): Promise<Located | undefined> {
+  if (!object.apiVersion || !object.kind || !object.name) return undefined;
+  const cluster = clusters.manifest;
+  try {
+    return { ...(await cluster.schemas.locate(object)), cluster, reporter: report };
+  } catch (error) {
+    const cause = error instanceof UnknownKind ? 'the cluster has published none' : messageOf(error);
+    report.notice(`no schema for ${object.apiVersion} ${object.kind}, so its differences show as they are: ${cause}`);
+    return undefined;
+  }
+}

@@ -1,0 +1,59 @@
+import { STATUS_CODES } from 'node:http';
+import { textOf, type Json } from '../rewrite/json';
+import { parseObject, toBytes } from '../wire/json';
+
+export type Headers = Record<string, string | string[] | undefined>;
+
+export interface ApiRequest {
+  readonly method: string;
+  /** With its query. */
+  readonly path: string;
+  readonly headers?: Headers;
+  readonly body?: Buffer;
+  readonly signal?: AbortSignal;
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly headers: Headers;
+  readonly body: Buffer;
+}
+
+export type Send = (request: ApiRequest) => Promise<Reply>;
+
+export const APPLY_PATCH = 'application/apply-patch+yaml';
+
+export const succeeded = (reply: Reply): boolean => reply.status >= 200 && reply.status < 300;
+export const pathOf = (request: ApiRequest): string => request.path.split('?', 1)[0] ?? '';
+export const queryOf = (request: ApiRequest) => new URLSearchParams(request.path.slice(pathOf(request).length));
+
+export const isApply = (request: ApiRequest): boolean =>
+  request.method === 'PATCH' && request.headers?.['content-type'] === APPLY_PATCH;
+export const isDryRun = (request: ApiRequest): boolean => queryOf(request).has('dryRun');
+
+export function jsonReply(status: number, body: Json): Reply {
+  return { status, headers: { 'content-type': 'application/json' }, body: toBytes(body) };
+}
+
+/** An error in the API's own form, which is the one that clients show to their users. */
+export function statusReply(code: number, message: string): Reply {
+  const reason = (STATUS_CODES[code] ?? '').replaceAll(' ', '');
+  return jsonReply(code, {
+    kind: 'Status',
+    apiVersion: 'v1',
+    status: 'Failure',
+    code,
+    reason,
+    message: `tfk: ${message}`,
+  });
+}
+
+export const describeStatus = (reply: Reply): string => `${reply.status} ${STATUS_CODES[reply.status] ?? ''}`.trim();
+
+/** Why the server refused, in words that cannot quote a value of the object. */
+export function describeRefusal(reply: Reply): string {
+  const webhook = /(failed calling|admission) webhook "[\w.-]+"( denied)?/.exec(
+    textOf(parseObject(reply.body)?.message),
+  );
+  return webhook ? `${describeStatus(reply)}: ${webhook[0]}` : describeStatus(reply);
+}

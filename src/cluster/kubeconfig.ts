@@ -1,0 +1,75 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { parseDocument } from 'yaml';
+import { codeOf } from '../errors';
+import { field, isObject, itemsOf, mapFields, textOf, type JsonObject } from '../rewrite/json';
+
+/** Entries keep the field names of the file. Paths in them are absolute. */
+export interface Kubeconfig {
+  readonly currentContext: string;
+  readonly clusters: ReadonlyMap<string, JsonObject>;
+  readonly users: ReadonlyMap<string, JsonObject>;
+  readonly contexts: ReadonlyMap<string, JsonObject>;
+}
+
+const PATH_FIELDS = new Set(['certificate-authority', 'client-certificate', 'client-key', 'tokenFile']);
+
+/** The files that kubectl would read. */
+export function kubectlPaths(env: NodeJS.ProcessEnv): string[] {
+  const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  return listed.length > 0 ? listed.map((path) => resolve(path)) : [join(homedir(), '.kube', 'config')];
+}
+
+/** Merges files as client-go does: a missing one is skipped, and the first to define a name wins. */
+export function loadKubeconfig(paths: readonly string[]): Kubeconfig {
+  const files = paths.filter(existsSync).map((path) => ({ path, content: readKubeconfigFile(path) }));
+  const section = (name: 'cluster' | 'user' | 'context') => {
+    const entries = new Map<string, JsonObject>();
+    for (const { path, content } of files) {
+      for (const entry of itemsOf(content[`${name}s`])) {
+        const key = textOf(field(entry, 'name'));
+        if (!entries.has(key)) entries.set(key, withAbsolutePaths(field(entry, name) ?? {}, dirname(path)));
+      }
+    }
+    return entries;
+  };
+  return {
+    currentContext: files.map(({ content }) => textOf(content['current-context'])).find(Boolean) ?? '',
+    clusters: section('cluster'),
+    users: section('user'),
+    contexts: section('context'),
+  };
+}
+
+export function readKubeconfigFile(path: string): JsonObject {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new Error(`cannot read the kubeconfig ${path} (${codeOf(error)}). Check its path and its permissions.`, {
+      cause: error,
+    });
+  }
+  const document = parseDocument(text, { merge: true, uniqueKeys: false });
+  const [error] = document.errors;
+  const content: unknown = error ? undefined : (document.toJS() ?? {});
+  if (isObject(content)) return content;
+  // The parser's message quotes the line, which may hold a credential.
+  const where = error?.linePos ? ` at line ${error.linePos[0].line}` : '';
+  throw new Error(`the kubeconfig ${path} is not valid YAML${where}. Mend it, or fetch it again from your cluster.`);
+}
+
+function withAbsolutePaths(entry: JsonObject[string], folder: string): JsonObject {
+  return mapFields(entry, (value, key) => {
+    if (PATH_FIELDS.has(key) && textOf(value)) return resolve(folder, textOf(value));
+    const command = key === 'exec' ? textOf(field(value, 'command')) : '';
+    return isObject(value) && /[\\/]/.test(command) ? { ...value, command: resolve(folder, command) } : value;
+  });
+}
+
+/** A kubeconfig's entries for reaching tfk's proxy. */
+export function proxyEntries(name: string, endpoint: { url: string; ca: string; token: string }) {
+  const cluster = { server: endpoint.url, 'certificate-authority-data': Buffer.from(endpoint.ca).toString('base64') };
+  return { cluster: { name, cluster }, user: { name, user: { token: endpoint.token } } };
+}

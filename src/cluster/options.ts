@@ -1,0 +1,8 @@
+export interface ClusterOptions {
+  /** The user's own environment and folder, for exec plugins. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly cwd: string;
+  /** Seconds. */
+  readonly requestTimeout: number;
+  readonly execTimeout: number;
+}

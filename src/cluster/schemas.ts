@@ -1,0 +1,77 @@
+import { LRUCache } from 'lru-cache';
+import type { ObjectRef } from '../rewrite/intent';
+import type { JsonObject } from '../rewrite/json';
+import { findKind, type KindSchema } from '../rewrite/openapi';
+import type { Shape } from '../rewrite/shape';
+import { parseObject } from '../wire/json';
+import { describeStatus, type Send } from './api';
+
+interface Document {
+  readonly content?: JsonObject;
+  readonly etag?: string;
+  readonly kinds: Map<string, KindSchema | undefined>;
+  /** Why there is no content. Remembered, so that a cluster without schemas is not asked for each object. */
+  readonly failure?: Error;
+}
+
+const LIFETIME = 30_000;
+const FAILURE_LIFETIME = 5_000;
+
+/** The kind is not, or not yet, in the cluster's schemas. */
+export class UnknownKind extends Error {}
+
+/** The OpenAPI v3 documents of one cluster, fetched by group and revalidated by ETag. */
+export class Schemas {
+  private readonly documents: LRUCache<string, Document>;
+
+  constructor(ask: Send) {
+    this.documents = new LRUCache({
+      max: 64,
+      ttl: LIFETIME,
+      ignoreFetchAbort: true,
+      fetchMethod: async (apiVersion, stale, { options }) => {
+        const fresh = await fetchDocument(ask, apiVersion, stale).catch((error: unknown) => failed(error as Error));
+        if (fresh.failure) options.ttl = FAILURE_LIFETIME;
+        return fresh;
+      },
+    });
+  }
+
+  /** An object's shape, and its path in the API. */
+  async locate(object: ObjectRef): Promise<{ shape: Shape; path: string }> {
+    const found = (await this.find(object, false)) ?? (await this.find(object, true));
+    if (!found) throw new UnknownKind(`the cluster publishes no schema for ${object.apiVersion} ${object.kind}`);
+    const path = found.pathTemplate
+      .replace('{namespace}', encodeURIComponent(object.namespace))
+      .replace('{name}', encodeURIComponent(object.name));
+    return { shape: found.shape, path };
+  }
+
+  /** Call it when the definition `plural.group` was written. */
+  expire(definitionName: string): void {
+    const group = definitionName.slice(definitionName.indexOf('.') + 1);
+    const outdated = [...this.documents.keys()].filter((apiVersion) => apiVersion.startsWith(`${group}/`));
+    for (const apiVersion of outdated) this.documents.delete(apiVersion);
+  }
+
+  private async find({ apiVersion, kind }: ObjectRef, forceRefresh: boolean): Promise<KindSchema | undefined> {
+    const { content, kinds, failure } = await this.documents.forceFetch(apiVersion, { forceRefresh });
+    if (failure) throw failure;
+    if (!kinds.has(kind)) kinds.set(kind, findKind(content, kind));
+    return kinds.get(kind);
+  }
+}
+
+const failed = (failure: Error): Document => ({ kinds: new Map(), failure });
+
+async function fetchDocument(ask: Send, apiVersion: string, stale: Document | undefined): Promise<Document> {
+  const root = `/openapi/v3/${apiVersion.includes('/') ? 'apis' : 'api'}`;
+  const path = [root, ...apiVersion.split('/').map(encodeURIComponent)].join('/');
+  const reply = await ask({ method: 'GET', path, headers: stale?.etag ? { 'if-none-match': stale.etag } : {} });
+  if (reply.status === 304 && stale) return stale;
+  if (reply.status === 404) return { kinds: new Map() };
+  const content = reply.status === 200 ? parseObject(reply.body) : undefined;
+  if (!content)
+    throw new Error(`GET ${path} answered ${reply.status === 200 ? 'with no JSON' : describeStatus(reply)}`);
+  return { content, etag: reply.headers.etag?.toString(), kinds: new Map() };
+}

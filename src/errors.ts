@@ -1,0 +1,5 @@
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Node's or a library's code for an error, such as `ENOENT`. */
+export const codeOf = (error: unknown): string =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : '';

@@ -1,0 +1,28 @@
+import type { Headers, Send } from '../cluster/api';
+import type { Cluster } from '../cluster/cluster';
+
+/** What a token stands for: an upstream cluster with its credentials, and what is done to requests on the way. */
+export interface Route {
+  readonly cluster: (headers: Headers) => Cluster;
+  readonly send: Send;
+}
+
+/** What a client needs to use a route. */
+export interface Endpoint {
+  readonly url: string;
+  readonly ca: string;
+  readonly token: string;
+}
+
+/** A route on which the client sees the truth. The cluster is looked up at the first request. */
+export function plainRoute(cluster: () => Cluster): Route {
+  return { cluster, send: (request) => cluster().send(request) };
+}
+
+const userAgent = (headers: Headers | undefined) => String(headers?.['user-agent'] ?? '');
+
+/** The side of the provider that serves `kubernetes_manifest` names itself after its binary. */
+export const isManifestClient = (headers?: Headers): boolean => userAgent(headers).includes('terraform-provider');
+
+/** The typed resources, and the kubectl provider. */
+export const isTypedClient = (headers?: Headers): boolean => userAgent(headers).startsWith('HashiCorp/1.0 Terraform/');

@@ -1,0 +1,118 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer, type Server } from 'node:https';
+import type { AddressInfo, Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { makeCertificate } from '../../certs/certificate';
+import { jsonReply, statusReply, type Reply } from '../cluster/api';
+import { messageOf } from '../errors';
+import type { Reporter } from '../report/report';
+import { endToEnd, requestHeaders } from './headers';
+import { readBody, Refusal } from './limits';
+import type { Endpoint, Route } from './route';
+import { forwardStream, forwardUpgrade, isStream } from './streams';
+
+export const HEALTH_PATH = '/tfk/healthz';
+
+// Tokens are looked up by their hash, so the time that a lookup takes tells nothing about them.
+const hash = (token: string) => createHash('sha256').update(token).digest('base64');
+
+/** The TLS server on loopback. The bearer token of a request picks its route. */
+export class Proxy {
+  readonly certificate = makeCertificate();
+  private readonly server: Server = createServer({ ...this.certificate, requestTimeout: 0, keepAliveTimeout: 0 });
+  private readonly routes = new Map<string, Route>();
+  private readonly sockets = new Set<Socket>();
+  private readonly inFlight = new Set<Promise<unknown>>();
+
+  private constructor(private readonly reporter: Reporter) {
+    this.server
+      .on('request', (request, response) => void this.serve(request, response))
+      .on('upgrade', (request, socket, head) => void this.upgrade(request, socket, head))
+      .on('connection', (socket: Socket) => this.sockets.add(socket.once('close', () => this.sockets.delete(socket))));
+  }
+
+  static async start(reporter: Reporter, port = 0): Promise<Proxy> {
+    const proxy = new Proxy(reporter);
+    await once(proxy.server.listen(port, '127.0.0.1'), 'listening');
+    return proxy;
+  }
+
+  get url(): string {
+    return `https://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  open(route: Route): Endpoint {
+    const token = randomBytes(32).toString('base64url');
+    this.routes.set(hash(token), route);
+    return { url: this.url, ca: this.certificate.cert, token };
+  }
+
+  /** Takes no new connections, and waits for the requests in flight. Watches are not waited for. */
+  async drain(): Promise<void> {
+    this.server.close();
+    while (this.inFlight.size > 0) await Promise.all(this.inFlight);
+  }
+
+  close(): void {
+    this.server.close();
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private routeOf(request: IncomingMessage): Route {
+    const route = this.routes.get(hash(request.headers.authorization?.replace(/^Bearer /i, '') ?? ''));
+    if (!route)
+      throw new Refusal(401, 'this proxy needs the token of the kubeconfig that it wrote when it last started.');
+    if (!request.url?.startsWith('/')) throw new Refusal(400, 'the request must name a path on the API server.');
+    // kubectl keys its discovery cache by the server's URL, so each mirrored context has a prefix of its own.
+    request.url = request.url.replace(/^\/tfk-\d+(?=\/)/, '');
+    return route;
+  }
+
+  private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      if (request.url === HEALTH_PATH) return respond(response, jsonReply(200, { status: 'ok' }));
+      const route = this.routeOf(request);
+      const [method, path, headers] = [request.method ?? 'GET', request.url ?? '/', requestHeaders(request)];
+      if (isStream(path)) return await forwardStream(route.cluster(headers), request, response);
+
+      const abandoned = new AbortController();
+      const done = new Promise<void>((resolve) => response.once('close', resolve)).then(() => {
+        this.inFlight.delete(done);
+        if (!response.writableFinished) abandoned.abort();
+      });
+      this.inFlight.add(done);
+      const body = await readBody(request);
+      const { signal } = abandoned;
+      respond(response, await route.send({ method, path, headers, body: body.length > 0 ? body : undefined, signal }));
+    } catch (error) {
+      if (response.headersSent || request.socket.destroyed) response.destroy();
+      else respond(response, this.failure(error));
+      request.resume();
+    }
+  }
+
+  private async upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    socket.on('error', () => socket.destroy());
+    try {
+      await forwardUpgrade(this.routeOf(request).cluster(request.headers), request, socket, head);
+    } catch (error) {
+      const { status, body } = this.failure(error);
+      socket.end(
+        `HTTP/1.1 ${status} Refused\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n${body.toString()}`,
+      );
+    }
+  }
+
+  private failure(error: unknown): Reply {
+    if (error instanceof Refusal) return statusReply(error.status, error.message);
+    // During discovery, client-go drops the message of an error.
+    this.reporter.notice(messageOf(error));
+    return statusReply(502, messageOf(error));
+  }
+}
+
+function respond(response: ServerResponse, { status, headers, body }: Reply): void {
+  response.writeHead(status, { ...endToEnd(headers), 'content-length': body.length }).end(body);
+}

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeStatus, isDryRun, queryOf, type ApiRequest, type Reply } from '../cluster/api';
+import { ClusterError } from '../cluster/failure';
+import { nameOf } from '../report/describe';
+import { refOf, type Intent } from '../rewrite/intent';
+import type { JsonObject } from '../rewrite/json';
+import { Owners } from '../rewrite/owners';
+import { leftoverKeys } from '../rewrite/secret';
+import { declaresSecret } from '../rewrite/subject';
+import { view } from '../rewrite/view';
+import { buildWrite } from '../rewrite/write';
+import { toBytes } from '../wire/json';
+import { outcomeOf } from './refresh';
+import { dryRun, objectIn, unlessItThrows, type Outcome, type Target } from './target';
+
+const LONGEST_READ_BACK = 20;
+
+/** The object as it is just before a write. `refused` is an answer that says neither what it is nor that it is absent. */
+export async function readBeforeWrite({ cluster, path }: Target): Promise<{ live?: JsonObject; refused?: Reply }> {
+  const reply = await cluster.ask({ method: 'GET', path });
+  const live = objectIn(reply);
+  return live || reply.status === 404 ? { live } : { refused: reply };
+}
+
+/** Sends the provider's apply with a safe body, once, and answers with what was declared. */
+export async function apply(
+  target: Target,
+  request: ApiRequest,
+  intent: Intent,
+  live: JsonObject | undefined,
+): Promise<Outcome> {
+  const object = refOf(intent.declared);
+  const guarded = <T>(rewrite: () => T) => unlessItThrows(target.reporter, object, rewrite);
+  let write = guarded(() => buildWrite(intent, live));
+  if (write?.contested && queryOf(request).get('force') !== 'true') {
+    const result = await dryRun(target, intent, write.body);
+    if (result) write = guarded(() => buildWrite(intent, live, result)) ?? write;
+  }
+  const safe = write ? { ...request, body: toBytes(write.body) } : request;
+  if (isDryRun(request)) return { reply: await target.cluster.send(safe) };
+
+  let reply = await (live ? target.cluster.send(safe) : create(target, safe, intent));
+  if (object.kind === 'CustomResourceDefinition') target.cluster.schemas.expire(object.name);
+  if (declaresSecret(intent)) reply = await removeLeftoverKeys(target, intent, reply);
+  const written = objectIn(reply);
+  return (written && guarded(() => outcomeOf(reply, written, view(intent, written, written)))) ?? { reply };
+}
+
+/** If the answer to a create is lost, the object exists outside the state, and every later run fails on it. */
+async function create(target: Target, request: ApiRequest, intent: Intent): Promise<Reply> {
+  let reply: Reply;
+  try {
+    reply = await target.cluster.send(request);
+  } catch (error) {
+    const found = error instanceof ClusterError && error.mayHaveArrived && (await readBack(target, intent, 'was lost'));
+    if (found) return found;
+    throw error;
+  }
+  const unclear = reply.status >= 500 || (reply.status < 300 && !reply.body.includes('"metadata"'));
+  return (unclear && (await readBack(target, intent, `was an unusable ${describeStatus(reply)}`))) || reply;
+}
+
+async function readBack({ cluster, path, reporter }: Target, intent: Intent, fate: string): Promise<Reply | undefined> {
+  const deadline = Date.now() + Math.min(cluster.options.requestTimeout, LONGEST_READ_BACK) * 1000;
+  do {
+    const reply = await cluster.ask({ method: 'GET', path }).catch(() => undefined);
+    const live = reply && objectIn(reply);
+    if (live && Owners.of(live, intent.fieldManager).terraform) {
+      reporter.notice(
+        `the answer to creating ${nameOf(refOf(live))} ${fate}, but the object exists and was read back.`,
+      );
+      return reply;
+    }
+    if (live || reply?.status === 404) return undefined;
+    await sleep(500);
+  } while (Date.now() < deadline);
+  const next = 'If the next run says that it exists, import it.';
+  reporter.notice(`cannot tell whether ${nameOf(refOf(intent.declared))} was created. ${next}`);
+  return undefined;
+}
+
+async function removeLeftoverKeys({ cluster, path }: Target, intent: Intent, reply: Reply): Promise<Reply> {
+  const written = objectIn(reply);
+  const keys = written ? leftoverKeys(intent.prior, intent.declared, written) : [];
+  if (keys.length === 0) return reply;
+  return cluster.ask({
+    method: 'PATCH',
+    path: `${path}?${new URLSearchParams({ fieldManager: intent.fieldManager }).toString()}`,
+    headers: { 'content-type': 'application/merge-patch+json' },
+    body: toBytes({ data: Object.fromEntries(keys.map((key) => [key, null])) }),
+  });
+}

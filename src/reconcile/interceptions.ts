@@ -1,0 +1,36 @@
+import { pathOf, type ApiRequest, type Send } from '../cluster/api';
+
+/**
+ * The link from the bridge to the proxy: while the provider works on a call about an object, its requests for that
+ * object are answered with the call's intent. Calls about the same object take turns.
+ */
+export class Interceptions {
+  private readonly handlers = new Map<string, Send>();
+  private readonly queues = new Map<string, Promise<unknown>>();
+
+  find(request: ApiRequest): Send | undefined {
+    return this.handlers.get(keyOf(request.method, pathOf(request)));
+  }
+
+  /** Without a handler, the call only takes its turn, and sees the truth. */
+  async during<T>(
+    method: 'GET' | 'PATCH',
+    path: string,
+    handler: Send | undefined,
+    call: () => Promise<T>,
+  ): Promise<T> {
+    const key = keyOf(method, path);
+    const turn = (this.queues.get(key) ?? Promise.resolve()).then(() => {
+      if (handler) this.handlers.set(key, handler);
+      return call().finally(() => this.handlers.delete(key));
+    });
+    const settled = turn.catch(() => {});
+    this.queues.set(key, settled);
+    await settled;
+    if (this.queues.get(key) === settled) this.queues.delete(key);
+    return turn;
+  }
+}
+
+// Go and JavaScript escape different characters of a name such as `system:node`.
+const keyOf = (method: string, path: string) => `${method} ${decodeURIComponent(path)}`;

@@ -1,0 +1,46 @@
+import type { Reply } from '../cluster/api';
+import { isDrift } from '../rewrite/finding';
+import { refOf, type Intent } from '../rewrite/intent';
+import { equal, type JsonObject } from '../rewrite/json';
+import { valueAt } from '../rewrite/path';
+import { view, type View } from '../rewrite/view';
+import { buildProbe } from '../rewrite/write';
+import { toBytes } from '../wire/json';
+import { dryRun, objectIn, unlessItThrows, type Outcome, type Target } from './target';
+
+const READS = 3;
+const versionOf = (object: JsonObject) => valueAt(object, ['metadata', 'resourceVersion']);
+
+/** Reads an object, and hides the differences that an apply would not undo. */
+export async function refresh(
+  target: Target,
+  read: () => Promise<Reply>,
+  intentFor: (live: JsonObject) => Intent | undefined,
+): Promise<Outcome> {
+  for (let reads = 1; ; reads++) {
+    const reply = await read();
+    const live = objectIn(reply);
+    if (!live) return { reply };
+    const guarded = <T>(rewrite: () => T) => unlessItThrows(target.reporter, refOf(live), rewrite);
+    const intent = guarded(() => intentFor(live));
+    let shown = intent && guarded(() => view(intent, live));
+    if (!intent || !shown) return { reply };
+
+    const probe = shown.findings.some(isDrift) && guarded(() => buildProbe(intent, live));
+    const result = probe && (await dryRun(target, intent, probe));
+    if (result) {
+      shown = guarded(() => view(intent, live, result)) ?? shown;
+      // A write between the read and the dry run looks like drift.
+      if (shown.findings.some(isDrift) && versionOf(result) !== versionOf(live) && reads < READS) continue;
+    }
+    const object = shown;
+    return guarded(() => outcomeOf(reply, live, object)) ?? { reply };
+  }
+}
+
+/** Where nothing was changed, the provider gets the server's own bytes. */
+export function outcomeOf(reply: Reply, live: JsonObject, shown: View): Outcome {
+  // `equal` takes null for absent, but in a free-form field the provider does not.
+  const same = equal(shown.object, live) && !reply.body.includes(':null');
+  return { view: shown, reply: same ? reply : { ...reply, body: toBytes(shown.object) } };
+}

@@ -1,0 +1,82 @@
+import type { Finding } from '../rewrite/finding';
+import type { IgnoreRule } from '../rewrite/ignore';
+import type { ObjectRef } from '../rewrite/intent';
+import { explainLine, toEntry, type Entry } from './describe';
+import { printable } from './safe-text';
+
+/** tfk's own words go to stderr, behind a prefix that no line of a plan has. */
+export function say(text: string): void {
+  console.error('%s', `tfk: ${printable(text)}`);
+}
+
+/** Where the proxy and the bridge tell what they met. */
+export interface Reporter {
+  /** Says each distinct text once. */
+  notice(text: string): void;
+}
+
+/** The findings of one run. */
+export class Report implements Reporter {
+  private readonly byObject = new Map<string, Map<string, Entry>>();
+  private readonly told = new Set<string>();
+
+  constructor(
+    private readonly explain: boolean,
+    private readonly print: (text: string) => void = say,
+  ) {}
+
+  get entries(): Entry[] {
+    const objects = [...this.byObject].toSorted(([a], [b]) => (a < b ? -1 : 1));
+    return objects.flatMap(([, entries]) => [...entries.values()]);
+  }
+
+  notice(text: string): void {
+    if (this.isNew(text)) this.print(text);
+  }
+
+  /** Returns the warnings that the user has not been given yet. */
+  record(cluster: string, findings: readonly Finding[]): Entry[] {
+    return findings.flatMap((finding) => {
+      const entry = toEntry(cluster, finding);
+      const key = keyOf(cluster, entry.object);
+      const entries = this.byObject.get(key) ?? new Map<string, Entry>();
+      this.byObject.set(key, entries.set(`${entry.rule} ${entry.path}`, entry));
+      const line = explainLine(entry);
+      if (!(entry.warning || this.explain) || !this.isNew(`${cluster} ${line}`)) return [];
+      if (this.explain) this.print(line);
+      return entry.warning ? [entry] : [];
+    });
+  }
+
+  /** Takes back warnings that this run is curing, so that `--strict` does not fail the run with the fix. */
+  retract(cluster: string, object: ObjectRef, cured: (entry: Entry) => boolean): void {
+    const entries = this.byObject.get(keyOf(cluster, object));
+    for (const [key, entry] of entries ?? []) if (entry.warning && cured(entry)) entries?.delete(key);
+  }
+
+  /** The last lines of a run. */
+  close(rules: readonly IgnoreRule[]): void {
+    const { entries } = this;
+    const additions = entries.filter((entry) => entry.category === 'addition');
+    if (this.explain) {
+      const matched = new Set(entries.map((entry) => entry.ignoredBy));
+      const unmatched = rules.filter((rule) => !matched.has(rule.source));
+      for (const rule of unmatched) this.print(`the ignore rule at ${rule.source} (${rule.path}) matched nothing`);
+    }
+    if (additions.length === 0) return;
+    const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;
+    const hint = this.explain ? '' : ' Run tfk --explain plan to list them.';
+    this.print(
+      `hid ${count(additions.length, 'addition')} that the cluster made to ${count(objects, 'object')}.${hint}`,
+    );
+  }
+
+  private isNew(text: string): boolean {
+    return this.told.size < this.told.add(text).size;
+  }
+}
+
+export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
+
+const keyOf = (cluster: string, { apiVersion, kind, namespace, name }: ObjectRef) =>
+  JSON.stringify([cluster, kind, namespace, name, apiVersion]);

@@ -1,0 +1,53 @@
+import { field, isAbsent, isObject, itemsOf, mapFields, type Json, type JsonObject, type Maybe } from './json';
+import { fieldShape, itemShape, type Shape } from './shape';
+
+/**
+ * A manifest as the provider would send it: without nulls and fields that the schema lacks, and with scalars coerced
+ * to the schema's types. `sent` is what the provider did send. It wins, for its schema may be newer than ours.
+ */
+export function normalize(manifest: Maybe, shape: Shape, sent?: Maybe): JsonObject {
+  return mapFields(manifest, (value, key) => {
+    const sentValue = field(sent, key);
+    const unknown = shape.form === 'struct' && !shape.fields?.has(key) && sentValue === undefined;
+    return value === null || unknown ? undefined : normalizeValue(value, fieldShape(shape, key), sentValue);
+  });
+}
+
+function normalizeValue(value: Json, shape: Shape, sent: Maybe): Json {
+  if (isObject(value)) return normalize(value, shape, sent);
+  if (Array.isArray(value)) {
+    const present = value.filter((item) => item !== null);
+    return present.map((item, index) => normalizeValue(item, itemShape(shape), itemsOf(sent)[index]));
+  }
+  if (!isAbsent(sent) && typeof sent !== 'object' && String(sent) === String(value)) return sent;
+  return value === null ? value : coerce(value, shape);
+}
+
+function coerce(value: string | number | bigint | boolean, { form }: Shape): Json {
+  if (form === 'string' || form === 'int-or-string') {
+    const text = typeof value === 'number' || typeof value === 'bigint' ? goNumberText(value) : String(value);
+    return form === 'int-or-string' && /^[+-]?\d{1,19}$/.test(text) ? exactInteger(BigInt(text)) : text;
+  }
+  if (typeof value !== 'string') return value;
+  if (form === 'number' && value.trim() !== '' && Number.isFinite(Number(value))) return Number(value);
+  return form === 'boolean' ? (parseGoBoolean(value) ?? value) : value;
+}
+
+export function parseGoBoolean(text: string): boolean | undefined {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
+}
+
+/** One representation for each integer, so that `===` compares them. */
+export function exactInteger(value: bigint): number | bigint {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
+
+/** Go's `%.10g`, which is how the provider turns a number into a string. */
+function goNumberText(value: number | bigint): string {
+  const rounded = Number(Number(value).toPrecision(10));
+  const [digits, exponent] = rounded.toExponential().split('e');
+  const power = Number(exponent);
+  if (power >= -4 && power < 10) return String(rounded);
+  return `${digits}e${power < 0 ? '-' : '+'}${String(Math.abs(power)).padStart(2, '0')}`;
+}

@@ -1,0 +1,87 @@
+import { identify } from './align';
+import { field, fieldsOf, itemsOf, textOf, type Json, type JsonObject, type Maybe } from './json';
+import { valueAt } from './path';
+import type { Shape } from './shape';
+
+/** One entry of `managedFields`, narrowed to what it owns at and below one path. */
+interface Claim {
+  readonly manager: string;
+  readonly role: 'terraform' | 'person' | 'other';
+  readonly fields: Json;
+}
+
+/** Who owns one path of a live object. */
+export class Owners {
+  private items?: Map<string, Claim[]>;
+
+  private constructor(private readonly claims: readonly Claim[]) {}
+
+  static of(live: Maybe, terraformManager: string): Owners {
+    const metadata = field(live, 'metadata');
+    const claims = itemsOf(field(metadata, 'managedFields')).map((entry): Claim => {
+      const manager = textOf(field(entry, 'manager'));
+      const ours = manager === terraformManager && field(entry, 'operation') === 'Apply';
+      const role = ours && !field(entry, 'subresource') ? 'terraform' : roleOfOther(manager, entry, metadata);
+      return { manager, role, fields: field(entry, 'fieldsV1') ?? {} };
+    });
+    return new Owners(claims);
+  }
+
+  get terraform(): boolean {
+    return this.claims.some((claim) => claim.role === 'terraform');
+  }
+
+  /** Terraform owns the value as one piece. */
+  get terraformWhole(): boolean {
+    return this.claims.some((claim) => claim.role === 'terraform' && fieldsOf(claim.fields).length === 0);
+  }
+
+  /** The field manager of a person's edit. */
+  get person(): string | undefined {
+    return this.claims.find((claim) => claim.role === 'person')?.manager;
+  }
+
+  /** A person wrote this very value, and not just something inside it. */
+  get personWrote(): boolean {
+    return this.claims.some(
+      ({ role, fields }) => role === 'person' && (fieldsOf(fields).length === 0 || field(fields, '.') !== undefined),
+    );
+  }
+
+  get other(): string | undefined {
+    return this.claims.find((claim) => claim.role !== 'terraform')?.manager;
+  }
+
+  field(key: string): Owners {
+    if (this.claims.length === 0) return this;
+    return new Owners(
+      this.claims.flatMap((claim) => {
+        const fields = field(claim.fields, `f:${key}`);
+        return fields === undefined ? [] : [{ ...claim, fields }];
+      }),
+    );
+  }
+
+  item(item: Maybe, list: Shape): Owners {
+    if (!this.items) {
+      this.items = new Map();
+      for (const claim of this.claims) {
+        for (const [key, fields] of fieldsOf(claim.fields).filter(([name]) => /^[kv]:/.test(name))) {
+          const identity = identify(JSON.parse(key.slice(2)) as Json, list);
+          this.items.set(identity, [...(this.items.get(identity) ?? []), { ...claim, fields }]);
+        }
+      }
+    }
+    return new Owners(this.items.get(identify(item, list)) ?? []);
+  }
+}
+
+function roleOfOther(manager: string, entry: Json, metadata: Maybe): Claim['role'] {
+  // Scaling and restarting are operations, not edits.
+  if (!/^kubectl(?!-rollout)/.test(manager) || field(entry, 'subresource')) return 'other';
+  // Whoever created an object owns every default in it. After an import, those are nobody's edits.
+  const age = Date.parse(textOf(field(entry, 'time'))) - Date.parse(textOf(field(metadata, 'creationTimestamp')));
+  return /-(create|run|expose)$/.test(manager) || (manager.endsWith('-apply') && age <= 1000) ? 'other' : 'person';
+}
+
+export const uidOf = (object: JsonObject): string => textOf(valueAt(object, ['metadata', 'uid']));

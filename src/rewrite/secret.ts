@@ -1,0 +1,94 @@
+import type { RuleCursor } from './ignore';
+import {
+  field,
+  fieldsOf,
+  mapFields,
+  objectOf,
+  textOf,
+  unlessEmpty,
+  withField,
+  type JsonObject,
+  type Maybe,
+} from './json';
+import { enterField, type Place } from './place';
+import type { Shape } from './shape';
+
+// The API server folds `stringData` into `data` and never returns it, which no schema tells. So the general rule runs
+// on the folded Secret, and its results are unfolded.
+
+/** Stands in the plan for a value that someone else wrote. */
+export const CHANGED_VALUE = '(changed outside Terraform)';
+
+export const toBase64 = (text: string): string => Buffer.from(text).toString('base64');
+const keysOf = (secret: Maybe, map: 'data' | 'stringData') => fieldsOf(field(secret, map)).map(([key]) => key);
+
+export function foldSecret(secret: JsonObject): JsonObject {
+  const { stringData, ...rest } = secret;
+  const folded = mapFields(stringData, (value) => toBase64(textOf(value)));
+  return unlessEmpty(folded) ? { ...rest, data: objectOf([...fieldsOf(rest.data), ...fieldsOf(folded)]) } : rest;
+}
+
+/** Makes ignore rules and computed fields, which name either map, hold for the folded keys. */
+export function foldPlace(root: Place, secret: JsonObject): Place {
+  const folded = keysOf(secret, 'stringData');
+  const own = keysOf(secret, 'data').filter((key) => !folded.includes(key));
+  const computed = root.computed.flatMap((path) => {
+    if (path[0] !== 'data' && path[0] !== 'stringData') return [path];
+    return (path.length > 1 ? path.slice(1) : path[0] === 'data' ? own : folded).map((key) => ['data', key]);
+  });
+  const rules = root.rules.map(({ rule, steps }): RuleCursor => {
+    return { rule, steps: steps[0] === 'stringData' ? ['data', ...steps.slice(1)] : steps };
+  });
+  // Where the provider accepts any `data`, such as the token that a controller adds, it behaves like a struct.
+  const open = secret.data === undefined || root.computed.some((path) => path.join() === 'data');
+  const data: Shape = { form: open ? 'struct' : 'map', element: { form: 'string' } };
+  const fields = new Map([...(root.shape.fields ?? []), ['data', data]]);
+  return { ...root, computed, rules, shape: { ...root.shape, fields } };
+}
+
+/** Gives the provider `stringData` back, and keeps each drifted value out of the plan. */
+export function unfoldView(shown: JsonObject, secret: JsonObject, root: Place, drifted: Set<string>): JsonObject {
+  const isFolded = (key: string) => field(secret.stringData, key) !== undefined;
+  const data = mapFields(shown.data, (value, key) => {
+    if (!isFolded(key)) return drifted.has(key) ? toBase64(CHANGED_VALUE) : value;
+    if (secret.data !== undefined) return field(secret.data, key);
+    return value === toBase64(textOf(field(secret.stringData, key))) ? value : undefined;
+  });
+  const stringData = mapFields(secret.stringData, (value, key) => {
+    if (!drifted.has(key)) return value;
+    return field(shown.data, key) === undefined ? undefined : CHANGED_VALUE;
+  });
+  // A key that an apply would remove shows in the plan only from a map that is declared.
+  const removed = [...drifted].filter((key) => secret.data === undefined && !isFolded(key));
+  const echo = objectOf([...fieldsOf(stringData), ...removed.map((key) => [key, CHANGED_VALUE] as const)]);
+  const computed = root.computed.some((path) => path.join() === 'stringData');
+  return withField(
+    withField(shown, 'data', secret.data === undefined ? unlessEmpty(data) : data),
+    'stringData',
+    secret.stringData === undefined || computed ? undefined : echo,
+  );
+}
+
+/**
+ * Keys are written through `data`, so that Terraform owns them and a later apply can remove them. A key that someone
+ * else holds stays in `stringData`, which overwrites without a conflict, as it does under plain Terraform.
+ */
+export function unfoldWrite(body: JsonObject, secret: JsonObject, live: Maybe, root: Place): JsonObject {
+  const owners = (key: string) => enterField(enterField(root, 'data'), key).owners;
+  const stringData = mapFields(secret.stringData, (value, key) => {
+    const written = field(body.data, key);
+    const changes = written === toBase64(textOf(value)) && written !== field(field(live, 'data'), key);
+    return changes && owners(key).other ? value : undefined;
+  });
+  if (!unlessEmpty(stringData)) return body;
+  const data = mapFields(body.data, (value, key) => (field(stringData, key) === undefined ? value : undefined));
+  return { ...body, data, stringData };
+}
+
+/** The keys that left `stringData` and that the write left behind: server-side apply does not remove them. */
+export function leftoverKeys(prior: Maybe, secret: JsonObject, written: JsonObject): string[] {
+  const wanted = foldSecret(secret).data;
+  return keysOf(prior, 'stringData').filter(
+    (key) => field(wanted, key) === undefined && field(written.data, key) !== undefined,
+  );
+}

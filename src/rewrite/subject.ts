@@ -1,0 +1,40 @@
+import { computedPaths } from './computed';
+import { cursorsFor } from './ignore';
+import { isSecret, refOf, type Intent } from './intent';
+import { mapFields, withField, type JsonObject, type Maybe } from './json';
+import { Owners } from './owners';
+import type { Place } from './place';
+
+const SERVER_METADATA = new Set([
+  'uid',
+  'creationTimestamp',
+  'resourceVersion',
+  'generation',
+  'selfLink',
+  'managedFields',
+]);
+
+/** An object without the bookkeeping that the provider strips too. */
+export function contentOf(object: JsonObject): JsonObject {
+  const metadata = mapFields(object.metadata, (value, key) => (SERVER_METADATA.has(key) ? undefined : value));
+  return withField({ ...object, metadata }, 'status', undefined);
+}
+
+export function withBookkeeping(content: JsonObject, live: JsonObject): JsonObject {
+  const bookkeeping = mapFields(live.metadata, (value, key) => (SERVER_METADATA.has(key) ? value : undefined));
+  const metadata = { ...mapFields(content.metadata, (value) => value), ...bookkeeping };
+  return withField({ ...content, metadata }, 'status', live.status);
+}
+
+export function rootPlace(intent: Intent, live: Maybe): Place {
+  return {
+    path: [],
+    shape: intent.shape,
+    owners: Owners.of(live, intent.fieldManager),
+    inAtomic: false,
+    rules: cursorsFor(refOf(intent.declared), intent.declared, intent.ignore),
+    computed: computedPaths(intent.computedFields, intent.shape, intent.declared, live),
+  };
+}
+
+export const declaresSecret = (intent: Intent): boolean => isSecret(refOf(intent.declared));

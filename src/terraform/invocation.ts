@@ -1,0 +1,51 @@
+import { resolve } from 'node:path';
+import { split } from 'shlex';
+
+/** What tfk has to know about a Terraform command line. The arguments themselves are passed on as they are. */
+export interface Invocation {
+  readonly args: readonly string[];
+  /** After `-chdir`. */
+  readonly cwd: string;
+  readonly subcommand: string;
+  /** The subcommand's flags, from `TF_CLI_ARGS` too, without their dashes. */
+  readonly flags: ReadonlyMap<string, string>;
+  readonly operands: readonly string[];
+}
+
+const CONFIGURES_PROVIDERS = new Set(['apply', 'destroy', 'import', 'plan', 'query', 'refresh', 'test']);
+const TAKES_A_VALUE =
+  /^(var|var-file|(target|exclude)(-file)?|replace|invoke|state|state-out|backup|lock-timeout|parallelism|out|generate-config-out|json-into|deprecation)$/;
+
+export function parseInvocation(args: readonly string[], env: NodeJS.ProcessEnv): Invocation {
+  const at = args.findIndex((arg) => !arg.startsWith('-'));
+  const [global, subcommand = ''] = at < 0 ? [args] : [args.slice(0, at), args[at]];
+  const chdir = global.findLast((arg) => arg.startsWith('-chdir='))?.slice('-chdir='.length);
+  const words = [env[`TF_CLI_ARGS_${subcommand}`], env.TF_CLI_ARGS].flatMap(splitOrNothing);
+
+  const flags = new Map<string, string>();
+  const operands: string[] = [];
+  const rest = [...global, ...words, ...(at < 0 ? [] : args.slice(at + 1))].values();
+  for (const word of rest) {
+    const [, name, value] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    if (name === undefined) operands.push(word);
+    else flags.set(name, value ?? (TAKES_A_VALUE.test(name) ? (rest.next().value ?? '') : 'true'));
+  }
+  return { args, cwd: resolve(chdir ?? '.'), subcommand, flags, operands };
+}
+
+function splitOrNothing(words: string | undefined): string[] {
+  try {
+    return split(words ?? '');
+  } catch {
+    // Terraform refuses it too, and says why.
+    return [];
+  }
+}
+
+/** Only these commands make a provider talk to a cluster. */
+export function configuresProviders({ subcommand, flags }: Invocation): boolean {
+  return CONFIGURES_PROVIDERS.has(subcommand) && !['help', 'h', 'version', 'v'].some((flag) => flags.has(flag));
+}
+
+export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>
+  resolve(cwd, env.TF_DATA_DIR || '.terraform');

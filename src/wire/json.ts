@@ -1,0 +1,23 @@
+import { isInteger, parse, stringify } from 'lossless-json';
+import { isObject, type Json, type JsonObject } from '../rewrite/json';
+import { exactInteger } from '../rewrite/normalize';
+
+// Exact parsing is ten times slower, so it is kept for text with a number that may be beyond 2^53.
+const LONG_NUMBER = /[:,[]\s*-?\d{16}/;
+
+export const parseNumber = (text: string): number | bigint =>
+  isInteger(text) ? exactInteger(BigInt(text)) : Number(text);
+
+/** Undefined for anything but a JSON object. A parser's own error would quote the text, which may be a Secret. */
+export function parseObject(bytes: Buffer): JsonObject | undefined {
+  const text = bytes.toString();
+  try {
+    const value: unknown = LONG_NUMBER.test(text) ? parse(text, null, parseNumber) : JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const toText = (value: Json): string => stringify(value) ?? 'null';
+export const toBytes = (value: Json): Buffer => Buffer.from(toText(value));
