@@ -41,7 +41,7 @@ export async function call(session: ClientHttp2Session, path: string, body: Buff
   return { body: Buffer.concat(chunks), status, message: message?.toString() };
 }
 
-export function answer(stream: ServerHttp2Stream, { body, status, message }: Answer): void {
+export function respond(stream: ServerHttp2Stream, { body, status, message }: Answer): void {
   if (stream.destroyed || stream.closed) return;
   stream.respond({ ':status': 200, 'content-type': 'application/grpc' }, { waitForTrailers: true });
   stream.once('wantTrailers', () => stream.sendTrailers({ 'grpc-status': status, 'grpc-message': message ?? '' }));

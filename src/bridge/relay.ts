@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../errors';
-import { answer, GrpcFailure, HTTP2_OPTIONS, UNAVAILABLE, UNIMPLEMENTED, widen, type Answer } from './grpc';
+import { GrpcFailure, HTTP2_OPTIONS, respond, UNAVAILABLE, UNIMPLEMENTED, widen, type Answer } from './grpc';
 
 /** Serves the calls of one connection, which to Terraform is one instance of the provider. */
 export type Serve = (path: string, body: Buffer) => Promise<Answer>;
@@ -44,9 +44,9 @@ async function relay(stream: ServerHttp2Stream, path: string, serve: Serve): Pro
   try {
     // go-plugin's own services manage a process, and the processes are tfk's.
     if (!path.startsWith('/tfplugin')) throw GrpcFailure.of(UNIMPLEMENTED, path);
-    answer(stream, await serve(path, await buffer(stream.iterator({ destroyOnReturn: false }))));
+    respond(stream, await serve(path, await buffer(stream.iterator({ destroyOnReturn: false }))));
   } catch (error) {
-    answer(
+    respond(
       stream,
       (error instanceof GrpcFailure ? error : GrpcFailure.of(UNAVAILABLE, `tfk: ${messageOf(error)}`)).answer,
     );

@@ -1,0 +1,47 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { suite } from 'uvu';
+
+const TIMEOUT = Number(process.env.TEST_TIMEOUT ?? 420) * 1000;
+const only = new RegExp(process.env.TEST_NAME ?? '');
+const tests = suite();
+const cleanups: (() => unknown)[] = [];
+const folders: string[] = [];
+
+/** uvu's `test` with a timeout and cleanup. It has no `.only` or hooks, and needs no `.run()`. */
+export function test(name: string, body: () => unknown) {
+  if (!only.test(name)) return;
+  process.send?.('declared');
+  tests(name, async () => {
+    const timeout = new AbortController();
+    const timedOut = sleep(TIMEOUT, 0, timeout).then(() => Promise.reject(new Error('timed out')));
+    try {
+      await Promise.race([body(), timedOut]);
+    } finally {
+      timeout.abort();
+      for (const cleanup of cleanups.splice(0).toReversed()) await cleanup();
+    }
+    process.send?.('passed');
+  });
+}
+
+/** Runs when the current test ends. */
+export const defer = (cleanup: () => unknown) => void cleanups.push(cleanup);
+
+export function scratchFolder() {
+  folders.push(realpathSync(mkdtempSync(join(tmpdir(), 'test-'))));
+  return folders.at(-1)!;
+}
+
+export async function until<T>(what: string, check: () => T | Promise<T>, seconds = 60) {
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(50)) {
+    const result = await check();
+    if (result) return result;
+  }
+  throw new Error(`gave up waiting for ${what}`);
+}
+
+process.on('exit', () => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+setImmediate(() => process.send && tests.run());

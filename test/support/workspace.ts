@@ -1,0 +1,163 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { stringify } from 'lossless-json';
+import * as assert from 'uvu/assert';
+import type { Access } from './control-plane';
+import { mustRun, start, TFK, type Options } from './process';
+import { scratchFolder, until } from './test';
+import { PROVIDERS } from './tools';
+
+export const cluster: Access = JSON.parse(process.env.CONTROL_PLANE ?? 'null');
+
+interface Setup {
+  access?: Access;
+  program?: string;
+  version?: string;
+  providers?: (keyof typeof PROVIDERS)[];
+}
+
+/** An initialised Terraform folder, with a home and a namespace of its own. */
+export async function workspace(setup: Setup = {}) {
+  const ws = new Workspace(setup.access ?? cluster, setup.program ?? 'terraform');
+  const required = Object.fromEntries((setup.providers ?? ['kubernetes']).map((name) => [name, PROVIDERS[name]]));
+  if (setup.version) required.kubernetes = { ...PROVIDERS.kubernetes, version: setup.version };
+  ws.write('versions.tf.json', { terraform: { required_providers: required }, locals: { ns: ws.ns } });
+  await Promise.all([ws.kubectl('create', 'namespace', ws.ns), ws.expect(0, ws.tfk(['init']))]);
+  return ws;
+}
+
+export class Workspace {
+  readonly ns = `test-${randomBytes(5).toString('hex')}`;
+  readonly root = scratchFolder();
+  readonly dir = join(this.root, 'work');
+  readonly env: NodeJS.ProcessEnv;
+
+  constructor(
+    readonly access: Access,
+    readonly program: string,
+  ) {
+    const [HOME, TMPDIR] = [join(this.root, 'home'), join(this.root, 'tmp')];
+    for (const folder of [this.dir, HOME, TMPDIR]) mkdirSync(folder);
+    // Nothing is inherited: the developer's own KUBE_* or proxy variables could lead to a real cluster.
+    this.env = { ...access.tools, HOME, TMPDIR, CHECKPOINT_DISABLE: '1', TF_INPUT: '0', TF_CLI_ARGS: '-no-color' };
+    Object.assign(this.env, {
+      TFK_BINARY: program,
+      KUBECONFIG: access.kubeconfig,
+      KUBE_CONFIG_PATH: access.kubeconfig,
+    });
+  }
+
+  path = (name: string) => join(this.dir, name);
+  exists = (name: string) => existsSync(this.path(name));
+  read = (name: string) => readFileSync(this.path(name), 'utf8');
+
+  write(name: string, content: string | object) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), typeof content === 'string' ? content : stringify(content)!);
+    return this.path(name);
+  }
+
+  /** Declares each as a `kubernetes_manifest`: a bare manifest, or all of the resource's arguments. */
+  declare(resources: Record<string, any>) {
+    const entries = Object.entries(resources).map(([name, each]) => {
+      const { manifest, clusterWide, ...rest } = each.manifest ? each : { manifest: each };
+      const identity = clusterWide ? { name: `${this.ns}-${name}` } : { name, namespace: this.ns };
+      return [name, { ...rest, manifest: { ...manifest, metadata: { ...identity, ...manifest.metadata } } }];
+    });
+    this.write('main.tf.json', { resource: { kubernetes_manifest: Object.fromEntries(entries) } });
+  }
+
+  options = ({ env, ...rest }: Options = {}) => ({ cwd: this.dir, ...rest, env: { ...this.env, ...env } });
+  start = (args: string[], options?: Options) => start(process.execPath, [TFK, ...args], this.options(options));
+  tfk = (args: string[], options?: Options) => this.start(args, options).done;
+  plain = (args: string[], options?: Options) => start(this.program, args, this.options(options)).done;
+
+  async expect(code: number, running: ReturnType<Workspace['tfk']>) {
+    const result = await running;
+    assert.is(result.code, code, `exit code ${result.code}, not ${code}:\n${result.stdout}${result.stderr}`);
+    return result;
+  }
+
+  apply = (...args: string[]) => this.expect(0, this.tfk(['apply', '-auto-approve', ...args]));
+  failingApply = (...args: string[]) => this.expect(1, this.tfk(['apply', '-auto-approve', ...args]));
+  settled = (...args: string[]) => this.expect(0, this.tfk(['plan', '-detailed-exitcode', ...args]));
+  pending = (...args: string[]) => this.expect(2, this.tfk(['plan', '-detailed-exitcode', ...args]));
+
+  /** The names of the resources that a plan would change. */
+  async changes(...args: string[]): Promise<string[]> {
+    const { stdout } = await this.expect(0, this.tfk(['plan', '-json', ...args]));
+    const events = stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    return events
+      .filter(({ type }) => type === 'planned_change')
+      .map(({ change }) => change.resource.resource_name)
+      .toSorted();
+  }
+
+  /** Straight to the cluster, not through tfk. */
+  kubectl(...args: string[]) {
+    return this.kubectlWith(undefined, ...args);
+  }
+
+  kubectlWith(input: object | undefined, ...args: string[]) {
+    const connect = [
+      '--kubeconfig',
+      this.access.kubeconfig,
+      '--namespace',
+      this.ns,
+      '--cache-dir',
+      join(this.root, 'cache'),
+    ];
+    return mustRun('kubectl', [...connect, ...args], { env: this.access.tools, input: input && stringify(input) });
+  }
+
+  get = async (object: string) => JSON.parse(await this.kubectl('get', object, '-o', 'json', '--show-managed-fields'));
+
+  /** A list is a JSON patch, and anything else a merge patch. Without a manager, it is a person's edit. */
+  patch(object: string, patch: object, manager?: string) {
+    const type = Array.isArray(patch) ? 'json' : 'merge';
+    return this.kubectl(
+      'patch',
+      object,
+      '--type',
+      type,
+      '-p',
+      stringify(patch)!,
+      ...(manager ? ['--field-manager', manager] : []),
+    );
+  }
+
+  /** Installs a namespaced custom resource, and returns the head of its manifests. */
+  async define(kind: string, openAPIV3Schema: object, group = `${this.ns}.example.com`) {
+    const plural = `${kind.toLowerCase()}s`;
+    const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }];
+    const spec = { group, scope: 'Namespaced', names: { kind, plural }, versions };
+    const head = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+    await this.kubectlWith(
+      { ...head, metadata: { name: `${plural}.${group}` }, spec },
+      'apply',
+      '--server-side',
+      '-f',
+      '-',
+    );
+    await until('the schema', () =>
+      this.kubectl('get', '--raw', `/openapi/v3/apis/${group}/v1`).then(
+        (text) => text.includes(`"${kind}"`),
+        () => false,
+      ),
+    );
+    return { apiVersion: `${group}/v1`, kind };
+  }
+
+  get state() {
+    return JSON.parse(this.read('terraform.tfstate'));
+  }
+
+  assertUnlockedAndTidy() {
+    assert.not.ok(this.exists('.terraform.tfstate.lock.info'), 'the state is still locked');
+    assert.equal(readdirSync(this.env.TMPDIR!), []);
+  }
+}
