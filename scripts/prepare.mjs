@@ -7,7 +7,12 @@ import { join } from 'node:path';
 // the package's folder with a link to the clone, which npm then unpacks into and deletes.
 const { npm_config_global_prefix: prefix = '', _PACOTE_NO_PREPARE_: preparingClone } = process.env;
 const folder = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'tfk');
-if (preparingClone && existsSync(folder) && lstatSync(folder).isSymbolicLink() && realpathSync(folder) === realpathSync('.')) {
+if (
+  preparingClone &&
+  existsSync(folder) &&
+  lstatSync(folder).isSymbolicLink() &&
+  realpathSync(folder) === realpathSync('.')
+) {
   unlinkSync(folder);
   mkdirSync(folder);
 }

@@ -30,7 +30,7 @@ async function runFile(file, env) {
   console.log(
     `${failed ? 'FAIL' : 'ok  '} ${file}: ${counts.passed} of ${counts.declared}, ${Math.round((Date.now() - started) / 1000)} s`,
   );
-  if (failed) console.log(output);
+  if (failed || process.env.VERBOSE) console.log(output);
   return { passed: counts.passed, failed };
 }
 

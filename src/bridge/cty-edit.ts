@@ -43,15 +43,15 @@ export function withUnknowns(value: Value, paths: readonly Path[]): Raw {
   return mapChildren(value, (child, step) => withUnknowns(child, below.get(step) ?? []));
 }
 
-/** Sets or removes one field. Only the containers on the way to it change their type. */
+/** Sets or removes one field or item. Only the containers on the way to it change their type. */
 export function withJsonAt(value: Value, [step, ...rest]: Path, json: Maybe): Value {
   const container = value.type === 'dynamic' ? unwrap(value.raw) : value;
-  const edited = children(container).flatMap(([key, child]): [Step, Value][] => {
-    if (key !== step) return [[key, child]];
-    return rest.length > 0 ? [[key, withJsonAt(child, rest, json)]] : [];
-  });
-  if (Array.isArray(container.raw)) return tupleOf(edited.map(([, child]) => child));
-  if (!isAttributes(container.raw)) return value;
-  if (rest.length === 0 && json !== undefined) edited.push([String(step), infer(json)]);
-  return objectOf(edited.map(([key, child]) => [String(key), child]));
+  const edited = new Map(children(container));
+  const child = step === undefined ? undefined : edited.get(step);
+  if (step === undefined || (rest.length > 0 && !child)) return value;
+  if (child && rest.length > 0) edited.set(step, withJsonAt(child, rest, json));
+  else if (json === undefined) edited.delete(step);
+  else edited.set(step, infer(json));
+  if (Array.isArray(container.raw)) return tupleOf([...edited.values()]);
+  return objectOf([...edited].map(([key, each]) => [String(key), each]));
 }

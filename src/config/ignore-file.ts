@@ -61,6 +61,8 @@ export function parseIgnoreFile(text: string, name: string): IgnoreRule[] {
     const fields = [...entries].map(([key, value]) => {
       if (!isScalar(value))
         throw refusal(value ?? node, `"${key}" must be one text. Quote it, or write several rules.`);
+      if (value.type === 'PLAIN' && isEmpty(value))
+        throw refusal(value, `"${key}" has no value. Give it one, or "" for none.`);
       return [key, String(value.value)] as const;
     });
     const { path, ...selectors } = Object.fromEntries(fields);

@@ -13,6 +13,9 @@ export function align(wanted: readonly Json[], found: readonly Json[], shape: Sh
   const alignment = alignExactly(wanted, found, (item) => identify(item, shape));
   if (shape.keys || !alignment.includes(undefined)) return alignment;
 
+  if (wanted.length === found.length && wanted.every((item, index) => holdsAll(found[index], item))) {
+    return [...wanted.keys()];
+  }
   const taken = new Set(alignment);
   const leaves = wanted.map((item, index) => (alignment[index] === undefined ? leavesOf(item) : []));
   for (const whole of [true, false]) {
@@ -53,6 +56,11 @@ function leavesOf(value: Json, prefix = ''): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, `${prefix}/`));
   if (isObject(value)) return fieldsOf(value).flatMap(([key, each]) => leavesOf(each, `${prefix}/${key}`));
   return isZero(value) ? [] : [`${prefix}=${String(value)}`];
+}
+
+function holdsAll(found: Maybe, wanted: Json): boolean {
+  const leaves = new Set(leavesOf(found ?? null));
+  return leavesOf(wanted).every((leaf) => leaves.has(leaf));
 }
 
 class SimilarItems {
@@ -98,4 +106,10 @@ export const itemAt = (items: readonly Json[], index: number | undefined): Maybe
 export function unaligned(items: readonly Json[], alignment: Alignment): [number, Json][] {
   const aligned = new Set(alignment);
   return [...items.entries()].filter(([index]) => !aligned.has(index));
+}
+
+/** The wanted indexes that both alignments have, in the order in which `alignment`'s list holds them. */
+export function orderOf(alignment: Alignment, other: Alignment): number[] {
+  const shared = [...alignment.keys()].filter((index) => alignment[index] !== undefined && other[index] !== undefined);
+  return shared.toSorted((a, b) => (alignment[a] ?? 0) - (alignment[b] ?? 0));
 }

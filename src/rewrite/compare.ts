@@ -1,4 +1,4 @@
-import { align, alignExactly, itemAt, unaligned, type Alignment } from './align';
+import { align, alignExactly, itemAt, orderOf, unaligned } from './align';
 import type { Finding, Rule } from './finding';
 import type { ObjectRef } from './intent';
 import {
@@ -18,7 +18,8 @@ import {
   type Maybe,
 } from './json';
 import type { Path } from './path';
-import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
+import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
+import { plansNoChange } from './plan';
 import { looksRespelt, provenRespelling } from './spelling';
 
 /** Drift that the provider would not plan. Setting `path` in the state's manifest to `value` makes it show. */
@@ -100,7 +101,7 @@ export class Comparison {
   }
 
   private list(declared: Json[], live: Json[], dry: Json[], place: Place): Json[] {
-    const driftsBefore = this.drifts;
+    const [driftsBefore, revealsBefore] = [this.drifts, this.reveals.length];
     const inLive = align(declared, live, place.shape);
     const inDry = equal(live, dry) ? inLive : align(declared, dry, place.shape);
     const wanted = declared.map((item, index) => {
@@ -127,7 +128,14 @@ export class Comparison {
     const kept = wanted.flatMap((shown, index) =>
       shown === undefined ? [] : [{ position: inLive[index] ?? index, shown }],
     );
-    return [...kept, ...removed].toSorted((a, b) => a.position - b.position).map(({ shown }) => shown);
+    const items = [...kept, ...removed].toSorted((a, b) => a.position - b.position).map(({ shown }) => shown);
+    // Another item can pass for the declared one, where they differ in an undeclared key: port 53 over UDP.
+    if (this.reveals.length === revealsBefore && plansNoChange(declared, items, place.shape)) {
+      for (const [index, item] of items.entries()) {
+        if (inLive[index] !== index) this.reveal(enterItem(place, index, item), item);
+      }
+    }
+    return items;
   }
 
   /** An undeclared key or item, which the provider would plan to remove. */
@@ -186,22 +194,4 @@ export class Comparison {
     this.findings.push({ ...finding, ignoredBy: ignoredBy(place) });
     return undefined;
   }
-}
-
-/** The declared indexes that both alignments have, in the order in which `alignment`'s list holds them. */
-function orderOf(alignment: Alignment, other: Alignment): number[] {
-  const shared = [...alignment.keys()].filter((index) => alignment[index] !== undefined && other[index] !== undefined);
-  return shared.toSorted((a, b) => (alignment[a] ?? 0) - (alignment[b] ?? 0));
-}
-
-function withoutIgnored(live: Json, place: Place, onIgnored?: (place: Place, value: Json) => void): Json {
-  if (place.rules.length === 0) return live;
-  const keep = (value: Json, at: Place): Maybe => {
-    if (!ignoredBy(at)) return withoutIgnored(value, at, onIgnored);
-    onIgnored?.(at, value);
-    return undefined;
-  };
-  if (isObject(live)) return mapFields(live, (value, key) => keep(value, enterField(place, key)));
-  if (!Array.isArray(live)) return live;
-  return live.map((item, index) => keep(item, enterItem(place, index, item))).filter((item) => item !== undefined);
 }

@@ -1,5 +1,5 @@
 import { advance, type IgnoreRule, type RuleCursor } from './ignore';
-import { field, textOf, type Maybe } from './json';
+import { field, isObject, mapFields, textOf, type Json, type Maybe } from './json';
 import type { Owners } from './owners';
 import type { Path, Step } from './path';
 import { fieldShape, isAtomic, itemShape, type Shape } from './shape';
@@ -45,3 +45,15 @@ export const ignoredBy = (place: Place): IgnoreRule | undefined =>
   place.rules.find(({ steps }) => steps.length === 0)?.rule;
 
 export const isComputed = (place: Place): boolean => place.computed.some((path) => path.length === 0);
+
+export function withoutIgnored(live: Json, place: Place, onIgnored?: (place: Place, value: Json) => void): Json {
+  if (place.rules.length === 0) return live;
+  const keep = (value: Json, at: Place): Maybe => {
+    if (!ignoredBy(at)) return withoutIgnored(value, at, onIgnored);
+    onIgnored?.(at, value);
+    return undefined;
+  };
+  if (isObject(live)) return mapFields(live, (value, key) => keep(value, enterField(place, key)));
+  if (!Array.isArray(live)) return live;
+  return live.map((item, index) => keep(item, enterItem(place, index, item))).filter((item) => item !== undefined);
+}

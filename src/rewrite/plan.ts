@@ -2,12 +2,24 @@ import { align } from './align';
 import type { Finding } from './finding';
 import type { IgnoreRule } from './ignore';
 import { refOf } from './intent';
-import { field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type JsonObject, type Maybe } from './json';
+import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type JsonObject, type Maybe } from './json';
 import { normalize } from './normalize';
 import type { Path } from './path';
 import { enterField, enterItem, ignoredBy, type Place } from './place';
 import { fieldShape, FREE, itemShape, type Shape } from './shape';
 import { rootPlace } from './subject';
+
+/** The provider compares lists by position, and in a struct only the declared fields. */
+export function plansNoChange(declared: Json, shown: Maybe, shape: Shape): boolean {
+  if (Array.isArray(declared)) {
+    const items = itemsOf(shown);
+    return (
+      declared.length === items.length && declared.every((item, i) => plansNoChange(item, items[i], itemShape(shape)))
+    );
+  }
+  if (shape.form !== 'struct') return equal(declared, shown);
+  return fieldsOf(declared).every(([key, value]) => plansNoChange(value, field(shown, key), fieldShape(shape, key)));
+}
 
 /** The declared fields that are not in the planned object: the provider's schema lacks them, and it says nothing. */
 export function droppedFields(manifest: JsonObject, planned: Json, ignore: readonly IgnoreRule[]): Finding[] {

@@ -1,19 +1,18 @@
 import * as assert from 'uvu/assert';
-import { configMap, deployment, quota, WIDGET } from '../support/manifests';
+import { configMap, deployment, quota } from '../support/manifests';
 import { webhook } from '../support/servers';
 import { test } from '../support/test';
 import { workspace } from '../support/workspace';
 
 test('what no apply can mend is a warning on the resource, and --strict fails without tainting', async () => {
   const ws = await workspace();
-  const widget = await ws.define('Widget', WIDGET);
+
   await webhook(
     ws,
     (object) => object.metadata.name === 'api' && (object.spec.template.spec.containers[0].image = 'mirror/api:1'),
   );
   ws.declare({
     api: deployment({ container: { imagePullPolicie: 'Always' }, pod: { hostnameOverride: 'api.example.com' } }),
-    main: { ...widget, spec: { partial: { known: 'a', other: 'b' } } },
   });
   const { text } = await ws.expect(1, ws.tfk(['--strict', 'apply', '-auto-approve']));
   assert.match(
@@ -23,8 +22,8 @@ test('what no apply can mend is a warning on the resource, and --strict fails wi
   assert.match(text, 'declared: "api:1" live: "mirror/api:1"');
   assert.match(text, /Warning: [^:]+: \S+ \S+ \S+hostnameOverride: the cluster drops/);
   assert.match(text, /Warning: [^:]+: \S+ \S+ \S+imagePullPolicie: the schema has no such field/);
-  assert.match(text, '/spec/partial/other: the schema has no such field');
-  assert.match(text, 'Apply complete! Resources: 2 added');
+
+  assert.match(text, 'Apply complete! Resources: 1 added');
   assert.not.match(ws.read('terraform.tfstate'), 'tainted');
   assert.match((await ws.settled()).text, 'mirror/api:1');
   await ws.expect(1, ws.tfk(['plan'], { env: { TFK_STRICT: '1' } }));

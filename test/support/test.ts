@@ -18,7 +18,7 @@ export function test(name: string, body: () => unknown) {
     const timeout = new AbortController();
     const timedOut = sleep(TIMEOUT, 0, timeout).then(() => Promise.reject(new Error('timed out')));
     try {
-      await Promise.race([body(), timedOut]);
+      await Promise.race([Promise.resolve().then(body), timedOut]);
     } finally {
       timeout.abort();
       for (const cleanup of cleanups.splice(0).toReversed()) await cleanup();

@@ -1,13 +1,4 @@
-import {
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import which from 'which';
@@ -45,16 +36,18 @@ async function install(spec: string) {
 
 async function mirrorProvider({ source, version }) {
   const name = `terraform-provider-${basename(source)}`;
-  const binary = join(CACHE, 'mirror', 'registry.terraform.io', source, version, PLATFORM, `${name}_v${version}`);
-  if (existsSync(binary)) return;
-  const prefix = await install(`${name}=${version}`);
-  const files = readdirSync(prefix, { recursive: true, encoding: 'utf8' }).map((file) => join(prefix, file));
-  const found = files.find(
-    (file) => basename(file).startsWith(name) && statSync(file).isFile() && statSync(file).mode & 0o100,
-  );
-  mkdirSync(dirname(binary), { recursive: true });
-  copyFileSync(found!, join(prefix, 'copy'));
-  renameSync(join(prefix, 'copy'), binary);
+  for (const registry of ['registry.terraform.io', 'registry.opentofu.org']) {
+    const binary = join(CACHE, 'mirror', registry, source, version, PLATFORM, `${name}_v${version}`);
+    if (existsSync(binary)) continue;
+    const prefix = await install(`${name}=${version}`);
+    const files = readdirSync(prefix, { recursive: true, encoding: 'utf8' }).map((file) => join(prefix, file));
+    const isProgram = (file: string) => lstatSync(file).isFile() && lstatSync(file).mode & 0o100;
+    mkdirSync(dirname(binary), { recursive: true });
+    linkSync(
+      files.find((file) => basename(file).startsWith(name) && isProgram(file))!,
+      binary,
+    );
+  }
 }
 
 /** The variables under which the programs and the providers are found. */
@@ -77,8 +70,6 @@ export async function toolEnvironment(everything = true): Promise<Record<string,
   const older = OLDER_KUBERNETES.map((version) => ({ ...PROVIDERS.kubernetes, version }));
   for (const provider of everything ? [...Object.values(PROVIDERS), ...older] : [PROVIDERS.kubernetes])
     await mirrorProvider(provider);
-  const forOpenTofu = join(CACHE, 'mirror', 'registry.opentofu.org');
-  if (!existsSync(forOpenTofu)) symlinkSync('registry.terraform.io', forOpenTofu);
   const mirror = `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(join(CACHE, 'mirror'))} }\n}\n`;
   writeFileSync(join(CACHE, 'terraformrc'), mirror);
   return { PATH, TF_CLI_CONFIG_FILE: join(CACHE, 'terraformrc') };

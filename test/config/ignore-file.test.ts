@@ -1,0 +1,73 @@
+import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import Ajv from 'ajv';
+import * as assert from 'uvu/assert';
+import { parse } from 'yaml';
+import schema from '../../schemas/tfk.schema.json';
+import { loadIgnoreRules, parseIgnoreFile } from '../../src/config/ignore-file';
+import { scratchFolder, test } from '../support/test';
+
+const matchesSchema = (text: string) => new Ajv({ allowUnionTypes: true }).validate(schema, parse(text));
+const rule = (name: string) => `ignore: [{ path: /${name} }]`;
+
+function tree(files: Record<string, string | Buffer>) {
+  const root = scratchFolder();
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), content);
+  }
+  return root;
+}
+const pathsFrom = (folder: string) => loadIgnoreRules(folder).map(({ path }) => path);
+
+test('a version 1 file gives its rules with their lines', () => {
+  const text =
+    'version: 1\nignore:\n  - { group: "", kind: Secret, namespace: team-*, name: "007", path: /data/a~1b }\n';
+  assert.equal(parseIgnoreFile(text, 'f'), [
+    { group: '', kind: 'Secret', namespace: 'team-*', name: '007', path: '/data/a~1b', source: 'f:3' },
+  ]);
+  assert.ok(matchesSchema(text));
+});
+
+test('an empty file, a byte order mark and CRLF are fine', () => {
+  for (const text of ['', '# nothing\n', '---\n', 'ignore:\n', 'ignore: []'])
+    assert.equal([parseIgnoreFile(text, 'f'), matchesSchema(text)], [[], true]);
+  assert.equal(pathsFrom(tree({ '.tfk.yaml': '\uFEFFignore:\r\n- path: /spec/a\r\n' })), ['/spec/a']);
+});
+
+test('a mistake is refused with its line, and by the JSON Schema too', () => {
+  const mistakes = {
+    'ignores: []': 'f:1: unknown key "ignores"',
+    'version: 2': 'f:1: this tfk reads version 1 only',
+    'ignore:\n  path: /a': 'f:2: "ignore" must be a list',
+    'ignore:\n- /a': 'f:2: a rule is a map',
+    'ignore:\n- kind: A': 'f:2: the rule has no "path"',
+    'ignore:\n- path: /a\n  kinds: A': 'f:3: unknown key "kinds"',
+    'ignore:\n- path: /a\n  kind: [A]': 'f:3: "kind" must be one text',
+    'ignore:\n- path: /a\n  namespace:': 'f:3: "namespace" has no value',
+    'ignore:\n- kind: A\n  path: spec.a': 'f:3: the path "spec.a" does not start with a slash',
+    'ignore:\n- path: /a//b': 'an empty step',
+    'ignore:\n- path: /a~b': 'a bare ~',
+    'ignore:\n- path: /a[0]': 'has brackets',
+    'ignore:\n- path: /**': 'covers what identifies the object',
+  };
+  for (const [text, message] of Object.entries(mistakes)) {
+    assert.throws(
+      () => parseIgnoreFile(text, 'f'),
+      (error) => error.message.includes(message),
+      text,
+    );
+    assert.not.ok(matchesSchema(text), text);
+  }
+  assert.throws(() => parseIgnoreFile('ignore:\n- path: /a\n  path: /b', 'f'), /f:3: Map keys must be unique/);
+  assert.throws(() => pathsFrom(tree({ '.tfk.yaml': Buffer.from('\uFEFFignore: []', 'utf16le') })), /saved as UTF-8/);
+  assert.throws(() => pathsFrom(tree({ '.tfk.yaml': '#'.repeat(2 ** 20 + 1) })), /larger than 1 MiB/);
+});
+
+test("files add up to the repository's root, and none is taken from a folder that anyone can write to", () => {
+  const files = { '.tfk.yaml': rule('outside'), 'repo/.tfk.yaml': rule('root'), 'repo/a/b/.tfk.yaml': rule('near') };
+  assert.equal(pathsFrom(join(tree({ ...files, 'repo/.git': '' }), 'repo/a/b')), ['/near', '/root']);
+  const root = tree(files);
+  chmodSync(root, 0o777);
+  assert.equal(pathsFrom(join(root, 'repo/a/b')), ['/near', '/root']);
+});

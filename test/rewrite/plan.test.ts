@@ -1,0 +1,35 @@
+import * as assert from 'uvu/assert';
+import { toPointer } from '../../src/rewrite/path';
+import { droppedFields, inheritedPaths } from '../../src/rewrite/plan';
+import { SHAPE, thing } from '../support/intents';
+import { test } from '../support/test';
+
+const inherited = (declared: object, prior: object, unknowns = false) =>
+  inheritedPaths(thing(declared), thing(prior), SHAPE, unknowns).map(toPointer);
+
+test('an item that moved inherits nothing, and one that stayed keeps its values', () => {
+  const prior = { ports: [{ port: 443, protocol: 'TCP', node: 1 }] };
+  assert.equal(inherited({ ports: [{ port: 80 }, { port: 443 }] }, prior), [
+    '/spec/ports/0/protocol',
+    '/spec/ports/0/node',
+  ]);
+  assert.equal(inherited({ ports: [{ port: '443' }, { port: 80 }] }, prior), []);
+});
+
+test('an item that is not fully known counts as moved, unless its key is known', () => {
+  assert.equal(inherited({ rules: [{ host: 'a', path: null }] }, { rules: [{ host: 'a' }] }, true), [
+    '/spec/rules/0/path',
+    '/spec/rules/0/from',
+  ]);
+  assert.equal(inherited({ containers: [{ name: 'a', image: null }] }, { containers: [{ name: 'a' }] }, true), []);
+});
+
+test('a declared field that the plan lacks is found, unless it is null or ignored', () => {
+  const manifest = thing({ containers: [{ name: 'a', imag: 'x', comand: null }] });
+  const found = (ignore) =>
+    droppedFields(manifest, thing({ containers: [{ name: 'a' }] }), ignore).map(
+      ({ rule, path }) => `${rule} ${toPointer(path)}`,
+    );
+  assert.equal(found([]), ['unknown-field /spec/containers/0/imag']);
+  assert.equal(found([{ path: '/**/imag', source: 'file:1' }]), ['ignored /spec/containers/0/imag']);
+});

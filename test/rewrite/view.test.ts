@@ -1,0 +1,140 @@
+import * as assert from 'uvu/assert';
+import { toPointer } from '../../src/rewrite/path';
+import { CHANGED_VALUE } from '../../src/rewrite/secret';
+import { view } from '../../src/rewrite/view';
+import { intentOf, owned, secretOf, thing } from '../support/intents';
+import { test } from '../support/test';
+
+const rules = ({ findings }) => findings.map(({ rule, path }) => `${rule} ${toPointer(path)}`);
+const shown = (declared: object, live: object, dry?: object) =>
+  view(intentOf(thing(declared)), thing(live), dry && thing(dry));
+
+test('a quantity is respelt only where the schema says quantity', () => {
+  const result = shown(
+    { limits: { cpu: '1000m' }, settings: { cpu: '1000m' } },
+    { limits: { cpu: '1' }, settings: { cpu: '1' } },
+  );
+  assert.equal(result.object.spec, { limits: { cpu: '1000m' }, settings: { cpu: '1' } });
+  assert.equal(rules(result), ['quantity /spec/limits/cpu', 'unproven /spec/settings/cpu']);
+});
+
+test("a duration is respelt only into Go's form, and never in a field called value", () => {
+  assert.equal(rules(shown({ note: '60s', value: '60s' }, { note: '1m0s', value: '1m0s' })), [
+    'duration /spec/note',
+    'unproven /spec/value',
+  ]);
+  assert.equal(rules(shown({ note: '60s' }, { note: '1m' })), ['unproven /spec/note']);
+});
+
+test('an absent zero is excused by ownership, and a different value is not', () => {
+  const intent = intentOf(thing({ on: false }));
+  assert.equal(rules(view(intent, owned(thing({}), { Terraform: ['spec/on'] }))), ['omitted-zero /spec/on']);
+  assert.equal(rules(view(intent, owned(thing({}), { other: ['spec/on'] }))), ['unproven /spec/on']);
+  assert.equal(rules(view(intent, owned(thing({ on: true }), { Terraform: ['spec/on'] }))), ['unproven /spec/on']);
+});
+
+test('the dry run decides path by path', () => {
+  const result = shown(
+    { note: 'a', size: 1, value: 'v' },
+    { note: 'mirror/a', size: 2 },
+    { note: 'mirror/a', size: 1 },
+  );
+  assert.equal(result.object.spec, { note: 'a', size: 2, value: 'v' });
+  assert.equal(rules(result), ['overridden /spec/note', 'drift /spec/size', 'pruned /spec/value']);
+});
+
+test('an addition is kept in a struct, and hidden in a map only if an apply leaves it', () => {
+  const live = { size: 3, settings: { a: '1', stays: '2', goes: '3' } };
+  const result = shown({ settings: { a: '1' } }, live, { size: 3, settings: { a: '1', stays: '2' } });
+  assert.equal(result.object.spec, { size: 3, settings: { a: '1', goes: '3' } });
+  assert.equal(shown({ settings: { a: '1' } }, live).object.spec, live);
+});
+
+test('keyed items are aligned by key, with its defaults', () => {
+  const live = {
+    ports: [
+      { port: 53, protocol: 'UDP', node: 1 },
+      { port: 53, protocol: 'TCP', node: 2 },
+    ],
+  };
+  assert.equal(shown({ ports: [{ port: 53 }] }, live, live).object.spec, { ports: [live.ports[1]] });
+  const without = { ports: [live.ports[0]] };
+  assert.equal(shown({ ports: [{ port: 53 }] }, without, live).object.spec, { ports: [] });
+});
+
+test('an item that only passes for the declared one is revealed', () => {
+  const udp = { port: 53, protocol: 'UDP' };
+  assert.equal(shown({ ports: [{ port: 53 }] }, { ports: [udp] }).reveals, [
+    { path: ['spec', 'ports', 0], value: udp },
+  ]);
+  assert.equal(shown({ ports: [{ port: 53 }] }, { ports: [{ port: 54 }] }).reveals, []);
+});
+
+test('an order that an apply would restore shows', () => {
+  const [declared, reversed] = [
+    { containers: [{ name: 'a' }, { name: 'b' }] },
+    { containers: [{ name: 'b' }, { name: 'a' }] },
+  ];
+  assert.equal(shown(declared, reversed, reversed).object.spec, declared);
+  assert.equal(shown(declared, reversed, declared).object.spec, reversed);
+});
+
+test("a field that an apply would remove from another manager's atomic list is revealed", () => {
+  const [declared, live] = [thing({ rules: [{ host: 'a' }] }), thing({ rules: [{ host: 'a', from: 'x' }] })];
+  const reveals = (manager: string, dry) =>
+    view(intentOf(declared), owned(live, { [manager]: ['spec/rules'] }), dry).reveals;
+  assert.equal(reveals('other', declared), [{ path: ['spec', 'rules', 0, 'from'], value: 'x' }]);
+  assert.equal(reveals('other', live), []);
+  assert.equal(reveals('Terraform', undefined), []);
+});
+
+test('under computed_fields the provider reads the truth, and a changed declaration is a finding', () => {
+  const [declared, live] = [thing({}, { labels: { tier: 'gold' } }), thing({}, { labels: { tier: 'tin', more: 'x' } })];
+  assert.equal(view(intentOf(declared), live).object, live);
+  assert.equal(rules(view(intentOf(declared), live)), ['computed /metadata/labels/tier']);
+  assert.equal(rules(view(intentOf(declared, { computedFields: ['metadata.labels["tier"]'] }), live, live)), [
+    'computed /metadata/labels/tier',
+    'server-addition /metadata/labels/more',
+  ]);
+  // The provider does not match a map's key that is written as a field.
+  assert.is(
+    rules(view(intentOf(declared, { computedFields: ['metadata.labels.tier'] }), live))[0],
+    'unproven /metadata/labels/tier',
+  );
+});
+
+test('only kubectl edits count as hand edits', () => {
+  const found = (manager: string) =>
+    rules(view(intentOf(thing({})), owned(thing({ size: 2 }), { [manager]: ['spec/size'] })));
+  assert.equal(found('kubectl-edit'), ['hand-edit /spec/size']);
+  for (const manager of ['kubectl-rollout', 'kubectl-create', 'autoscaler']) assert.equal(found(manager), []);
+});
+
+test('ignore rules match by selector, wildcard, index and name', () => {
+  const [declared, live] = ['a', 'b'].map((image) => thing({ containers: [{ name: 'main', image }] }));
+  const hides = (rule) =>
+    rules(view(intentOf(declared, { ignore: [{ source: 'file:1', ...rule }] }), live))[0].startsWith('ignored');
+  for (const path of ['/spec/containers/0/image', '/spec/containers/main', '/spec/*/*/im*', '/**/image'])
+    assert.ok(hides({ path }), path);
+  for (const path of ['/spec/containers/1', '/spec/*/image', '/**/name']) assert.not.ok(hides({ path }), path);
+  assert.ok(hides({ path: '/spec', group: '*.com', kind: 'Thing', namespace: '', name: 'a' }));
+  for (const other of [{ group: '' }, { kind: 'Things' }, { namespace: 'x' }, { name: 'a*a' }])
+    assert.not.ok(hides({ path: '/spec', ...other }));
+});
+
+test("stringData is echoed, and someone else's value is in neither map", () => {
+  const intent = intentOf(secretOf({ stringData: { a: 'mine', b: 'mine', c: 'mine' } }));
+  const { object } = view(intent, secretOf({ data: { a: btoa('mine'), b: btoa('theirs'), token: 'dA==' } }));
+  assert.equal(object.stringData, { a: 'mine', b: CHANGED_VALUE });
+  assert.equal(object.data, { a: btoa('mine'), token: 'dA==' });
+  assert.equal(view(intentOf(secretOf({ data: { a: 'YQ==' } })), secretOf({ data: { a: 'Yg==' } })).object.data, {
+    a: btoa(CHANGED_VALUE),
+  });
+});
+
+test('the stand-in for a changed value is never put where the provider would plan to write it', () => {
+  const intent = intentOf(secretOf({ stringData: { a: 'mine' } }), { computedFields: ['stringData'] });
+  const result = view(intent, secretOf({ data: { a: btoa('theirs') } }));
+  assert.is(result.object.stringData, undefined);
+  assert.equal(rules(result), ['computed /stringData/a']);
+});
