@@ -1,9 +1,17 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunContext } from '../src/bridge/context';
+import { StalePlanClues } from '../src/bridge/stale-plan';
 import { loadIgnoreRules } from '../src/config/ignore-file';
 import { count, Report, say } from '../src/report/report';
-import type { Invocation } from '../src/terraform/invocation';
+import { appliesSavedPlan, type Invocation } from '../src/terraform/invocation';
 import type { Program } from '../src/terraform/program';
+import { judgeFailure } from '../src/terraform/second-pass';
 import type { Settings } from './options';
 import { runPass } from './pass';
+import { keepPlanIfSafe } from './saved-plan';
+
+const succeeded = (code: number) => code === 0 || code === 2;
 
 /** A command that makes providers talk to clusters. */
 export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
@@ -12,10 +20,27 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
 
-  let { code } = await runPass(program, invocation, settings, { report, ignore });
+  const pass = async (veto: string | undefined): Promise<number> => {
+    const started = Date.now();
+    const clues = new StalePlanClues(appliesSavedPlan(invocation));
+    const savesPlan = invocation.subcommand === 'plan' && Boolean(invocation.flags.get('out'));
+    const run: RunContext = { report, ignore, clues, savesPlan, lossyValues: [] };
+    const { code, interrupted, logged } = await runPass(program, invocation, settings, run);
+    if (succeeded(code) && run.lossyValues.length > 0 && !(await keepPlanIfSafe(program, invocation, run.lossyValues)))
+      return 1;
+    if (code !== 1 || !logged) return code;
+
+    const stateUnsaved =
+      (statSync(join(invocation.cwd, 'errored.tfstate'), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= started;
+    const verdict = judgeFailure({ invocation, logged, clues, interrupted, stateUnsaved, veto });
+    if (verdict) say(verdict.message);
+    return verdict?.again ? pass('this was the second pass already') : code;
+  };
+
+  let code = await pass(settings.replan ? undefined : 'of --no-replan');
   report.close(ignore);
   const warnings = report.entries.filter((entry) => entry.warning);
-  if (settings.strict && warnings.length > 0 && (code === 0 || code === 2)) {
+  if (settings.strict && warnings.length > 0 && succeeded(code)) {
     say(
       `--strict: this run fails because of ${count(warnings.length, 'warning')} from tfk. Terraform itself has finished.`,
     );

@@ -21,6 +21,13 @@ export const OPTIONS = {
   explain: { type: 'boolean', default: false, describe: 'Print each difference that tfk dealt with' },
   strict: { type: 'boolean', default: false, describe: "Exit 1 after a run with any of tfk's warnings" },
   kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
+  replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
+  'token-wait': {
+    type: 'number',
+    default: 30,
+    value: 'SECONDS',
+    describe: 'How long a token Secret waits for its ServiceAccount',
+  },
   'local-execution': { type: 'boolean', default: false, describe: 'This HCP Terraform workspace runs on this machine' },
   'request-timeout': { type: 'number', default: 75, value: 'SECONDS', describe: 'The longest wait for the API server' },
   'exec-timeout': { type: 'number', default: 120, value: 'SECONDS', describe: 'The longest wait for an exec plugin' },

@@ -8,6 +8,8 @@ import { Clusters } from '../src/cluster/clusters';
 import { Mirror } from '../src/proxy/mirror';
 import { providerRoute } from '../src/proxy/provider-route';
 import { Proxy } from '../src/proxy/server';
+import { holdingTokenSecrets } from '../src/proxy/token-secrets';
+import { ErrorLog, type LoggedErrors } from '../src/terraform/error-log';
 import { Guard } from '../src/terraform/guard';
 import type { Invocation } from '../src/terraform/invocation';
 import type { Program } from '../src/terraform/program';
@@ -20,7 +22,7 @@ export async function runPass(
   invocation: Invocation,
   settings: Settings,
   run: RunContext,
-): Promise<Exit> {
+): Promise<Exit & { logged?: LoggedErrors }> {
   const { env } = process;
   const { report } = run;
   const installed = findProviders(invocation.cwd, env);
@@ -33,6 +35,9 @@ export async function runPass(
   guard.order({ remove: folder });
 
   const clusters = new Clusters(clusterOptions(settings, invocation.cwd));
+  const interrupt = new AbortController();
+  const hold = { seconds: settings['token-wait'], reporter: report, interrupted: interrupt.signal };
+  const errorLog = invocation.subcommand === 'apply' ? new ErrorLog(folder, env) : undefined;
   let proxy: Proxy | undefined;
   let bridge: Bridge | undefined;
   let mirror: Mirror | undefined;
@@ -45,7 +50,8 @@ export async function runPass(
       run,
       adopt: (child) => guard.watch(child, 'provider'),
       beforeConfigure: () => mirror?.sync(),
-      openRoute: (upstream, interceptions) => started.open(providerRoute(upstream, interceptions)),
+      openRoute: (upstream, interceptions) =>
+        started.open(holdingTokenSecrets(providerRoute(upstream, interceptions), hold)),
     });
     for (const provider of await installed) {
       if ('binary' in provider) await bridge.attach(provider);
@@ -54,16 +60,21 @@ export async function runPass(
         report.notice(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
     }
 
-    return await runTerraform(program, invocation.args, {
+    const exit = await runTerraform(program, invocation.args, {
       env: {
+        ...errorLog?.env,
         TF_REATTACH_PROVIDERS: bridge.reattachVariable(env.TF_REATTACH_PROVIDERS),
         // kubectl would keep a cache for each run's port.
         ...(mirror && { KUBECONFIG: mirror.variable, KUBECACHEDIR: env.KUBECACHEDIR || join(folder, 'cache') }),
       },
       stdio: guard.stdio,
       onStart: (child) => guard.watch(child, 'terraform'),
-      onInterrupt: () => guard.order({ interrupted: true }),
+      onInterrupt: () => {
+        guard.order({ interrupted: true });
+        interrupt.abort();
+      },
     });
+    return { ...exit, logged: exit.code === 1 ? await errorLog?.read() : undefined };
   } finally {
     mirror?.sync();
     proxy?.close();

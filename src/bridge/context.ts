@@ -5,11 +5,17 @@ import type { Report } from '../report/report';
 import type { IgnoreRule } from '../rewrite/ignore';
 import type { Message } from '../wire/protobuf';
 import { withDiagnostics, type Diagnostic, type Forward } from './protocol';
+import type { StalePlanClues } from './stale-plan';
+import type { LossyValue } from './typed-secret/lossy';
 
 /** What all providers of one run share. */
 export interface RunContext {
   readonly report: Report;
   readonly ignore: readonly IgnoreRule[];
+  readonly clues: StalePlanClues;
+  readonly savesPlan: boolean;
+  /** The stand-ins that the saved plan was given. */
+  readonly lossyValues: LossyValue[];
 }
 
 /** What the calls to one routed provider share. */

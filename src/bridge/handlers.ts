@@ -4,12 +4,17 @@ import { applyManifest } from './manifest/apply';
 import { planManifest } from './manifest/plan';
 import { readManifest, readResourceData } from './manifest/read';
 import { TYPE_NAME, type Forward } from './protocol';
+import { TYPED_SECRETS } from './typed-secret/copies';
+import { planTypedSecret } from './typed-secret/plan';
+import { readTypedSecret } from './typed-secret/read';
 
 const HANDLERS = new Map<string, Handler>([
   ['ReadResource kubernetes_manifest', readManifest],
   ['PlanResourceChange kubernetes_manifest', planManifest],
   ['ApplyResourceChange kubernetes_manifest', applyManifest],
   ['ReadDataSource kubernetes_resource', readResourceData],
+  ...TYPED_SECRETS.map((type) => [`ReadResource ${type}`, readTypedSecret] as const),
+  ...TYPED_SECRETS.map((type) => [`PlanResourceChange ${type}`, planTypedSecret] as const),
 ]);
 
 export const isResourceCall = (method: string): boolean =>
@@ -23,10 +28,11 @@ export async function handle(
   context: CallContext,
 ): Promise<Message> {
   const handler = HANDLERS.get(`${method} ${request.text(TYPE_NAME)}`);
-  if (!handler) return forward(request);
   let forwarded: Promise<Message> | undefined;
+  const forwardOnce: Forward = (changed) => (forwarded = forward(changed));
   try {
-    return await handler(request, (changed) => (forwarded = forward(changed)), context);
+    context.clues.observe(method, request);
+    return await (handler ? handler(request, forwardOnce, context) : forwardOnce(request));
   } catch (error) {
     const answer = await (forwarded ?? forward(request));
     context.report.notice(

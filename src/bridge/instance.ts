@@ -59,6 +59,7 @@ export class ProviderInstance {
   private async configure(path: string, body: Buffer): Promise<Answer> {
     const { launcher, pools } = this.host;
     this.host.beforeConfigure();
+    this.host.run.clues.configured();
     const { request, warnings } = this.route(Message.decode(unframe(body)));
     const routed = this.context !== undefined;
     this.pool = new ProviderPool(

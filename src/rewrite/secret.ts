@@ -19,6 +19,9 @@ import type { Shape } from './shape';
 /** Stands in the plan for a value that someone else wrote. */
 export const CHANGED_VALUE = '(changed outside Terraform)';
 
+export const TOKEN_SECRET = 'kubernetes.io/service-account-token';
+export const ACCOUNT_ANNOTATION = 'kubernetes.io/service-account.name';
+
 export const toBase64 = (text: string): string => Buffer.from(text).toString('base64');
 const keysOf = (secret: Maybe, map: 'data' | 'stringData') => fieldsOf(field(secret, map)).map(([key]) => key);
 

@@ -49,3 +49,6 @@ export function configuresProviders({ subcommand, flags }: Invocation): boolean 
 
 export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>
   resolve(cwd, env.TF_DATA_DIR || '.terraform');
+
+export const appliesSavedPlan = ({ subcommand, operands }: Invocation): boolean =>
+  subcommand === 'apply' && operands.length > 0;

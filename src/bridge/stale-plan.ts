@@ -1,0 +1,57 @@
+import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe } from '../rewrite/json';
+import type { Message } from '../wire/protobuf';
+import { plainJson, readAttributes } from './cty';
+import { PLAN, READ_DATA, TYPE_NAME } from './protocol';
+import { TYPED_SECRETS } from './typed-secret/copies';
+
+/** What the bridge has seen that explains an "inconsistent final plan". Terraform's message does not tell. */
+export class StalePlanClues {
+  /** A Secret data source with `binary_data` was read only during the apply. The plan held its placeholders. */
+  deferredPlaceholder = false;
+  private configurations = 0;
+  private readonly plans: Message[] = [];
+
+  constructor(private readonly appliesSavedPlan: boolean) {}
+
+  configured(): void {
+    this.configurations++;
+  }
+
+  observe(method: string, request: Message): void {
+    if (method === 'PlanResourceChange') this.plans.push(request);
+    if (method !== 'ReadDataSource' || !TYPED_SECRETS.includes(request.text(TYPE_NAME))) return;
+    const applying = this.appliesSavedPlan || this.configurations > 1;
+    const placeholders = fieldsOf(plainJson(readAttributes(request, READ_DATA.config)?.binary_data));
+    if (applying && placeholders.length > 0) this.deferredPlaceholder = true;
+  }
+
+  /** A resource of this type was planned twice, and a known argument had changed in between. */
+  changedArguments(type: string): boolean {
+    const first = new Map<string, Json>();
+    return this.plans.some((request) => {
+      if (request.text(TYPE_NAME) !== type) return false;
+      const config = plainJson(readAttributes(request, PLAN.config));
+      const object = identityOf(config);
+      if (!first.has(object)) first.set(object, config);
+      return contradicts(first.get(object), config);
+    });
+  }
+}
+
+function identityOf(config: Json): string {
+  const manifest = field(config, 'manifest');
+  const metadata = field(manifest, 'metadata') ?? itemsOf(field(config, 'metadata'))[0];
+  return fingerprint([
+    field(manifest, 'kind') ?? null,
+    field(metadata, 'namespace') ?? null,
+    field(metadata, 'name') ?? null,
+  ]);
+}
+
+/** What was unknown at first is null here, and contradicts nothing. */
+function contradicts(first: Maybe, second: Maybe): boolean {
+  if (isAbsent(first)) return false;
+  if (typeof first !== 'object' || typeof second !== 'object' || second === null) return first !== second;
+  const [before, after] = [Object.entries(first), new Map(Object.entries(second))];
+  return before.length !== after.size || before.some(([key, value]) => contradicts(value, after.get(key)));
+}

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../cluster/api';
+import type { Reporter } from '../report/report';
+import { textOf } from '../rewrite/json';
+import { valueAt } from '../rewrite/path';
+import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/secret';
+import { parseObject } from '../wire/json';
+import { Message } from '../wire/protobuf';
+import { isManifestClient, isTypedClient, type Route } from './route';
+
+export interface HoldOptions {
+  readonly seconds: number;
+  readonly reporter: Reporter;
+  /** Ends every wait at once. */
+  readonly interrupted: AbortSignal;
+}
+
+const SECRETS = /^(\/api\/v1\/namespaces\/([^/]+))\/secrets(\/[^/]+)?$/;
+const PROTOBUF_MAGIC = 'k8s\0';
+
+/** Kubernetes deletes a token Secret whose ServiceAccount does not exist, so a provider's write of one waits for it. */
+export function holdingTokenSecrets(route: Route, options: HoldOptions): Route {
+  return { ...route, send: async (request) => (await hold(route, request, options)) ?? route.send(request) };
+}
+
+/** Resolves to a refusal, or to nothing once the write may pass. */
+async function hold(route: Route, request: ApiRequest, { seconds, reporter, interrupted }: HoldOptions) {
+  const [, namespacePath, namespace] = SECRETS.exec(pathOf(request)) ?? [];
+  const { body, headers = {}, signal } = request;
+  if (!namespacePath || !body || isDryRun(request) || !(isManifestClient(headers) || isTypedClient(headers))) return;
+  const { name, type, account } = readSecret(body);
+  if (type !== TOKEN_SECRET || !account) return;
+
+  const [secret, wanted] = [`the token Secret ${namespace}/${name}`, `the ServiceAccount ${namespace}/${account}`];
+  const path = `${namespacePath}/serviceaccounts/${encodeURIComponent(account)}`;
+  const deadline = Date.now() + seconds * 1000;
+  // Any other answer, such as a 403, says nothing against the write.
+  while ((await route.cluster(headers).ask({ method: 'GET', path, signal })).status === 404) {
+    if (Date.now() >= deadline || interrupted.aborted) return refusal(secret, wanted);
+    reporter.notice(`${secret} waits up to ${seconds} s for ${wanted}.`);
+    await sleep(250, undefined, { signal });
+  }
+}
+
+function refusal(secret: string, account: string): Reply {
+  return statusReply(
+    424,
+    `${secret} was not written, because ${account} does not exist and Kubernetes would delete the Secret at once. ` +
+      'Give the Secret a depends_on for the account, and let the account not refer to the Secret resource. ' +
+      'If the account is only slow to come, raise --token-wait.',
+  );
+}
+
+function readSecret(body: Buffer): { name: string; type: string; account: string } {
+  if (body.toString('latin1', 0, PROTOBUF_MAGIC.length) !== PROTOBUF_MAGIC) {
+    const text = (...path: string[]) => textOf(valueAt(secret, path));
+    const secret = parseObject(body);
+    return {
+      name: text('metadata', 'name'),
+      type: text('type'),
+      account: text('metadata', 'annotations', ACCOUNT_ANNOTATION),
+    };
+  }
+  // The field numbers of runtime.Unknown, Secret and ObjectMeta.
+  const secret = Message.decode(body.subarray(PROTOBUF_MAGIC.length)).message(2);
+  const metadata = secret.message(1);
+  const annotation = metadata.messages(12).find((entry) => entry.text(1) === ACCOUNT_ANNOTATION);
+  return { name: metadata.text(1), type: secret.text(3), account: annotation?.text(2) ?? '' };
+}

@@ -1,0 +1,21 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Program } from './program';
+
+/** The stdout of a command that only reads. Undefined if it fails or takes over two minutes. */
+export async function capture(program: Program, cwd: string, args: readonly string[]): Promise<Buffer | undefined> {
+  // The user's arguments are meant for the command that they typed.
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TF_CLI_ARGS'));
+  const env = { ...Object.fromEntries(inherited), ...program.env };
+  const running = promisify(execFile)(program.path, args, {
+    cwd,
+    env,
+    encoding: 'buffer',
+    maxBuffer: Infinity,
+    timeout: 120_000,
+  });
+  return running.then(
+    ({ stdout }) => stdout,
+    () => undefined,
+  );
+}
