@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import type { RunContext } from '../src/bridge/context';
 import { StalePlanClues } from '../src/bridge/stale-plan';
 import { loadIgnoreRules } from '../src/config/ignore-file';
+import { tellGitHub } from '../src/report/github';
+import { checkReportPath, writeReport } from '../src/report/json-report';
 import { count, Report, say } from '../src/report/report';
 import { appliesSavedPlan, type Invocation } from '../src/terraform/invocation';
 import type { Program } from '../src/terraform/program';
@@ -16,6 +18,7 @@ const succeeded = (code: number) => code === 0 || code === 2;
 /** A command that makes providers talk to clusters. */
 export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
   const ignore = loadIgnoreRules(invocation.cwd);
+  if (settings.report) checkReportPath(settings.report);
   const report = new Report(settings.explain);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
@@ -46,5 +49,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     );
     code = 1;
   }
+  if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(invocation.subcommand, code, report.entries, settings.strict);
+  if (settings.report) writeReport(settings.report, invocation.subcommand, code, report.entries);
   return code;
 }

@@ -1,4 +1,4 @@
-import { flagOf, OPTIONS, variableOf, type Options } from './options';
+import { COMMANDS, flagOf, OPTIONS, variableOf, type Options } from './options';
 
 function describe(options: Options, prefix: string): string {
   return Object.entries(options)
@@ -16,6 +16,9 @@ a plan is empty exactly when an apply would change nothing.
 
 Usage:
   tfk [flags] <terraform command> [its arguments]
+  tfk [flags] proxy     serve plain Terraform, for a command that you cannot change
+  tfk [flags] doctor    say whether tfk will work here, and why not
+  tfk [flags] action    the step of the GitHub Action
 
 Examples:
   tfk apply                              in place of terraform apply
@@ -29,4 +32,6 @@ ${describe(OPTIONS, 'TFK')}
       Print tfk's own version. --version prints Terraform's
   --help
       Print this text. -help prints Terraform's
-`;
+${Object.entries(COMMANDS)
+  .map(([name, options]) => `\nFlags of tfk ${name}:\n${describe(options, `TFK_${name.toUpperCase()}`)}`)
+  .join('\n')}`;

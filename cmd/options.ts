@@ -20,6 +20,7 @@ export const OPTIONS = {
   binary: { type: 'string', value: 'PROGRAM', describe: 'The program to run: terraform, else tofu, unless given' },
   explain: { type: 'boolean', default: false, describe: 'Print each difference that tfk dealt with' },
   strict: { type: 'boolean', default: false, describe: "Exit 1 after a run with any of tfk's warnings" },
+  report: { type: 'string', value: 'FILE', describe: 'Write every finding to this file, as JSON' },
   kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
   replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
   'token-wait': {
@@ -32,6 +33,35 @@ export const OPTIONS = {
   'request-timeout': { type: 'number', default: 75, value: 'SECONDS', describe: 'The longest wait for the API server' },
   'exec-timeout': { type: 'number', default: 120, value: 'SECONDS', describe: 'The longest wait for an exec plugin' },
 } as const satisfies Options;
+
+const CLUSTER = {
+  kubeconfig: { type: 'string', value: 'FILE', describe: "The cluster's kubeconfig, if not the one that kubectl uses" },
+  context: { type: 'string', value: 'NAME', describe: 'Its context, if not the current one' },
+} as const satisfies Options;
+
+/** tfk's own commands, and the flags that stand after them. */
+export const COMMANDS = {
+  proxy: {
+    'kubeconfig-out': {
+      type: 'string',
+      value: 'FILE',
+      describe: 'Where to write the kubeconfig for Terraform. Required',
+    },
+    'state-dir': { type: 'string', value: 'DIR', describe: 'Where to remember what was applied' },
+    ...CLUSTER,
+    port: { type: 'number', default: 0, value: 'N', describe: 'The port on 127.0.0.1, if not any free one' },
+    json: { type: 'boolean', default: false, describe: 'Log in JSON' },
+  },
+  doctor: { ...CLUSTER, json: { type: 'boolean', default: false, describe: 'Print the checks as JSON' } },
+  action: {
+    args: {
+      type: 'string',
+      value: 'LINE',
+      describe: "tfk's flags, the command and its arguments, quoted as in a shell",
+    },
+    strict: { type: 'boolean', default: false, describe: 'As tfk --strict' },
+  },
+} as const satisfies Record<string, Options>;
 
 export type Settings = Values<typeof OPTIONS>;
 

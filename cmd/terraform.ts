@@ -11,7 +11,7 @@ import { flagOf, OPTIONS, type Settings } from './options';
 export async function terraformCommand(args: readonly string[], settings: Settings): Promise<number> {
   const program = findProgram(settings.binary, args, __filename);
   const invocation = parseInvocation(args, process.env);
-  let bridged = configuresProviders(invocation) && existsSync(invocation.cwd);
+  let bridged = configuresProviders(invocation) && !program.behindTfk && existsSync(invocation.cwd);
   if (bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env)) {
     say(
       'this folder runs on HCP Terraform, where tfk cannot help, so Terraform runs unchanged. If the workspace executes locally, use --local-execution.',

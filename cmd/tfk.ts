@@ -2,7 +2,8 @@ import { version } from '../package.json';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
 import { GUARD_FLAG } from '../src/terraform/guard';
-import { OPTIONS } from './options';
+import { parseInvocation } from '../src/terraform/invocation';
+import { COMMANDS, OPTIONS } from './options';
 import { parseOptions, splitArguments } from './parse';
 
 // Each command is imported when it is chosen: `tfk output` should not wait for a proxy's code to load.
@@ -12,12 +13,25 @@ async function main(args: string[]): Promise<number> {
     return 0;
   }
   const { own, rest } = splitArguments(args);
-  if (own.includes('--help') || own.includes('--tfk-version')) {
-    console.log('%s', own.includes('--help') ? (await import('./help')).help() : `tfk ${version}`);
+  const { subcommand, cwd } = parseInvocation(rest, {});
+  const after = rest.slice(rest.indexOf(subcommand) + 1);
+  const wantsHelp =
+    own.includes('--help') || (Object.hasOwn(COMMANDS, subcommand) && after.some((arg) => /^--?h(elp)?$/.test(arg)));
+  if (wantsHelp || own.includes('--tfk-version')) {
+    console.log('%s', wantsHelp ? (await import('./help')).help() : `tfk ${version}`);
     return 0;
   }
   const settings = await parseOptions(OPTIONS, 'TFK', own);
-  return (await import('./terraform')).terraformCommand(rest, settings);
+  switch (subcommand) {
+    case 'proxy':
+      return (await import('./proxy')).proxyCommand(after, settings, cwd);
+    case 'doctor':
+      return (await import('./doctor')).doctorCommand(after, settings, cwd);
+    case 'action':
+      return (await import('./action')).actionCommand(after, settings);
+    default:
+      return (await import('./terraform')).terraformCommand(rest, settings);
+  }
 }
 
 // http-proxy uses two functions that newer Node warns about.

@@ -1,8 +1,10 @@
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Interceptions } from '../reconcile/interceptions';
+import { locate, type Target } from '../reconcile/target';
 import { warningText, type Entry } from '../report/describe';
 import type { Report } from '../report/report';
 import type { IgnoreRule } from '../rewrite/ignore';
+import type { ObjectRef } from '../rewrite/intent';
 import type { Message } from '../wire/protobuf';
 import { withDiagnostics, type Diagnostic, type Forward } from './protocol';
 import type { StalePlanClues } from './stale-plan';
@@ -38,3 +40,6 @@ export function withWarnings(answer: Message, field: number, warnings: readonly 
   });
   return withDiagnostics(answer, field, diagnostics);
 }
+
+export const locateIn = ({ clusters, report }: CallContext, object: ObjectRef): Promise<Target | undefined> =>
+  locate(object, clusters.manifest, report);

@@ -17,9 +17,6 @@ interface Document {
 const LIFETIME = 30_000;
 const FAILURE_LIFETIME = 5_000;
 
-/** The kind is not, or not yet, in the cluster's schemas. */
-export class UnknownKind extends Error {}
-
 /** The OpenAPI v3 documents of one cluster, fetched by group and revalidated by ETag. */
 export class Schemas {
   private readonly documents: LRUCache<string, Document>;
@@ -40,7 +37,7 @@ export class Schemas {
   /** An object's shape, and its path in the API. */
   async locate(object: ObjectRef): Promise<{ shape: Shape; path: string }> {
     const found = (await this.find(object, false)) ?? (await this.find(object, true));
-    if (!found) throw new UnknownKind(`the cluster publishes no schema for ${object.apiVersion} ${object.kind}`);
+    if (!found) throw new Error('the cluster has published none');
     const path = found.pathTemplate
       .replace('{namespace}', encodeURIComponent(object.namespace))
       .replace('{name}', encodeURIComponent(object.name));

@@ -22,7 +22,7 @@ export function plainRoute(cluster: () => Cluster): Route {
 const userAgent = (headers: Headers | undefined) => String(headers?.['user-agent'] ?? '');
 
 /** The side of the provider that serves `kubernetes_manifest` names itself after its binary. */
-export const isManifestClient = (headers?: Headers): boolean => userAgent(headers).includes('terraform-provider');
+export const isManifestClient = (headers?: Headers): boolean => /terraform-provider(?!-helm)/.test(userAgent(headers));
 
 /** The typed resources, and the kubectl provider. */
 export const isTypedClient = (headers?: Headers): boolean => userAgent(headers).startsWith('HashiCorp/1.0 Terraform/');

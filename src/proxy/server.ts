@@ -13,7 +13,8 @@ import { readBody, Refusal } from './limits';
 import type { Endpoint, Route } from './route';
 import { forwardStream, forwardUpgrade, isStream } from './streams';
 
-export const HEALTH_PATH = '/tfk/healthz';
+/** Without a token this is the proxy's own health, and with one the API server's. */
+const HEALTH_PATH = '/healthz';
 
 // Tokens are looked up by their hash, so the time that a lookup takes tells nothing about them.
 const hash = (token: string) => createHash('sha256').update(token).digest('base64');
@@ -25,6 +26,8 @@ export class Proxy {
   private readonly routes = new Map<string, Route>();
   private readonly sockets = new Set<Socket>();
   private readonly inFlight = new Set<Promise<unknown>>();
+
+  private draining = false;
 
   private constructor(private readonly reporter: Reporter) {
     this.server
@@ -39,8 +42,12 @@ export class Proxy {
     return proxy;
   }
 
+  get port(): number {
+    return (this.server.address() as AddressInfo).port;
+  }
+
   get url(): string {
-    return `https://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return `https://127.0.0.1:${this.port}`;
   }
 
   open(route: Route): Endpoint {
@@ -49,9 +56,9 @@ export class Proxy {
     return { url: this.url, ca: this.certificate.cert, token };
   }
 
-  /** Takes no new connections, and waits for the requests in flight. Watches are not waited for. */
+  /** Takes no new requests, and waits for those in flight. Watches are not waited for. */
   async drain(): Promise<void> {
-    this.server.close();
+    this.draining = true;
     while (this.inFlight.size > 0) await Promise.all(this.inFlight);
   }
 
@@ -72,7 +79,9 @@ export class Proxy {
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      if (request.url === HEALTH_PATH) return respond(response, jsonReply(200, { status: 'ok' }));
+      if (this.draining) throw new Refusal(503, 'the proxy is shutting down. Run again once it is back.');
+      if (request.url === HEALTH_PATH && !request.headers.authorization)
+        return respond(response, jsonReply(200, { status: 'ok' }));
       const route = this.routeOf(request);
       const [method, path, headers] = [request.method ?? 'GET', request.url ?? '/', requestHeaders(request)];
       if (isStream(path)) return await forwardStream(route.cluster(headers), request, response);

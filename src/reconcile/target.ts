@@ -5,6 +5,7 @@ import { nameOf } from '../report/describe';
 import type { Reporter } from '../report/report';
 import { refOf, type Intent, type ObjectRef } from '../rewrite/intent';
 import type { JsonObject } from '../rewrite/json';
+import type { Shape } from '../rewrite/shape';
 import type { View } from '../rewrite/view';
 import { parseObject, toBytes } from '../wire/json';
 
@@ -12,6 +13,7 @@ import { parseObject, toBytes } from '../wire/json';
 export interface Target {
   readonly cluster: Cluster;
   readonly path: string;
+  readonly shape: Shape;
   readonly reporter: Reporter;
 }
 
@@ -57,4 +59,17 @@ export async function dryRun(target: Target, intent: Intent, body: JsonObject): 
   const shown = 'Differences that only the server can judge are shown in the plan.';
   target.reporter.notice(`the dry run of ${nameOf(refOf(intent.declared))} failed (${cause}). ${shown}`);
   return undefined;
+}
+
+/** Without a schema tfk cannot tell noise from drift, so it leaves the object to the provider. */
+export async function locate(object: ObjectRef, cluster: Cluster, reporter: Reporter): Promise<Target | undefined> {
+  if (!object.apiVersion || !object.kind || !object.name) return undefined;
+  try {
+    return { ...(await cluster.schemas.locate(object)), cluster, reporter };
+  } catch (error) {
+    reporter.notice(
+      `no schema for ${object.apiVersion} ${object.kind}, so its differences show as they are: ${messageOf(error)}`,
+    );
+    return undefined;
+  }
 }

@@ -6,7 +6,7 @@ import type { Program } from './program';
 export async function capture(program: Program, cwd: string, args: readonly string[]): Promise<Buffer | undefined> {
   // The user's arguments are meant for the command that they typed.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TF_CLI_ARGS'));
-  const env = { ...Object.fromEntries(inherited), ...program.env };
+  const env = { ...Object.fromEntries(inherited), ...program.env, CHECKPOINT_DISABLE: '1' };
   const running = promisify(execFile)(program.path, args, {
     cwd,
     env,

@@ -7,6 +7,8 @@ export interface Program {
   readonly path: string;
   /** To be added to its environment. */
   readonly env: NodeJS.ProcessEnv;
+  /** Another tfk has started this one in Terraform's place, and does the work. */
+  readonly behindTfk: boolean;
 }
 
 /** Tells a tfk that was started in Terraform's place, through a shim, which programs have turned out to be tfk. */
@@ -26,7 +28,12 @@ export function findProgram(
   const names = chosen ? [chosen] : ['terraform', 'tofu'];
   const candidates = names.flatMap((name) => which.sync(name, { all: true, nothrow: true, path: env.PATH }) ?? []);
   const found = candidates.find((path) => !shims.includes(path) && realpathSync(path) !== realpathSync(self));
-  if (found) return { path: behindSetupWrapper(found), env: { [CALLERS]: [call, ...shims, found].join('\n') } };
+  if (found)
+    return {
+      path: behindSetupWrapper(found),
+      env: { [CALLERS]: [call, ...shims, found].join('\n') },
+      behindTfk: shims.length > 0,
+    };
   throw new Error(
     chosen
       ? `cannot find the program "${chosen}". Correct --binary or TFK_BINARY.`

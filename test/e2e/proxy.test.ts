@@ -25,7 +25,7 @@ async function proxyTo(connection: object, timeouts = {}) {
   const proxy = await Proxy.start({ notice() {} });
   defer(() => (proxy.close(), upstream.close()));
   const { url, ca, token } = proxy.open(plainRoute(() => upstream));
-  const open = (path: string, { headers = {}, ...options }: https.RequestOptions = {}) =>
+  const open = (path: string, { headers = {}, ...options }: any = {}) =>
     https.request(url, {
       path,
       ca,
@@ -141,7 +141,7 @@ test('an HTTP and a SOCKS proxy are tunnelled through', async () => {
 test('a watch streams, and ends with either side', async () => {
   const gate = await gateway(cluster);
   const { send } = await proxyTo({ server: gate.url });
-  const abandoned = await send('/api/v1/namespaces?watch=true');
+  const abandoned = await send('/api/v1/namespaces?watch=true&resourceVersion=0');
   assert.match(
     String(
       (
@@ -151,12 +151,12 @@ test('a watch streams, and ends with either side', async () => {
         )
       )[0],
     ),
-    '"type":"ADDED"',
+    /ADDED/,
   );
   abandoned.destroy();
   await until('the upstream watch to end', () => gate.sockets.size === 0);
 
-  const quiet = await send('/api/v1/namespaces?watch=true&fieldSelector=metadata.name%3Dnone');
+  const quiet = await send('/api/v1/namespaces?watch=true&resourceVersion=0&fieldSelector=metadata.name%3Dnone');
   gate.close();
   assert.match(await text(quiet).catch(String), 'aborted');
 });

@@ -48,7 +48,7 @@ test('quantities compare exactly', () => {
     ['1E', '1e18'],
     ['0.1n', '1n'],
   ])
-    assert.ok(same(a, b), `${a}`);
+    assert.ok(same(a, b), String(a));
   for (const [a, b] of [
     ['1G', '1Gi'],
     ['9007199254740993', '9007199254740992'],
@@ -57,7 +57,7 @@ test('quantities compare exactly', () => {
     ['1K', '1k'],
     ['1e999999', '1'],
   ])
-    assert.not.ok(same(a, b), `${a}`);
+    assert.not.ok(same(a, b), a);
 });
 
 test("durations compare with Go's canonical form", () => {

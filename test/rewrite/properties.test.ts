@@ -9,7 +9,7 @@ import { buildProbe, buildWrite } from '../../src/rewrite/write';
 import { intentOf, thing } from '../support/intents';
 import { test } from '../support/test';
 
-const holds = (property) => fc.assert(property, { seed: 20_240_229, numRuns: 400 });
+const holds = (property: fc.IProperty<any>) => fc.assert(property, { seed: 20_240_229, numRuns: 400 });
 const record = (fields, requiredKeys: string[] = []) => fc.record(fields, { requiredKeys, noNullPrototype: true });
 const word = fc.constantFrom('a', 'b', 'c', '', '1', '1000m');
 const dictionary = (values) =>

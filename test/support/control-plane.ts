@@ -122,7 +122,7 @@ export async function startControlPlane(tools?: Record<string, string>) {
     access: { host, ca, server, admin, tokens, kubeconfig, tools },
     startApiServer,
     killApiServer: () => kill('kube-apiserver'),
-    async stop() {
+    stop: async () => {
       await Promise.all([...running.keys()].map(kill));
       rmSync(folder, { recursive: true, force: true });
     },

@@ -11,7 +11,7 @@ export function seeded(seed: number) {
     below,
     pick: <T>(options: readonly T[]) => options[below(options.length)],
     maybe: <T>(value: T) => (next() < 0.5 ? value : undefined),
-    some: <T>(options: readonly T[]) =>
+    some: <T>(options: readonly T[]): T[] =>
       options
         .map((each) => [next(), each] as const)
         .filter(([key]) => key < 0.6)

@@ -93,7 +93,7 @@ export class Workspace {
       .map((line) => JSON.parse(line));
     return events
       .filter(({ type }) => type === 'planned_change')
-      .map(({ change }) => change.resource.resource_name)
+      .map(({ change }) => String(change.resource.resource_name))
       .toSorted();
   }
 

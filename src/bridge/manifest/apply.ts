@@ -1,16 +1,16 @@
 import type { Send } from '../../cluster/api';
 import { apply, readBeforeWrite } from '../../reconcile/apply';
-import { unlessItThrows, type Outcome } from '../../reconcile/target';
+import { unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
 import type { Maybe } from '../../rewrite/json';
 import { normalize } from '../../rewrite/normalize';
 import { view } from '../../rewrite/view';
 import { parseObject } from '../../wire/json';
 import type { Message } from '../../wire/protobuf';
-import { withWarnings, type CallContext, type Handler } from '../context';
+import { locateIn, withWarnings, type CallContext, type Handler } from '../context';
 import { readAttributes, toJson, withAttributes, wrap } from '../cty';
 import { fillUnknowns } from '../cty-edit';
 import { APPLY, APPLY_ANSWER } from '../protocol';
-import { locate, ManifestResource, type Located } from './resource';
+import { ManifestResource } from './resource';
 
 export const applyManifest: Handler = async (request, forward, context) => {
   const prior = ManifestResource.of(readAttributes(request, APPLY.prior));
@@ -21,7 +21,7 @@ export const applyManifest: Handler = async (request, forward, context) => {
     return forward(request);
   }
 
-  const target = await locate(planned.ref, context);
+  const target = await locateIn(context, planned.ref);
   let outcome: Outcome | undefined;
   const intercept = target && interceptWrite(target, planned, prior, context, (result) => (outcome = result));
   const answer = await (target
@@ -50,7 +50,7 @@ function conform(answer: Message, planned: ManifestResource, actual: Maybe): Mes
 }
 
 export function interceptWrite(
-  target: Located,
+  target: Target,
   planned: ManifestResource,
   prior: ManifestResource | undefined,
   context: CallContext,

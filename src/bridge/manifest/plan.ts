@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Target } from '../../reconcile/target';
 import { equal, fieldsOf, mapFields, type Json } from '../../rewrite/json';
 import { fromPointer, valueAt } from '../../rewrite/path';
 import { droppedFields, inheritedPaths } from '../../rewrite/plan';
 import type { Message } from '../../wire/protobuf';
-import { withWarnings, type Handler } from '../context';
+import { locateIn, withWarnings, type Handler } from '../context';
 import { holdsUnknown, readAttributes, toJson, withAttributes, wrap } from '../cty';
 import { fillUnknowns, withUnknowns } from '../cty-edit';
 import { hasErrors, PLAN, PLAN_ANSWER, valueBytes, withValueBytes } from '../protocol';
 import { interceptWrite } from './apply';
-import { locate, ManifestResource, type Located } from './resource';
+import { ManifestResource } from './resource';
 
 export const planManifest: Handler = async (request, forward, context) => {
   const prior = ManifestResource.of(readAttributes(request, PLAN.prior));
@@ -17,7 +18,7 @@ export const planManifest: Handler = async (request, forward, context) => {
   if (prior) context.report.retract(server, prior.ref, ({ path }) => !proposed || changesAt(path, prior, proposed));
   if (!proposed?.manifest) return forward(request);
 
-  const target = prior && (await locate(proposed.ref, context));
+  const target = prior && (await locateIn(context, proposed.ref));
   // For a kind without a schema the provider dry-runs its write here, and would meet the conflicts that tfk avoids.
   const dryRuns = target?.shape.form === 'free' && !holdsUnknown(proposed.attributes.manifest);
   let answer = await (target && dryRuns
@@ -39,7 +40,7 @@ function changesAt(pointer: string, prior: ManifestResource, proposed: ManifestR
   return computedChanged || !equal(valueAt(prior.manifest, path), valueAt(proposed.manifest, path));
 }
 
-function mend(request: Message, answer: Message, prior: ManifestResource, planned: ManifestResource, target?: Located) {
+function mend(request: Message, answer: Message, prior: ManifestResource, planned: ManifestResource, target?: Target) {
   const before = toJson(prior.object);
   const { type } = planned.object;
   // `field = null` plans as "(known after apply)" for ever, and a free-form list differs from its own echo in type.

@@ -7,18 +7,18 @@ import type { Reveal } from '../../rewrite/compare';
 import { refOf, type ObjectRef } from '../../rewrite/intent';
 import { field, itemsOf, textOf } from '../../rewrite/json';
 import type { Message } from '../../wire/protobuf';
-import { withWarnings, type Handler } from '../context';
+import { locateIn, withWarnings, type Handler } from '../context';
 import { plainJson, readAttributes, unwrap, withAttributes, wrap } from '../cty';
 import { withJsonAt } from '../cty-edit';
 import { READ, READ_ANSWER, READ_DATA, valueBytes, withSummaries, withValueBytes } from '../protocol';
-import { locate, ManifestResource } from './resource';
+import { ManifestResource } from './resource';
 import { isUnchanged } from './unchanged';
 
 export const readManifest: Handler = async (request, forward, context) => {
   const state = ManifestResource.of(readAttributes(request, READ.state));
   if (!state) return forward(request);
   const askProvider = async () => withoutDump(await forward(request), state.ref);
-  const target = state.manifest && (await locate(state.ref, context));
+  const target = state.manifest && (await locateIn(context, state.ref));
   if (!target) return askProvider();
 
   const intent = state.intent(target.shape, context);
@@ -70,7 +70,7 @@ export const readResourceData: Handler = async (request, forward, context) => {
     kind: textOf(field(config, 'kind')),
     metadata,
   });
-  const target = await locate({ ...ref, namespace: ref.namespace || 'default' }, context);
+  const target = await locateIn(context, { ...ref, namespace: ref.namespace || 'default' });
   return target
     ? context.interceptions.during('GET', target.path, undefined, () => forward(request))
     : forward(request);

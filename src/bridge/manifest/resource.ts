@@ -1,6 +1,3 @@
-import { UnknownKind } from '../../cluster/schemas';
-import { messageOf } from '../../errors';
-import type { Target } from '../../reconcile/target';
 import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
 import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
 import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../rewrite/json';
@@ -47,20 +44,5 @@ export class ManifestResource {
       computedFields: computed === null ? DEFAULT_COMPUTED_FIELDS : itemsOf(computed).map(textOf),
       ignore,
     };
-  }
-}
-
-export type Located = Target & { readonly shape: Shape };
-
-/** Without a schema tfk cannot tell noise from drift, so it leaves the object to the provider. */
-export async function locate(object: ObjectRef, { clusters, report }: CallContext): Promise<Located | undefined> {
-  if (!object.apiVersion || !object.kind || !object.name) return undefined;
-  const cluster = clusters.manifest;
-  try {
-    return { ...(await cluster.schemas.locate(object)), cluster, reporter: report };
-  } catch (error) {
-    const cause = error instanceof UnknownKind ? 'the cluster has published none' : messageOf(error);
-    report.notice(`no schema for ${object.apiVersion} ${object.kind}, so its differences show as they are: ${cause}`);
-    return undefined;
   }
 }

@@ -1,0 +1,87 @@
+import { describeStatus, succeeded, type Reply } from '../cluster/api';
+import type { Cluster } from '../cluster/cluster';
+import { objectIn } from '../reconcile/target';
+import { refOf, type ObjectRef } from '../rewrite/intent';
+import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../rewrite/json';
+import { valueAt } from '../rewrite/path';
+import { toBytes } from '../wire/json';
+import { failed, failedWith, passed, warned, type Check } from './check';
+
+// Reviews are questions: the server stores nothing for them.
+const review = (cluster: Cluster, group: string, kind: string, spec?: JsonObject): Promise<Reply> =>
+  cluster.ask({
+    method: 'POST',
+    path: `/apis/${group}/v1/${kind.toLowerCase()}s`,
+    headers: { 'content-type': 'application/json' },
+    body: toBytes({ apiVersion: `${group}/v1`, kind, ...(spec && { spec }) }),
+  });
+
+async function may(cluster: Cluster, resourceAttributes: JsonObject): Promise<boolean> {
+  const reply = await review(cluster, 'authorization.k8s.io', 'SelfSubjectAccessReview', { resourceAttributes });
+  return valueAt(objectIn(reply), ['status', 'allowed']) === true;
+}
+
+/** The objects of `kubernetes_manifest` in the output of `terraform state pull`. */
+export function manifestsIn(state: Maybe): ObjectRef[] {
+  const resources = itemsOf(field(state, 'resources')).filter((each) => field(each, 'type') === 'kubernetes_manifest');
+  const instances = resources.flatMap((each) => itemsOf(field(each, 'instances')));
+  return instances.map((each) => refOf(valueAt(each, ['attributes', 'object', 'value'])));
+}
+
+/** `objects` are those whose dry runs matter. */
+export async function checkCluster(cluster: Cluster, source: string, objects: readonly ObjectRef[]): Promise<Check[]> {
+  const where = `${cluster.connection.server} (from ${source})`;
+  try {
+    const discovery = await cluster.ask({ method: 'GET', path: '/api' });
+    if (!succeeded(discovery)) {
+      const fix = discovery.status < 500 ? 'Check the credentials, or log in again.' : 'Check the API server.';
+      return [failed('cluster', `${where} answers ${describeStatus(discovery)}.`, fix)];
+    }
+    const identity = objectIn(await review(cluster, 'authentication.k8s.io', 'SelfSubjectReview'));
+    const user =
+      textOf(valueAt(identity, ['status', 'userInfo', 'username'])) || 'a user whom the server does not name';
+    const schemas = await checkSchemas(cluster);
+    return [
+      passed('cluster', `${where}, as ${user}`),
+      schemas,
+      ...(schemas.status === 'ok' ? [await checkDryRuns(cluster, objects)] : []),
+    ];
+  } catch (error) {
+    return [failedWith('cluster', error)];
+  }
+}
+
+async function checkSchemas(cluster: Cluster): Promise<Check> {
+  const reply = await cluster.ask({ method: 'GET', path: '/openapi/v3/api/v1' });
+  if (!objectIn(reply)) {
+    return failed(
+      'schemas',
+      `/openapi/v3 answers ${describeStatus(reply)}.`,
+      'Grant get on the URL /openapi/*. The server must be 1.24 or later.',
+    );
+  }
+  return (await may(cluster, { verb: 'list', group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions' }))
+    ? passed('schemas', '/openapi/v3 and the custom resource definitions can be read')
+    : failed(
+        'schemas',
+        'custom resource definitions cannot be listed.',
+        'Grant list on customresourcedefinitions, which kubernetes_manifest needs.',
+      );
+}
+
+async function checkDryRuns(cluster: Cluster, objects: readonly ObjectRef[]): Promise<Check> {
+  const byKind = new Map(objects.map((each) => [`${each.kind}${each.namespace && ` in ${each.namespace}`}`, each]));
+  const denied: string[] = [];
+  for (const [label, object] of byKind) {
+    const { namespace, name, apiVersion } = object;
+    const resource = await cluster.schemas.locate(object).then(
+      ({ path }) => path.split('/').at(-2),
+      () => undefined,
+    );
+    const group = apiVersion.includes('/') ? (apiVersion.split('/')[0] ?? '') : '';
+    if (!resource || !(await may(cluster, { verb: 'patch', group, resource, namespace, name }))) denied.push(label);
+  }
+  if (denied.length === 0) return passed('dry runs', `allowed for ${[...byKind.keys()].join(', ')}`);
+  const detail = `not allowed for ${denied.join(', ')}. Plans work, and show what only a dry run could have proved harmless.`;
+  return warned('dry runs', detail, 'Grant patch on them. Kubernetes has no separate right for a dry run.');
+}

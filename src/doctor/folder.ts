@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { findProviders, lockFile, PROBLEMS } from '../bridge/installed';
+import { findIgnoreFiles, loadIgnoreRules } from '../config/ignore-file';
+import { count } from '../report/report';
+import { textOf } from '../rewrite/json';
+import { capture } from '../terraform/capture';
+import { dataFolder } from '../terraform/invocation';
+import type { Program } from '../terraform/program';
+import { runsRemotely } from '../terraform/remote';
+import { parseObject } from '../wire/json';
+import { failed, failedWith, passed, warned, type Check } from './check';
+
+export async function checkProgram(program: Program, cwd: string): Promise<Check> {
+  const output = await capture(program, cwd, ['version', '-json']);
+  const version = output && textOf(parseObject(output)?.terraform_version);
+  return version
+    ? passed('program', `${program.path}, version ${version}`)
+    : failed(
+        'program',
+        `${program.path} does not answer "version -json".`,
+        'Run it by hand, or choose another with --binary.',
+      );
+}
+
+export async function checkProviders(cwd: string, localExecution: boolean): Promise<Check[]> {
+  if (!existsSync(lockFile(cwd))) return [failed('providers', `${cwd} has no .terraform.lock.hcl.`, 'Run tfk init.')];
+  if (!localExecution && runsRemotely(dataFolder(cwd, process.env), process.env)) {
+    return [
+      failed(
+        'providers',
+        'they run on HCP Terraform.',
+        'Set the workspace to local execution, and use --local-execution.',
+      ),
+    ];
+  }
+  const providers = await findProviders(cwd, process.env);
+  if (providers.length === 0) {
+    return [
+      warned(
+        'providers',
+        'neither the kubernetes nor the kubectl provider is used here.',
+        'Use plain Terraform, or run tfk init.',
+      ),
+    ];
+  }
+  return providers.map((provider) => {
+    const name = `${provider.address} ${provider.version}`;
+    if ('binary' in provider) return passed('providers', `${name} matches the lock file`);
+    return failedWith('providers', `${name}: ${PROBLEMS[provider.problem]}.`);
+  });
+}
+
+export function checkIgnoreFiles(cwd: string): Check {
+  try {
+    const [files, rules] = [findIgnoreFiles(cwd), loadIgnoreRules(cwd)];
+    return passed(
+      '.tfk.yaml',
+      files.length > 0 ? `${count(rules.length, 'rule')} in ${files.join(', ')}` : 'none, and none is needed',
+    );
+  } catch (error) {
+    return failedWith('.tfk.yaml', error);
+  }
+}

@@ -1,0 +1,58 @@
+import { appendFileSync } from 'node:fs';
+import { codeOf } from '../errors';
+import { nameOf, warningText, type Entry } from './describe';
+import { count, say } from './report';
+import { printable } from './safe-text';
+
+/** GitHub drops a summary of over 1 MiB, and shows ten annotations of a kind for a step. */
+const LARGEST_TABLE = 200_000;
+const MOST_ANNOTATIONS = 10;
+
+/** Every character that Markdown or HTML could act on becomes an entity. */
+const asText = (text: string) =>
+  printable(text).replace(/[^\p{L}\p{N} ,]/gu, (character) => `&#${character.codePointAt(0)};`);
+const asCode = (text: string | undefined) => (text === undefined ? '' : `<code>${asText(text)}</code>`);
+const asData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
+
+export function stepSummary(command: string, exitCode: number, entries: readonly Entry[]): string {
+  const warnings = entries.filter((entry) => entry.warning);
+  const others = entries.filter((entry) => !entry.warning && entry.category !== 'respelling');
+  const respellings = entries.length - warnings.length - others.length;
+  let size = 0;
+  const rows = [...warnings, ...others]
+    .map((entry) => {
+      const values = [entry.declared, entry.live].map(asCode);
+      return `| ${[asCode(nameOf(entry.object)), asCode(entry.path), entry.category, asText(entry.reason), ...values].join(' | ')} |`;
+    })
+    .filter((row) => (size += Buffer.byteLength(row)) <= LARGEST_TABLE);
+  const omitted = warnings.length + others.length - rows.length;
+  return [
+    `### tfk ${command}`,
+    `Exit code ${exitCode}. ${count(warnings.length, 'warning')}, ${count(respellings, 'respelling')}, ${count(others.length, 'other finding')}.`,
+    rows.length > 0 &&
+      ['| Object | Path | Finding | Reason | Declared | Live |', '| - | - | - | - | - | - |', ...rows].join('\n'),
+    omitted > 0 && `${omitted} more are in the JSON report.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function annotations(entries: readonly Entry[], level: 'warning' | 'error'): string[] {
+  const warnings = entries.filter((entry) => entry.warning).slice(0, MOST_ANNOTATIONS);
+  return warnings.map((entry) => {
+    const { summary, detail } = warningText(entry);
+    const title = asData(printable(`tfk: ${nameOf(entry.object)}`)).replace(/[:,]/g, encodeURIComponent);
+    return `::${level} title=${title}::${asData(`${summary}\n${detail}`)}`;
+  });
+}
+
+export function tellGitHub(command: string, exitCode: number, entries: readonly Entry[], strict: boolean): void {
+  // The runner reads commands from stderr too, and stdout is Terraform's.
+  for (const line of annotations(entries, strict ? 'error' : 'warning')) console.error('%s', line);
+  const { GITHUB_STEP_SUMMARY: path } = process.env;
+  try {
+    if (path) appendFileSync(path, `\n${stepSummary(command, exitCode, entries)}\n`);
+  } catch (error) {
+    say(`cannot write the step summary ${path} (${codeOf(error)}).`);
+  }
+}

@@ -1,0 +1,29 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { codeOf } from '../errors';
+import type { Entry } from './describe';
+
+const VERSION = 1;
+
+const unwritable = (path: string, cause: string) =>
+  new Error(`cannot write the report ${path} (${cause}). Choose another --report.`);
+
+/** Called before the run, so that a mistyped path costs no apply. */
+export function checkReportPath(path: string): void {
+  try {
+    accessSync(dirname(path), constants.W_OK);
+  } catch (error) {
+    throw unwritable(path, codeOf(error));
+  }
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw unwritable(path, 'it is not a file');
+}
+
+/** The format is `schemas/report.schema.json`. */
+export function writeReport(path: string, command: string, exitCode: number, findings: readonly Entry[]): void {
+  try {
+    writeFileAtomic.sync(path, `${JSON.stringify({ version: VERSION, command, exitCode, findings }, null, 2)}\n`);
+  } catch (error) {
+    throw unwritable(path, codeOf(error));
+  }
+}

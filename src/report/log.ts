@@ -1,0 +1,28 @@
+import { LRUCache } from 'lru-cache';
+import type { Finding } from '../rewrite/finding';
+import { explainLine, toEntry } from './describe';
+import { say, type Reporter } from './report';
+
+/** The standalone proxy's log, on stderr: a line for each finding and each notice. */
+export class Log implements Reporter {
+  private readonly recent = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
+
+  constructor(private readonly json: boolean) {}
+
+  notice(message: string): void {
+    if (this.recent.has(message)) return;
+    this.recent.set(message, true);
+    this.write(message, { type: 'notice', message });
+  }
+
+  findings(cluster: string, findings: readonly Finding[]): void {
+    for (const entry of findings.map((finding) => toEntry(cluster, finding))) {
+      this.write(explainLine(entry), { type: 'finding', ...entry });
+    }
+  }
+
+  private write(text: string, fields: object): void {
+    if (this.json) console.error('%s', JSON.stringify({ time: new Date().toISOString(), ...fields }));
+    else say(text);
+  }
+}

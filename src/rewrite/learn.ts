@@ -1,0 +1,85 @@
+import type { Intent } from './intent';
+import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, mapFields, objectOf, unlessEmpty } from './json';
+import type { Json, JsonObject, Maybe } from './json';
+import { ownedPart } from './owned';
+import { CHANGED_VALUE, toBase64 } from './secret';
+import { fieldShape, itemShape, type Shape } from './shape';
+import { contentOf, declaresSecret, rootPlace, withBookkeeping } from './subject';
+
+// The standalone proxy sees no manifest and no plan. It has to work both out from the provider's write.
+
+export interface Write {
+  /** Its `declared` is the whole body, and its `prior` the last intent that was learnt. */
+  readonly sent: Intent;
+  readonly live?: JsonObject;
+  /** What the provider last read. */
+  readonly served?: JsonObject;
+}
+
+/** Takes out of an update what the provider only repeats from its last read. */
+export function learnIntent({ sent, live, served }: Write): Intent {
+  if (!live) return sent;
+  const owned = ownedPart(contentOf(live), rootPlace(sent, live));
+  const prior = sent.prior ?? (isObject(owned) ? owned : undefined);
+  const { apiVersion, kind, metadata } = sent.declared;
+  const identity = mapFields(metadata, (value, key) => (key === 'name' || key === 'namespace' ? value : undefined));
+  const rest = withoutEchoes(sent.declared, prior, served, sent.shape, []);
+  const declared = objectOf([
+    ...fieldsOf(rest),
+    ['apiVersion', apiVersion],
+    ['kind', kind],
+    ['metadata', objectOf([...fieldsOf(field(rest, 'metadata')), ...fieldsOf(identity)])],
+  ]);
+  return { ...sent, prior, declared: declaresSecret(sent) ? withoutStandIns(declared, live) : declared };
+}
+
+/** Like the provider, this goes by position. An atomic value is written whole, and so stays whole. */
+function withoutEchoes(sent: Json, prior: Maybe, served: Maybe, shape: Shape, keys: readonly string[]): Json {
+  if (Array.isArray(sent) && shape.keys) {
+    const [before, read] = [itemsOf(prior), itemsOf(served)];
+    return sent.map((item, index) =>
+      withoutEchoes(item, before[index], read[index], itemShape(shape), shape.keys ?? []),
+    );
+  }
+  if (!isObject(sent) || shape.form !== 'struct' || shape.atomic) return sent;
+  return mapFields(sent, (value, key) => {
+    const wasDeclared = !isAbsent(field(prior, key)) || keys.includes(key);
+    if (!wasDeclared && equal(value, field(served, key))) return undefined;
+    const kept = withoutEchoes(value, field(prior, key), field(served, key), fieldShape(shape, key), []);
+    return !wasDeclared && isObject(kept) && fieldsOf(value).length > 0 ? unlessEmpty(kept) : kept;
+  });
+}
+
+/** Under `computed_fields` the provider plans to keep what it was shown, which for a drifted value is a stand-in. */
+function withoutStandIns(secret: JsonObject, live: JsonObject): JsonObject {
+  const isStandIn = (value: Json) => value === CHANGED_VALUE || value === toBase64(CHANGED_VALUE);
+  const held = [...fieldsOf(secret.data), ...fieldsOf(secret.stringData)].filter(([, value]) => isStandIn(value));
+  if (held.length === 0) return secret;
+  const data = objectOf([
+    ...fieldsOf(secret.data),
+    ...held.map(([key]) => [key, field(live.data, key) ?? null] as const),
+  ]);
+  const stringData = mapFields(secret.stringData, (value) => (isStandIn(value) ? undefined : value));
+  return { ...secret, stringData, data: mapFields(data, (value) => value ?? undefined) };
+}
+
+/** The answer that the plan behind a write allows: all that was sent, and more only where the plan had to be unknown. */
+export function conformToWrite({ sent, served }: Write, shown: JsonObject): JsonObject {
+  const conform = (body: Json, live: Maybe, read: Maybe, shape: Shape, isNew: boolean): Json => {
+    if (Array.isArray(body)) {
+      const before = itemsOf(read);
+      return body.map((item, i) =>
+        conform(item, itemsOf(live)[i], before[i], itemShape(shape), isNew || i >= before.length),
+      );
+    }
+    if (!isObject(body)) return body;
+    const planned = mapFields(body, (value, key) =>
+      conform(value, field(live, key), field(read, key), fieldShape(shape, key), isNew),
+    );
+    return isNew && shape.form === 'struct' ? objectOf([...fieldsOf(live), ...fieldsOf(planned)]) : planned;
+  };
+  return withBookkeeping(
+    mapFields(conform(sent.declared, shown, served, sent.shape, !served), (value) => value),
+    shown,
+  );
+}

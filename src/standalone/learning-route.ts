@@ -1,0 +1,106 @@
+import { LRUCache } from 'lru-cache';
+import { isApply, isDryRun, pathOf, queryOf, succeeded, type ApiRequest, type Reply } from '../cluster/api';
+import type { Cluster } from '../cluster/cluster';
+import { isManifestClient, type Route } from '../proxy/route';
+import { apply, readBeforeWrite } from '../reconcile/apply';
+import { refresh } from '../reconcile/refresh';
+import { locate, unlessItThrows, type Outcome } from '../reconcile/target';
+import type { Log } from '../report/log';
+import type { IgnoreRule } from '../rewrite/ignore';
+import { refOf, type Intent } from '../rewrite/intent';
+import type { JsonObject } from '../rewrite/json';
+import { conformToWrite, learnIntent } from '../rewrite/learn';
+import { normalize } from '../rewrite/normalize';
+import { uidOf } from '../rewrite/owners';
+import type { Shape } from '../rewrite/shape';
+import { view } from '../rewrite/view';
+import { parseObject, toBytes } from '../wire/json';
+import type { Memory, Remembered } from './memory';
+import { unseal } from './seal';
+
+/** The standalone proxy's route. It has no bridge, so it learns each intent from the apply that passes through. */
+export class LearningRoute implements Route {
+  /** What the provider last read of each object, and will repeat in an update. */
+  private readonly served = new LRUCache<string, Buffer>({
+    maxSize: 32 * 2 ** 20,
+    sizeCalculation: (body) => body.length + 512,
+  });
+
+  constructor(
+    private readonly upstream: Cluster,
+    private readonly memory: Memory,
+    private readonly ignore: readonly IgnoreRule[],
+    private readonly log: Log,
+  ) {}
+
+  readonly cluster = (): Cluster => this.upstream;
+
+  readonly send = async (request: ApiRequest): Promise<Reply> => {
+    const path = pathOf(request);
+    const fromProvider = isManifestClient(request.headers);
+    if (fromProvider && isApply(request)) return this.write(request, path);
+    const remembered = fromProvider && request.method === 'GET' ? await this.memory.recall(path) : undefined;
+    const reply = await (remembered ? this.read(request, path, remembered) : this.upstream.send(request));
+    const deleted =
+      request.method === 'DELETE' && succeeded(reply) && !isDryRun(request) && !request.body?.includes('dryRun');
+    if (deleted || (remembered && reply.status === 404 && reply.body.includes('"NotFound"'))) {
+      this.served.delete(path);
+      await this.memory.forget(path);
+    }
+    return reply;
+  };
+
+  private async read(request: ApiRequest, path: string, remembered: Remembered): Promise<Reply> {
+    const target = await locate(refOf(remembered.sealed), this.upstream, this.log);
+    if (!target) return this.upstream.send(request);
+    const intentFor = (live: JsonObject) => this.intentOf(remembered, live, target.shape);
+    return this.finish(path, await refresh(target, () => this.upstream.send(request), intentFor));
+  }
+
+  private async write(request: ApiRequest, path: string): Promise<Reply> {
+    const body = request.body && parseObject(request.body);
+    const object = refOf(body);
+    const target = await locate(object, this.upstream, this.log);
+    if (!body || !target || decodeURIComponent(target.path) !== decodeURIComponent(path))
+      return this.upstream.send(request);
+    const [{ live, refused }, remembered] = await Promise.all([readBeforeWrite(target), this.memory.recall(path)]);
+    if (refused) return refused;
+
+    const fieldManager = queryOf(request).get('fieldManager') ?? '';
+    const learnt = unlessItThrows(this.log, object, () => {
+      const known = live && remembered && this.intentOf(remembered, live, target.shape);
+      const lastRead = live && this.served.get(path);
+      const served = lastRead ? parseObject(lastRead) : known ? view(known, live).object : live;
+      const declared = normalize(body, target.shape, body);
+      const sent = { ...this.intent(declared, target.shape, fieldManager), prior: known?.declared };
+      return { write: { sent, live, served }, intent: learnIntent({ sent, live, served }) };
+    });
+    if (!learnt) return this.upstream.send(request);
+
+    const { reply, view: shown } = await apply(target, request, learnt.intent, live);
+    if (!shown) return reply;
+    await this.memory.remember(path, uidOf(shown.object), fieldManager, learnt.intent.declared);
+    const conformed = unlessItThrows(this.log, object, () => toBytes(conformToWrite(learnt.write, shown.object)));
+    return this.finish(path, { view: shown, reply: { ...reply, body: conformed ?? reply.body } });
+  }
+
+  private finish(path: string, { reply, view: shown }: Outcome): Reply {
+    if (!shown) return reply;
+    this.served.set(path, reply.body);
+    this.log.findings(this.upstream.connection.server, shown.findings);
+    return reply;
+  }
+
+  private intentOf(
+    { uid, sealed, salt, fieldManager }: Remembered,
+    live: JsonObject,
+    shape: Shape,
+  ): Intent | undefined {
+    return uid === uidOf(live) ? this.intent(unseal(sealed, salt, live), shape, fieldManager) : undefined;
+  }
+
+  /** `computed_fields` is not to be seen from here. Assuming none is right whatever it is. */
+  private intent(declared: JsonObject, shape: Shape, fieldManager: string): Intent {
+    return { shape, declared, fieldManager, computedFields: [], ignore: this.ignore };
+  }
+}

@@ -1,0 +1,37 @@
+import { createHmac } from 'node:crypto';
+import { LAST_APPLIED } from '../rewrite/ignore';
+import { isSecret, refOf } from '../rewrite/intent';
+import { field, mapFields, textOf, withField, type JsonObject } from '../rewrite/json';
+import { valueAt } from '../rewrite/path';
+import { toBase64 } from '../rewrite/secret';
+
+const hash = (salt: string, value: string) => `hmac-sha256:${createHmac('sha256', salt).update(value).digest('hex')}`;
+
+type Place = 'data' | 'stringData' | 'annotations';
+
+function mapSecretValues(object: JsonObject, change: (value: string, place: Place, key: string) => string): JsonObject {
+  if (!isSecret(refOf(object))) return object;
+  return mapFields(object, (map, name) => {
+    if (name === 'data' || name === 'stringData')
+      return mapFields(map, (value, key) => change(textOf(value), name, key));
+    const lastApplied = name === 'metadata' && textOf(valueAt(map, ['annotations', LAST_APPLIED]));
+    if (!lastApplied) return map;
+    const changed = change(lastApplied, 'annotations', LAST_APPLIED);
+    return withField(map, 'annotations', withField(field(map, 'annotations'), LAST_APPLIED, changed));
+  });
+}
+
+/** A manifest that may be stored: a Secret has salted hashes in place of its values. */
+export function seal(declared: JsonObject, salt: string): JsonObject {
+  return mapSecretValues(declared, (value) => hash(salt, value));
+}
+
+/** Where a hash matches the live value, that was the declared one. Elsewhere the hash stays, and differs as drift. */
+export function unseal(sealed: JsonObject, salt: string, live: JsonObject): JsonObject {
+  return mapSecretValues(sealed, (hashed, place, key) => {
+    const stored = textOf(valueAt(live, place === 'annotations' ? ['metadata', place, key] : ['data', key]));
+    const candidate = place === 'stringData' ? Buffer.from(stored, 'base64').toString() : stored;
+    if (hash(salt, candidate) === hashed) return candidate;
+    return place === 'data' ? toBase64(hashed) : hashed;
+  });
+}
