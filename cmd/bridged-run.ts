@@ -27,7 +27,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const started = Date.now();
     const clues = new StalePlanClues(appliesSavedPlan(invocation));
     const savesPlan = invocation.subcommand === 'plan' && Boolean(invocation.flags.get('out'));
-    const run: RunContext = { report, ignore, clues, savesPlan, lossyValues: [] };
+    const run: RunContext = { report, ignore, clues, speedups: settings.speedups, savesPlan, lossyValues: [] };
     const { code, interrupted, logged } = await runPass(program, invocation, settings, run);
     if (succeeded(code) && run.lossyValues.length > 0 && !(await keepPlanIfSafe(program, invocation, run.lossyValues)))
       return 1;

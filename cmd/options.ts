@@ -23,6 +23,7 @@ export const OPTIONS = {
   report: { type: 'string', value: 'FILE', describe: 'Write every finding to this file, as JSON' },
   kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
   replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
+  speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },
   'token-wait': {
     type: 'number',
     default: 30,

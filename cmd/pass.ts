@@ -51,7 +51,7 @@ export async function runPass(
       adopt: (child) => guard.watch(child, 'provider'),
       beforeConfigure: () => mirror?.sync(),
       openRoute: (upstream, interceptions) =>
-        started.open(holdingTokenSecrets(providerRoute(upstream, interceptions), hold)),
+        started.open(holdingTokenSecrets(providerRoute(upstream, interceptions, run.speedups), hold)),
     });
     for (const provider of await installed) {
       if ('binary' in provider) await bridge.attach(provider);

@@ -9,8 +9,7 @@ await build({
   target: 'node20',
   // CommonJS starts sooner, and still runs when it is copied to a name without an extension.
   format: 'cjs',
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
   banner: { js: '#!/usr/bin/env node' },
   logLevel: 'warning',
 });

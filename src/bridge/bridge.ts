@@ -3,6 +3,7 @@ import { messageOf } from '../errors';
 import type { Installed } from './installed';
 import { ProviderInstance, type Host } from './instance';
 import { Launcher } from './launcher';
+import { OwnAnswers } from './manifest/answers';
 import type { Launch } from './provider-process';
 import { startRelay, type Relay } from './relay';
 
@@ -26,7 +27,13 @@ export class Bridge {
     const { cwd, env } = clusters.options;
     const launcher = new Launcher(provider, { binary: provider.binary, cwd, env, adopt }, folder);
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
-    const host: Host = { ...this.options, provider, launcher, pools: new Map() };
+    const host: Host = {
+      ...this.options,
+      provider,
+      launcher,
+      ownAnswers: new OwnAnswers(provider.version),
+      pools: new Map(),
+    };
     try {
       const protocol = await launcher.unconfigured().protocol;
       const relay = await startRelay(socket, () => {

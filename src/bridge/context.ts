@@ -6,6 +6,7 @@ import type { Report } from '../report/report';
 import type { IgnoreRule } from '../rewrite/ignore';
 import type { ObjectRef } from '../rewrite/intent';
 import type { Message } from '../wire/protobuf';
+import type { OwnAnswers } from './manifest/answers';
 import { withDiagnostics, type Diagnostic, type Forward } from './protocol';
 import type { StalePlanClues } from './stale-plan';
 import type { LossyValue } from './typed-secret/lossy';
@@ -15,6 +16,7 @@ export interface RunContext {
   readonly report: Report;
   readonly ignore: readonly IgnoreRule[];
   readonly clues: StalePlanClues;
+  readonly speedups: boolean;
   readonly savesPlan: boolean;
   /** The stand-ins that the saved plan was given. */
   readonly lossyValues: LossyValue[];
@@ -24,6 +26,7 @@ export interface RunContext {
 export interface CallContext extends RunContext {
   readonly clusters: ProviderClusters;
   readonly interceptions: Interceptions;
+  readonly ownAnswers: OwnAnswers;
 }
 
 /** Stands between Terraform and the provider for one kind of call. */
@@ -43,3 +46,5 @@ export function withWarnings(answer: Message, field: number, warnings: readonly 
 
 export const locateIn = ({ clusters, report }: CallContext, object: ObjectRef): Promise<Target | undefined> =>
   locate(object, clusters.manifest, report);
+
+export const answersItself = ({ speedups, ownAnswers }: CallContext): boolean => speedups && ownAnswers.possible;

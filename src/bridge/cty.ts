@@ -117,6 +117,8 @@ export function fromJson(type: Type, json: Maybe): Raw {
   if (type === 'string') return typeof json === 'object' ? null : String(json);
   if (type === 'number') return typeof json === 'number' || typeof json === 'bigint' ? json : null;
   if (type === 'bool') return typeof json === 'boolean' ? json : null;
+  // The elements of a map or a list must share one type, which free-form ones need not.
+  if (type[0] !== 'tuple' && Object.keys(json).length > 1 && JSON.stringify(type[1]).includes('"dynamic"')) return null;
   if (type[0] === 'map') {
     return Object.fromEntries(fieldsOf(json).map(([key, each]) => [key, fromJson(type[1], each)]));
   }

@@ -12,6 +12,7 @@ import { frame, GrpcFailure, unframe, type Answer } from './grpc';
 import { handle, isResourceCall } from './handlers';
 import type { Provider } from './installed';
 import type { Launcher } from './launcher';
+import type { OwnAnswers } from './manifest/answers';
 import { ProviderPool } from './pool';
 import { CONFIGURE, withDiagnostics, type Diagnostic } from './protocol';
 import { clustersOf, routedBlock } from './routing';
@@ -22,6 +23,7 @@ export interface Host {
   readonly launcher: Launcher;
   readonly clusters: Clusters;
   readonly run: RunContext;
+  readonly ownAnswers: OwnAnswers;
   readonly openRoute: (clusters: ProviderClusters, interceptions: Interceptions) => Endpoint;
   readonly beforeConfigure: () => void;
   /** The last pool of each distinct configuration. */
@@ -50,7 +52,11 @@ export class ProviderInstance {
       await pool?.broadcast(path, body);
       return ok(new Message());
     }
-    if (!pool) return this.host.launcher.unconfigured().call(path, body);
+    if (!pool) {
+      const answer = await this.host.launcher.unconfigured().call(path, body);
+      if (method === 'GetResourceIdentitySchemas') this.host.ownAnswers.learnIdentities(messageIn(answer));
+      return answer;
+    }
     if (!context || !isResourceCall(method)) return pool.call(path, body);
     const forward = async (request: Message) => messageIn(await pool.call(path, frame(request.encode())));
     return ok(await handle(method, Message.decode(unframe(body)), forward, context));
@@ -65,6 +71,7 @@ export class ProviderInstance {
     this.pool = new ProviderPool(
       () => launcher.start(routed),
       (process) => process.call(path, frame(request.encode())),
+      () => (this.host.run.speedups ? (this.context?.interceptions.recentRequests ?? 0) : 0),
     );
     // The same configuration again means that the walk before this one is over.
     const key = createHash('sha256').update(body).digest('hex');
@@ -82,7 +89,7 @@ export class ProviderInstance {
       if (!clusters) return { request, warnings: [] };
       const interceptions = new Interceptions();
       const routed = withAttributes(request, CONFIGURE.config, routedBlock(block, openRoute(clusters, interceptions)));
-      this.context = { ...run, clusters, interceptions };
+      this.context = { ...run, clusters, interceptions, ownAnswers: this.host.ownAnswers };
       return { request: routed, warnings: [] };
     } catch (error) {
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;

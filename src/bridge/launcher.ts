@@ -8,6 +8,7 @@ import { withoutKubeVariables } from './routing';
 export class Launcher {
   private readonly running = new Set<ProviderProcess>();
   private shared?: ProviderProcess;
+  private unused?: ProviderProcess;
   private closed = false;
 
   constructor(
@@ -19,11 +20,19 @@ export class Launcher {
 
   /** One process serves every call that comes before a configuration. */
   unconfigured(): ProviderProcess {
-    if (!this.shared?.alive) this.shared = this.start(false);
+    if (!this.shared?.alive) this.shared = this.unused = this.launchProcess(true);
     return this.shared;
   }
 
+  /** A process that can still be configured. The shared one goes on serving the other calls, which need no state. */
   start(routed: boolean): ProviderProcess {
+    const { unused } = this;
+    if (!routed || !unused?.alive) return this.launchProcess(routed);
+    this.unused = undefined;
+    return unused;
+  }
+
+  private launchProcess(routed: boolean): ProviderProcess {
     if (this.closed) throw new Error('the run has ended');
     const own = routed ? withoutKubeVariables(this.launch.env) : this.launch.env;
     const env: NodeJS.ProcessEnv = { ...own, TMPDIR: this.folder, TF_LOG_SDK: 'off', TF_LOG: '' };

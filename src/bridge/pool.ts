@@ -1,7 +1,18 @@
+import pidusage from 'pidusage';
 import { GrpcFailure, type Answer } from './grpc';
 import type { ProviderProcess } from './provider-process';
 
 const IDLE_LIFETIME = 30_000;
+/** What client-go lets one process send in a second, after a burst of ten. */
+const THROTTLE = 5;
+const MOST_PROCESSES = 6;
+/** For all processes but the first. */
+const MEMORY_BUDGET = 400 * 2 ** 20;
+/** A call this large can take a process to many times its size, so only the first gets such calls. */
+const LARGE_CALL = 128 * 2 ** 10;
+const CHECKS_APART = 250;
+/** A pool must be held back for this many checks in a row before it grows. */
+const PATIENCE = 5;
 
 interface Member {
   readonly process: ProviderProcess;
@@ -17,18 +28,23 @@ interface Member {
  */
 export class ProviderPool {
   private members: Member[] = [];
+  private watcher?: NodeJS.Timeout;
+  private throttledChecks = 0;
 
   constructor(
     private readonly start: () => ProviderProcess,
     private readonly configure: (process: ProviderProcess) => Promise<Answer>,
+    /** The requests that all its processes have sent in the last second. */
+    private readonly requestRate: () => number,
   ) {}
 
   configured(): Promise<Answer> {
-    return this.use((member) => member.configured);
+    return this.use(this.pick(true), (member) => member.configured);
   }
 
   call(path: string, body: Buffer): Promise<Answer> {
-    return this.use(async (member) => {
+    this.watcher ??= setInterval(() => void this.growIfThrottled(), CHECKS_APART).unref();
+    return this.use(this.pick(body.length > LARGE_CALL), async (member) => {
       const configured = await member.configured;
       if (configured.status !== '0') throw new GrpcFailure(configured);
       return member.process.call(path, body);
@@ -43,8 +59,7 @@ export class ProviderPool {
     for (const member of this.members) if (member.calls === 0) this.stop(member);
   }
 
-  private async use<T>(work: (member: Member) => Promise<T>): Promise<T> {
-    const member = this.pick();
+  private async use<T>(member: Member, work: (member: Member) => Promise<T>): Promise<T> {
     member.calls++;
     clearTimeout(member.idleTimer);
     try {
@@ -54,9 +69,31 @@ export class ProviderPool {
     }
   }
 
-  private pick(): Member {
+  private pick(firstOnly: boolean): Member {
     this.members = this.members.filter(({ process }) => process.alive);
-    return this.members[0] ?? this.add();
+    const candidates = firstOnly ? this.members : this.members.toSorted((a, b) => a.calls - b.calls);
+    return candidates[0] ?? this.add();
+  }
+
+  /** More processes help only where calls wait for the throttle. Where they wait for the CPU, the rate is low. */
+  private async growIfThrottled(): Promise<void> {
+    const { members } = this;
+    const waiting = members.reduce((sum, { calls }) => sum + calls, 0);
+    const throttled = waiting > members.length && this.requestRate() >= (THROTTLE - 1) * members.length;
+    this.throttledChecks = throttled ? this.throttledChecks + 1 : 0;
+    if (this.throttledChecks < PATIENCE || members.length >= MOST_PROCESSES) return;
+    this.throttledChecks = 0;
+    try {
+      const usage = await pidusage(members.flatMap(({ process }) => process.pid ?? []));
+      const largest = Math.max(...Object.values(usage).map(({ memory }) => memory));
+      const affordable = 1 + Math.floor(MEMORY_BUDGET / largest);
+      const size = Math.min(2 * members.length + 1, waiting, affordable, MOST_PROCESSES);
+      while (this.members.length < size) void this.use(this.add(), (member) => member.configured).catch(() => {});
+    } catch {
+      // Without knowing its memory, the pool stays as it is.
+    } finally {
+      pidusage.clear();
+    }
   }
 
   private add(): Member {
@@ -68,6 +105,9 @@ export class ProviderPool {
 
   private stop(member: Member): void {
     this.members = this.members.filter((other) => other !== member);
-    void member.process.stop();
+    void member.process.retire();
+    if (this.members.length > 0) return;
+    clearInterval(this.watcher);
+    this.watcher = undefined;
   }
 }

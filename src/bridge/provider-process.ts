@@ -26,6 +26,8 @@ export class ProviderProcess {
   private readonly child: ChildProcess;
   private readonly ended: Promise<string>;
   private readonly session: Promise<ClientHttp2Session>;
+  private readonly calls = new Set<Promise<Answer>>();
+  /** False once it takes no more calls. */
   alive = true;
 
   constructor(private readonly launch: Launch) {
@@ -56,7 +58,20 @@ export class ProviderProcess {
     return this.child.pid;
   }
 
-  async call(path: string, body: Buffer): Promise<Answer> {
+  call(path: string, body: Buffer): Promise<Answer> {
+    const answer = this.callOrExplain(path, body).finally(() => this.calls.delete(answer));
+    this.calls.add(answer);
+    return answer;
+  }
+
+  /** Stops it once the calls in flight have been answered. */
+  async retire(): Promise<void> {
+    this.alive = false;
+    await Promise.allSettled(this.calls);
+    await this.stop();
+  }
+
+  private async callOrExplain(path: string, body: Buffer): Promise<Answer> {
     try {
       return await call(await this.session, path, body);
     } catch (error) {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { Pool } from 'undici';
+import poolRequest from 'undici/lib/api/api-request.js';
+import Pool from 'undici/lib/dispatcher/pool.js';
 import { messageOf } from '../errors';
 import type { ApiRequest, Headers, Reply } from './api';
 import type { Connection } from './connection';
@@ -88,7 +89,7 @@ export class Cluster {
 
   private async attempt({ method, path, headers, body, signal }: ApiRequest, credential: Credential): Promise<Reply> {
     if (this.pausedUntil > Date.now()) await sleep(this.pausedUntil - Date.now(), undefined, { signal, ref: false });
-    const response = await this.transportFor(credential).pool.request({
+    const response = await poolRequest.call(this.transportFor(credential).pool, {
       method,
       path: this.upstreamPath(path),
       headers: this.upstreamHeaders({ ...headers, 'accept-encoding': 'gzip' }, credential),

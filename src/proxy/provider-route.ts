@@ -1,6 +1,7 @@
 import type { Headers, Send } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import type { Interceptions } from '../reconcile/interceptions';
+import { sharingDiscovery } from './discovery';
 import { isTypedClient, type Route } from './route';
 
 export interface ProviderClusters {
@@ -10,11 +11,19 @@ export interface ProviderClusters {
 }
 
 /** The route of one configured provider. Only requests that the bridge has an intent for are rewritten. */
-export function providerRoute(clusters: ProviderClusters, interceptions: Interceptions): Route {
-  const cluster = (headers?: Headers) => (isTypedClient(headers) ? clusters.typed : clusters.manifest);
-  const send: Send = (request) => {
-    const intercepted = isTypedClient(request.headers) ? undefined : interceptions.find(request);
-    return intercepted ? intercepted(request) : cluster(request.headers).send(request);
+export function providerRoute(
+  { manifest, typed }: ProviderClusters,
+  interceptions: Interceptions,
+  speedups: boolean,
+): Route {
+  const intercepted: Send = (request) => interceptions.find(request)?.(request) ?? manifest.send(request);
+  const forManifests = speedups ? sharingDiscovery(intercepted) : intercepted;
+  return {
+    cluster: (headers: Headers) => (isTypedClient(headers) ? typed : manifest),
+    send: (request) => {
+      if (isTypedClient(request.headers)) return typed.send(request);
+      interceptions.countRequest();
+      return forManifests(request);
+    },
   };
-  return { cluster, send };
 }

@@ -8,6 +8,18 @@ export class Interceptions {
   private readonly handlers = new Map<string, Send>();
   private readonly queues = new Map<string, Promise<unknown>>();
 
+  private arrivals: number[] = [];
+
+  /** How many requests the provider has sent in the last second. */
+  get recentRequests(): number {
+    this.arrivals = this.arrivals.filter((time) => time > Date.now() - 1000);
+    return this.arrivals.length;
+  }
+
+  countRequest(): void {
+    this.arrivals.push(Date.now());
+  }
+
   find(request: ApiRequest): Send | undefined {
     return this.handlers.get(keyOf(request.method, pathOf(request)));
   }

@@ -32,6 +32,8 @@ export class Guard {
     const channel = (fd: 1 | 2) => (targets.includes(fd) ? 'pipe' : 'ignore');
     this.child = spawn(process.execPath, [self, GUARD_FLAG, ...targets.map(String)], {
       stdio: ['pipe', inherit(1), inherit(2), channel(1), channel(2)],
+      // Loading extra certificates would double its start.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
       detached: true,
       windowsHide: true,
     });

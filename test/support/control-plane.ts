@@ -31,7 +31,7 @@ export function kubeconfigOf(cluster: object, user: object) {
 }
 
 /** A real etcd, kube-apiserver and kube-controller-manager on loopback. There is no kubelet, so pods never start. */
-export async function startControlPlane(tools?: Record<string, string>) {
+export async function startControlPlane(tools?: Record<string, string>, audited = false) {
   tools ??= await toolEnvironment();
   const env = { ...process.env, ...tools };
   const folder = mkdtempSync(join(tmpdir(), 'control-plane-'));
@@ -41,6 +41,16 @@ export async function startControlPlane(tools?: Record<string, string>) {
   const [port, etcd, peer] = [await freePort(), await freePort(), await freePort()];
   const host = `https://127.0.0.1:${port}`;
   const files = {
+    'audit.json': JSON.stringify({
+      apiVersion: 'audit.k8s.io/v1',
+      kind: 'Policy',
+      omitStages: ['RequestReceived'],
+      rules: [{ level: 'Metadata', users: ['admin'] }],
+    }),
+    'controller.json': kubeconfigOf(
+      { server: host, 'certificate-authority-data': btoa(ca.cert) },
+      { token: tokens.admin },
+    ),
     'ca.crt': ca.cert,
     'server.crt': server.cert,
     'server.key': server.key,
@@ -87,6 +97,7 @@ export async function startControlPlane(tools?: Record<string, string>) {
       'service-cluster-ip-range': '10.96.0.0/16',
       // Without it, the server would dial the address of a Service, which is not on loopback.
       'enable-aggregator-routing': true,
+      ...(audited && { 'audit-policy-file': 'audit.json', 'audit-log-path': 'audit.log' }),
     });
     for (let tries = 0; tries < 300; tries++, await sleep(300)) {
       const probe = await run(
@@ -111,7 +122,7 @@ export async function startControlPlane(tools?: Record<string, string>) {
   });
   await startApiServer();
   daemon('kube-controller-manager', {
-    kubeconfig,
+    kubeconfig: 'controller.json',
     'secure-port': 0,
     'leader-elect': false,
     'service-account-private-key-file': 'accounts.key',
@@ -119,7 +130,7 @@ export async function startControlPlane(tools?: Record<string, string>) {
   });
 
   return {
-    access: { host, ca, server, admin, tokens, kubeconfig, tools },
+    access: { host, ca, server, admin, tokens, kubeconfig, tools, auditLog: join(folder, 'audit.log') },
     startApiServer,
     killApiServer: () => kill('kube-apiserver'),
     stop: async () => {

@@ -1,16 +1,17 @@
-import type { Send } from '../../cluster/api';
-import { apply, readBeforeWrite } from '../../reconcile/apply';
-import { unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
+import { messageOf } from '../../errors';
+import { unlessItThrows, type Outcome } from '../../reconcile/target';
 import type { Maybe } from '../../rewrite/json';
 import { normalize } from '../../rewrite/normalize';
-import { view } from '../../rewrite/view';
-import { parseObject } from '../../wire/json';
-import type { Message } from '../../wire/protobuf';
-import { locateIn, withWarnings, type CallContext, type Handler } from '../context';
+import { contentOf } from '../../rewrite/subject';
+import { view, type View } from '../../rewrite/view';
+import { Message } from '../../wire/protobuf';
+import { locateIn, withWarnings, type Handler } from '../context';
 import { readAttributes, toJson, withAttributes, wrap } from '../cty';
 import { fillUnknowns } from '../cty-edit';
-import { APPLY, APPLY_ANSWER } from '../protocol';
+import { APPLY, APPLY_ANSWER, withDiagnostics } from '../protocol';
+import { replayingOnce } from './replay';
 import { ManifestResource } from './resource';
+import { create, interceptWrite, mayCreateItself } from './write';
 
 export const applyManifest: Handler = async (request, forward, context) => {
   const prior = ManifestResource.of(readAttributes(request, APPLY.prior));
@@ -23,10 +24,35 @@ export const applyManifest: Handler = async (request, forward, context) => {
 
   const target = await locateIn(context, planned.ref);
   let outcome: Outcome | undefined;
-  const intercept = target && interceptWrite(target, planned, prior, context, (result) => (outcome = result));
-  const answer = await (target
-    ? context.interceptions.during('PATCH', target.path, intercept, () => forward(request))
-    : forward(request));
+  const keep = (result: Outcome) => (outcome = result);
+  const early =
+    target && !prior && (await mayCreateItself(target, planned, context))
+      ? create(target, planned, context).then(keep)
+      : undefined;
+  await early?.catch(() => {});
+
+  const ownAnswer = ({ object }: View) =>
+    context.ownAnswers.withIdentity(
+      conform(new Message(), planned, contentOf(object)),
+      APPLY_ANSWER.identity,
+      planned.ref,
+    );
+  const askProvider = async () => {
+    if (!target) return forward(request);
+    const intercept = replayingOnce(early, interceptWrite(target, planned, prior, context, keep));
+    try {
+      return await context.interceptions.during('PATCH', target.path, intercept, () => forward(request));
+    } catch (error) {
+      // The provider has crashed. What it wrote must still reach the state.
+      if (!outcome?.view || !context.ownAnswers.possible) throw error;
+      const severity = planned.waits ? 'error' : 'warning';
+      const detail = 'The object was written before that, and is in the state.';
+      return withDiagnostics(ownAnswer(outcome.view), APPLY_ANSWER.diagnostics, [
+        { severity, summary: messageOf(error), detail },
+      ]);
+    }
+  };
+  const answer = outcome?.view ? ownAnswer(outcome.view) : await askProvider();
 
   const result = ManifestResource.of(readAttributes(answer, APPLY_ANSWER.state));
   if (!result) return answer;
@@ -47,26 +73,4 @@ export const applyManifest: Handler = async (request, forward, context) => {
 function conform(answer: Message, planned: ManifestResource, actual: Maybe): Message {
   const object = wrap({ type: planned.object.type, raw: fillUnknowns(planned.object, actual) });
   return withAttributes(answer, APPLY_ANSWER.state, { ...planned.attributes, object });
-}
-
-export function interceptWrite(
-  target: Target,
-  planned: ManifestResource,
-  prior: ManifestResource | undefined,
-  context: CallContext,
-  onOutcome?: (outcome: Outcome) => void,
-): Send {
-  return async (request) => {
-    const sent = request.body && parseObject(request.body);
-    const intent = unlessItThrows(context.report, planned.ref, () =>
-      planned.intent(target.shape, context, prior, sent),
-    );
-    if (!intent) return target.cluster.send(request);
-    // Before a create, the provider has just seen that there is no such object.
-    const { live, refused } = prior ? await readBeforeWrite(target) : {};
-    if (refused) return refused;
-    const outcome = await apply(target, request, intent, live);
-    onOutcome?.(outcome);
-    return outcome.reply;
-  };
 }

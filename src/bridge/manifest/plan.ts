@@ -8,7 +8,7 @@ import { locateIn, withWarnings, type Handler } from '../context';
 import { holdsUnknown, readAttributes, toJson, withAttributes, wrap } from '../cty';
 import { fillUnknowns, withUnknowns } from '../cty-edit';
 import { hasErrors, PLAN, PLAN_ANSWER, valueBytes, withValueBytes } from '../protocol';
-import { interceptWrite } from './apply';
+import { interceptWrite } from './write';
 import { ManifestResource } from './resource';
 
 export const planManifest: Handler = async (request, forward, context) => {

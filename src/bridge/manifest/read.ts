@@ -1,16 +1,17 @@
-import type { Send } from '../../cluster/api';
+import type { Reply } from '../../cluster/api';
 import { refresh } from '../../reconcile/refresh';
 import type { Outcome } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import { printable } from '../../report/safe-text';
 import type { Reveal } from '../../rewrite/compare';
 import { refOf, type ObjectRef } from '../../rewrite/intent';
-import { field, itemsOf, textOf } from '../../rewrite/json';
-import type { Message } from '../../wire/protobuf';
-import { locateIn, withWarnings, type Handler } from '../context';
-import { plainJson, readAttributes, unwrap, withAttributes, wrap } from '../cty';
+import { equal, field, itemsOf, textOf } from '../../rewrite/json';
+import { Message } from '../../wire/protobuf';
+import { answersItself, locateIn, withWarnings, type Handler } from '../context';
+import { plainJson, readAttributes, toJson, unwrap, withAttributes, wrap } from '../cty';
 import { withJsonAt } from '../cty-edit';
-import { READ, READ_ANSWER, READ_DATA, valueBytes, withSummaries, withValueBytes } from '../protocol';
+import { READ, READ_ANSWER, READ_DATA, valueBytes, withSummaries } from '../protocol';
+import { replayingOnce } from './replay';
 import { ManifestResource } from './resource';
 import { isUnchanged } from './unchanged';
 
@@ -23,24 +24,33 @@ export const readManifest: Handler = async (request, forward, context) => {
 
   const intent = state.intent(target.shape, context);
   let outcome: Outcome | undefined;
-  const intercept: Send = async (get) => {
-    outcome = await refresh(
-      target,
-      () => target.cluster.send(get),
-      () => intent,
-    );
-    return outcome.reply;
-  };
-  let answer = await context.interceptions.during('GET', target.path, intercept, askProvider);
+  const read = async (get: () => Promise<Reply>) => (outcome = await refresh(target, get, () => intent));
+  const early = answersItself(context)
+    ? read(() => target.cluster.ask({ method: 'GET', path: target.path }))
+    : undefined;
+  await early?.catch(() => {});
+
+  const unchanged = () => outcome?.view !== undefined && isUnchanged(state.object, outcome.view.object, target.shape);
+  const priorState = request.bytes(READ.state);
+  let answer: Message;
+  if (unchanged()) {
+    answer = new Message().with(READ_ANSWER.state, priorState).with(READ_ANSWER.private, request.bytes(READ.private));
+    answer = context.ownAnswers.withIdentity(answer, READ_ANSWER.identity, state.ref);
+  } else {
+    const intercept = replayingOnce(early, async (get) => (await read(() => target.cluster.send(get))).reply);
+    answer = await context.interceptions.during('GET', target.path, intercept, askProvider);
+    // The provider gives a free-form value other types than the manifest did, which is no change.
+    if (unchanged() && holdsObject(answer, state)) answer = answer.with(READ_ANSWER.state, priorState);
+  }
   if (!outcome?.view || !valueBytes(answer, READ_ANSWER.state)) return answer;
 
-  const { object, findings, reveals } = outcome.view;
-  const prior = valueBytes(request, READ.state);
-  if (prior && isUnchanged(state.object, object, target.shape))
-    answer = withValueBytes(answer, READ_ANSWER.state, prior);
-  const warnings = context.report.record(target.cluster.connection.server, findings);
-  return withWarnings(withReveals(answer, reveals), READ_ANSWER.diagnostics, warnings);
+  const warnings = context.report.record(target.cluster.connection.server, outcome.view.findings);
+  return withWarnings(withReveals(answer, outcome.view.reveals), READ_ANSWER.diagnostics, warnings);
 };
+
+function holdsObject(answer: Message, { object }: ManifestResource): boolean {
+  return equal(toJson(unwrap(readAttributes(answer, READ_ANSWER.state)?.object)), toJson(object));
+}
 
 function withReveals(answer: Message, reveals: readonly Reveal[]): Message {
   const state = reveals.length > 0 && readAttributes(answer, READ_ANSWER.state);

@@ -1,0 +1,28 @@
+import { pathOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
+
+const DISCOVERY =
+  /^\/(openapi\/v2|api|api\/v1|apis(\/[^/]+){0,2}|apis\/apiextensions\.k8s\.io\/v1\/customresourcedefinitions)$/;
+const CHANGES_DISCOVERY = /^\/apis\/(apiextensions|apiregistration)\.k8s\.io\//;
+
+/**
+ * Fetches discovery, the schema and the list of definitions once for all processes of a provider. Each would keep them
+ * for the whole walk anyway, except that provider 2.21 lists the definitions anew for every call.
+ */
+export function sharingDiscovery(send: Send): Send {
+  const replies = new Map<string, Promise<Reply>>();
+  const shared = (request: ApiRequest) => {
+    const key = `${request.path} ${String(request.headers?.accept)}`;
+    const known = replies.get(key);
+    if (known) return known;
+    // One client that gives up must not fail the others.
+    const reply = send({ ...request, signal: undefined });
+    const forget = () => replies.delete(key);
+    replies.set(key, reply);
+    reply.then((answer) => succeeded(answer) || forget(), forget);
+    return reply;
+  };
+  return (request) => {
+    if (request.method === 'GET') return DISCOVERY.test(pathOf(request)) ? shared(request) : send(request);
+    return CHANGES_DISCOVERY.test(request.path) ? send(request).finally(() => replies.clear()) : send(request);
+  };
+}
