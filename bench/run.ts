@@ -16,15 +16,13 @@ const chosen = (names: string[]) => {
 const commandOf = (tool: string, args: string[]): [string, string[]] =>
   tool === 'tfk' ? [process.execPath, [TFK, ...args]] : ['terraform', args];
 
+/** A block for each object, as people write them. With `for_each`, Terraform would evaluate the whole set for each. */
 function declare(ws: Workspace, tool: string, manifests: object) {
-  const [type, body] =
-    tool === 'kubectl'
-      ? ['kubectl_manifest', { yaml_body: '${jsonencode(each.value)}', server_side_apply: true }]
-      : ['kubernetes_manifest', { manifest: '${each.value}' }];
-  ws.write('manifests.json', manifests);
-  ws.write('main.tf.json', {
-    resource: { [type]: { all: { for_each: '${jsondecode(file("manifests.json"))}', ...body } } },
+  const blocks = Object.entries(manifests).map(([name, manifest]) => {
+    return [name, tool === 'kubectl' ? { yaml_body: JSON.stringify(manifest), server_side_apply: true } : { manifest }];
   });
+  const type = tool === 'kubectl' ? 'kubectl_manifest' : 'kubernetes_manifest';
+  ws.write('main.tf.json', { resource: { [type]: Object.fromEntries(blocks) } });
 }
 
 async function round(access: Access, tool: string, set: string) {

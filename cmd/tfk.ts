@@ -37,10 +37,13 @@ async function main(args: string[]): Promise<number> {
 // http-proxy uses two functions that newer Node warns about.
 if (!process.noDeprecation) process.noDeprecation = true;
 
-main(process.argv.slice(2)).then(
-  (code) => (process.exitCode = code),
-  (error: unknown) => {
+void main(process.argv.slice(2))
+  .catch((error: unknown) => {
     say(messageOf(error));
-    process.exitCode = 1;
-  },
-);
+    return 1;
+  })
+  .then((code) => {
+    process.exitCode = code;
+    // A request that Terraform has abandoned may still be waiting for something.
+    setTimeout(() => process.exit(), 1000).unref();
+  });

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { dataFolder } from '../terraform/invocation';
+import { constraintsOn, violates } from './constraints';
 
 export interface Provider {
   readonly address: string;
@@ -11,7 +12,7 @@ export interface Provider {
   readonly version: string;
 }
 
-type Problem = 'missing' | 'checksum' | 'no-checksum' | 'overridden' | 'reattached';
+type Problem = 'missing' | 'checksum' | 'no-checksum' | 'version' | 'overridden' | 'reattached';
 
 /** A provider in the lock file: with its verified binary, or with the reason why it is left to Terraform. */
 export type Installed = Provider & ({ readonly binary: string } | { readonly problem: Problem });
@@ -40,9 +41,13 @@ export function findProviders(cwd: string, env: NodeJS.ProcessEnv): Promise<Inst
 
 /** Terraform skips the lock file for a provider that it is handed, so tfk has to check it. */
 async function verify(provider: Provider, hashes: string[], cwd: string, env: NodeJS.ProcessEnv): Promise<Installed> {
-  const names = (text: string) => new RegExp(`"([^"/]+/)?${provider.address.replace(/^[^/]+\//, '')}"`, 'i').test(text);
+  const source = provider.address.replace(/^[^/]+\//, '');
+  const names = (text: string) => new RegExp(`"([^"/]+/)?${source}"`, 'i').test(text);
   if (names(env.TF_REATTACH_PROVIDERS ?? '')) return { ...provider, problem: 'reattached' };
   if (names(devOverrides(env))) return { ...provider, problem: 'overridden' };
+
+  if (constraintsOn(source, rootModule(cwd)).some((each) => violates(provider.version, each)))
+    return { ...provider, problem: 'version' };
 
   const folder = join(dataFolder(cwd, env), 'providers', provider.address, provider.version, PLATFORM);
   const files = existsSync(folder) ? filesBelow(folder).toSorted() : [];
@@ -53,6 +58,16 @@ async function verify(provider: Provider, hashes: string[], cwd: string, env: No
   if (hashes.length > 0 && !hashes.includes(await hashFolder(folder, files)))
     return { ...provider, problem: 'checksum' };
   return { ...provider, binary: join(folder, binary) };
+}
+
+/** An override file may lift any constraint, so with one there is nothing to go by. */
+function rootModule(cwd: string): string[] {
+  const files = readdirSync(cwd).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name));
+  if (files.some((name) => /(^|_)override\.|\.tofu/.test(name))) return [];
+  return files
+    .map((name) => readFileSync(join(cwd, name), 'utf8'))
+    .filter((text) => text.includes('required_providers'))
+    .map(withoutComments);
 }
 
 function devOverrides(env: NodeJS.ProcessEnv): string {
@@ -89,6 +104,7 @@ export const PROBLEMS: Record<Problem, string> = {
   missing: 'it is not installed. Run tfk init',
   checksum: 'it does not match the checksums in .terraform.lock.hcl. Delete .terraform and run tfk init',
   'no-checksum': '.terraform.lock.hcl has no h1: checksum for it. Run tfk providers lock',
+  version: 'the locked version does not meet required_providers. Run tfk init -upgrade',
   overridden: 'dev_overrides replaces it. Remove that entry from the CLI configuration',
   reattached: 'TF_REATTACH_PROVIDERS already names it. Remove that entry',
 };

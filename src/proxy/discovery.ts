@@ -1,4 +1,5 @@
 import { pathOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
+import { parseObject } from '../wire/json';
 
 const DISCOVERY =
   /^\/(openapi\/v2|api|api\/v1|apis(\/[^/]+){0,2}|apis\/apiextensions\.k8s\.io\/v1\/customresourcedefinitions)$/;
@@ -15,7 +16,8 @@ export function sharingDiscovery(send: Send): Send {
     const known = replies.get(key);
     if (known) return known;
     // One client that gives up must not fail the others.
-    const reply = send({ ...request, signal: undefined });
+    const fetched = send({ ...request, signal: undefined });
+    const reply = pathOf(request) === '/openapi/v2' ? fetched.then(withTypesOnly) : fetched;
     const forget = () => replies.delete(key);
     replies.set(key, reply);
     reply.then((answer) => succeeded(answer) || forget(), forget);
@@ -25,4 +27,15 @@ export function sharingDiscovery(send: Send): Send {
     if (request.method === 'GET') return DISCOVERY.test(pathOf(request)) ? shared(request) : send(request);
     return CHANGES_DISCOVERY.test(request.path) ? send(request).finally(() => replies.clear()) : send(request);
   };
+}
+
+/** The provider makes its types from the definitions, and spends most of its start parsing the rest. */
+function withTypesOnly(reply: Reply): Reply {
+  const { swagger, info, definitions } = (succeeded(reply) && parseObject(reply.body)) || {};
+  if (!definitions) return reply;
+  const withoutProse = (key: string, value: unknown) => {
+    if (key === 'description' && typeof value === 'string') return undefined;
+    return typeof value === 'bigint' ? Number(value) : value;
+  };
+  return { ...reply, body: Buffer.from(JSON.stringify({ swagger, info, paths: {}, definitions }, withoutProse)) };
 }

@@ -1,21 +1,20 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { isMap, isSeq, parseDocument, stringify, type Document } from 'yaml';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { stringify } from 'yaml';
 import type { Clusters } from '../cluster/clusters';
 import { resolveConnection, type Connection } from '../cluster/connection';
 import { kubectlPaths, loadKubeconfig, proxyEntries, type Kubeconfig } from '../cluster/kubeconfig';
 import { messageOf } from '../errors';
 import type { Reporter } from '../report/report';
-import { equal, mapFields, textOf, type JsonObject } from '../rewrite/json';
+import type { JsonObject } from '../rewrite/json';
 import { plainRoute } from './route';
 import type { Proxy } from './server';
-
-const SECTIONS = ['cluster', 'user', 'context'] as const;
+import { SECTIONS, writeBack } from './write-back';
 
 /** The user's kubeconfig with every context pointing at the proxy. It holds none of the user's credentials. */
 export class Mirror {
   private synced: Kubeconfig;
+  private syncedText: string;
 
   private constructor(
     private readonly path: string,
@@ -26,6 +25,7 @@ export class Mirror {
     private readonly reporter: Reporter,
   ) {
     this.synced = loadKubeconfig([path]);
+    this.syncedText = readFileSync(path, 'utf8');
   }
 
   /** Undefined if there is nothing to mirror. */
@@ -68,47 +68,20 @@ export class Mirror {
 
   /** Carries what the run wrote to the mirror (`aws eks update-kubeconfig`) over to the user's own file. */
   sync(): void {
-    if (!existsSync(this.path)) return;
+    const text = existsSync(this.path) ? readFileSync(this.path, 'utf8') : this.syncedText;
+    if (text === this.syncedText) return;
     const target = this.originals.find(existsSync) ?? this.originals[0] ?? '';
     try {
       const now = loadKubeconfig([this.path]);
-      const same = (section: `${(typeof SECTIONS)[number]}s`) => equal([...now[section]], [...this.synced[section]]);
-      if (now.currentContext === this.synced.currentContext && SECTIONS.every((section) => same(`${section}s`))) return;
-
-      const document = parseDocument(
-        existsSync(target) ? readFileSync(target, 'utf8') : '{apiVersion: v1, kind: Config}',
-      );
-      if (now.currentContext !== this.synced.currentContext) document.set('current-context', now.currentContext);
-      for (const section of SECTIONS) this.syncSection(document, section, now);
-      mkdirSync(dirname(target), { recursive: true });
-      writeFileAtomic.sync(target, document.toString({ lineWidth: 0 }));
-      this.synced = now;
-      this.reporter.notice(`this run changed its kubeconfig. The change was saved to ${target}.`);
+      const saved = writeBack(target, this.synced, now, this.generated);
+      [this.synced, this.syncedText] = [now, text];
+      const fate = saved
+        ? `The change was saved to ${target}`
+        : 'No cluster, user or context changed, so nothing was saved';
+      this.reporter.notice(`this run wrote to its kubeconfig. ${fate}.`);
     } catch (error) {
       const next = 'Repeat the command that made it, or use --no-kubeconfig.';
       this.reporter.notice(`a change to the kubeconfig was not saved to ${target}: ${messageOf(error)} ${next}`);
-    }
-  }
-
-  private syncSection(document: Document, section: (typeof SECTIONS)[number], now: Kubeconfig): void {
-    const key = `${section}s` as const;
-    if (!isSeq(document.get(key))) document.set(key, document.createNode([]));
-    const list = document.get(key);
-    if (!isSeq(list)) return;
-    for (const name of new Set([...now[key].keys(), ...this.synced[key].keys()])) {
-      const entry = now[key].get(name);
-      if (equal(entry, this.synced[key].get(name)) || (section !== 'context' && this.generated.has(name))) continue;
-      const index = list.items.findIndex((item) => isMap(item) && item.get('name') === name);
-      if (!entry) {
-        // Only a context is lost by being absent: the mirror never had the user's clusters and users.
-        if (section === 'context' && index >= 0) list.delete(index);
-        continue;
-      }
-      const own = mapFields(entry, (value, field) => this.generated.get(textOf(value))?.[field] ?? value);
-      if (index < 0) list.add(document.createNode({ name, [section]: own }));
-      else
-        for (const [field, value] of Object.entries(own))
-          list.setIn([index, section, field], document.createNode(value));
     }
   }
 }

@@ -1,21 +1,10 @@
-import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { quota } from '../support/manifests';
-import { mustRun, ROOT, run } from '../support/process';
+import { mustRun, run } from '../support/process';
+import { freshRepository } from '../support/repository';
 import { scratchFolder, test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
-
-/** The project's files as they are now, committed to a repository of their own. */
-async function freshRepository() {
-  const folder = scratchFolder();
-  const files = await mustRun('git', ['ls-files', '--cached', '--others', '--exclude-standard'], { cwd: ROOT });
-  for (const file of files.trim().split('\n')) cpSync(join(ROOT, file), join(folder, file));
-  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'all']])
-    await mustRun('git', [...identity, ...args], { cwd: folder });
-  return folder;
-}
 
 async function assertInstalls(source: string) {
   const prefix = scratchFolder();

@@ -103,6 +103,10 @@ test('a provider that does not match the lock file never runs', async () => {
   rmSync(installed, { recursive: true });
   cpSync(ws.path('copy'), installed, { recursive: true });
   await ws.pending();
+  const versionsFile = ws.read('versions.tf.json');
+  ws.write('versions.tf.json', versionsFile.replace('3.1.0', '2.38.0'));
+  assert.match((await ws.failingApply()).text, 'Inconsistent dependency lock file');
+  ws.write('versions.tf.json', versionsFile);
   appendFileSync(join(installed, readdirSync(installed)[0]), '\n');
   assert.match((await ws.failingApply()).text, 'does not match any of the checksums');
 });

@@ -11,7 +11,11 @@ export function apiClient(
   const agent = new https.Agent({ keepAlive: true, ca: endpoint.ca });
   return (method: string, path: string, body?: object) => {
     const type = method === 'PATCH' ? 'application/apply-patch+yaml' : 'application/json';
-    const headers = { authorization: `Bearer ${endpoint.token}`, 'content-type': type, 'user-agent': userAgent };
+    const headers = {
+      ...(endpoint.token && { authorization: `Bearer ${endpoint.token}` }),
+      'content-type': type,
+      'user-agent': userAgent,
+    };
     return new Promise<{ ok: boolean; status?: number; body: any }>((resolve, reject) => {
       const sent = https.request(endpoint.url + path, { method, headers, agent }, (response) => {
         const status = response.statusCode;

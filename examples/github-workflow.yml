@@ -1,0 +1,24 @@
+name: Terraform
+on: { push: { branches: [main] } }
+jobs:
+  apply:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: hashicorp/setup-terraform@v3 # or opentofu/setup-opentofu@v1
+      - run: terraform -chdir=infra init
+      - id: plan
+        uses: OWNER/tfk@main
+        with:
+          args: plan -detailed-exitcode -out=tfplan
+          working-directory: infra
+          strict: true
+      - if: steps.plan.outputs.exit-code == '2'
+        uses: OWNER/tfk@main
+        with:
+          args: apply tfplan
+          working-directory: infra
+      - uses: actions/upload-artifact@v4
+        with:
+          name: tfk-report
+          path: ${{ steps.plan.outputs.report }}

@@ -1,0 +1,139 @@
+import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import Ajv from 'ajv';
+import * as assert from 'uvu/assert';
+import which from 'which';
+import { parse } from 'yaml';
+import reportSchema from '../../schemas/report.schema.json';
+import { configMap, quota } from '../support/manifests';
+import { mustRun, ROOT, run, TFK } from '../support/process';
+import { freshRepository } from '../support/repository';
+import { test } from '../support/test';
+import { cluster, workspace, Workspace } from '../support/workspace';
+
+/** Runs the steps of action.yml as GitHub's runner does. */
+async function runAction(ws: Workspace, actionPath: string, given: Record<string, string>, env = {}) {
+  const action = parse(readFileSync(join(actionPath, 'action.yml'), 'utf8'));
+  const expand = (text: string) =>
+    text.replace(/\$\{\{ inputs\.(\S+) \}\}/g, (_, name) => given[name] ?? action.inputs[name].default);
+  const files = { GITHUB_OUTPUT: ws.write('../output', ''), GITHUB_STEP_SUMMARY: ws.write('../summary', '') };
+  let result;
+  for (const step of action.runs.steps) {
+    assert.not.match(step.run, '${{', 'an input in a script is an injection');
+    const own = Object.fromEntries(
+      Object.entries<string>(step.env ?? {}).map(([name, value]) => [name, expand(value)]),
+    );
+    const runner = {
+      ...files,
+      GITHUB_ACTIONS: 'true',
+      GITHUB_ACTION_PATH: actionPath,
+      RUNNER_TEMP: ws.root,
+      TFK_BINARY: '',
+    };
+    const options = ws.options({
+      cwd: join(ws.root, expand(step['working-directory'] ?? '.')),
+      env: { ...runner, ...own, ...env },
+    });
+    // npm needs the machine's own settings to reach its registry.
+    if (!step.id) options.env = { ...process.env, ...runner };
+    result = await run(
+      'bash',
+      ['--noprofile', '--norc', '-e', '-o', 'pipefail', ws.write('../step.sh', step.run)],
+      options,
+    );
+    if (result.code !== 0) break;
+  }
+  const [, exitCode, report] = /^exit-code=(\d+)\nreport<<.*\n(.*)\n/.exec(ws.read('../output')) ?? [];
+  return { ...result, exitCode, report, summary: ws.read('../summary') };
+}
+
+test("the action builds itself and works behind setup-terraform's wrapper", async () => {
+  const [ws, actionPath] = await Promise.all([workspace(), freshRepository()]);
+  chmodSync(
+    ws.write('../setup/terraform', '#!/bin/sh\necho "[command]terraform-bin"; terraform-bin "$@" </dev/null; exit 0\n'),
+    0o755,
+  );
+  symlinkSync(which.sync('terraform', { path: ws.env.PATH }), ws.path('../setup/terraform-bin'));
+  const step = (args: string, more = {}) =>
+    runAction(
+      ws,
+      actionPath,
+      { args, 'working-directory': 'work', ...more },
+      { PATH: ws.path('../setup') + delimiter + ws.env.PATH },
+    );
+  ws.declare({ team: quota() });
+  const plan = await step('plan -detailed-exitcode -out "$(touch run) plan"');
+  assert.equal([plan.code, plan.exitCode, ws.exists('run')], [0, '2', false], plan.text);
+  const apply = await step("apply '$(touch run) plan'");
+  assert.equal([apply.code, apply.exitCode], [0, '0'], apply.text);
+  assert.is(JSON.parse(readFileSync(apply.report, 'utf8')).findings[0].rule, 'quantity');
+  const broken = await step('plan "');
+  assert.equal([broken.code, broken.exitCode, broken.report], [1, '1', '']);
+});
+
+test('a strict step fails with a report, a summary and annotations in which values stay text', async () => {
+  const ws = await workspace();
+  ws.declare({ settings: configMap() });
+  await ws.apply();
+  const hostile = '| <img src=x> `[a](b)` @team ::error::x %0A ##[group]';
+  await ws.patch('configmap/settings', { data: { added: hostile } }, 'kubectl-edit');
+  const { code, exitCode, report, summary, stdout, stderr } = await runAction(ws, ROOT, {
+    args: 'plan',
+    'working-directory': 'work',
+    strict: 'true',
+  });
+  assert.equal([code, exitCode], [1, '1']);
+  assert.match(stderr, /^::error title=tfk%3A ConfigMap \S+::ConfigMap \S+ \/data\/added: added by hand.*%250A.*$/m);
+  assert.is((stdout + stderr).match(/^\s*::|##\[/gm)?.length, 1);
+  assert.not.match(summary, /<img|`|\[a]|@team/);
+  assert.is(
+    summary
+      .split('\n')
+      .find((line) => line.includes('hand-edit'))
+      .split('|').length,
+    8,
+  );
+
+  const written = JSON.parse(readFileSync(report, 'utf8'));
+  assert.ok(new Ajv().validate(reportSchema, written));
+  assert.equal(
+    [written.version, written.exitCode, written.findings[0].path, written.findings[0].warning],
+    [1, 1, '/data/added', true],
+  );
+  assert.match(
+    (await ws.expect(1, ws.tfk(['--report=nowhere/report.json', 'plan']))).stderr,
+    'cannot write the report',
+  );
+});
+
+test('actionlint accepts the action as the example workflow uses it', async () => {
+  const ws = new Workspace(cluster, 'terraform');
+  cpSync(join(ROOT, 'action.yml'), ws.path('action.yml'));
+  const workflow = readFileSync(join(ROOT, 'examples', 'github-workflow.yml'), 'utf8').replaceAll(
+    'OWNER/tfk@main',
+    './',
+  );
+  await mustRun('git', ['init'], ws.options());
+  ws.write('.github/workflows/plan.yml', workflow);
+  await ws.expect(0, run('actionlint', [], ws.options()));
+  ws.write('.github/workflows/plan.yml', workflow.replace('args:', 'arguments:'));
+  assert.match((await run('actionlint', [], ws.options())).text, 'input "arguments" is not defined in action "tfk"');
+});
+
+test('Terragrunt runs several units at once through tfk', async () => {
+  const ws = await workspace();
+  const units = ['a', 'b', 'c'];
+  for (const unit of units) {
+    ws.declare({ [unit]: quota() });
+    for (const file of ['main.tf.json', 'versions.tf.json']) ws.write(`units/${unit}/${file}`, ws.read(file));
+    ws.write(`units/${unit}/main.tf`, '');
+    ws.write(`units/${unit}/terragrunt.hcl`, '');
+  }
+  const env = { TG_TF_PATH: TFK, TG_NON_INTERACTIVE: 'true', TF_CLI_ARGS: '' };
+  const terragrunt = (...args: string[]) =>
+    run('terragrunt', ['run', '--all', '--parallelism=3', '--', ...args], ws.options({ cwd: ws.path('units'), env }));
+  await ws.expect(0, terragrunt('apply'));
+  await ws.expect(0, terragrunt('plan', '-detailed-exitcode'));
+  await ws.patch('resourcequota/b', { spec: { hard: { 'requests.memory': '3Gi' } } });
+  await ws.expect(2, terragrunt('plan', '-detailed-exitcode'));
+});

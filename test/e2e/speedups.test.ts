@@ -1,0 +1,62 @@
+import * as assert from 'uvu/assert';
+import { generateManifest } from '../support/generate';
+import { configMap, quota, times, WIDGET } from '../support/manifests';
+import { descendants } from '../support/process';
+import { seeded } from '../support/random';
+import { behindGateway } from '../support/servers';
+import { test } from '../support/test';
+import { workspace } from '../support/workspace';
+
+test('plans and states are the same with and without the speed-ups', async () => {
+  const ws = await workspace();
+  const gate = await behindGateway(ws);
+  const writers = new Set();
+  gate.fault = ({ line, request }) =>
+    line.startsWith('PATCH') && !line.includes('dryRun') && !writers.add(request.headers['user-agent']?.slice(0, 9));
+  const widget = await ws.define('Widget', WIDGET);
+  // Left out: what the cluster numbers by itself, and what it never deletes.
+  const generated = Object.values(times(20, (seed) => generateManifest(seeded(seed), widget))).filter(
+    ({ kind, metadata }) => kind !== 'Service' && !metadata?.finalizers,
+  );
+  ws.declare({ team: quota(), ...times(generated.length, (index) => generated[index]) });
+
+  const history = async (flags: string[]) => {
+    const tfk = (...args: string[]) => ws.expect(0, ws.tfk([...flags, ...args]));
+    const seen: unknown[] = [];
+    await tfk('apply', '-auto-approve');
+    seen.push(ws.state.resources);
+    await ws.patch('resourcequota/team', { spec: { hard: { 'requests.memory': '3Gi' } } });
+    await tfk('plan', '-out=saved');
+    const { resource_changes, resource_drift, prior_state } = JSON.parse((await tfk('show', '-json', 'saved')).stdout);
+    seen.push(resource_changes, resource_drift, prior_state);
+    await tfk('destroy', '-auto-approve');
+    return seen;
+  };
+  const fast = await history([]);
+  assert.equal([...writers], ['tfk']);
+  writers.clear();
+  assert.equal(await history(['--no-speedups']), fast);
+  assert.equal([...writers], ['terraform']);
+});
+
+test('a throttled provider gets more processes, which share discovery, and the requests in flight are bounded', async () => {
+  const ws = await workspace();
+  const gate = await behindGateway(ws);
+  ws.declare(times(60, () => configMap()));
+  await ws.apply();
+  const { child, done } = ws.start(['destroy', '-auto-approve', '-refresh=false', '-parallelism=40']);
+  const most = { processes: 0, sockets: 0 };
+  gate.log.length = 0;
+  gate.fault = () => {
+    const providers = descendants(child.pid!).filter(({ command }) => command.includes('terraform-provider'));
+    most.processes = Math.max(most.processes, providers.length);
+    most.sockets = Math.max(most.sockets, gate.sockets.size);
+  };
+  await ws.expect(0, done);
+  assert.ok(most.processes > 1 && most.processes <= 7 && most.sockets <= 16, JSON.stringify(most));
+  assert.ok(
+    gate.log.filter((line) => line.startsWith('GET /apis?')).length <= 2,
+    'discovery is fetched once for each walk',
+  );
+  assert.is(gate.log.filter((line) => line.startsWith('DELETE')).length, 60);
+});
