@@ -1,9 +1,10 @@
-// npm run bench [set or tool ...]. Linux only: memory is read from /proc.
+// npm run bench [set or tool ...] [local]. Linux only: memory is read from /proc.
 import { cpus } from 'node:os';
 import { apiClient } from '../test/support/api';
 import { startControlPlane, type Access } from '../test/support/control-plane';
 import { TFK } from '../test/support/process';
 import { workspace, type Workspace } from '../test/support/workspace';
+import { startBackend } from './backend';
 import { countRequests } from './requests';
 import { measure, median } from './measure';
 import { SETS } from './sets';
@@ -25,10 +26,15 @@ function declare(ws: Workspace, tool: string, manifests: object) {
   ws.write('main.tf.json', { resource: { [type]: Object.fromEntries(blocks) } });
 }
 
-async function round(access: Access, tool: string, set: string) {
+async function round(access: Access, backend: string, tool: string, set: string) {
   const ws = await workspace({ access, providers: [tool === 'kubectl' ? 'kubectl' : 'kubernetes'] });
   const manifests = SETS[set].manifests(ws.ns);
   declare(ws, tool, manifests);
+  // Terraform rewrites a local state file after each resource, which takes time in the square of their number.
+  if (!process.argv.includes('local')) {
+    ws.write('backend.tf.json', { terraform: { backend: { http: { address: `${backend}/${ws.ns}` } } } });
+    await ws.expect(0, ws.plain(['init']));
+  }
   const step = async (...args: string[]) => {
     const requests = await countRequests(access);
     return { ...(await measure(...commandOf(tool, args), ws.options())), requests: await requests() };
@@ -61,13 +67,14 @@ async function main() {
   console.log(
     '| Set | Tool | Create: s | MB | requests | Empty plan: s | MB | requests |\n| - | - | -: | -: | -: | -: | -: | -: |',
   );
+  const backend = await startBackend();
   const results = {};
   for (const set of chosen(Object.keys(SETS))) {
     // Plain Terraform would take a quarter of an hour for the largest set.
     const tools = chosen(TOOLS).filter((tool) => tool !== 'plain' || set !== '1500');
     const rounds = Object.fromEntries(tools.map((tool) => [tool, [] as Awaited<ReturnType<typeof round>>[]]));
     for (let run = 0; run < SETS[set].runs; run++)
-      for (const tool of tools) rounds[tool].push(await round(access, tool, set));
+      for (const tool of tools) rounds[tool].push(await round(access, backend, tool, set));
     for (const tool of tools) {
       const cells = ['create', 'plan'].flatMap((step) =>
         ['seconds', 'megabytes', 'requests'].map((figure) => {

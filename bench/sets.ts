@@ -27,7 +27,7 @@ const configMaps = (count: number) => (ns: string) =>
   times(count, (index) => configMap({ index: String(index) }, { name: `item-${index}`, namespace: ns }));
 
 export const SETS = {
-  '3': { manifests: configMaps(3), runs: 5 },
+  '3': { manifests: configMaps(3), runs: 7 },
   '150': { manifests: configMaps(150), runs: 1 },
   '1500': { manifests: configMaps(1500), runs: 1 },
   definitions: { manifests: (ns: string) => times(6, (index) => definition(ns, index)), runs: 1 },

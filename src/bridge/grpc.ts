@@ -9,7 +9,8 @@ export interface Answer {
 }
 
 export const UNIMPLEMENTED = '12';
-export const UNAVAILABLE = '14';
+/** Terraform shows the message of this status. For UNAVAILABLE it has a text of its own. */
+export const INTERNAL = '13';
 
 const WINDOW = 2 ** 24;
 // Node's defaults are made for the web: a state may be many megabytes.

@@ -6,7 +6,7 @@ import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors';
-import { call, frame, GrpcFailure, HTTP2_OPTIONS, open, UNAVAILABLE, widen, type Answer } from './grpc';
+import { call, frame, GrpcFailure, HTTP2_OPTIONS, open, INTERNAL, widen, type Answer } from './grpc';
 
 const MAGIC_COOKIE = 'd602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2';
 const LONGEST_START = 60_000;
@@ -78,7 +78,7 @@ export class ProviderProcess {
       const how = await Promise.race([this.ended, sleep(1000, messageOf(error), { ref: false })]);
       await this.stop();
       const next = 'Run again. If it repeats, run terraform without tfk to see the crash log.';
-      throw GrpcFailure.of(UNAVAILABLE, `tfk: ${basename(this.launch.binary)} crashed (${how}). ${next}`);
+      throw GrpcFailure.of(INTERNAL, `tfk: ${basename(this.launch.binary)} crashed (${how}). ${next}`);
     }
   }
 

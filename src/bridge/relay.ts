@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../errors';
-import { GrpcFailure, HTTP2_OPTIONS, respond, UNAVAILABLE, UNIMPLEMENTED, widen, type Answer } from './grpc';
+import { GrpcFailure, HTTP2_OPTIONS, respond, INTERNAL, UNIMPLEMENTED, widen, type Answer } from './grpc';
 
 /** Serves the calls of one connection, which to Terraform is one instance of the provider. */
 export type Serve = (path: string, body: Buffer) => Promise<Answer>;
@@ -48,7 +48,7 @@ async function relay(stream: ServerHttp2Stream, path: string, serve: Serve): Pro
   } catch (error) {
     respond(
       stream,
-      (error instanceof GrpcFailure ? error : GrpcFailure.of(UNAVAILABLE, `tfk: ${messageOf(error)}`)).answer,
+      (error instanceof GrpcFailure ? error : GrpcFailure.of(INTERNAL, `tfk: ${messageOf(error)}`)).answer,
     );
   }
 }

@@ -4,10 +4,10 @@ import type { Cluster } from '../cluster/cluster';
 import { isManifestClient, type Route } from '../proxy/route';
 import { apply, readBeforeWrite } from '../reconcile/apply';
 import { refresh } from '../reconcile/refresh';
-import { locate, unlessItThrows, type Outcome } from '../reconcile/target';
+import { locate, unlessItThrows, type Outcome, type Target } from '../reconcile/target';
 import type { Log } from '../report/log';
 import type { IgnoreRule } from '../rewrite/ignore';
-import { refOf, type Intent } from '../rewrite/intent';
+import { refOf, type Intent, type ObjectRef } from '../rewrite/intent';
 import type { JsonObject } from '../rewrite/json';
 import { conformToWrite, learnIntent } from '../rewrite/learn';
 import { normalize } from '../rewrite/normalize';
@@ -51,7 +51,7 @@ export class LearningRoute implements Route {
   };
 
   private async read(request: ApiRequest, path: string, remembered: Remembered): Promise<Reply> {
-    const target = await locate(refOf(remembered.sealed), this.upstream, this.log);
+    const target = await this.targetOf(refOf(remembered.sealed), path);
     if (!target) return this.upstream.send(request);
     const intentFor = (live: JsonObject) => this.intentOf(remembered, live, target.shape);
     return this.finish(path, await refresh(target, () => this.upstream.send(request), intentFor));
@@ -60,9 +60,8 @@ export class LearningRoute implements Route {
   private async write(request: ApiRequest, path: string): Promise<Reply> {
     const body = request.body && parseObject(request.body);
     const object = refOf(body);
-    const target = await locate(object, this.upstream, this.log);
-    if (!body || !target || decodeURIComponent(target.path) !== decodeURIComponent(path))
-      return this.upstream.send(request);
+    const target = await this.targetOf(object, path);
+    if (!body || !target) return this.upstream.send(request);
     const [{ live, refused }, remembered] = await Promise.all([readBeforeWrite(target), this.memory.recall(path)]);
     if (refused) return refused;
 
@@ -82,6 +81,14 @@ export class LearningRoute implements Route {
     await this.memory.remember(path, uidOf(shown.object), fieldManager, learnt.intent.declared);
     const conformed = unlessItThrows(this.log, object, () => toBytes(conformToWrite(learnt.write, shown.object)));
     return this.finish(path, { view: shown, reply: { ...reply, body: conformed ?? reply.body } });
+  }
+
+  /** A path that goes on after the object's name is a subresource, which has no intent. */
+  private async targetOf(object: ObjectRef, path: string): Promise<Target | undefined> {
+    const target = decodeURIComponent(path).endsWith(`/${object.name}`)
+      ? await locate(object, this.upstream, this.log)
+      : undefined;
+    return target && { ...target, path };
   }
 
   private finish(path: string, { reply, view: shown }: Outcome): Reply {
