@@ -1,12 +1,11 @@
 import { align } from './align';
 import type { Finding } from './finding';
-import type { IgnoreRule } from './ignore';
-import { refOf } from './intent';
-import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type JsonObject, type Maybe } from './json';
+import { refOf, type Intent } from './intent';
+import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type Maybe } from './json';
 import { normalize } from './normalize';
 import type { Path } from './path';
-import { enterField, enterItem, ignoredBy, type Place } from './place';
-import { fieldShape, FREE, itemShape, type Shape } from './shape';
+import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
+import { fieldShape, itemShape, type Shape } from './shape';
 import { rootPlace } from './subject';
 
 /** The provider compares lists by position, and in a struct only the declared fields. */
@@ -22,10 +21,10 @@ export function plansNoChange(declared: Json, shown: Maybe, shape: Shape): boole
 }
 
 /** The declared fields that are not in the planned object: the provider's schema lacks them, and it says nothing. */
-export function droppedFields(manifest: JsonObject, planned: Json, ignore: readonly IgnoreRule[]): Finding[] {
-  const object = refOf(manifest);
+export function droppedFields(intent: Intent, planned: Json): Finding[] {
+  const object = refOf(intent.declared);
   const dropped = (declared: Maybe, kept: Maybe, place: Place): Finding[] => {
-    if (ignoredBy(place)) return [];
+    if (ignoredBy(place) || isComputed(place)) return [];
     if (Array.isArray(declared)) {
       return declared.flatMap((item, index) => dropped(item, itemsOf(kept)[index], enterItem(place, index, item)));
     }
@@ -36,8 +35,7 @@ export function droppedFields(manifest: JsonObject, planned: Json, ignore: reado
       return [{ object, path: at.path, rule: ignoredBy(at) ? 'ignored' : 'unknown-field', ignoredBy: ignoredBy(at) }];
     });
   };
-  const intent = { shape: FREE, declared: manifest, fieldManager: '', computedFields: [], ignore };
-  return dropped(manifest, planned, rootPlace(intent, undefined));
+  return dropped(intent.declared, planned, rootPlace(intent, intent.declared));
 }
 
 /**

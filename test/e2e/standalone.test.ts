@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { apiClient, pathOf } from '../support/api';
 import { freePort } from '../support/control-plane';
-import { deployment, forced, quota, secret, service } from '../support/manifests';
+import { deployment, forced, quota, secret, service, WIDGET } from '../support/manifests';
 import { seeded } from '../support/random';
 import { behindGateway } from '../support/servers';
 import { PROXY, startProxy } from '../support/standalone';
@@ -123,6 +123,19 @@ test('a damaged entry is skipped, and a folder that is in use or too new is refu
   assert.match(await refused('--kubeconfig-out', ws.access.kubeconfig), 'both read and written');
   ws.write('memory/format.json', { version: 2 });
   assert.match(await refused(), 'is from a newer tfk');
+});
+
+test('an object that the rewrite cannot handle is passed on unchanged, with a warning', async () => {
+  const ws = await workspace();
+  const widget = await ws.define('Widget', WIDGET);
+  const proxy = await startProxy(ws);
+  const config = JSON.parse(`${'['.repeat(3000)}${']'.repeat(3000)}`);
+  const manifest = { ...widget, metadata: { name: 'deep' }, spec: { config: { config } } };
+  assert.is(
+    (await proxy.asProvider('PATCH', `${pathOf(widget, ws.ns, 'deep')}?fieldManager=Terraform`, manifest)).status,
+    201,
+  );
+  assert.match(proxy.output.stderr, 'was passed on unchanged (it is nested too deeply)');
 });
 
 test('no acknowledged intent is lost when the proxy is killed at random', async () => {

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { toPointer } from '../../src/rewrite/path';
 import { droppedFields, inheritedPaths } from '../../src/rewrite/plan';
-import { SHAPE, thing } from '../support/intents';
+import { intentOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 
 const inherited = (declared: object, prior: object, unknowns = false) =>
@@ -24,12 +24,16 @@ test('an item that is not fully known counts as moved, unless its key is known',
   assert.equal(inherited({ containers: [{ name: 'a', image: null }] }, { containers: [{ name: 'a' }] }, true), []);
 });
 
-test('a declared field that the plan lacks is found, unless it is null or ignored', () => {
-  const manifest = thing({ containers: [{ name: 'a', imag: 'x', comand: null }] });
+test('a declared field that the plan lacks is found, unless it is null, ignored or computed', () => {
+  const manifest = thing(
+    { containers: [{ name: 'a', imag: 'x', comand: null }] },
+    { labels: { deleted: 'by someone' } },
+  );
   const found = (ignore) =>
-    droppedFields(manifest, thing({ containers: [{ name: 'a' }] }), ignore).map(
-      ({ rule, path }) => `${rule} ${toPointer(path)}`,
-    );
+    droppedFields(
+      intentOf(manifest, { declared: manifest, ignore }),
+      thing({ containers: [{ name: 'a' }] }, { labels: {} }),
+    ).map(({ rule, path }) => `${rule} ${toPointer(path)}`);
   assert.equal(found([]), ['unknown-field /spec/containers/0/imag']);
   assert.equal(found([{ path: '/**/imag', source: 'file:1' }]), ['ignored /spec/containers/0/imag']);
 });

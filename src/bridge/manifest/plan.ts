@@ -3,6 +3,7 @@ import type { Target } from '../../reconcile/target';
 import { equal, fieldsOf, mapFields, type Json } from '../../rewrite/json';
 import { fromPointer, valueAt } from '../../rewrite/path';
 import { droppedFields, inheritedPaths } from '../../rewrite/plan';
+import { FREE } from '../../rewrite/shape';
 import type { Message } from '../../wire/protobuf';
 import { locateIn, withWarnings, type Handler } from '../context';
 import { holdsUnknown, readAttributes, toJson, withAttributes, wrap } from '../cty';
@@ -30,7 +31,10 @@ export const planManifest: Handler = async (request, forward, context) => {
   if (!planned || hasErrors(answer, PLAN_ANSWER.diagnostics)) return answer;
 
   if (prior) answer = mend(request, answer, prior, planned, target);
-  const dropped = droppedFields(proposed.manifest, toJson(planned.object), context.ignore);
+  const dropped = droppedFields(
+    { ...proposed.intent(FREE, context), declared: proposed.manifest },
+    toJson(planned.object),
+  );
   return withWarnings(answer, PLAN_ANSWER.diagnostics, context.report.record(server, dropped));
 };
 
