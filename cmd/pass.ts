@@ -28,10 +28,8 @@ export async function runPass(
   const installed = findProviders(invocation.cwd, env);
   const folder = mkdtempSync(join(resolve(tmpdir()), 'tfk-'));
   // Terraform cannot open /dev/stdout once that is the guard's socket.
-  const guard = new Guard(
-    __filename,
-    ![...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => arg.includes('/dev/')),
-  );
+  const opensStream = [...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => /(^|=)\/dev\/(std|fd\/)/.test(arg));
+  const guard = new Guard(__filename, !opensStream);
   guard.order({ remove: folder });
 
   const clusters = new Clusters(clusterOptions(settings, invocation.cwd));

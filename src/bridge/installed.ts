@@ -24,8 +24,9 @@ const PLATFORM = `${process.platform.replace('win32', 'windows')}_${process.arch
 export const lockFile = (cwd: string): string => join(cwd, '.terraform.lock.hcl');
 
 const withoutComments = (hcl: string) => hcl.replace(/("(?:[^"\\\n]|\\.)*")|\/\*[^]*?\*\/|(?:#|\/\/).*/g, '$1');
-const readHcl = (path: string) =>
-  statSync(path, { throwIfNoEntry: false })?.isFile() ? withoutComments(readFileSync(path, 'utf8')) : '';
+const readIfFile = (path: string) =>
+  statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
+const readHcl = (path: string) => withoutComments(readIfFile(path));
 
 export function findProviders(cwd: string, env: NodeJS.ProcessEnv): Promise<Installed[]> {
   const blocks = [...readHcl(lockFile(cwd)).matchAll(/provider\s+"([^"]+)"\s*\{([^}]*)\}/g)];
@@ -65,7 +66,7 @@ function rootModule(cwd: string): string[] {
   const files = readdirSync(cwd).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name));
   if (files.some((name) => /(^|_)override\.|\.tofu/.test(name))) return [];
   return files
-    .map((name) => readFileSync(join(cwd, name), 'utf8'))
+    .map((name) => readIfFile(join(cwd, name)))
     .filter((text) => text.includes('required_providers'))
     .map(withoutComments);
 }

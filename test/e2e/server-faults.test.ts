@@ -56,6 +56,16 @@ for (const flags of [[], ['--no-speedups']]) {
   });
 }
 
+test('an object whose wait fails still reaches the state', async () => {
+  const { ws, gate } = await faultyWorkspace();
+  ws.declare({ team: { manifest: quota(), wait: { fields: { 'metadata.name': 'team' } } } });
+  gate.fault = (exchange) => exchange.line.startsWith('GET') && gate.log.some(isWrite) && status(500)(exchange);
+  assert.match((await ws.failingApply()).text, 'injected 500');
+  gate.fault = () => false;
+  assert.match((await ws.apply()).text, 'tainted');
+  await ws.settled();
+});
+
 test('a create that is refused is sent once', async () => {
   const { ws, gate, assertRecovers } = await faultyWorkspace();
   gate.fault = (exchange) => isWrite(exchange.line) && status(500)(exchange);

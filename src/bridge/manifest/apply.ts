@@ -1,11 +1,11 @@
 import { messageOf } from '../../errors';
-import { unlessItThrows, type Outcome } from '../../reconcile/target';
-import type { Maybe } from '../../rewrite/json';
+import { unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
+import type { Json } from '../../rewrite/json';
 import { normalize } from '../../rewrite/normalize';
 import { contentOf } from '../../rewrite/subject';
-import { view, type View } from '../../rewrite/view';
+import { view } from '../../rewrite/view';
 import { Message } from '../../wire/protobuf';
-import { locateIn, withWarnings, type Handler } from '../context';
+import { locateIn, withWarnings, type CallContext, type Handler } from '../context';
 import { readAttributes, toJson, withAttributes, wrap } from '../cty';
 import { fillUnknowns } from '../cty-edit';
 import { APPLY, APPLY_ANSWER, withDiagnostics } from '../protocol';
@@ -31,46 +31,43 @@ export const applyManifest: Handler = async (request, forward, context) => {
       : undefined;
   await early?.catch(() => {});
 
-  const ownAnswer = ({ object }: View) =>
-    context.ownAnswers.withIdentity(
-      conform(new Message(), planned, contentOf(object)),
-      APPLY_ANSWER.identity,
-      planned.ref,
-    );
-  const askProvider = async () => {
-    if (!target) return forward(request);
-    const intercept = replayingOnce(early, interceptWrite(target, planned, prior, context, keep));
-    try {
-      return await context.interceptions.during('PATCH', target.path, intercept, () => forward(request));
-    } catch (error) {
-      // The provider has crashed. What it wrote must still reach the state.
-      if (!outcome?.view || !context.ownAnswers.possible) throw error;
-      const severity = planned.waits ? 'error' : 'warning';
-      const detail = 'The object was written before that, and is in the state.';
-      return withDiagnostics(ownAnswer(outcome.view), APPLY_ANSWER.diagnostics, [
-        { severity, summary: messageOf(error), detail },
-      ]);
-    }
-  };
-  const answer = outcome?.view ? ownAnswer(outcome.view) : await askProvider();
+  let answer = new Message();
+  try {
+    const intercept = target && replayingOnce(early, interceptWrite(target, planned, prior, context, keep));
+    if (!target) answer = await forward(request);
+    else if (!outcome?.view)
+      answer = await context.interceptions.during('PATCH', target.path, intercept, () => forward(request));
+  } catch (error) {
+    if (!outcome?.view) throw error;
+    const severity = planned.waits ? 'error' : 'warning';
+    const detail = 'The object was written before the provider failed, and is in the state.';
+    answer = withDiagnostics(answer, APPLY_ANSWER.diagnostics, [{ severity, summary: messageOf(error), detail }]);
+  }
 
   const result = ManifestResource.of(readAttributes(answer, APPLY_ANSWER.state));
-  if (!result) return answer;
-  const actual = toJson(result.object);
-  // The reads of a wait block saw the truth, so their result is still to be aligned with the manifest.
-  const aligned =
-    target &&
-    planned.waits &&
-    unlessItThrows(context.report, planned.ref, () => {
-      const live = normalize(actual, target.shape);
-      return view(planned.intent(target.shape, context), live, live).object;
-    });
-  if (outcome?.view) context.report.retract(server, planned.ref, ({ rule }) => rule !== 'unknown-field');
-  const warnings = context.report.record(server, outcome?.view?.findings ?? []);
-  return withWarnings(conform(answer, planned, aligned || actual), APPLY_ANSWER.diagnostics, warnings);
+  const written = outcome?.view;
+  if (result) answer = conform(answer, planned, aligned(toJson(result.object), planned, target, context));
+  else if (written) {
+    // tfk made the write itself, or the provider failed after it. Either way the object has to reach the state.
+    answer = conform(answer, planned, contentOf(written.object));
+    answer = context.ownAnswers.withIdentity(answer, APPLY_ANSWER.identity, planned.ref);
+  }
+  if (!written) return answer;
+  context.report.retract(server, planned.ref, ({ rule }) => rule !== 'unknown-field');
+  return withWarnings(answer, APPLY_ANSWER.diagnostics, context.report.record(server, written.findings));
 };
 
-function conform(answer: Message, planned: ManifestResource, actual: Maybe): Message {
+/** The reads of a wait block saw the truth, so their result is still to be aligned with the manifest. */
+function aligned(actual: Json, planned: ManifestResource, target: Target | undefined, context: CallContext): Json {
+  if (!target || !planned.waits) return actual;
+  const align = () => {
+    const live = normalize(actual, target.shape);
+    return view(planned.intent(target.shape, context), live, live).object;
+  };
+  return unlessItThrows(context.report, planned.ref, align) ?? actual;
+}
+
+function conform(answer: Message, planned: ManifestResource, actual: Json): Message {
   const object = wrap({ type: planned.object.type, raw: fillUnknowns(planned.object, actual) });
   return withAttributes(answer, APPLY_ANSWER.state, { ...planned.attributes, object });
 }
