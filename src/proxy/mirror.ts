@@ -70,18 +70,18 @@ export class Mirror {
   sync(): void {
     const text = existsSync(this.path) ? readFileSync(this.path, 'utf8') : this.syncedText;
     if (text === this.syncedText) return;
-    const target = this.originals.find(existsSync) ?? this.originals[0] ?? '';
+
     try {
       const now = loadKubeconfig([this.path]);
-      const saved = writeBack(target, this.synced, now, this.generated);
+      const saved = writeBack(this.originals, this.synced, now, this.generated).join(' and ');
       [this.synced, this.syncedText] = [now, text];
       const fate = saved
-        ? `The change was saved to ${target}`
+        ? `The change was saved to ${saved}`
         : 'No cluster, user or context changed, so nothing was saved';
       this.reporter.notice(`this run wrote to its kubeconfig. ${fate}.`);
     } catch (error) {
       const next = 'Repeat the command that made it, or use --no-kubeconfig.';
-      this.reporter.notice(`a change to the kubeconfig was not saved to ${target}: ${messageOf(error)} ${next}`);
+      this.reporter.notice(`a change to the kubeconfig was not saved: ${messageOf(error)} ${next}`);
     }
   }
 }

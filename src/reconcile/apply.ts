@@ -57,10 +57,17 @@ async function create(target: Target, request: ApiRequest, intent: Intent): Prom
     throw error;
   }
   const unclear = reply.status >= 500 || (reply.status < 300 && !reply.body.includes('"metadata"'));
-  return (unclear && (await readBack(target, intent, `was an unusable ${describeStatus(reply)}`))) || reply;
+  const fate = `was an unusable ${describeStatus(reply)}`;
+  return (unclear && (await readBack(target, intent, fate, reply.status === 502 || reply.status === 504))) || reply;
 }
 
-async function readBack({ cluster, path, reporter }: Target, intent: Intent, fate: string): Promise<Reply | undefined> {
+/** If the server never gave its own verdict, the write may be `underWay` still, and a 404 is not the last word. */
+async function readBack(
+  { cluster, path, reporter }: Target,
+  intent: Intent,
+  fate: string,
+  underWay = true,
+): Promise<Reply | undefined> {
   const deadline = Date.now() + Math.min(cluster.options.requestTimeout, LONGEST_READ_BACK) * 1000;
   do {
     const reply = await cluster.ask({ method: 'GET', path }).catch(() => undefined);
@@ -71,7 +78,7 @@ async function readBack({ cluster, path, reporter }: Target, intent: Intent, fat
       );
       return reply;
     }
-    if (live || reply?.status === 404) return undefined;
+    if (live || (reply?.status === 404 && !underWay)) return undefined;
     await sleep(500);
   } while (Date.now() < deadline);
   const next = 'If the next run says that it exists, import it.';
@@ -81,7 +88,7 @@ async function readBack({ cluster, path, reporter }: Target, intent: Intent, fat
 
 async function removeLeftoverKeys({ cluster, path }: Target, intent: Intent, reply: Reply): Promise<Reply> {
   const written = objectIn(reply);
-  const keys = written ? leftoverKeys(intent.prior, intent.declared, written) : [];
+  const keys = written ? leftoverKeys(intent, written) : [];
   if (keys.length === 0) return reply;
   return cluster.ask({
     method: 'PATCH',

@@ -39,7 +39,7 @@ export function showValue(finding: Finding, value: Maybe): string | undefined {
   if (typeof value !== 'string') return String(value);
   // Several lines are a file, which may hold anything.
   if (value.includes('\n')) return `a text of ${value.length} characters`;
-  return clip(JSON.stringify(value.replace(/(?<=:\/\/)[^/@\s]+@/g, `${WITHHELD}@`)));
+  return clip(JSON.stringify(value.replace(/(?<=:\/\/)\S*@/g, `${WITHHELD}@`)));
 }
 
 const clip = (text: string) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);

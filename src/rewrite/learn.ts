@@ -1,8 +1,21 @@
+import { align, itemAt } from './align';
 import type { Intent } from './intent';
-import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, mapFields, objectOf, unlessEmpty } from './json';
+import {
+  equal,
+  field,
+  fieldsOf,
+  isAbsent,
+  isObject,
+  itemsOf,
+  mapFields,
+  objectOf,
+  textOf,
+  unlessEmpty,
+  withField,
+} from './json';
 import type { Json, JsonObject, Maybe } from './json';
 import { ownedPart } from './owned';
-import { CHANGED_VALUE, toBase64 } from './secret';
+import { CHANGED_VALUE, HASH_PREFIX } from './secret';
 import { fieldShape, itemShape, type Shape } from './shape';
 import { contentOf, declaresSecret, rootPlace, withBookkeeping } from './subject';
 
@@ -23,44 +36,57 @@ export function learnIntent({ sent, live, served }: Write): Intent {
   const prior = sent.prior ?? (isObject(owned) ? owned : undefined);
   const { apiVersion, kind, metadata } = sent.declared;
   const identity = mapFields(metadata, (value, key) => (key === 'name' || key === 'namespace' ? value : undefined));
-  const rest = withoutEchoes(sent.declared, prior, served, sent.shape, []);
+  const rest = withoutEchoes(sent.declared, [prior], served, sent.shape);
   const declared = objectOf([
     ...fieldsOf(rest),
     ['apiVersion', apiVersion],
     ['kind', kind],
     ['metadata', objectOf([...fieldsOf(field(rest, 'metadata')), ...fieldsOf(identity)])],
   ]);
-  return { ...sent, prior, declared: declaresSecret(sent) ? withoutStandIns(declared, live) : declared };
+  return { ...sent, prior, declared: declaresSecret(sent) ? withoutSecretEchoes(declared, live) : declared };
 }
 
-/** Like the provider, this goes by position. An atomic value is written whole, and so stays whole. */
-function withoutEchoes(sent: Json, prior: Maybe, served: Maybe, shape: Shape, keys: readonly string[]): Json {
+/**
+ * The provider repeats by position, so `priors` has the prior value at this position, and that of the same list item.
+ * An atomic value is written whole, and so stays whole.
+ */
+function withoutEchoes(sent: Json, priors: Maybe[], served: Maybe, shape: Shape, keys: readonly string[] = []): Json {
   if (Array.isArray(sent) && shape.keys) {
-    const [before, read] = [itemsOf(prior), itemsOf(served)];
-    return sent.map((item, index) =>
-      withoutEchoes(item, before[index], read[index], itemShape(shape), shape.keys ?? []),
-    );
+    const lists = priors.map(itemsOf).map((items) => ({ items, alignment: align(sent, items, shape) }));
+    return sent.map((item, index) => {
+      const before = new Set(lists.flatMap(({ items, alignment }) => [items[index], itemAt(items, alignment[index])]));
+      return withoutEchoes(item, [...before], itemsOf(served)[index], itemShape(shape), shape.keys);
+    });
   }
   if (!isObject(sent) || shape.form !== 'struct' || shape.atomic) return sent;
   return mapFields(sent, (value, key) => {
-    const wasDeclared = !isAbsent(field(prior, key)) || keys.includes(key);
+    const before = priors.map((prior) => field(prior, key));
+    const wasDeclared = !before.every(isAbsent) || keys.includes(key);
     if (!wasDeclared && equal(value, field(served, key))) return undefined;
-    const kept = withoutEchoes(value, field(prior, key), field(served, key), fieldShape(shape, key), []);
+    const kept = withoutEchoes(value, before, field(served, key), fieldShape(shape, key));
     return !wasDeclared && isObject(kept) && fieldsOf(value).length > 0 ? unlessEmpty(kept) : kept;
   });
 }
 
-/** Under `computed_fields` the provider plans to keep what it was shown, which for a drifted value is a stand-in. */
-function withoutStandIns(secret: JsonObject, live: JsonObject): JsonObject {
-  const isStandIn = (value: Json) => value === CHANGED_VALUE || value === toBase64(CHANGED_VALUE);
-  const held = [...fieldsOf(secret.data), ...fieldsOf(secret.stringData)].filter(([, value]) => isStandIn(value));
-  if (held.length === 0) return secret;
-  const data = objectOf([
-    ...fieldsOf(secret.data),
-    ...held.map(([key]) => [key, field(live.data, key) ?? null] as const),
-  ]);
-  const stringData = mapFields(secret.stringData, (value) => (isStandIn(value) ? undefined : value));
-  return { ...secret, stringData, data: mapFields(data, (value) => value ?? undefined) };
+/**
+ * A key in both maps is `stringData`'s, repeated under `data`. And under `computed_fields` the provider plans to keep
+ * what it was shown, which for a drifted value is a stand-in that may never be written.
+ */
+function withoutSecretEchoes(secret: JsonObject, live: JsonObject): JsonObject {
+  const isStandIn = (text: string) => text === CHANGED_VALUE || text.startsWith(HASH_PREFIX);
+  const stringData = mapFields(secret.stringData, (value) => (isStandIn(textOf(value)) ? undefined : value));
+  const data = mapFields(objectOf([...fieldsOf(secret.stringData), ...fieldsOf(secret.data)]), (value, key) => {
+    if (field(stringData, key) !== undefined) return undefined;
+    const held =
+      field(secret.stringData, key) !== undefined || isStandIn(Buffer.from(textOf(value), 'base64').toString());
+    return held ? field(live.data, key) : value;
+  });
+  const declaredEmpty = secret.data !== undefined && fieldsOf(secret.data).length === 0;
+  return withField(
+    withField(secret, 'data', declaredEmpty ? data : unlessEmpty(data)),
+    'stringData',
+    secret.stringData && stringData,
+  );
 }
 
 /** The answer that the plan behind a write allows: all that was sent, and more only where the plan had to be unknown. */

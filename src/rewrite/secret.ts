@@ -1,4 +1,5 @@
 import type { RuleCursor } from './ignore';
+import type { Intent } from './intent';
 import {
   field,
   fieldsOf,
@@ -10,14 +11,18 @@ import {
   type JsonObject,
   type Maybe,
 } from './json';
-import { enterField, type Place } from './place';
+import { enterField, ignoredBy, type Place } from './place';
 import type { Shape } from './shape';
+import { rootPlace } from './subject';
 
 // The API server folds `stringData` into `data` and never returns it, which no schema tells. So the general rule runs
 // on the folded Secret, and its results are unfolded.
 
 /** Stands in the plan for a value that someone else wrote. */
 export const CHANGED_VALUE = '(changed outside Terraform)';
+
+/** Starts what the standalone proxy remembers in place of a value. */
+export const HASH_PREFIX = 'hmac-sha256:';
 
 export const TOKEN_SECRET = 'kubernetes.io/service-account-token';
 export const ACCOUNT_ANNOTATION = 'kubernetes.io/service-account.name';
@@ -89,9 +94,11 @@ export function unfoldWrite(body: JsonObject, secret: JsonObject, live: Maybe, r
 }
 
 /** The keys that left `stringData` and that the write left behind: server-side apply does not remove them. */
-export function leftoverKeys(prior: Maybe, secret: JsonObject, written: JsonObject): string[] {
-  const wanted = foldSecret(secret).data;
-  return keysOf(prior, 'stringData').filter(
-    (key) => field(wanted, key) === undefined && field(written.data, key) !== undefined,
+export function leftoverKeys(intent: Intent, written: JsonObject): string[] {
+  const wanted = foldSecret(intent.declared).data;
+  const data = enterField(foldPlace(rootPlace(intent, written), intent.declared), 'data');
+  const left = (key: string) => field(wanted, key) === undefined && field(written.data, key) !== undefined;
+  return keysOf(intent.prior, 'stringData').filter(
+    (key) => left(key) && !ignoredBy(data) && !ignoredBy(enterField(data, key)),
   );
 }

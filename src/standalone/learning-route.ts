@@ -99,11 +99,11 @@ export class LearningRoute implements Route {
   }
 
   private intentOf(
-    { uid, sealed, salt, fieldManager }: Remembered,
+    { uid, sealed, unsealed, salt, fieldManager }: Remembered,
     live: JsonObject,
     shape: Shape,
   ): Intent | undefined {
-    return uid === uidOf(live) ? this.intent(unseal(sealed, salt, live), shape, fieldManager) : undefined;
+    return uid === uidOf(live) ? this.intent(unsealed ?? unseal(sealed, salt, live), shape, fieldManager) : undefined;
   }
 
   /** `computed_fields` is not to be seen from here. Assuming none is right whatever it is. */

@@ -2,9 +2,11 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '../errors';
 import type { Reporter } from '../report/report';
+import { isSecret, refOf } from '../rewrite/intent';
 import { isObject, type JsonObject } from '../rewrite/json';
 import { parseObject, toBytes } from '../wire/json';
 import { seal } from './seal';
@@ -17,6 +19,8 @@ export interface Remembered {
   readonly fieldManager: string;
   readonly salt: string;
   readonly sealed: JsonObject;
+  /** A Secret as it was declared, while this process still has it. */
+  readonly unsealed?: JsonObject;
 }
 
 /** Makes the folder, or checks that this version can read it. It changes nothing in one that it refuses. */
@@ -33,8 +37,13 @@ export function claimFormat(folder: string): void {
   );
 }
 
-/** The intents that the proxy has learnt, in a file each. Nothing is cached, so they cost no memory. */
+/** The intents that the proxy has learnt, in a file each. */
 export class Memory {
+  /** By salt. A hash cannot give back a declared value that the cluster has replaced. */
+  private readonly secrets = new LRUCache<string, Buffer>({
+    maxSize: 8 * 2 ** 20,
+    sizeCalculation: (bytes) => bytes.length,
+  });
   private readonly folder: string;
 
   constructor(
@@ -60,6 +69,7 @@ export class Memory {
 
   async remember(path: string, uid: string, fieldManager: string, declared: JsonObject): Promise<void> {
     const salt = randomBytes(16).toString('hex');
+    if (isSecret(refOf(declared))) this.secrets.set(salt, toBytes(declared));
     const entry = {
       version: VERSION,
       server: this.server,
@@ -97,7 +107,10 @@ export class Memory {
     if (!bytes) return undefined;
     const { version, uid, fieldManager, salt, declared } = parseObject(bytes) ?? {};
     const texts = typeof uid === 'string' && typeof fieldManager === 'string' && typeof salt === 'string';
-    if (version === VERSION && texts && isObject(declared)) return { uid, fieldManager, salt, sealed: declared };
+    if (version === VERSION && texts && isObject(declared)) {
+      const kept = this.secrets.get(salt);
+      return { uid, fieldManager, salt, sealed: declared, unsealed: kept && parseObject(kept) };
+    }
     this.reporter.notice(`${file} is damaged, and is skipped. The next apply of its object replaces it.`);
     return undefined;
   }

@@ -3,9 +3,9 @@ import { LAST_APPLIED } from '../rewrite/ignore';
 import { isSecret, refOf } from '../rewrite/intent';
 import { field, mapFields, textOf, withField, type JsonObject } from '../rewrite/json';
 import { valueAt } from '../rewrite/path';
-import { toBase64 } from '../rewrite/secret';
+import { HASH_PREFIX, toBase64 } from '../rewrite/secret';
 
-const hash = (salt: string, value: string) => `hmac-sha256:${createHmac('sha256', salt).update(value).digest('hex')}`;
+const hash = (salt: string, value: string) => HASH_PREFIX + createHmac('sha256', salt).update(value).digest('hex');
 
 type Place = 'data' | 'stringData' | 'annotations';
 

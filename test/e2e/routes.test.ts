@@ -155,6 +155,7 @@ test('kubectl in a provisioner goes through the proxy, sees the truth, and loses
     'cp "$KUBECONFIG" mirror',
     `kubectl config set-context --current --namespace ${ws.ns}`,
     'kubectl get resourcequota team -o yaml > seen',
+    'kubectl config set-cluster test --tls-server-name cluster.test',
     'kubectl config set-cluster made --server https://127.0.0.1:1',
   ].join(' && ');
   const provisioner = { 'local-exec': { command: script } };
@@ -173,6 +174,7 @@ test('kubectl in a provisioner goes through the proxy, sees the truth, and loses
     own.clusters.map((each) => each.cluster.server),
     ['https://127.0.0.1:1', host],
   );
+  assert.is(own.clusters[1].cluster['tls-server-name'], 'cluster.test');
   assert.equal(own.users, [{ name: 'test', user: { token: tokens.admin } }]);
 
   await ws.expect(0, ws.tfk(['--no-kubeconfig', 'apply', '-auto-approve', '-replace=terraform_data.script']));

@@ -24,7 +24,7 @@ test('values are given, unless they may be secret', () => {
     { path: ['data', 'DB_PASSWORD'] },
     { path: ['spec', 'args', 1] },
     { declared: { env: [{ value: 'MARK' }] }, live: ['MARK'] },
-    { declared: 'a\nMARK', live: 'postgres://user:MARK@db' },
+    { declared: 'a\nMARK', live: 'postgres://user:a/b@MARK@db' },
   ];
   for (const more of hidden) assert.not.match(text(more), 'MARK');
 });

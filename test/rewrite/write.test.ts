@@ -72,5 +72,7 @@ test('stringData is written as data, except over a value that someone else holds
     buildWrite(intentOf(declared, { prior: declared }), live).body,
     secretOf({ data: { a: btoa('mine') }, stringData: { b: 'mine' } }),
   );
-  assert.equal(leftoverKeys(secretOf({ stringData: { b: '', old: '', gone: '' } }), declared, live), ['old']);
+  const prior = secretOf({ stringData: { b: '', old: '', gone: '' } });
+  assert.equal(leftoverKeys(intentOf(declared, { prior }), live), ['old']);
+  assert.equal(leftoverKeys(intentOf(declared, { prior, ignore: [{ path: '/stringData/old' }] }), live), []);
 });

@@ -1,5 +1,5 @@
 import { messageOf } from '../../errors';
-import { unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
+import { objectIn, unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
 import type { Json } from '../../rewrite/json';
 import { normalize } from '../../rewrite/normalize';
 import { contentOf } from '../../rewrite/subject';
@@ -31,30 +31,31 @@ export const applyManifest: Handler = async (request, forward, context) => {
       : undefined;
   await early?.catch(() => {});
 
+  const written = () => outcome && (outcome.view?.object ?? objectIn(outcome.reply));
   let answer = new Message();
   try {
     const intercept = target && replayingOnce(early, interceptWrite(target, planned, prior, context, keep));
     if (!target) answer = await forward(request);
-    else if (!outcome?.view)
+    else if (!written())
       answer = await context.interceptions.during('PATCH', target.path, intercept, () => forward(request));
   } catch (error) {
-    if (!outcome?.view) throw error;
+    if (!written()) throw error;
     const severity = planned.waits ? 'error' : 'warning';
     const detail = 'The object was written before the provider failed, and is in the state.';
     answer = withDiagnostics(answer, APPLY_ANSWER.diagnostics, [{ severity, summary: messageOf(error), detail }]);
   }
 
   const result = ManifestResource.of(readAttributes(answer, APPLY_ANSWER.state));
-  const written = outcome?.view;
+  const object = written();
   if (result) answer = conform(answer, planned, aligned(toJson(result.object), planned, target, context));
-  else if (written) {
+  else if (object) {
     // tfk made the write itself, or the provider failed after it. Either way the object has to reach the state.
-    answer = conform(answer, planned, contentOf(written.object));
+    answer = conform(answer, planned, contentOf(object));
     answer = context.ownAnswers.withIdentity(answer, APPLY_ANSWER.identity, planned.ref);
   }
-  if (!written) return answer;
+  if (!outcome?.view) return answer;
   context.report.retract(server, planned.ref, ({ rule }) => rule !== 'unknown-field');
-  return withWarnings(answer, APPLY_ANSWER.diagnostics, context.report.record(server, written.findings));
+  return withWarnings(answer, APPLY_ANSWER.diagnostics, context.report.record(server, outcome.view.findings));
 };
 
 /** The reads of a wait block saw the truth, so their result is still to be aligned with the manifest. */
