@@ -211,8 +211,9 @@ const SCENARIOS: Record<string, Scenario> = {
   quota: {
     title: 'a quantity in a map',
     kind: 'resourcequota',
-    manifest: (v) => quota(`${v}.5Gi`),
-    drift: { spec: { hard: { 'requests.memory': '3Gi' } } },
+    // On storage, for a quota on memory would refuse the pod whenever it came first.
+    manifest: (v) => ({ ...quota(), spec: { hard: { 'requests.storage': `${v}.5Gi` } } }),
+    drift: { spec: { hard: { 'requests.storage': '3Gi' } } },
   },
   duration: {
     title: 'a duration that an operator respells and owns',
