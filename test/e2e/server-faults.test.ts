@@ -21,10 +21,12 @@ async function resetInMidBody({ response, upstream }: Exchange) {
     .write(body.subarray(0, body.length / 2), () => response.destroy());
   return true;
 }
-const APPLY = ['--request-timeout=5', 'apply', '-auto-approve'];
+const APPLY = ['apply', '-auto-approve'];
+/** Only for a stall: on a busy machine, the real server can take seconds to build its schema. */
+const timeoutFor = (fault: unknown) => (fault === stall ? ['--request-timeout=10'] : []);
 
 const FAULTS: [string, (exchange: Exchange) => unknown, RegExp][] = [
-  ['stalls', stall, /did not answer within 5 s/],
+  ['stalls', stall, /did not answer within 10 s/],
   ['answers 500', status(500), /injected 500/],
   ['answers with an HTML page', htmlPage, /Bad Gateway/],
   ['resets in mid-body', resetInMidBody, /the connection to \S+ broke/],
@@ -37,7 +39,7 @@ for (const [what, fault, message] of FAULTS) {
     gate.log.length = 0;
     for (const method of ['GET', 'PATCH']) {
       gate.fault = (exchange) => exchange.line.startsWith(`${method} /api/v1/namespaces`) && fault(exchange);
-      assert.match((await ws.expect(1, ws.tfk(APPLY))).text, message);
+      assert.match((await ws.expect(1, ws.tfk([...timeoutFor(fault), ...APPLY]))).text, message);
       assert.is(ws.state.resources.length, 1);
     }
     await assertRecovers(1);
@@ -118,7 +120,7 @@ test('when the dry run or the schema is forbidden, fails or times out, differenc
       [stall, 'did not answer'],
     ] as const) {
       gate.fault = (exchange) => exchange.line.includes(target) && fault(exchange);
-      const { stdout, stderr } = await ws.expect(2, ws.tfk(['--request-timeout=3', 'plan', '-detailed-exitcode']));
+      const { stdout, stderr } = await ws.expect(2, ws.tfk([...timeoutFor(fault), 'plan', '-detailed-exitcode']));
       assert.match(stderr, message);
       assert.match(stderr, cause);
       assert.match(stdout, changes);

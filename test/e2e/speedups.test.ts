@@ -4,7 +4,7 @@ import { configMap, quota, times, WIDGET } from '../support/manifests';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
 import { behindGateway } from '../support/servers';
-import { test } from '../support/test';
+import { test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 test('plans and states are the same with and without the speed-ups', async () => {
@@ -25,6 +25,10 @@ test('plans and states are the same with and without the speed-ups', async () =>
     const seen: unknown[] = [];
     await tfk('apply', '-auto-approve');
     seen.push(ws.state.resources);
+    // Both histories must find the controller's annotation.
+    await until('the revisions', async () =>
+      (await ws.get('deployments')).items.every(({ metadata }) => metadata.annotations),
+    );
     await ws.patch('resourcequota/team', { spec: { hard: { 'requests.memory': '3Gi' } } });
     await tfk('plan', '-out=saved');
     const { resource_changes, resource_drift, prior_state } = JSON.parse((await tfk('show', '-json', 'saved')).stdout);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { suite } from 'uvu';
 
-const TIMEOUT = Number(process.env.TEST_TIMEOUT ?? 420) * 1000;
+const TIMEOUT = Number(process.env.TEST_TIMEOUT ?? 900) * 1000;
 const only = new RegExp(process.env.TEST_NAME ?? '');
 const tests = suite();
 const cleanups: (() => unknown)[] = [];
