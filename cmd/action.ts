@@ -6,6 +6,7 @@ import { split } from 'shlex';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
 import { parseInvocation } from '../src/terraform/invocation';
+import { doctorCommand } from './doctor';
 import { COMMANDS, OPTIONS, type Settings } from './options';
 import { parseOptions, splitArguments } from './parse';
 import { terraformCommand } from './terraform';
@@ -23,8 +24,11 @@ export async function actionCommand(args: readonly string[], outer: Settings): P
     report = resolve(
       settings.report ?? outer.report ?? join(env.RUNNER_TEMP ?? tmpdir(), `tfk-report-${randomUUID()}.json`),
     );
-    code = await terraformCommand(rest, { ...settings, report, strict: settings.strict || options.strict });
-    changesPending = code === 2 && parseInvocation(rest, env).flags.has('detailed-exitcode');
+    const { subcommand, cwd, flags } = parseInvocation(rest, env);
+    code = await (subcommand === 'doctor'
+      ? doctorCommand(rest.slice(rest.indexOf(subcommand) + 1), settings, cwd)
+      : terraformCommand(rest, { ...settings, report, strict: settings.strict || options.strict }));
+    changesPending = code === 2 && flags.has('detailed-exitcode');
   } catch (error) {
     say(messageOf(error));
   }

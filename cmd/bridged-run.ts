@@ -4,7 +4,7 @@ import type { RunContext } from '../src/bridge/context';
 import { StalePlanClues } from '../src/bridge/stale-plan';
 import { loadIgnoreRules } from '../src/config/ignore-file';
 import { tellGitHub } from '../src/report/github';
-import { checkReportPath, writeReport } from '../src/report/json-report';
+import { clearReport, writeReport } from '../src/report/json-report';
 import { count, Report, say } from '../src/report/report';
 import { appliesSavedPlan, type Invocation } from '../src/terraform/invocation';
 import type { Program } from '../src/terraform/program';
@@ -17,8 +17,8 @@ const succeeded = (code: number) => code === 0 || code === 2;
 
 /** A command that makes providers talk to clusters. */
 export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
+  if (settings.report) clearReport(settings.report);
   const ignore = loadIgnoreRules(invocation.cwd);
-  if (settings.report) checkReportPath(settings.report);
   const report = new Report(settings.explain);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
@@ -43,10 +43,12 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   let code = await pass(settings.replan ? undefined : 'of --no-replan');
   report.close(ignore);
   const warnings = report.entries.filter((entry) => entry.warning);
-  if (settings.strict && warnings.length > 0 && succeeded(code)) {
-    say(
-      `--strict: this run fails because of ${count(warnings.length, 'warning')} from tfk. Terraform itself has finished.`,
-    );
+  if (settings.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
+    const cause =
+      warnings.length > 0
+        ? `of ${count(warnings.length, 'warning')} from tfk`
+        : 'tfk could not route a provider block, and did not check its manifests';
+    say(`--strict: this run fails because ${cause}. Terraform itself has finished.`);
     code = 1;
   }
   if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(invocation.subcommand, code, report.entries, settings.strict);

@@ -1,9 +1,17 @@
+import { existsSync } from 'node:fs';
 import { chosenCluster } from '../src/cluster/chosen';
 import { Cluster } from '../src/cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../src/cluster/provider-settings';
 import { failedWith, warned, type Check } from '../src/doctor/check';
 import { checkCluster, manifestsIn } from '../src/doctor/cluster';
-import { checkIgnoreFiles, checkProgram, checkProviders } from '../src/doctor/folder';
+import {
+  checkIgnoreFiles,
+  checkLoading,
+  checkProgram,
+  checkProviders,
+  checkRunFolder,
+  rootMentions,
+} from '../src/doctor/folder';
 import { printable } from '../src/report/safe-text';
 import type { ObjectRef } from '../src/rewrite/intent';
 import { capture } from '../src/terraform/capture';
@@ -15,20 +23,25 @@ import { parseOptions } from './parse';
 /** `tfk doctor`. */
 export async function doctorCommand(args: readonly string[], settings: Settings, cwd: string): Promise<number> {
   const options = await parseOptions(COMMANDS.doctor, 'TFK_DOCTOR', args);
+  if (!existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist. Check -chdir.`);
   const checks: Check[] = [];
+  const providers = await checkProviders(cwd, settings['local-execution']);
   let objects: ObjectRef[] = [];
   try {
     const program = findProgram(settings.binary, [], __filename);
     const [check, state] = await Promise.all([checkProgram(program, cwd), capture(program, cwd, ['state', 'pull'])]);
     checks.push(check);
+    if ([check, ...providers].every(({ status }) => status === 'ok'))
+      providers.push(...(await checkLoading(program, cwd)));
     objects = manifestsIn(state && parseObject(state));
   } catch (error) {
     checks.push(failedWith('program', error));
   }
   checks.push(
-    ...(await checkProviders(cwd, settings['local-execution'])),
+    ...providers,
     ...(await clusterChecks(options, settings, cwd, objects).catch((error: unknown) => [failedWith('cluster', error)])),
     checkIgnoreFiles(cwd),
+    ...checkRunFolder(),
   );
 
   const ok = checks.every(({ status }) => status !== 'fail');
@@ -52,8 +65,9 @@ async function clusterChecks(
 ) {
   const { env } = process;
   const emptyBlock = Object.fromEntries(CONNECTION_ATTRIBUTES.map((name) => [name, null]));
-  const fromVariables =
-    options.kubeconfig || options.context ? undefined : providerConnection(emptyBlock, 'manifest', env, cwd);
+  const skipsVariables = options.kubeconfig || (options.context && !env.KUBE_CONFIG_PATH && !env.KUBE_CONFIG_PATHS);
+  const block = { ...emptyBlock, config_context: options.context ?? null };
+  const fromVariables = skipsVariables ? undefined : providerConnection(block, 'manifest', env, cwd);
   const chosen = fromVariables ? undefined : chosenCluster(options.kubeconfig, options.context, env);
   const connection = fromVariables ?? chosen?.connection;
   if (!connection) {
@@ -67,5 +81,11 @@ async function clusterChecks(
   });
   const sample = { apiVersion: 'v1', kind: 'ConfigMap', namespace: chosen?.namespace || 'default', name: 'any' };
   const source = chosen ? `the context ${chosen.context}` : "the provider's environment";
-  return checkCluster(cluster, source, objects.length > 0 ? objects : [sample]).finally(() => cluster.close());
+  const hasManifests = objects.length > 0 || rootMentions(cwd, /kubernetes_manifest/);
+  const checks = await checkCluster(cluster, source, objects.length > 0 ? objects : [sample], hasManifests).finally(
+    () => cluster.close(),
+  );
+  if (!chosen || options.kubeconfig || rootMentions(cwd, /\bprovider"?[\s:{]*"(kubernetes|kubectl)"/)) return checks;
+  const detail = "the provider does not read kubectl's kubeconfig, and the root module has no block for it.";
+  return [...checks, warned('cluster', detail, 'Set KUBE_CONFIG_PATH, or config_path in a provider block.')];
 }

@@ -1,19 +1,20 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { Bridge } from '../src/bridge/bridge';
 import type { RunContext } from '../src/bridge/context';
 import { findProviders, PROBLEMS } from '../src/bridge/installed';
 import { Clusters } from '../src/cluster/clusters';
-import { Mirror } from '../src/proxy/mirror';
+import { Mirror } from '../src/proxy/mirror/mirror';
 import { providerRoute } from '../src/proxy/provider-route';
 import { Proxy } from '../src/proxy/server';
 import { holdingTokenSecrets } from '../src/proxy/token-secrets';
 import { ErrorLog, type LoggedErrors } from '../src/terraform/error-log';
 import { Guard } from '../src/terraform/guard';
 import type { Invocation } from '../src/terraform/invocation';
+import { NestedRuns } from '../src/terraform/nested';
 import type { Program } from '../src/terraform/program';
 import { runTerraform, type Exit } from '../src/terraform/run';
+import { makeRunFolder } from '../src/terraform/run-folder';
 import { clusterOptions, type Settings } from './options';
 
 /** Runs Terraform once, with the proxy and the bridge around it. Nothing of them is left afterwards. */
@@ -26,7 +27,7 @@ export async function runPass(
   const { env } = process;
   const { report } = run;
   const installed = findProviders(invocation.cwd, env);
-  const folder = mkdtempSync(join(resolve(tmpdir()), 'tfk-'));
+  const folder = makeRunFolder();
   // Terraform cannot open /dev/stdout once that is the guard's socket.
   const opensStream = [...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => /(^|=)\/dev\/(std|fd\/)/.test(arg));
   const guard = new Guard(__filename, !opensStream);
@@ -47,7 +48,11 @@ export async function runPass(
       clusters,
       run,
       adopt: (child) => guard.watch(child, 'provider'),
-      beforeConfigure: () => mirror?.sync(),
+      onCall: (method, body) => {
+        nested.expect();
+        if (method.startsWith('Configure')) mirror?.sync();
+        if (method === 'PlanResourceChange') mirror?.warnOfAddressIn(body);
+      },
       openRoute: (upstream, interceptions) =>
         started.open(holdingTokenSecrets(providerRoute(upstream, interceptions, run.speedups), hold)),
     });
@@ -58,10 +63,11 @@ export async function runPass(
         report.notice(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
     }
 
+    const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);
+    const nested = new NestedRuns(folder, { ...errorLog?.env, TF_REATTACH_PROVIDERS: reattach });
     const exit = await runTerraform(program, invocation.args, {
       env: {
-        ...errorLog?.env,
-        TF_REATTACH_PROVIDERS: bridge.reattachVariable(env.TF_REATTACH_PROVIDERS),
+        ...nested.env,
         // kubectl would keep a cache for each run's port.
         ...(mirror && { KUBECONFIG: mirror.variable, KUBECACHEDIR: env.KUBECACHEDIR || join(folder, 'cache') }),
       },
@@ -74,7 +80,7 @@ export async function runPass(
     });
     return { ...exit, logged: exit.code === 1 ? await errorLog?.read() : undefined };
   } finally {
-    mirror?.sync();
+    mirror?.close();
     proxy?.close();
     await Promise.all([bridge?.close(), clusters.close()]);
     rmSync(folder, { recursive: true, force: true });

@@ -3,6 +3,7 @@ import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
 import { GUARD_FLAG } from '../src/terraform/guard';
 import { parseInvocation } from '../src/terraform/invocation';
+import { leaveOuterRun } from '../src/terraform/nested';
 import { COMMANDS, OPTIONS } from './options';
 import { parseOptions, splitArguments } from './parse';
 
@@ -12,6 +13,7 @@ async function main(args: string[]): Promise<number> {
     await (await import('../src/terraform/guard-process')).runGuard(args.slice(1));
     return 0;
   }
+  leaveOuterRun();
   const { own, rest } = splitArguments(args);
   const { subcommand, cwd } = parseInvocation(rest, {});
   const after = rest.slice(rest.indexOf(subcommand) + 1);
@@ -22,6 +24,8 @@ async function main(args: string[]): Promise<number> {
     return 0;
   }
   const settings = await parseOptions(OPTIONS, 'TFK', own);
+  if (rest.length === 0 && own.at(-1)?.startsWith('-') === false)
+    throw new Error(`no command follows "${own.slice(-2).join(' ')}". Give the flag its value, and then the command.`);
   switch (subcommand) {
     case 'proxy':
       return (await import('./proxy')).proxyCommand(after, settings, cwd);

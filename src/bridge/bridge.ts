@@ -7,7 +7,7 @@ import { OwnAnswers } from './manifest/answers';
 import type { Launch } from './provider-process';
 import { startRelay, type Relay } from './relay';
 
-export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'openRoute' | 'beforeConfigure'> {
+export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'openRoute' | 'onCall'> {
   /** Private to this run. */
   readonly folder: string;
   readonly adopt: Launch['adopt'];

@@ -61,14 +61,16 @@ async function verify(provider: Provider, hashes: string[], cwd: string, env: No
   return { ...provider, binary: join(folder, binary) };
 }
 
+export function rootFiles(cwd: string): { name: string; text: string }[] {
+  const names = readdirSync(cwd).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name));
+  return names.map((name) => ({ name, text: readIfFile(join(cwd, name)) }));
+}
+
 /** An override file may lift any constraint, so with one there is nothing to go by. */
 function rootModule(cwd: string): string[] {
-  const files = readdirSync(cwd).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name));
-  if (files.some((name) => /(^|_)override\.|\.tofu/.test(name))) return [];
-  return files
-    .map((name) => readIfFile(join(cwd, name)))
-    .filter((text) => text.includes('required_providers'))
-    .map(withoutComments);
+  const files = rootFiles(cwd);
+  if (files.some(({ name }) => /(^|_)override\.|\.tofu/.test(name))) return [];
+  return files.filter(({ text }) => text.includes('required_providers')).map(({ text }) => withoutComments(text));
 }
 
 function devOverrides(env: NodeJS.ProcessEnv): string {

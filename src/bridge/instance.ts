@@ -25,7 +25,8 @@ export interface Host {
   readonly run: RunContext;
   readonly ownAnswers: OwnAnswers;
   readonly openRoute: (clusters: ProviderClusters, interceptions: Interceptions) => Endpoint;
-  readonly beforeConfigure: () => void;
+  /** Hears of each call before it is served. */
+  readonly onCall: (method: string, body: Buffer) => void;
   /** The last pool of each distinct configuration. */
   readonly pools: Map<string, ProviderPool>;
 }
@@ -41,12 +42,14 @@ function messageIn(answer: Answer): Message {
 export class ProviderInstance {
   private pool?: ProviderPool;
   private context?: CallContext;
+  private unroutable = false;
 
   constructor(private readonly host: Host) {}
 
   async serve(path: string, body: Buffer): Promise<Answer> {
     const method = path.slice(path.lastIndexOf('/') + 1);
     const { pool, context } = this;
+    this.host.onCall(method, body);
     if (method === 'Configure' || method === 'ConfigureProvider') return this.configure(path, body);
     if (method === 'Stop' || method === 'StopProvider') {
       await pool?.broadcast(path, body);
@@ -57,6 +60,8 @@ export class ProviderInstance {
       if (method === 'GetResourceIdentitySchemas') this.host.ownAnswers.learnIdentities(messageIn(answer));
       return answer;
     }
+    if (this.unroutable && isResourceCall(method) && body.includes('kubernetes_manifest'))
+      this.host.run.report.missedManifests = true;
     if (!context || !isResourceCall(method)) return pool.call(path, body);
     const forward = async (request: Message) => messageIn(await pool.call(path, frame(request.encode())));
     return ok(await handle(method, Message.decode(unframe(body)), forward, context));
@@ -64,10 +69,11 @@ export class ProviderInstance {
 
   private async configure(path: string, body: Buffer): Promise<Answer> {
     const { launcher, pools } = this.host;
-    this.host.beforeConfigure();
+
     this.host.run.clues.configured();
     const { request, warnings } = this.route(Message.decode(unframe(body)));
     const routed = this.context !== undefined;
+    this.unroutable = warnings.length > 0;
     this.pool = new ProviderPool(
       () => launcher.start(routed),
       (process) => process.call(path, frame(request.encode())),

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parseDocument } from 'yaml';
+import { parseDocument, stringify, type Document, type Tags } from 'yaml';
 import { codeOf } from '../errors';
 import { field, isObject, itemsOf, mapFields, textOf, type JsonObject } from '../rewrite/json';
 
@@ -16,9 +16,9 @@ export interface Kubeconfig {
 const PATH_FIELDS = new Set(['certificate-authority', 'client-certificate', 'client-key', 'tokenFile']);
 
 /** The files that kubectl would read. */
-export function kubectlPaths(env: NodeJS.ProcessEnv): string[] {
+export function kubectlPaths(env: NodeJS.ProcessEnv, cwd = '.'): string[] {
   const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
-  return listed.length > 0 ? listed.map((path) => resolve(path)) : [join(homedir(), '.kube', 'config')];
+  return listed.length > 0 ? listed.map((path) => resolve(cwd, path)) : [join(homedir(), '.kube', 'config')];
 }
 
 /** Merges files as client-go does: a missing one is skipped, and the first to define a name wins. */
@@ -42,7 +42,17 @@ export function loadKubeconfig(paths: readonly string[]): Kubeconfig {
   };
 }
 
-export function readKubeconfigFile(path: string): JsonObject {
+/** Go reads YAML 1.1, in which `yes` is true. No setting is a number or a date, whatever a name looks like. */
+export function parseKubeconfig(text: string): Document {
+  const customTags = (tags: Tags) =>
+    tags.filter((tag) => typeof tag === 'string' || !/:(int|float|timestamp)$/.test(tag.tag));
+  return parseDocument(text, { version: '1.1', uniqueKeys: false, customTags });
+}
+
+export const kubeconfigText = (content: object): string =>
+  stringify({ apiVersion: 'v1', kind: 'Config', ...content }, { version: '1.1', compat: 'core' });
+
+function readKubeconfigFile(path: string): JsonObject {
   let text: string;
   try {
     text = readFileSync(path, 'utf8');
@@ -51,7 +61,7 @@ export function readKubeconfigFile(path: string): JsonObject {
       cause: error,
     });
   }
-  const document = parseDocument(text, { merge: true, uniqueKeys: false });
+  const document = parseKubeconfig(text);
   const [error] = document.errors;
   const content: unknown = error ? undefined : (document.toJS() ?? {});
   if (isObject(content)) return content;

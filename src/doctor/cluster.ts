@@ -28,8 +28,13 @@ export function manifestsIn(state: Maybe): ObjectRef[] {
   return instances.map((each) => refOf(valueAt(each, ['attributes', 'object', 'value'])));
 }
 
-/** `objects` are those whose dry runs matter. */
-export async function checkCluster(cluster: Cluster, source: string, objects: readonly ObjectRef[]): Promise<Check[]> {
+/** `objects` are those whose dry runs matter. Without `hasManifests`, typed resources may be all that the folder has. */
+export async function checkCluster(
+  cluster: Cluster,
+  source: string,
+  objects: readonly ObjectRef[],
+  hasManifests: boolean,
+): Promise<Check[]> {
   const where = `${cluster.connection.server} (from ${source})`;
   try {
     const discovery = await cluster.ask({ method: 'GET', path: '/api' });
@@ -40,7 +45,7 @@ export async function checkCluster(cluster: Cluster, source: string, objects: re
     const identity = objectIn(await review(cluster, 'authentication.k8s.io', 'SelfSubjectReview'));
     const user =
       textOf(valueAt(identity, ['status', 'userInfo', 'username'])) || 'a user whom the server does not name';
-    const schemas = await checkSchemas(cluster);
+    const schemas = await checkSchemas(cluster, hasManifests ? failed : warned);
     return [
       passed('cluster', `${where}, as ${user}`),
       schemas,
@@ -51,10 +56,10 @@ export async function checkCluster(cluster: Cluster, source: string, objects: re
   }
 }
 
-async function checkSchemas(cluster: Cluster): Promise<Check> {
+async function checkSchemas(cluster: Cluster, lacking: typeof failed): Promise<Check> {
   const reply = await cluster.ask({ method: 'GET', path: '/openapi/v3/api/v1' });
   if (!objectIn(reply)) {
-    return failed(
+    return lacking(
       'schemas',
       `/openapi/v3 answers ${describeStatus(reply)}.`,
       'Grant get on the URL /openapi/*. The server must be 1.24 or later.',
@@ -62,7 +67,7 @@ async function checkSchemas(cluster: Cluster): Promise<Check> {
   }
   return (await may(cluster, { verb: 'list', group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions' }))
     ? passed('schemas', '/openapi/v3 and the custom resource definitions can be read')
-    : failed(
+    : lacking(
         'schemas',
         'custom resource definitions cannot be listed.',
         'Grant list on customresourcedefinitions, which kubernetes_manifest needs.',

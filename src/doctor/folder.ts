@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { findProviders, lockFile, PROBLEMS } from '../bridge/installed';
+import { existsSync, rmSync } from 'node:fs';
+import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installed';
 import { findIgnoreFiles, loadIgnoreRules } from '../config/ignore-file';
 import { count } from '../report/report';
 import { textOf } from '../rewrite/json';
@@ -7,6 +7,7 @@ import { capture } from '../terraform/capture';
 import { dataFolder } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
+import { makeRunFolder } from '../terraform/run-folder';
 import { parseObject } from '../wire/json';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
@@ -49,6 +50,30 @@ export async function checkProviders(cwd: string, localExecution: boolean): Prom
     return failedWith('providers', `${name}: ${PROBLEMS[provider.problem]}.`);
   });
 }
+
+/** Only the program knows whether it accepts the lock file, which the other of Terraform and OpenTofu may have written. */
+export async function checkLoading(program: Program, cwd: string): Promise<Check[]> {
+  if (await capture(program, cwd, ['providers', 'schema', '-json'])) return [];
+  return [
+    failed(
+      'providers',
+      `${program.path} cannot load this folder's providers.`,
+      'Run tfk init, which says why or mends it.',
+    ),
+  ];
+}
+
+export function checkRunFolder(): Check[] {
+  try {
+    rmSync(makeRunFolder(), { recursive: true });
+    return [];
+  } catch (error) {
+    return [failedWith('TMPDIR', error)];
+  }
+}
+
+export const rootMentions = (cwd: string, pattern: RegExp): boolean =>
+  rootFiles(cwd).some(({ text }) => pattern.test(text));
 
 export function checkIgnoreFiles(cwd: string): Check {
   try {

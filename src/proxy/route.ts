@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { Headers, Send } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 
@@ -14,7 +15,9 @@ export interface Endpoint {
   readonly token: string;
 }
 
-/** A route on which the client sees the truth. The cluster is looked up at the first request. */
+export const newToken = (): string => randomBytes(32).toString('base64url');
+
+/** A route on which the client sees the truth. The cluster is looked up for each request. */
 export function plainRoute(cluster: () => Cluster): Route {
   return { cluster, send: (request) => cluster().send(request) };
 }

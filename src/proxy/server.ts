@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
@@ -10,7 +10,7 @@ import { messageOf } from '../errors';
 import type { Reporter } from '../report/report';
 import { endToEnd, requestHeaders } from './headers';
 import { readBody, Refusal } from './limits';
-import type { Endpoint, Route } from './route';
+import { newToken, type Endpoint, type Route } from './route';
 import { forwardStream, forwardUpgrade, isStream } from './streams';
 
 /** Without a token this is the proxy's own health, and with one the API server's. */
@@ -24,6 +24,7 @@ export class Proxy {
   readonly certificate = makeCertificate();
   private readonly server: Server = createServer({ ...this.certificate, requestTimeout: 0, keepAliveTimeout: 0 });
   private readonly routes = new Map<string, Route>();
+  private readonly mounts = new Map<string, (token: string) => Route>();
   private readonly sockets = new Set<Socket>();
   private readonly inFlight = new Set<Promise<unknown>>();
 
@@ -51,9 +52,16 @@ export class Proxy {
   }
 
   open(route: Route): Endpoint {
-    const token = randomBytes(32).toString('base64url');
+    const token = newToken();
     this.routes.set(hash(token), route);
     return { url: this.url, ca: this.certificate.cert, token };
+  }
+
+  /** An address that nobody can guess, below which `routeFor` picks the route for each token. */
+  mount(routeFor: (token: string) => Route): string {
+    const prefix = `/tfk-${newToken()}`;
+    this.mounts.set(hash(prefix), routeFor);
+    return this.url + prefix;
   }
 
   /** Takes no new requests, and waits for those in flight. Watches are not waited for. */
@@ -68,12 +76,13 @@ export class Proxy {
   }
 
   private routeOf(request: IncomingMessage): Route {
-    const route = this.routes.get(hash(request.headers.authorization?.replace(/^Bearer /i, '') ?? ''));
+    const [, prefix = '', path = ''] = /^(\/tfk-[\w-]+)?(\/.*)/.exec(request.url ?? '') ?? [];
+    const [, token = ''] = /^Bearer (.+)/i.exec(request.headers.authorization ?? '') ?? [];
+    const route = token && (this.mounts.get(hash(prefix))?.(token) ?? this.routes.get(hash(token)));
     if (!route)
       throw new Refusal(401, 'this proxy needs the token of the kubeconfig that it wrote when it last started.');
-    if (!request.url?.startsWith('/')) throw new Refusal(400, 'the request must name a path on the API server.');
-    // kubectl keys its discovery cache by the server's URL, so each mirrored context has a prefix of its own.
-    request.url = request.url.replace(/^\/tfk-\d+(?=\/)/, '');
+    if (!path) throw new Refusal(400, 'the request must name a path on the API server.');
+    request.url = path;
     return route;
   }
 
@@ -97,7 +106,7 @@ export class Proxy {
       respond(response, await route.send({ method, path, headers, body: body.length > 0 ? body : undefined, signal }));
     } catch (error) {
       if (response.headersSent || request.socket.destroyed) response.destroy();
-      else respond(response, this.failure(error));
+      else respond(response, this.failure(error, request.url));
       request.resume();
     }
   }
@@ -114,11 +123,12 @@ export class Proxy {
     }
   }
 
-  private failure(error: unknown): Reply {
+  private failure(error: unknown, path = ''): Reply {
     if (error instanceof Refusal) return statusReply(error.status, error.message);
-    // During discovery, client-go drops the message of an error.
     this.reporter.notice(messageOf(error));
-    return statusReply(502, messageOf(error));
+    // During discovery, client-go drops the message of an error unless it is plain text.
+    if (!/^\/(apis?|version|openapi\/v2)(\?|$)/.test(path)) return statusReply(502, messageOf(error));
+    return { status: 502, headers: { 'content-type': 'text/plain' }, body: Buffer.from(`tfk: ${messageOf(error)}`) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '../errors';
@@ -9,14 +9,15 @@ const VERSION = 1;
 const unwritable = (path: string, cause: string) =>
   new Error(`cannot write the report ${path} (${cause}). Choose another --report.`);
 
-/** Called before the run, so that a mistyped path costs no apply. */
-export function checkReportPath(path: string): void {
+/** Called before the run, so that a mistyped path costs no apply, and an earlier report never passes for this one. */
+export function clearReport(path: string): void {
   try {
     accessSync(dirname(path), constants.W_OK);
   } catch (error) {
     throw unwritable(path, codeOf(error));
   }
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw unwritable(path, 'it is not a file');
+  rmSync(path, { force: true });
 }
 
 /** The format is `schemas/report.schema.json`. */

@@ -19,6 +19,8 @@ export interface Reporter {
 export class Report implements Reporter {
   private readonly byObject = new Map<string, Map<string, Entry>>();
   private readonly told = new Set<string>();
+  /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
+  missedManifests = false;
 
   constructor(
     private readonly explain: boolean,

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
-import { stringify } from 'yaml';
-import { proxyEntries } from '../cluster/kubeconfig';
+import { kubeconfigText, proxyEntries } from '../cluster/kubeconfig';
 import { codeOf } from '../errors';
 import type { Endpoint } from '../proxy/route';
 
@@ -24,15 +23,13 @@ export function writeKubeconfigOut(path: string, endpoint: Endpoint, context: st
   const { cluster, user } = proxyEntries(NAME, endpoint);
   const contexts = [{ name: context, context: { cluster: NAME, user: NAME, ...(namespace && { namespace }) } }];
   const content = {
-    apiVersion: 'v1',
-    kind: 'Config',
     'current-context': context,
     clusters: [cluster],
     users: [user],
     contexts,
   };
   try {
-    writeFileAtomic.sync(path, stringify(content, { version: '1.1' }), { mode: 0o600 });
+    writeFileAtomic.sync(path, kubeconfigText(content), { mode: 0o600 });
   } catch (error) {
     throw new Error(`cannot write ${path} (${codeOf(error)}). Check that its folder exists and is writable.`, {
       cause: error,

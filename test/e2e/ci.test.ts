@@ -67,6 +67,10 @@ test("the action builds itself and works behind setup-terraform's wrapper", asyn
   const apply = await step("apply '$(touch run) plan'");
   assert.equal([apply.code, apply.exitCode], [0, '0'], apply.text);
   assert.is(JSON.parse(readFileSync(apply.report, 'utf8')).findings[0].rule, 'quantity');
+  assert.match((await step('doctor')).stdout, 'tfk will work here');
+  ws.write('.tfk.yaml', 'ignore: 3');
+  const early = await step(`--report ${apply.report} plan`);
+  assert.equal([early.exitCode, early.report], ['1', '']);
   const broken = await step('plan "');
   assert.equal([broken.code, broken.exitCode, broken.report], [1, '1', '']);
 });

@@ -35,6 +35,8 @@ test('each failed check has its fix', async () => {
   const limited = { KUBE_CONFIG_PATH: '', KUBE_HOST: ws.access.host, KUBE_INSECURE: 'true' };
   const token =
     (await ws.kubectl('create', 'serviceaccount', 'planner'), await ws.kubectl('create', 'token', 'planner'));
+  assert.equal(await problems(ws, 0, { ...limited, KUBE_TOKEN: token }), ['warn schemas']);
+  ws.declare({ team: quota() });
   assert.equal(await problems(ws, 1, { ...limited, KUBE_TOKEN: token }), ['fail schemas']);
   await ws.kubectl('create', 'clusterrole', ws.ns, '--verb=list', '--resource=crd');
   await ws.kubectl(
@@ -47,6 +49,11 @@ test('each failed check has its fix', async () => {
   assert.equal(await problems(ws, 0, { ...limited, KUBE_TOKEN: token }), ['warn dry runs']);
   assert.equal(await problems(ws, 1, { ...limited, KUBE_TOKEN: 'wrong' }), ['fail cluster']);
   assert.equal(await problems(ws, 0, { KUBE_CONFIG_PATH: '', KUBECONFIG: '' }), ['warn cluster']);
+
+  assert.equal(await problems(ws, 0, { KUBE_CONFIG_PATH: '' }), ['warn cluster']);
+  assert.equal(await problems(ws, 0, { KUBECONFIG: '', TFK_DOCTOR_CONTEXT: 'test' }), []);
+  assert.equal(await problems(ws, 1, { TFK_BINARY: 'tofu' }), ['fail providers']);
+  assert.ok((await problems(ws, 1, { TMPDIR: ws.path('nowhere') })).includes('fail TMPDIR'));
 
   rmSync(ws.path('.terraform'), { recursive: true });
   ws.write('.tfk.yaml', 'ignore: 3');

@@ -5,6 +5,7 @@ import { freePort, kubeconfigOf } from '../support/control-plane';
 import { execPlugin } from '../support/execs';
 import { quota } from '../support/manifests';
 import { issue } from '../support/pki';
+import { TFK } from '../support/process';
 import { gateway } from '../support/servers';
 import { test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
@@ -138,45 +139,51 @@ test('a connection that cannot work gets its cause and the next step', async () 
   ];
   for (const [kubeconfig, env, message] of cases) {
     const path = kubeconfig ? ws.write('kubeconfig', kubeconfig) : ws.path('missing');
-    const { text } = await ws.expect(
+    const { text, stdout } = await ws.expect(
       1,
-      ws.tfk(['plan'], { env: { KUBECONFIG: path, KUBE_CONFIG_PATH: path, ...env } }),
+      ws.tfk(['plan', '-json'], { env: { KUBECONFIG: path, KUBE_CONFIG_PATH: path, ...env } }),
     );
-    assert.match(text, message);
+    assert.match(stdout.replaceAll('\\', ''), message);
     assert.not.match(text, /at \S+ \(\S+:\d+:\d+\)/);
   }
 });
 
-test('kubectl in a provisioner goes through the proxy, sees the truth, and loses no write to its kubeconfig', async () => {
+test('--strict fails a run whose manifests tfk could not route', async () => {
   const ws = await workspace();
-  ws.env.KUBECONFIG = ws.write('own', kubeconfigOf(trustedCluster, { token: tokens.admin }));
-  ws.declare({ team: quota() });
-  const script = [
-    'cp "$KUBECONFIG" mirror',
-    `kubectl config set-context --current --namespace ${ws.ns}`,
-    'kubectl get resourcequota team -o yaml > seen',
-    'kubectl config set-cluster test --tls-server-name cluster.test',
-    'kubectl config set-cluster made --server https://127.0.0.1:1',
-  ].join(' && ');
-  const provisioner = { 'local-exec': { command: script } };
-  ws.write('script.tf.json', {
-    resource: { terraform_data: { script: { depends_on: ['kubernetes_manifest.team'], provisioner } } },
-  });
-  assert.match((await ws.apply()).stderr, 'The change was saved to');
-  assert.match(ws.read('seen'), '1536Mi');
-  assert.not.match(ws.read('mirror'), host);
-  assert.not.match(ws.read('mirror'), tokens.admin);
-  assert.not.ok(ws.exists('../home/.kube'));
-
-  const own = JSON.parse(await ws.kubectl('--kubeconfig', ws.path('own'), 'config', 'view', '--raw', '-o', 'json'));
-  assert.equal(own.contexts[0].context, { cluster: 'test', user: 'test', namespace: ws.ns });
-  assert.equal(
-    own.clusters.map((each) => each.cluster.server),
-    ['https://127.0.0.1:1', host],
+  ws.declare({ team: quota('1Gi') });
+  const user = { 'client-certificate-data': btoa(admin.cert), 'client-key-data': btoa(admin.key) };
+  const config = { 'idp-issuer-url': host, 'client-id': 'a', 'id-token': `a.${btoa('{"exp":9999999999}')}.b` };
+  ws.env.KUBE_CONFIG_PATH = ws.write(
+    'own',
+    kubeconfigOf(trustedCluster, { ...user, 'auth-provider': { name: 'oidc', config } }),
   );
-  assert.is(own.clusters[1].cluster['tls-server-name'], 'cluster.test');
-  assert.equal(own.users, [{ name: 'test', user: { token: tokens.admin } }]);
-
-  await ws.expect(0, ws.tfk(['--no-kubeconfig', 'apply', '-auto-approve', '-replace=terraform_data.script']));
-  assert.match(ws.read('mirror'), host);
+  assert.match((await ws.pending()).text, 'tfk cannot route this provider block');
+  assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).stderr, 'did not check its manifests');
 });
+
+test('a kubeconfig is read as Go reads it', async () => {
+  const ws = await workspace();
+  ws.declare({ team: quota() });
+  const lines = [
+    'current-context: 12e45678',
+    `clusters: [{ name: "0o17", cluster: { server: "${host}", insecure-skip-tls-verify: yes } }]`,
+    `users: [{ name: "no", user: { token: ${tokens.admin} } }]`,
+    'contexts: [{ name: 12e45678, context: { cluster: "0o17", user: "no" } }]',
+  ];
+  ws.env.KUBECONFIG = ws.env.KUBE_CONFIG_PATH = ws.write('own', lines.join('\n'));
+  ws.provision('kubectl get namespace default');
+  await ws.apply();
+  await ws.settled();
+});
+
+for (const program of ['terraform', `"${process.execPath}" "${TFK}"`]) {
+  test(`a run that a provisioner starts keeps its own credentials (${program.slice(-9)})`, async () => {
+    const [ws, inner] = await Promise.all([workspace(), workspace()]);
+    inner.write('main.tf', typedConfigMap('inner'));
+    const own = inner.write('own', kubeconfigOf(trustedCluster, { token: tokens.limited }));
+    ws.declare({ team: quota() });
+    ws.provision(`cd ${inner.dir} && KUBE_CONFIG_PATH=${own} ${program} apply -auto-approve`);
+    assert.match((await ws.failingApply()).text, 'User "limited" cannot create');
+    assert.not.match(await inner.kubectl('get', 'configmaps'), 'inner');
+  });
+}

@@ -85,6 +85,13 @@ test('no file, socket or process is left, and TF_DATA_DIR is followed', async ()
   ws.assertUnlockedAndTidy();
 });
 
+test('a TMPDIR that is too long for a socket does not stop tfk', async () => {
+  const ws = await workspace();
+  ws.declare({ team: quota() });
+  mkdirSync((ws.env.TMPDIR = `${ws.root}/`.padEnd(85, 'x')));
+  await ws.apply();
+});
+
 test('tfk works under the name terraform, as a link and behind a shim', async () => {
   const ws = await workspace();
   ws.declare({ team: quota() });
@@ -119,6 +126,8 @@ test('mistakes on the command line get the cause and the next step', async () =>
   assert.match(await fails(['--binary=nothing', 'plan']), 'cannot find the program "nothing"');
   assert.match(await fails(['--explian', 'plan']), /Unknown argument: explian.*--explain/);
   assert.match(await fails(['plan', '--explain']), 'stands before the command');
+  assert.match(await fails(['--report', 'plan']), 'no command follows "--report plan"');
+  assert.match(await fails(['plan'], { TMPDIR: '/nowhere' }), 'Set TMPDIR to a writable folder');
   assert.match(await fails(['plan'], { TFK_STRICT: 'maybe' }), 'TFK_STRICT needs 1 or 0');
   assert.match(await fails(['plan']), 'terraform init');
   assert.match(await fails(['-chdir=nowhere', 'plan']), 'nowhere');

@@ -68,6 +68,12 @@ export class Workspace {
     this.write('main.tf.json', { resource: { kubernetes_manifest: Object.fromEntries(entries) } });
   }
 
+  /** Has an apply run these commands, until one fails. */
+  provision(...commands: string[]) {
+    const provisioner = { 'local-exec': { command: commands.join(' && ') } };
+    this.write('script.tf.json', { resource: { terraform_data: { script: { provisioner } } } });
+  }
+
   options = ({ env, ...rest }: Options = {}) => ({ cwd: this.dir, ...rest, env: { ...this.env, ...env } });
   start = (args: string[], options?: Options) => start(process.execPath, [TFK, ...args], this.options(options));
   tfk = (args: string[], options?: Options) => this.start(args, options).done;
