@@ -35,6 +35,12 @@ function nullItems(planned: Raw[], actual: Maybe): Set<number> | undefined {
   return new Set([...planned.keys()].filter((index) => planned[index] === null || isUnknown(planned[index])));
 }
 
+export function unknownsIn(value: Value): Path[] {
+  const container = value.type === 'dynamic' ? unwrap(value.raw) : value;
+  if (isUnknown(container.raw)) return [[]];
+  return children(container).flatMap(([step, child]) => unknownsIn(child).map((path) => [step, ...path]));
+}
+
 export function withUnknowns(value: Value, paths: readonly Path[]): Raw {
   if (paths.length === 0) return value.raw;
   if (paths.some((path) => path.length === 0)) return UNKNOWN;

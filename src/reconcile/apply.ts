@@ -7,6 +7,7 @@ import type { JsonObject } from '../rewrite/json';
 import { Owners } from '../rewrite/owners';
 import { leftoverKeys } from '../rewrite/secret';
 import { declaresSecret } from '../rewrite/subject';
+import { survivors } from '../rewrite/survivors';
 import { view } from '../rewrite/view';
 import { buildWrite } from '../rewrite/write';
 import { toBytes } from '../wire/json';
@@ -43,7 +44,11 @@ export async function apply(
   if (object.kind === 'CustomResourceDefinition') target.cluster.schemas.expire(object.name);
   if (declaresSecret(intent)) reply = await removeLeftoverKeys(target, intent, reply);
   const written = objectIn(reply);
-  return (written && guarded(() => outcomeOf(reply, written, view(intent, written, written)))) ?? { reply };
+  const judge = (stored: JsonObject) => {
+    const shown = view(intent, stored, stored);
+    return outcomeOf(reply, stored, { ...shown, findings: [...shown.findings, ...survivors(intent, stored)] });
+  };
+  return (written && guarded(() => judge(written))) ?? { reply };
 }
 
 /** If the answer to a create is lost, the object exists outside the state, and every later run fails on it. */

@@ -1,4 +1,4 @@
-import { field, fieldsOf, fingerprint, isObject, isZero, type Json, type Maybe } from './json';
+import { equal, field, fieldsOf, fingerprint, isObject, isZero, type Json, type Maybe } from './json';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /** For each item of one list, the index of the same item in another list, if it is there. */
@@ -62,6 +62,10 @@ function holdsAll(found: Maybe, wanted: Json): boolean {
   const leaves = new Set(leavesOf(found ?? null));
   return leavesOf(wanted).every((leaf) => leaves.has(leaf));
 }
+
+/** Whether a value is declared otherwise than before. After an import, the live value is all there is to go by. */
+export const isEdited = (declared: Json, prior: Maybe, live: Maybe, imported: boolean): boolean =>
+  imported ? !holdsAll(live, declared) : !equal(declared, prior);
 
 class SimilarItems {
   private readonly leaves: Set<string>[];

@@ -17,6 +17,7 @@ export const CATEGORIES = {
   pruned: 'override',
   'unknown-field': 'override',
   computed: 'override',
+  'not-removed': 'override',
   'hand-edit': 'hand-edit',
   drift: 'drift',
   unproven: 'drift',

@@ -20,6 +20,8 @@ export interface Intent {
   readonly fieldManager: string;
   readonly computedFields: readonly string[];
   readonly ignore: readonly IgnoreRule[];
+  /** What is shown may reach a data source or a computed field, and from there be written elsewhere. */
+  readonly mayBeCopied?: boolean;
 }
 
 export function refOf(object: Maybe): ObjectRef {

@@ -5,6 +5,7 @@ import {
   field,
   fieldsOf,
   isAbsent,
+  isHollow,
   isObject,
   itemsOf,
   mapFields,
@@ -64,7 +65,9 @@ function withoutEchoes(sent: Json, priors: Maybe[], served: Maybe, shape: Shape,
     const wasDeclared = !before.every(isAbsent) || keys.includes(key);
     if (!wasDeclared && equal(value, field(served, key))) return undefined;
     const kept = withoutEchoes(value, before, field(served, key), fieldShape(shape, key));
-    return !wasDeclared && isObject(kept) && fieldsOf(value).length > 0 ? unlessEmpty(kept) : kept;
+    // A struct of which only echoes remain is not declared, or no longer.
+    const declaredEmpty = wasDeclared && before.every(isHollow);
+    return !declaredEmpty && isObject(kept) && fieldsOf(value).length > 0 ? unlessEmpty(kept) : kept;
   });
 }
 

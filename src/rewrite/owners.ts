@@ -7,6 +7,8 @@ import type { Shape } from './shape';
 interface Claim {
   readonly manager: string;
   readonly role: 'terraform' | 'person' | 'other';
+  /** It writes through `scale` or `status`. */
+  readonly indirect: boolean;
   readonly fields: Json;
 }
 
@@ -21,8 +23,9 @@ export class Owners {
     const claims = itemsOf(field(metadata, 'managedFields')).map((entry): Claim => {
       const manager = textOf(field(entry, 'manager'));
       const ours = manager === terraformManager && field(entry, 'operation') === 'Apply';
-      const role = ours && !field(entry, 'subresource') ? 'terraform' : roleOfOther(manager, entry, metadata);
-      return { manager, role, fields: field(entry, 'fieldsV1') ?? {} };
+      const indirect = Boolean(field(entry, 'subresource'));
+      const role = indirect ? 'other' : ours ? 'terraform' : roleOfOther(manager, entry, metadata);
+      return { manager, role, indirect, fields: field(entry, 'fieldsV1') ?? {} };
     });
     return new Owners(claims);
   }
@@ -52,6 +55,11 @@ export class Owners {
     return this.claims.find((claim) => claim.role !== 'terraform')?.manager;
   }
 
+  /** Another manager of the object itself. An autoscaler is none: a field is dropped to leave it to one. */
+  get coOwner(): string | undefined {
+    return this.claims.find((claim) => claim.role !== 'terraform' && !claim.indirect)?.manager;
+  }
+
   field(key: string): Owners {
     if (this.claims.length === 0) return this;
     return new Owners(
@@ -77,8 +85,8 @@ export class Owners {
 }
 
 function roleOfOther(manager: string, entry: Json, metadata: Maybe): Claim['role'] {
-  // Scaling and restarting are operations, not edits.
-  if (!/^kubectl(?!-rollout)/.test(manager) || field(entry, 'subresource')) return 'other';
+  // Restarting, like scaling, is an operation and not an edit.
+  if (!/^kubectl(?!-rollout)/.test(manager)) return 'other';
   // Whoever created an object owns every default in it. After an import, those are nobody's edits.
   const age = Date.parse(textOf(field(entry, 'time'))) - Date.parse(textOf(field(metadata, 'creationTimestamp')));
   return /-(create|run|expose)$/.test(manager) || (manager.endsWith('-apply') && age <= 1000) ? 'other' : 'person';

@@ -32,12 +32,15 @@ export function view(intent: Intent, live: JsonObject, dryRun?: JsonObject): Vie
   const drifted = inData.filter(isDrift).flatMap(({ path, declared: lost }) => {
     return isObject(lost) ? Object.keys(lost) : path.slice(1).map(String);
   });
+  const masked = drifted.filter(
+    (key) => !intent.mayBeCopied || field(declared.stringData, key) !== undefined || declared.data === undefined,
+  );
   const mentioned = new Set(inData.map(({ path }) => path[1]));
   const folded = fieldsOf(declared.stringData).filter(([key]) => !mentioned.has(key));
   const isFolded = ({ path }: Finding) =>
     path[0] === 'data' && field(declared.stringData, String(path[1])) !== undefined;
   return {
-    object: withBookkeeping(unfoldView(shown, declared, root, new Set(drifted)), live),
+    object: withBookkeeping(unfoldView(shown, declared, root, new Set(masked)), live),
     findings: [
       ...comparison.findings.map((each) =>
         isFolded(each) ? { ...each, path: each.path.with(0, 'stringData') } : each,

@@ -1,4 +1,4 @@
-import { align, itemAt, unaligned } from './align';
+import { align, isEdited, itemAt, unaligned } from './align';
 import type { Intent } from './intent';
 import {
   equal,
@@ -28,12 +28,12 @@ export interface Write {
 
 /** The body of a real apply. `dryRun` is the result of a forced dry run of this write, if there was one. */
 export function buildWrite(intent: Intent, live: JsonObject | undefined, dryRun?: JsonObject): Write {
-  return build(new WriteBuilder(true, intent.prior === undefined, dryRun !== undefined), intent, live, dryRun);
+  return build(new WriteBuilder(intent.prior === undefined, dryRun !== undefined), intent, live, dryRun);
 }
 
 /** The body of the dry run that asks what an apply of the unchanged manifest would do. */
 export function buildProbe(intent: Intent, live: JsonObject): JsonObject {
-  return build(new WriteBuilder(false, false, false), { ...intent, prior: intent.declared }, live).body;
+  return build(new WriteBuilder(false, false), { ...intent, prior: intent.declared }, live).body;
 }
 
 function build(builder: WriteBuilder, intent: Intent, live: JsonObject | undefined, dry?: JsonObject): Write {
@@ -54,9 +54,12 @@ interface Sides {
   readonly prior: Maybe;
   readonly live: Maybe;
   readonly dry: Maybe;
+  /** This lies in an atomic value, or in an item of one, that is declared otherwise than before. */
+  readonly edited?: boolean;
 }
 
-const sidesOf = ({ prior, live, dry }: Sides, key: string): Sides => ({
+const sidesOf = ({ prior, live, dry, edited }: Sides, key: string): Sides => ({
+  edited,
   prior: field(prior, key),
   live: field(live, key),
   dry: field(dry, key),
@@ -66,7 +69,6 @@ class WriteBuilder {
   contested = false;
 
   constructor(
-    private readonly real: boolean,
     private readonly imported: boolean,
     private readonly judged: boolean,
   ) {}
@@ -82,15 +84,18 @@ class WriteBuilder {
   private value(declared: Json, sides: Sides, place: Place): Maybe {
     const { prior, live, dry } = sides;
     const unchanged = () => equal(declared, prior);
-    const isNew = isAbsent(prior) && isAbsent(live);
-    if ((ignoredBy(place) && !isNew) || (isComputed(place) && unchanged())) {
+    // While the live value is the one that was declared, there is nothing to protect.
+    if ((ignoredBy(place) && !equal(prior, live)) || (isComputed(place) && unchanged())) {
       return equal(declared, live) ? declared : leaveAsItIs(live, place);
     }
     if (provenRespelling(declared, live, place.shape) && place.owners.other) return live;
 
     let built = declared;
-    if (isObject(declared)) built = this.object(declared, sides, place);
-    else if (Array.isArray(declared)) built = this.list(declared, sides, place);
+    if (isObject(declared)) {
+      const whole = place.shape.atomic || (place.inAtomic && typeof place.path.at(-1) === 'number');
+      const edited = sides.edited || (whole && isEdited(declared, prior, live, this.imported));
+      built = this.object(declared, { ...sides, edited }, place);
+    } else if (Array.isArray(declared)) built = this.list(declared, sides, place);
 
     const ownedWhole = !place.inAtomic && (typeof declared !== 'object' || isAtomic(place.shape, declared));
     if (!ownedWhole || !place.owners.other || isAbsent(live) || equal(built, live)) return built;
@@ -110,7 +115,7 @@ class WriteBuilder {
       // Without keys, a new item may be aligned with a stranger, whose fields it must not take over.
       const stranger = !place.shape.keys && !this.imported && priorItem === undefined;
       const liveItem = stranger ? undefined : itemAt(live, inLive[index]);
-      const itemSides = { prior: priorItem, live: liveItem, dry: itemAt(dry, inDry[index]) };
+      const itemSides = { edited: sides.edited, prior: priorItem, live: liveItem, dry: itemAt(dry, inDry[index]) };
       return this.value(item, itemSides, enterItem(place, index, liveItem ?? item));
     });
     const ignored = unaligned(live, inLive).map(([index, item]) => {
@@ -124,9 +129,9 @@ class WriteBuilder {
     const { prior, live } = sides;
     if (ignoredBy(place)) return leaveAsItIs(live, place);
     if (!isAbsent(prior)) {
-      // It left the manifest, and goes. The plan shows only its declared fields going.
+      // It left the manifest, and goes with the defaults in it, which may not be valid by themselves.
       const isStruct = place.shape.form === 'struct' && !place.shape.atomic && !place.inAtomic;
-      return isStruct ? unlessEmpty(this.object({}, sides, place)) : undefined;
+      return isStruct ? ignoredWithin(live, place) : undefined;
     }
     if (parent.shape.form !== 'struct') {
       // An operator's Go types pad a free-form list with `resources: {}`, and would at once do so again.
@@ -134,9 +139,9 @@ class WriteBuilder {
         ? live
         : undefined;
     }
-    // A real write removes only what the plan has shown going. The probe finds out what that has to be.
-    if (place.inAtomic && !this.real && !place.owners.terraform) return ignoredWithin(live, place);
-    return leaveAsItIs(live, place);
+    // An edit outdates the defaults beside it. And sending what someone else wrote would make it Terraform's, and hide it.
+    const dropped = place.inAtomic && (sides.edited || !(place.owners.terraform || this.imported));
+    return dropped ? ignoredWithin(live, place) : leaveAsItIs(live, place);
   }
 }
 
@@ -145,7 +150,7 @@ function leaveAsItIs(live: Maybe, place: Place): Maybe {
 }
 
 function ignoredWithin(live: Maybe, place: Place): Maybe {
-  if (ignoredBy(place)) return live;
+  if (ignoredBy(place)) return leaveAsItIs(live, place);
   if (place.rules.length === 0 || !isObject(live)) return undefined;
   return unlessEmpty(mapFields(live, (value, key) => ignoredWithin(value, enterField(place, key))));
 }

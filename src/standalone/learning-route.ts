@@ -108,6 +108,6 @@ export class LearningRoute implements Route {
 
   /** `computed_fields` is not to be seen from here. Assuming none is right whatever it is. */
   private intent(declared: JsonObject, shape: Shape, fieldManager: string): Intent {
-    return { shape, declared, fieldManager, computedFields: [], ignore: this.ignore };
+    return { shape, declared, fieldManager, computedFields: [], mayBeCopied: true, ignore: this.ignore };
   }
 }

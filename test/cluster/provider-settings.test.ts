@@ -12,7 +12,7 @@ const KUBECONFIG = `current-context: a
 clusters:
 - { name: a, cluster: { server: "https://a.test", certificate-authority: ca, tls-server-name: inner } }
 users:
-- { name: a, user: { token: file-token, as: ada, as-groups: [x, y] } }
+- { name: a, user: { token: file-token, as: ada, as-groups: [x, z] } }
 - { name: b, user: { exec: { command: ./login } } }
 - { name: oidc, user: { auth-provider: { name: oidc } } }
 contexts:
@@ -53,7 +53,7 @@ test('the block beats the variables, except on the manifest side of provider 2',
 
 test('settings are laid over the kubeconfig as client-go does', () => {
   const base = connect({ config_path: 'config' });
-  assert.equal([base?.ca, base?.serverName, base?.impersonation['impersonate-group']], ['CA', 'inner', ['x', 'y']]);
+  assert.equal([base?.ca, base?.serverName, base?.impersonation['impersonate-group']], ['CA', 'inner', ['x', 'z']]);
   assert.equal(connect({ config_path: 'windows' }), base);
   const moved = connect({ config_path: 'config', host: 'b.test:6443', insecure: true });
   assert.equal(

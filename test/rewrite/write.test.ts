@@ -1,5 +1,6 @@
 import * as assert from 'uvu/assert';
 import { leftoverKeys } from '../../src/rewrite/secret';
+import { survivors } from '../../src/rewrite/survivors';
 import { buildProbe, buildWrite } from '../../src/rewrite/write';
 import { intentOf, owned, secretOf, thing } from '../support/intents';
 import { test } from '../support/test';
@@ -31,15 +32,38 @@ test("a new item in an atomic list takes nothing from a webhook's item", () => {
   assert.equal(update({ rules: [{ host: 'a' }] }, declared, live, { Terraform: ['spec/rules'] }).body.spec, declared);
 });
 
-test('a real write removes from an atomic list only what the plan has shown, and the probe finds that out', () => {
-  const [declared, live, managers] = [
-    { rules: [{ host: 'a' }] },
-    { rules: [{ host: 'a', from: 'x' }] },
-    { other: ['spec/rules'] },
-  ];
-  assert.equal(buildProbe(intentOf(thing(declared)), owned(thing(live), managers)).spec, declared);
-  assert.equal(update(declared, declared, live, managers).body.spec, live);
-  assert.equal(update(live, declared, live, managers).body.spec, declared);
+test('an undeclared field in an atomic list is sent only while Terraform owns the list and the item is unedited', () => {
+  const [declared, live] = [{ rules: [{ host: 'a' }] }, { rules: [{ host: 'a', from: 'x' }] }];
+  const [ours, theirs] = [{ Terraform: ['spec/rules'] }, { other: ['spec/rules'] }];
+  const edited = { rules: [{ host: 'b' }] };
+  assert.equal(update(declared, declared, live, ours).body.spec, live);
+  assert.equal(update(declared, edited, live, ours).body.spec, edited);
+  assert.equal(update(declared, declared, live, theirs), { body: thing(declared), contested: true });
+  assert.equal(buildProbe(intentOf(thing(declared)), owned(thing(live), theirs)).spec, declared);
+  assert.equal(update(declared, edited, live, ours, { ignore: [{ path: '/**/from' }] }).body.spec, {
+    rules: [{ host: 'b', from: 'x' }],
+  });
+
+  const imported = (spec: object) => buildWrite(intentOf(thing(spec)), owned(thing(live), theirs)).body.spec;
+  assert.equal([imported(declared), imported(edited)], [live, edited]);
+});
+
+test('what leaves the manifest and stays is found, unless nobody owns it or it has another value', () => {
+  const prior = thing({
+    size: 1,
+    note: 'a',
+    value: 'a',
+    settings: { debug: 'on' },
+    containers: [{ name: 'a' }, { name: 'b' }],
+  });
+  const live = owned(thing({ ...prior.spec, value: 'b' }), {
+    other: ['spec/value', 'spec/note', 'spec/settings/debug', 'spec/containers/k:{"name":"a"}/name'],
+  });
+  const found = survivors(intentOf(thing({ note: 'a', containers: [{ name: 'b' }] }), { prior }), live);
+  assert.equal(
+    found.map(({ path }) => path.join('/')),
+    ['spec/settings/debug', 'spec/containers/0'],
+  );
 });
 
 test("another manager's spelling is sent, and its different value is not", () => {
@@ -55,13 +79,14 @@ test('a dry run settles a contested spelling', () => {
   assert.equal(buildWrite(intent, live, thing({ note: 'http' })).body.spec, { note: 'http' });
 });
 
-test('an ignored or unchanged computed value is not overwritten, and is written when it is new', () => {
+test('an ignored or unchanged computed value is not overwritten, and is written when it is new or untouched', () => {
   for (const more of [{ ignore: [{ path: '/spec/note' }] }, { computedFields: ['spec.note'] }]) {
     assert.equal(update({ note: 'a' }, { note: 'a' }, { note: 'b' }, { other: ['spec/note'] }, more).body.spec, {});
     assert.equal(update({ note: 'a' }, { note: 'a' }, { note: 'b' }, { Terraform: ['spec/note'] }, more).body.spec, {
       note: 'b',
     });
     assert.equal(update({}, { note: 'a' }, {}, {}, more).body.spec, { note: 'a' });
+    assert.equal(update({ note: 'a' }, { note: 'c' }, { note: 'a' }, {}, more).body.spec, { note: 'c' });
   }
 });
 

@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Target } from '../../reconcile/target';
 import { equal, fieldsOf, mapFields, type Json } from '../../rewrite/json';
 import { fromPointer, valueAt } from '../../rewrite/path';
-import { droppedFields, inheritedPaths } from '../../rewrite/plan';
+import { droppedFields } from '../../rewrite/plan';
 import { FREE } from '../../rewrite/shape';
+import { unknownPaths } from '../../rewrite/unknowns';
 import type { Message } from '../../wire/protobuf';
 import { locateIn, withWarnings, type Handler } from '../context';
-import { holdsUnknown, readAttributes, toJson, withAttributes, wrap } from '../cty';
-import { fillUnknowns, withUnknowns } from '../cty-edit';
+import { holdsUnknown, readAttributes, toJson, unwrap, withAttributes, wrap } from '../cty';
+import { fillUnknowns, unknownsIn, withUnknowns } from '../cty-edit';
 import { hasErrors, PLAN, PLAN_ANSWER, valueBytes, withValueBytes } from '../protocol';
 import { interceptWrite } from './write';
 import { ManifestResource } from './resource';
@@ -54,10 +55,13 @@ function mend(request: Message, answer: Message, prior: ManifestResource, planne
     if (equal(withoutNullItems(settled), withoutNullItems(before)))
       return withValueBytes(answer, PLAN_ANSWER.state, priorBytes);
   }
-  if (!target || !planned.manifest) return answer;
-  const inherited = inheritedPaths(planned.manifest, before, target.shape, holdsUnknown(planned.attributes.manifest));
-  if (inherited.length === 0) return answer;
-  const object = wrap({ type, raw: withUnknowns(planned.object, inherited) });
+  const { manifest } = planned;
+  // For a declared value that is not known yet, the provider plans the prior one.
+  const pending = unknownsIn(unwrap(planned.attributes.manifest));
+  const update = { priorManifest: prior.manifest, before, partlyUnknown: pending.length > 0 };
+  const paths = [...pending, ...(target && manifest ? unknownPaths({ ...update, manifest, shape: target.shape }) : [])];
+  if (!manifest || paths.length === 0) return answer;
+  const object = wrap({ type, raw: withUnknowns(planned.object, paths) });
   return withAttributes(answer, PLAN_ANSWER.state, { ...planned.attributes, object });
 }
 
