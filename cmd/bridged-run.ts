@@ -11,8 +11,9 @@ import type { Program } from '../src/terraform/program';
 import { judgeFailure } from '../src/terraform/second-pass';
 import type { Settings } from './options';
 import { runPass } from './pass';
-import { keepPlanIfSafe } from './saved-plan';
+import { checkSavedPlan, explainRefusal } from './saved-plan';
 
+const SECOND_PASS = 'this was the second pass already';
 const succeeded = (code: number) => code === 0 || code === 2;
 
 /** A command that makes providers talk to clusters. */
@@ -23,21 +24,33 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
 
-  const pass = async (veto: string | undefined): Promise<number> => {
+  const savesPlan = invocation.subcommand === 'plan' && Boolean(invocation.flags.get('out'));
+  /** With `suspects`, a saved plan is made from a Secret's true bytes. */
+  const pass = async (veto: string | undefined, suspects?: string[]): Promise<number> => {
     const started = Date.now();
     const clues = new StalePlanClues(appliesSavedPlan(invocation));
-    const savesPlan = invocation.subcommand === 'plan' && Boolean(invocation.flags.get('out'));
-    const run: RunContext = { report, ignore, clues, speedups: settings.speedups, savesPlan, lossyValues: [] };
+    const givesStandIns = savesPlan && !suspects;
+    const run: RunContext = { report, ignore, clues, speedups: settings.speedups, givesStandIns, lossyValues: [] };
     const { code, interrupted, logged } = await runPass(program, invocation, settings, run);
-    if (succeeded(code) && run.lossyValues.length > 0 && !(await keepPlanIfSafe(program, invocation, run.lossyValues)))
+    if (savesPlan && succeeded(code) && run.lossyValues.length > 0) {
+      const saved = await checkSavedPlan(program, invocation, run.lossyValues, suspects);
+      if (saved.betterWithout && !veto && !interrupted) {
+        say(
+          "the stand-in for a Secret's bytes may have changed this plan, so tfk plans once more with the true bytes.",
+        );
+        return pass(SECOND_PASS, saved.copies);
+      }
+      if (saved.problems.length === 0) return code;
+      explainRefusal(invocation, saved);
       return 1;
+    }
     if (code !== 1 || !logged) return code;
 
     const stateUnsaved =
       (statSync(join(invocation.cwd, 'errored.tfstate'), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= started;
     const verdict = judgeFailure({ invocation, logged, clues, interrupted, stateUnsaved, veto });
     if (verdict) say(verdict.message);
-    return verdict?.again ? pass('this was the second pass already') : code;
+    return verdict?.again ? pass(SECOND_PASS) : code;
   };
 
   let code = await pass(settings.replan ? undefined : 'of --no-replan');

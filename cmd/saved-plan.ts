@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { describeLossyCopies } from '../src/bridge/typed-secret/copies';
+import { judgeSavedPlan, type PlanVerdict } from '../src/bridge/typed-secret/copies';
 import { WAY_OUT, type LossyValue } from '../src/bridge/typed-secret/lossy';
 import { say } from '../src/report/report';
 import { capture } from '../src/terraform/capture';
@@ -8,21 +8,26 @@ import type { Invocation } from '../src/terraform/invocation';
 import type { Program } from '../src/terraform/program';
 import { parseObject } from '../src/wire/json';
 
+const fileOf = ({ cwd, flags }: Invocation) => resolve(cwd, flags.get('out') ?? '');
+
 /** Deletes a saved plan that would write the stand-in for a Secret's bytes: it might be applied without tfk. */
-export async function keepPlanIfSafe(
+export async function checkSavedPlan(
   program: Program,
-  { cwd, flags }: Invocation,
+  invocation: Invocation,
   values: readonly LossyValue[],
-): Promise<boolean> {
-  const file = resolve(cwd, flags.get('out') ?? '');
-  const shown = await capture(program, cwd, ['show', '-json', file]);
+  suspects: readonly string[] | undefined,
+): Promise<PlanVerdict> {
+  const shown = await capture(program, invocation.cwd, ['show', '-json', fileOf(invocation)]);
   const plan = shown && parseObject(shown);
-  const problems = plan
-    ? describeLossyCopies(plan, values)
-    : [`terraform show failed, so the plan cannot be checked for corrupt copies of a Secret. ${WAY_OUT}`];
-  if (problems.length === 0) return true;
-  rmSync(file, { force: true });
+  const unchecked = `terraform show failed, so the plan cannot be checked for corrupt copies of a Secret. ${WAY_OUT}`;
+  const verdict = plan
+    ? judgeSavedPlan(plan, values, suspects)
+    : { problems: [unchecked], copies: [], betterWithout: false };
+  if (verdict.problems.length > 0) rmSync(fileOf(invocation), { force: true });
+  return verdict;
+}
+
+export function explainRefusal({ flags }: Invocation, { problems }: PlanVerdict): void {
   for (const problem of problems) say(problem);
   say(`the saved plan ${flags.get('out')} was deleted. Nothing was written.`);
-  return false;
 }

@@ -17,8 +17,9 @@ export interface RunContext {
   readonly ignore: readonly IgnoreRule[];
   readonly clues: StalePlanClues;
   readonly speedups: boolean;
-  readonly savesPlan: boolean;
-  /** The stand-ins that the saved plan was given. */
+  /** A plan is being saved, so a typed Secret's bytes are replaced. */
+  readonly givesStandIns: boolean;
+  /** Those that this run has met. */
   readonly lossyValues: LossyValue[];
 }
 

@@ -4,17 +4,20 @@ import { applyManifest } from './manifest/apply';
 import { planManifest } from './manifest/plan';
 import { readManifest, readResourceData } from './manifest/read';
 import { TYPE_NAME, type Forward } from './protocol';
-import { TYPED_SECRETS } from './typed-secret/copies';
+import { TYPED_SECRETS } from './typed-secret/lossy';
 import { planTypedSecret } from './typed-secret/plan';
-import { readTypedSecret } from './typed-secret/read';
+import { readSecretData, readTypedSecret } from './typed-secret/read';
 
 const HANDLERS = new Map<string, Handler>([
   ['ReadResource kubernetes_manifest', readManifest],
   ['PlanResourceChange kubernetes_manifest', planManifest],
   ['ApplyResourceChange kubernetes_manifest', applyManifest],
   ['ReadDataSource kubernetes_resource', readResourceData],
-  ...TYPED_SECRETS.map((type) => [`ReadResource ${type}`, readTypedSecret] as const),
-  ...TYPED_SECRETS.map((type) => [`PlanResourceChange ${type}`, planTypedSecret] as const),
+  ...TYPED_SECRETS.flatMap((type): [string, Handler][] => [
+    [`ReadResource ${type}`, readTypedSecret],
+    [`ReadDataSource ${type}`, readSecretData],
+    [`PlanResourceChange ${type}`, planTypedSecret],
+  ]),
 ]);
 
 export const isResourceCall = (method: string): boolean =>

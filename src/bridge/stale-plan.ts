@@ -2,7 +2,7 @@ import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe 
 import type { Message } from '../wire/protobuf';
 import { plainJson, readAttributes } from './cty';
 import { PLAN, READ_DATA, TYPE_NAME } from './protocol';
-import { TYPED_SECRETS } from './typed-secret/copies';
+import { TYPED_SECRETS } from './typed-secret/lossy';
 
 /** What the bridge has seen that explains an "inconsistent final plan". Terraform's message does not tell. */
 export class StalePlanClues {

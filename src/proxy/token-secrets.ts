@@ -47,7 +47,7 @@ function refusal(secret: string, account: string): Reply {
     424,
     `${secret} was not written, because ${account} does not exist and Kubernetes would delete the Secret at once. ` +
       'Give the Secret a depends_on for the account, and let the account not refer to the Secret resource. ' +
-      'If the account is only slow to come, raise --token-wait.',
+      'If the account is only slow to come, raise --token-wait, and keep -parallelism above the number of Secrets that wait.',
   );
 }
 

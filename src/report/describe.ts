@@ -32,7 +32,7 @@ const REASONS: Record<Rule, string> = {
   pruned: 'the cluster drops the declared value',
   'unknown-field': 'the schema has no such field, so the provider never sends it',
   computed: 'the declared value has changed, and computed_fields keeps that out of the plan',
-  'not-removed': 'left the manifest but stays in the cluster, because another field manager owns it too',
+  'not-removed': 'left the manifest, but the cluster keeps it',
   'hand-edit': 'added by hand, and no apply would remove it',
   drift: 'an apply would change it',
   unproven: 'differs, and without a dry run nothing proves that an apply would leave it',
@@ -44,7 +44,8 @@ const ADVICE: Partial<Record<Rule, string>> = {
   pruned: `No apply can change that. Remove the field, enable the feature that it needs, ${IGNORE}.`,
   'unknown-field': `Correct its spelling (kubectl explain lists the fields), remove it, ${IGNORE}.`,
   computed: `To have Terraform restore it, set computed_fields to a list without it (the default has labels and annotations). Otherwise declare the new value, ${IGNORE}.`,
-  'not-removed': 'No apply can remove it. If it has to go, remove it with kubectl.',
+  'not-removed':
+    'Another field manager owns it too, or the server restores it. Declare another value, or remove it with kubectl.',
   'hand-edit': `Declare it in the manifest, remove it with kubectl, ${IGNORE}.`,
 };
 

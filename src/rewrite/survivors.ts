@@ -11,8 +11,10 @@ export function survivors(intent: Intent, written: JsonObject): Finding[] {
   const object = refOf(intent.declared);
   const find = (prior: Json, declared: Maybe, live: Maybe, place: Place): Finding[] => {
     const manager = place.owners.coOwner;
-    if (!manager || isAbsent(live) || ignoredBy(place)) return [];
-    const survivor: Finding[] = [{ object, path: place.path, rule: 'not-removed', live, manager }];
+    if (isAbsent(live) || ignoredBy(place) || prior === declared) return [];
+    // Without an owner a value is a default, but for this one: the server restores it from its deprecated twin.
+    const held = manager || (place.path.at(-1) === 'serviceAccountName' && live !== 'default');
+    const survivor: Finding[] = held ? [{ object, path: place.path, rule: 'not-removed', live, manager }] : [];
     if (typeof prior !== 'object' || isAtomic(place.shape, prior)) {
       return isAbsent(declared) && !isZero(prior) && (typeof prior === 'object' || prior === live) ? survivor : [];
     }

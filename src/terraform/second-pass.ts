@@ -37,8 +37,8 @@ export function judgeFailure(pass: FailedPass): { again: boolean; message: strin
   const causes = logged.errors.map(({ address, summary }) => {
     if (summary === FUNCTION_ERROR) return logged.changedFiles > 0 ? FILE : undefined;
     if (summary !== INCONSISTENT_PLAN) return undefined;
-    if (clues.changedArguments(address.split('.').at(-2) ?? '')) return FILE;
     if (clues.deferredPlaceholder) return PLACEHOLDER;
+    if (clues.changedArguments(address.split('.').at(-2) ?? '')) return FILE;
     // The bridge did not see a saved plan being made, so it has no clue either way.
     return saved ? { ...FILE, cause: `the likely cause is that ${FILE.cause}` } : undefined;
   });

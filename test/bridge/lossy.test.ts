@@ -1,11 +1,11 @@
 import * as assert from 'uvu/assert';
-import { describeLossyCopies } from '../../src/bridge/typed-secret/copies';
+import { judgeSavedPlan } from '../../src/bridge/typed-secret/copies';
 import { lossyText } from '../../src/bridge/typed-secret/lossy';
 import { test } from '../support/test';
 
-const value = { secret: 'ns/app', key: 'csrf', text: 'a\uFFFDb' };
+const value = { secret: 'ns/app', key: 'csrf', text: 'a\uFFFDb', base64: 'Yf9i', standsIn: true };
 const copies = (type: string, actions: string[], before, after) =>
-  describeLossyCopies({ resource_changes: [{ address: 'x.y', type, change: { actions, before, after } }] }, [value])
+  judgeSavedPlan({ resource_changes: [{ address: 'x.y', type, change: { actions, before, after } }] }, [value]).problems
     .length;
 
 test('each byte outside a character is replaced, as Go does it', () => {

@@ -16,17 +16,17 @@ for (const version of ['3.1.0', '2.21.1']) {
   test(`a token Secret waits for its account, from every kind of resource (${version})`, async () => {
     const ws = await workspace({ version, providers: ['kubernetes', 'kubectl'] });
     const body = (name: string) => secret({ type: TOKEN, metadata: { name, namespace: ws.ns, annotations } });
-    const declare = (token: string) =>
+    const declare = (data: object) =>
       ws.write('main.tf.json', {
         resource: {
           kubernetes_manifest: { a: { manifest: body('a') } },
           kubectl_manifest: { b: { yaml_body: JSON.stringify(body('b')) } },
           kubernetes_secret: { c: typed(ws, 'c', { type: TOKEN }, { annotations }) },
-          kubernetes_secret_v1: { d: typed(ws, 'd', { type: TOKEN, data: { token } }, { annotations }) },
+          kubernetes_secret_v1: { d: typed(ws, 'd', { type: TOKEN, data }, { annotations }) },
         },
         output: { namespace: { value: '${kubernetes_secret.c.data["namespace"]}', sensitive: true } },
       });
-    declare('given');
+    declare({ token: 'given', note: 'a' });
     const { output, done } = ws.start(['apply', '-auto-approve']);
     await until(
       'four waits',
@@ -39,6 +39,12 @@ for (const version of ['3.1.0', '2.21.1']) {
     await ws.patch('secret/d', { data: { token: btoa('changed') } });
     assert.equal(await ws.changes(), ['d']);
     assert.not.ok(ws.exists('../home/.kube'));
+
+    await ws.apply();
+    declare({ note: 'a' });
+    await ws.apply();
+    await until('a new token', async () => ![undefined, btoa('given')].includes((await ws.get('secret/d')).data.token));
+    await ws.settled();
   });
 }
 
@@ -121,4 +127,67 @@ test("an application's bytes are never changed or copied wrongly", async () => {
   declare('platform', 'grace');
   await ws.apply();
   assert.equal((await ws.get('secret/app')).data, { csrf: BYTES, owner: btoa('grace') });
+});
+
+/** A Secret whose key `csrf` an application has filled with bytes, and `more` resources beside it. */
+async function withBytes(program = 'terraform') {
+  const ws = await workspace({ program });
+  const declare = (more = {}, labels = {}) => {
+    const app = typed(
+      ws,
+      'app',
+      { data: { csrf: 'placeholder' }, lifecycle: { ignore_changes: ['data'] } },
+      { labels },
+    );
+    ws.write('main.tf.json', { resource: { kubernetes_secret_v1: { app, ...more } } });
+  };
+  declare();
+  await ws.apply();
+  await ws.patch('secret/app', { data: { csrf: BYTES } });
+  const refused = async (...args: string[]) => {
+    assert.match(
+      (await ws.expect(1, ws.tfk(['plan', '-out=refused', ...args]))).stderr,
+      /key "csrf" of Secret.*not UTF-8/,
+    );
+    assert.not.ok(ws.exists('refused'));
+  };
+  return { ws, declare, refused };
+}
+
+test('a stand-in neither adds a change to a saved plan nor hides one', async () => {
+  const { ws, declare, refused } = await withBytes();
+  const csrf = 'kubernetes_secret_v1.app.data["csrf"]';
+  declare({
+    copy: typed(ws, 'copy', { data: { csrf: `\${${csrf}}` } }),
+    encoded: typed(ws, 'encoded', { data: { text: `\${base64encode(${csrf})}`, sum: `\${sha256(${csrf})}` } }),
+  });
+  await ws.apply();
+  assert.match((await ws.settled('-out=saved')).stderr, 'plans once more with the true bytes');
+  await ws.patch('secret/copy', { data: { csrf: BYTES.replace('ov7', 'o/7') } });
+  await refused();
+});
+
+test('no saved plan takes the bytes from a state, from a data source or into a hash', async () => {
+  const { ws, declare, refused } = await withBytes();
+  await ws.apply();
+  declare({ copy: typed(ws, 'copy', { data: '${kubernetes_secret_v1.app.data}' }) });
+  await refused('-refresh=false');
+  declare({ sum: typed(ws, 'sum', { data: { sum: '${sha256(kubernetes_secret_v1.app.data["csrf"])}' } }) });
+  await refused();
+
+  await ws.expect(0, ws.tfk(['state', 'rm', 'kubernetes_secret_v1.app']));
+  const copy = typed(ws, 'copy', { data: '${data.kubernetes_secret_v1.app.data}' });
+  const data = { kubernetes_secret_v1: { app: typed(ws, 'app', {}) } };
+  ws.write('main.tf.json', { data, resource: { kubernetes_secret_v1: { copy } } });
+  await refused();
+});
+
+test('OpenTofu, which loses the bytes in any apply, is told to save the plan', async () => {
+  const { ws, declare } = await withBytes('tofu');
+  declare({}, { team: 'web' });
+  assert.match((await ws.failingApply()).text, /key "csrf" of Secret.*Save the plan with tfk plan -out/);
+  await ws.pending('-out=saved');
+  await ws.apply('saved');
+  const { data, metadata } = await ws.get('secret/app');
+  assert.equal([data.csrf, metadata.labels], [BYTES, { team: 'web' }]);
 });

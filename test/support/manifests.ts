@@ -27,6 +27,13 @@ export function deployment({
   return { apiVersion: 'apps/v1', kind, spec: { selector: { matchLabels: labels }, template, ...spec } };
 }
 
+export const policy = (peer: object, metadata = {}) => ({
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'NetworkPolicy',
+  metadata,
+  spec: { podSelector: {}, ingress: [{ from: [peer] }] },
+});
+
 export const forced = (manifest: object) => ({ manifest, field_manager: { force_conflicts: true } });
 export const times = <T>(count: number, make: (index: number) => T) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`item-${index}`, make(index)]));

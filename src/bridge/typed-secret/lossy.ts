@@ -1,13 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import { isAttributes, type Raw } from '../cty';
 
+export const TYPED_SECRETS = ['kubernetes_secret', 'kubernetes_secret_v1'];
 export const REPLACEMENT = '\uFFFD';
 
 /** A value of a typed Secret that a saved plan cannot carry. */
 export interface LossyValue {
   readonly secret: string;
   readonly key: string;
+  /** What JSON makes of it. */
   readonly text: string;
+  readonly base64: string;
+  /** tfk gave Terraform `text` in its place. */
+  readonly standsIn: boolean;
 }
 
 /** Bytes as Go's JSON encoder writes them: each byte that is not part of a character becomes U+FFFD. */
@@ -38,4 +43,4 @@ export function bytesIn(map: Raw | undefined): [string, Uint8Array][] {
 }
 
 export const WAY_OUT =
-  'Apply without a saved plan and with a refresh, or declare the key in binary_data, which carries any bytes.';
+  'Declare the key in binary_data, which carries any bytes. With Terraform, an apply that refreshes and has no saved plan works too.';

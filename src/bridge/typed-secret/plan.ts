@@ -1,72 +1,67 @@
 import { isUtf8 } from 'node:buffer';
-import { objectIn } from '../../reconcile/target';
 import { printable } from '../../report/safe-text';
 import { equal, field, textOf } from '../../rewrite/json';
-import { toBase64, TOKEN_SECRET } from '../../rewrite/secret';
-import type { Message } from '../../wire/protobuf';
+import { toBase64 } from '../../rewrite/secret';
 import type { CallContext, Handler } from '../context';
-import {
-  holdsUnknown,
-  isAttributes,
-  isUnknown,
-  plainJson,
-  readAttributes,
-  withAttributes,
-  type Attributes,
-} from '../cty';
+import { holdsUnknown, isUnknown, plainJson, readAttributes, type Attributes } from '../cty';
 import { PLAN, PLAN_ANSWER, withDiagnostics, type Diagnostic } from '../protocol';
-import { bytesIn, lossyText, REPLACEMENT, WAY_OUT, withLossyText } from './lossy';
-
-const CONTROLLER_KEYS = new Set(['ca.crt', 'namespace', 'token']);
+import { withControllerKeys } from './controller-keys';
+import { liveSecret } from './live';
+import { bytesIn, lossyText, REPLACEMENT, WAY_OUT, withLossyText, type LossyValue } from './lossy';
 
 export const planTypedSecret: Handler = async (request, forward, context) => {
   const prior = readAttributes(request, PLAN.prior, true);
   if (!prior) return forward(request);
-  const answer = await forward(withControllerKeys(request, prior));
+  const answer = await forward(await withControllerKeys(request, prior, context));
   const planned = readAttributes(answer, PLAN_ANSWER.state, true);
   const refusals = planned ? await refuseLossyWrites(prior, withLossyText(planned) as Attributes, context) : [];
   return withDiagnostics(answer, PLAN_ANSWER.diagnostics, refusals);
 };
 
-/** The token controller adds its keys again after every apply, so they count as declared. */
-function withControllerKeys(request: Message, prior: Attributes): Message {
-  const data = bytesIn(prior.data);
-  if (withLossyText(prior.type ?? null) !== TOKEN_SECRET || !data.every(([, bytes]) => isUtf8(bytes))) return request;
-  const added = data
-    .filter(([key]) => CONTROLLER_KEYS.has(key))
-    .map(([key, bytes]) => [key, lossyText(bytes)] as const);
-  return [PLAN.config, PLAN.proposed].reduce((edited, number) => {
-    const resource = readAttributes(edited, number);
-    if (resource?.type !== TOKEN_SECRET || !isAttributes(resource.data)) return edited;
-    return withAttributes(edited, number, { ...resource, data: { ...Object.fromEntries(added), ...resource.data } });
-  }, request);
-}
-
 /** An update replaces all of `data`. It would write a stand-in from a saved plan, or from a state that was not refreshed. */
 async function refuseLossyWrites(
   rawPrior: Attributes,
   planned: Attributes,
-  { clusters }: CallContext,
+  context: CallContext,
 ): Promise<Diagnostic[]> {
   const prior = withLossyText(rawPrior) as Attributes;
   const changes = (map: string) =>
     holdsUnknown(planned[map]) || !equal(plainJson(prior[map]) ?? {}, plainJson(planned[map]) ?? {});
-  const suspects = bytesIn(rawPrior.data).filter(([key, bytes]) => {
-    const standIn = isUtf8(bytes) && lossyText(bytes).includes(REPLACEMENT);
-    const kept = isUnknown(planned.data) || field(plainJson(planned.data), key) === lossyText(bytes);
-    return standIn && kept && field(plainJson(planned.binary_data), key) === undefined;
+  const secret = textOf(plainJson(prior.id));
+  const read = context.lossyValues.filter((value) => value.secret === secret);
+  const kept = (await standInsIn(rawPrior, secret, context)).filter(({ key, text }) => {
+    const stays = isUnknown(planned.data) || field(plainJson(planned.data), key) === text;
+    return stays && field(plainJson(planned.binary_data), key) === undefined;
   });
-  if (suspects.length === 0 || !(changes('data') || changes('binary_data'))) return [];
+  const refuse = (values: LossyValue[], why: string): Diagnostic[] =>
+    values.map(({ key }) => ({
+      severity: 'error',
+      summary: printable(`tfk: this plan would corrupt the key "${key}" of Secret ${secret}`),
+      detail: `Its bytes are not UTF-8, so the plan holds only a stand-in for them${why}`,
+    }));
+  if (changes('data') || changes('binary_data'))
+    return refuse(kept, `, and an update writes every key. Nothing was written to it. ${WAY_OUT}`);
+  // OpenTofu passes the state from the plan to the apply as JSON, even without a file.
+  const lost = kept.filter(({ key }) => !context.givesStandIns && read.some((value) => value.key === key));
+  return refuse(lost, '. Nothing was written to it. Save the plan with tfk plan -out=FILE, and apply that.');
+}
 
-  const id = textOf(plainJson(prior.id));
-  const [namespace, name] = id.split('/').map(encodeURIComponent);
-  const path = `/api/v1/namespaces/${namespace}/secrets/${name}`;
-  const live = await clusters.typed.ask({ method: 'GET', path }).then(objectIn, () => undefined);
-  // U+FFFD may also be what the Secret really holds.
-  const lossy = suspects.filter(([key, bytes]) => field(live?.data, key) !== toBase64(lossyText(bytes)));
-  return lossy.map(([key]) => ({
-    severity: 'error',
-    summary: printable(`tfk: this plan would corrupt the key "${key}" of Secret ${id}`),
-    detail: `Its bytes are not UTF-8, so the plan holds only a stand-in for them, and an update writes every key. Nothing was written. ${WAY_OUT}`,
-  }));
+/** The values of a state that only stand in for the cluster's bytes. U+FFFD may also be what the Secret really holds. */
+async function standInsIn(rawPrior: Attributes, secret: string, context: CallContext): Promise<LossyValue[]> {
+  const suspects = bytesIn(rawPrior.data).filter(
+    ([, bytes]) => isUtf8(bytes) && lossyText(bytes).includes(REPLACEMENT),
+  );
+  const live = suspects.length > 0 ? await liveSecret(secret, context) : undefined;
+  const values = suspects
+    .map(([key, bytes]) => ({
+      secret,
+      key,
+      text: lossyText(bytes),
+      base64: textOf(field(live?.data, key)),
+      standsIn: false,
+    }))
+    .filter(({ text, base64 }) => base64 !== toBase64(text));
+  // Without a refresh, this is all that tfk learns of them.
+  if (context.givesStandIns) context.lossyValues.push(...values);
+  return values;
 }
