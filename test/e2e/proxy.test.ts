@@ -221,11 +221,19 @@ test('WebSocket and SPDY upgrades pass, and so does a refusal', async () => {
 
 test('past the limits of size and nesting a request is refused, and never sent', async () => {
   const gate = await gateway(cluster);
-  const { send } = await proxyTo({ server: gate.url });
-  const post = (body) =>
-    send('/api/v1/namespaces/default/configmaps', { method: 'POST', headers: { connection: 'keep-alive' } }, body).then(
-      text,
-    );
+  const { open } = await proxyTo({ server: gate.url });
+  const post = async (body) => {
+    const request = open('/api/v1/namespaces/default/configmaps', {
+      method: 'POST',
+      headers: { connection: 'keep-alive' },
+    }).end(body);
+    // The refusal comes before the upload ends, and closing the proxy would reset an upload that is still going.
+    const [answer] = await Promise.all([
+      once(request, 'response').then(([response]) => text(response)),
+      once(request, 'close'),
+    ]);
+    return answer;
+  };
   assert.match(await post(Buffer.alloc(17 * 2 ** 20)), 'larger than 16 MiB. Split the object');
   assert.match(await post('{"a":'.repeat(10_001)), 'nested over 10000 levels deep');
   assert.equal(gate.log, []);
