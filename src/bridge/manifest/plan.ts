@@ -56,11 +56,12 @@ function mend(request: Message, answer: Message, prior: ManifestResource, planne
       return withValueBytes(answer, PLAN_ANSWER.state, priorBytes);
   }
   const { manifest } = planned;
+  if (!manifest) return answer;
   // For a declared value that is not known yet, the provider plans the prior one.
   const pending = unknownsIn(unwrap(planned.attributes.manifest));
   const update = { priorManifest: prior.manifest, before, partlyUnknown: pending.length > 0 };
-  const paths = [...pending, ...(target && manifest ? unknownPaths({ ...update, manifest, shape: target.shape }) : [])];
-  if (!manifest || paths.length === 0) return answer;
+  const paths = [...pending, ...(target ? unknownPaths({ ...update, manifest, shape: target.shape }) : [])];
+  if (paths.length === 0) return answer;
   const object = wrap({ type, raw: withUnknowns(planned.object, paths) });
   return withAttributes(answer, PLAN_ANSWER.state, { ...planned.attributes, object });
 }

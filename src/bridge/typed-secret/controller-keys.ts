@@ -1,13 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { textOf } from '../../rewrite/json';
 import { Owners } from '../../rewrite/owners';
 import { TOKEN_SECRET } from '../../rewrite/secret';
 import type { Message } from '../../wire/protobuf';
 import type { CallContext } from '../context';
-import { isAttributes, plainJson, readAttributes, withAttributes, type Attributes } from '../cty';
+import { isAttributes, readAttributes, withAttributes, type Attributes } from '../cty';
 import { PLAN } from '../protocol';
 import { liveSecret } from './live';
-import { bytesIn, lossyText, withLossyText } from './lossy';
+import { bytesIn, lossyText, secretId, withLossyText } from './lossy';
 
 /** The field manager of the provider's typed resources. */
 const PROVIDER = 'HashiCorp';
@@ -25,8 +24,7 @@ export async function withControllerKeys(
   if (!isAttributes(declared)) return request;
 
   // A token that was declared once has to go with its declaration.
-  const live =
-    'token' in declared ? undefined : await liveSecret(textOf(plainJson(withLossyText(rawPrior.id ?? null))), context);
+  const live = 'token' in declared ? undefined : await liveSecret(secretId(rawPrior), context);
   const given = Owners.of(live, PROVIDER).field('data').field('token').other === PROVIDER;
   const keys = ['ca.crt', 'namespace', ...(given ? [] : ['token'])];
   const added = data.filter(([key]) => keys.includes(key)).map(([key, bytes]) => [key, lossyText(bytes)] as const);

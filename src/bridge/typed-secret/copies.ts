@@ -23,7 +23,8 @@ export function judgeSavedPlan(plan: Maybe, values: readonly LossyValue[], suspe
     (each) => textsWritten(each, !suspects).length > 0 || suspects?.includes(addressOf(each)),
   );
   const problems = copies.map((copy) => {
-    const exact = values.filter(({ text }) => textsWritten(copy, !suspects).some((each) => each.includes(text)));
+    const written = textsWritten(copy, !suspects);
+    const exact = values.filter(({ text }) => written.some((each) => each.includes(text)));
     return problem(`${addressOf(copy)} would get a corrupt copy of`, exact.length > 0 ? exact : values);
   });
 

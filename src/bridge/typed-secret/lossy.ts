@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { isAttributes, type Raw } from '../cty';
+import { textOf } from '../../rewrite/json';
+import { isAttributes, plainJson, type Attributes, type Raw } from '../cty';
 
 export const TYPED_SECRETS = ['kubernetes_secret', 'kubernetes_secret_v1'];
 export const REPLACEMENT = '\uFFFD';
@@ -41,6 +42,9 @@ export function bytesIn(map: Raw | undefined): [string, Uint8Array][] {
   const entries = isAttributes(map) ? Object.entries(map) : [];
   return entries.filter((entry): entry is [string, Uint8Array] => entry[1] instanceof Uint8Array);
 }
+
+/** `namespace/name`, from a typed Secret's state. */
+export const secretId = (state: Attributes | undefined): string => textOf(plainJson(withLossyText(state?.id ?? null)));
 
 export const WAY_OUT =
   'Declare the key in binary_data, which carries any bytes. With Terraform, an apply that refreshes and has no saved plan works too.';

@@ -7,7 +7,7 @@ import { holdsUnknown, isUnknown, plainJson, readAttributes, type Attributes } f
 import { PLAN, PLAN_ANSWER, withDiagnostics, type Diagnostic } from '../protocol';
 import { withControllerKeys } from './controller-keys';
 import { liveSecret } from './live';
-import { bytesIn, lossyText, REPLACEMENT, WAY_OUT, withLossyText, type LossyValue } from './lossy';
+import { bytesIn, lossyText, REPLACEMENT, secretId, WAY_OUT, withLossyText, type LossyValue } from './lossy';
 
 export const planTypedSecret: Handler = async (request, forward, context) => {
   const prior = readAttributes(request, PLAN.prior, true);
@@ -27,7 +27,7 @@ async function refuseLossyWrites(
   const prior = withLossyText(rawPrior) as Attributes;
   const changes = (map: string) =>
     holdsUnknown(planned[map]) || !equal(plainJson(prior[map]) ?? {}, plainJson(planned[map]) ?? {});
-  const secret = textOf(plainJson(prior.id));
+  const secret = secretId(rawPrior);
   const read = context.lossyValues.filter((value) => value.secret === secret);
   const kept = (await standInsIn(rawPrior, secret, context)).filter(({ key, text }) => {
     const stays = isUnknown(planned.data) || field(plainJson(planned.data), key) === text;

@@ -1,13 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { printable } from '../../report/safe-text';
-import { textOf } from '../../rewrite/json';
 import type { Handler } from '../context';
-import { plainJson, readAttributes, withAttributes, type Attributes } from '../cty';
+import { readAttributes, withAttributes, type Attributes } from '../cty';
 import { READ_ANSWER, withDiagnostics } from '../protocol';
-import { bytesIn, lossyText, withLossyText, type LossyValue } from './lossy';
+import { bytesIn, lossyText, secretId, withLossyText, type LossyValue } from './lossy';
 
 function lossyValuesIn(state: Attributes | undefined, standsIn: boolean): LossyValue[] {
-  const secret = textOf(plainJson(withLossyText(state?.id ?? null)));
+  const secret = secretId(state);
   const binary = bytesIn(state?.data).filter(([, bytes]) => !isUtf8(bytes));
   return binary.map(([key, bytes]) => ({
     secret,

@@ -5,7 +5,7 @@ import { isMap, isSeq, type Document, type YAMLSeq } from 'yaml';
 import { parseKubeconfig, type Kubeconfig } from '../../cluster/kubeconfig';
 import { equal, type JsonObject } from '../../rewrite/json';
 
-export const SECTIONS = ['cluster', 'user', 'context'] as const;
+const SECTIONS = ['cluster', 'user', 'context'] as const;
 
 /** Without `entry`, the name is deleted. */
 export interface Change {
