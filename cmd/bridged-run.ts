@@ -6,7 +6,7 @@ import { loadIgnoreRules } from '../src/config/ignore-file';
 import { tellGitHub } from '../src/report/github';
 import { clearReport, writeReport } from '../src/report/json-report';
 import { count, Report, say } from '../src/report/report';
-import { appliesSavedPlan, type Invocation } from '../src/terraform/invocation';
+import { appliesSavedPlan, refreshesOnly, type Invocation } from '../src/terraform/invocation';
 import type { Program } from '../src/terraform/program';
 import { judgeFailure } from '../src/terraform/second-pass';
 import type { Settings } from './options';
@@ -30,7 +30,17 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const started = Date.now();
     const clues = new StalePlanClues(appliesSavedPlan(invocation));
     const givesStandIns = savesPlan && !suspects;
-    const run: RunContext = { report, ignore, clues, speedups: settings.speedups, givesStandIns, lossyValues: [] };
+    const run: RunContext = {
+      report,
+      ignore,
+      clues,
+      speedups: settings.speedups,
+      refreshOnly: refreshesOnly(invocation),
+      appliesSavedPlan: appliesSavedPlan(invocation),
+      planned: new Set(),
+      givesStandIns,
+      lossyValues: [],
+    };
     const { code, interrupted, logged } = await runPass(program, invocation, settings, run);
     if (savesPlan && succeeded(code) && run.lossyValues.length > 0) {
       const saved = await checkSavedPlan(program, invocation, run.lossyValues, suspects);
@@ -55,7 +65,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
 
   let code = await pass(settings.replan ? undefined : 'of --no-replan');
   report.close(ignore);
-  const warnings = report.entries.filter((entry) => entry.warning);
+  const warnings = [...report.entries, ...report.notes].filter((each) => each.warning);
   if (settings.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
     const cause =
       warnings.length > 0
@@ -65,6 +75,6 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     code = 1;
   }
   if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(invocation.subcommand, code, report.entries, settings.strict);
-  if (settings.report) writeReport(settings.report, invocation.subcommand, code, report.entries);
+  if (settings.report) writeReport(settings.report, invocation.subcommand, code, report);
   return code;
 }

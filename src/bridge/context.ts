@@ -1,7 +1,8 @@
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Interceptions } from '../reconcile/interceptions';
-import { locate, type Target } from '../reconcile/target';
+import { locate, type Outcome, type Target } from '../reconcile/target';
 import { warningText, type Entry } from '../report/describe';
+import type { Note } from '../report/note';
 import type { Report } from '../report/report';
 import type { IgnoreRule } from '../rewrite/ignore';
 import type { ObjectRef } from '../rewrite/intent';
@@ -17,6 +18,10 @@ export interface RunContext {
   readonly ignore: readonly IgnoreRule[];
   readonly clues: StalePlanClues;
   readonly speedups: boolean;
+  readonly refreshOnly: boolean;
+  readonly appliesSavedPlan: boolean;
+  /** The objects that have been planned. Terraform plans each changed one again during the apply. */
+  readonly planned: Set<string>;
   /** A plan is being saved, so a typed Secret's bytes are replaced. */
   readonly givesStandIns: boolean;
   /** Those that this run has met. */
@@ -28,6 +33,8 @@ export interface CallContext extends RunContext {
   readonly clusters: ProviderClusters;
   readonly interceptions: Interceptions;
   readonly ownAnswers: OwnAnswers;
+  /** By path, until the plan that follows. Only that knows the new manifest, which may cure a warning. */
+  readonly refreshed: Map<string, Outcome>;
 }
 
 /** Stands between Terraform and the provider for one kind of call. */
@@ -35,14 +42,19 @@ export type Handler = (request: Message, forward: Forward, context: CallContext)
 
 const MOST_WARNINGS_FOR_AN_OBJECT = 10;
 
-export function withWarnings(answer: Message, field: number, warnings: readonly Entry[]): Message {
+export function withWarnings(answer: Message, field: number, warnings: readonly Entry[], notes: Note[] = []): Message {
   const shown = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
   const more = warnings.length - shown.length;
   const diagnostics = shown.map(({ summary, detail }, index): Diagnostic => {
     const rest = more > 0 && index === shown.length - 1 ? `\n\ntfk --explain lists ${more} more for this object.` : '';
     return { severity: 'warning', summary: `tfk: ${summary}`, detail: detail + rest };
   });
-  return withDiagnostics(answer, field, diagnostics);
+  const noted = notes.map(({ summary, detail }): Diagnostic => ({
+    severity: 'warning',
+    summary: `tfk: ${summary}`,
+    detail,
+  }));
+  return withDiagnostics(answer, field, [...noted, ...diagnostics]);
 }
 
 export const locateIn = ({ clusters, report }: CallContext, object: ObjectRef): Promise<Target | undefined> =>

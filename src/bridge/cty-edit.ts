@@ -1,5 +1,6 @@
 import { field, itemsOf, type Maybe } from '../rewrite/json';
 import type { Path, Step } from '../rewrite/path';
+import type { Forecast } from '../rewrite/unknowns';
 import { childType, fromJson, infer, isAttributes, isUnknown, objectOf, tupleOf, UNKNOWN, unwrap, wrap } from './cty';
 import type { Raw, Value } from './cty';
 
@@ -41,12 +42,17 @@ export function unknownsIn(value: Value): Path[] {
   return children(container).flatMap(([step, child]) => unknownsIn(child).map((path) => [step, ...path]));
 }
 
-export function withUnknowns(value: Value, paths: readonly Path[]): Raw {
-  if (paths.length === 0) return value.raw;
-  if (paths.some((path) => path.length === 0)) return UNKNOWN;
-  const below = new Map<Step | undefined, Path[]>();
-  for (const [step, ...rest] of paths) if (!below.get(step)?.push(rest)) below.set(step, [rest]);
-  return mapChildren(value, (child, step) => withUnknowns(child, below.get(step) ?? []));
+/** Of two forecasts for one path, the later counts. */
+export function withForecasts(value: Value, forecasts: readonly Forecast[]): Raw {
+  if (forecasts.length === 0) return value.raw;
+  const own = forecasts.findLast(({ path }) => path.length === 0);
+  if (own) return own.value === undefined ? UNKNOWN : fromJson(value.type, own.value);
+  const below = new Map<Step | undefined, Forecast[]>();
+  for (const { path, value: known } of forecasts) {
+    const rest = { path: path.slice(1), value: known };
+    if (!below.get(path[0])?.push(rest)) below.set(path[0], [rest]);
+  }
+  return mapChildren(value, (child, step) => withForecasts(child, below.get(step) ?? []));
 }
 
 /** Sets or removes one field or item. Only the containers on the way to it change their type. */

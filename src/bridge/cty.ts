@@ -3,6 +3,7 @@ import { field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type Maybe } f
 import { exactInteger } from '../rewrite/normalize';
 import type { Step } from '../rewrite/path';
 import { parseNumber } from '../wire/json';
+import { escapeKey, PROTO, withKeysRestored } from '../wire/proto-key';
 import type { Message } from '../wire/protobuf';
 import { valueBytes, withValueBytes } from './protocol';
 
@@ -39,10 +40,20 @@ export function holdsUnknown(raw: Raw | undefined): boolean {
   return isUnknown(raw) || ((Array.isArray(raw) || isAttributes(raw)) && Object.values(raw).some(holdsUnknown));
 }
 
+function decodeValue(bytes: Uint8Array, rawStrings: boolean): Raw {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (!buffer.includes(PROTO)) return decode(bytes, { useBigInt64: true, rawStrings }) as Raw;
+  const keyDecoder = {
+    canBeCached: () => true,
+    decode: (_: Uint8Array, at: number, length: number) => escapeKey(buffer.toString('utf8', at, at + length)),
+  };
+  return withKeysRestored(decode(bytes, { useBigInt64: true, rawStrings, keyDecoder })) as Raw;
+}
+
 /** The attributes of a resource or a provider block. Undefined where Terraform sent null. */
 export function readAttributes(message: Message, number: number, rawStrings = false): Attributes | undefined {
   const bytes = valueBytes(message, number);
-  const raw = bytes && (decode(bytes, { useBigInt64: true, rawStrings }) as Raw);
+  const raw = bytes && decodeValue(bytes, rawStrings);
   return isAttributes(raw) ? raw : undefined;
 }
 

@@ -34,11 +34,11 @@ export async function handle(
   let forwarded: Promise<Message> | undefined;
   const forwardOnce: Forward = (changed) => (forwarded = forward(changed));
   try {
-    context.clues.observe(method, request);
+    context.clues.observe(method, request, context.clusters.typed.connection.server);
     return await (handler ? handler(request, forwardOnce, context) : forwardOnce(request));
   } catch (error) {
     const answer = await (forwarded ?? forward(request));
-    context.report.notice(
+    context.report.unchecked(
       `a ${method} call was passed on unchanged (${(error as Error).name} inside tfk). Please report this.`,
     );
     return answer;

@@ -56,6 +56,7 @@ export class ProviderInstance {
       return ok(new Message());
     }
     if (!pool) {
+      if (/^(Validate|Prepare)/.test(method)) this.host.run.clues.validated(this);
       const answer = await this.host.launcher.unconfigured().call(path, body);
       if (method === 'GetResourceIdentitySchemas') this.host.ownAnswers.learnIdentities(messageIn(answer));
       return answer;
@@ -70,7 +71,7 @@ export class ProviderInstance {
   private async configure(path: string, body: Buffer): Promise<Answer> {
     const { launcher, pools } = this.host;
 
-    this.host.run.clues.configured();
+    this.host.run.clues.configured(this);
     const { request, warnings } = this.route(Message.decode(unframe(body)));
     const routed = this.context !== undefined;
     this.unroutable = warnings.length > 0;
@@ -95,7 +96,7 @@ export class ProviderInstance {
       if (!clusters) return { request, warnings: [] };
       const interceptions = new Interceptions();
       const routed = withAttributes(request, CONFIGURE.config, routedBlock(block, openRoute(clusters, interceptions)));
-      this.context = { ...run, clusters, interceptions, ownAnswers: this.host.ownAnswers };
+      this.context = { ...run, clusters, interceptions, ownAnswers: this.host.ownAnswers, refreshed: new Map() };
       return { request: routed, warnings: [] };
     } catch (error) {
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;

@@ -8,19 +8,27 @@ import { TYPED_SECRETS } from './typed-secret/lossy';
 export class StalePlanClues {
   /** A Secret data source with `binary_data` was read only during the apply. The plan held its placeholders. */
   deferredPlaceholder = false;
+  /** The provider instances of Terraform's first walk, which validates. It has one for each block. */
+  private readonly validating = new Set<object>();
   private configurations = 0;
-  private readonly plans: Message[] = [];
+  private readonly plans: { server: string; request: Message }[] = [];
 
   constructor(private readonly appliesSavedPlan: boolean) {}
 
-  configured(): void {
+  validated(instance: object): void {
+    this.validating.add(instance);
+  }
+
+  configured(instance: object): void {
+    this.validating.delete(instance);
     this.configurations++;
   }
 
-  observe(method: string, request: Message): void {
-    if (method === 'PlanResourceChange') this.plans.push(request);
+  observe(method: string, request: Message, server: string): void {
+    if (method === 'PlanResourceChange') this.plans.push({ server, request });
     if (method !== 'ReadDataSource' || !TYPED_SECRETS.includes(request.text(TYPE_NAME))) return;
-    const applying = this.appliesSavedPlan || this.configurations > 1;
+    // The plan configures each block once, and the apply does so again.
+    const applying = this.appliesSavedPlan || this.configurations > Math.max(1, this.validating.size);
     const placeholders = fieldsOf(plainJson(readAttributes(request, READ_DATA.config)?.binary_data));
     if (applying && placeholders.length > 0) this.deferredPlaceholder = true;
   }
@@ -28,10 +36,10 @@ export class StalePlanClues {
   /** A resource of this type was planned twice, and a known argument had changed in between. */
   changedArguments(type: string): boolean {
     const first = new Map<string, Json>();
-    return this.plans.some((request) => {
+    return this.plans.some(({ server, request }) => {
       if (request.text(TYPE_NAME) !== type) return false;
       const config = plainJson(readAttributes(request, PLAN.config));
-      const object = identityOf(config);
+      const object = `${server} ${identityOf(config)}`;
       if (!first.has(object)) first.set(object, config);
       return contradicts(first.get(object), config);
     });

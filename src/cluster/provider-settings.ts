@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, resolve } from 'node:path';
-import { field, fieldsOf, itemsOf, objectOf, textOf, type JsonObject } from '../rewrite/json';
+import { field, fieldsOf, itemsOf, fromEntries, textOf, type JsonObject } from '../rewrite/json';
 import { parseGoBoolean } from '../rewrite/normalize';
 import { resolveConnection, type Connection } from './connection';
 import { loadKubeconfig } from './kubeconfig';
@@ -76,7 +76,7 @@ export function providerConnection(
   return resolveConnection(loadKubeconfig(paths), overrides, env);
 }
 
-const given = (entry: JsonObject) => objectOf(fieldsOf(entry).filter(([, value]) => value));
+const given = (entry: JsonObject) => fromEntries(fieldsOf(entry).filter(([, value]) => value));
 
 function readSetting(block: JsonObject, name: string, reader: Reader, env: NodeJS.ProcessEnv): string {
   // An older provider that lacks the attribute does not read its variable either.

@@ -1,18 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeStatus, isDryRun, queryOf, type ApiRequest, type Reply } from '../cluster/api';
+import { describeStatus, isDryRun, type ApiRequest, type Reply } from '../cluster/api';
 import { ClusterError } from '../cluster/failure';
 import { nameOf } from '../report/describe';
+import { aftermath } from '../rewrite/aftermath';
 import { refOf, type Intent } from '../rewrite/intent';
 import type { JsonObject } from '../rewrite/json';
 import { Owners } from '../rewrite/owners';
+import { toPointer, valueAt } from '../rewrite/path';
 import { leftoverKeys } from '../rewrite/secret';
 import { declaresSecret } from '../rewrite/subject';
-import { survivors } from '../rewrite/survivors';
-import { view } from '../rewrite/view';
-import { buildWrite } from '../rewrite/write';
+import { buildWrite, type Patch } from '../rewrite/write';
 import { toBytes } from '../wire/json';
+import { askDefaults, dryRun } from './dry-run';
 import { outcomeOf } from './refresh';
-import { dryRun, objectIn, unlessItThrows, type Outcome, type Target } from './target';
+import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 
 const LONGEST_READ_BACK = 20;
 
@@ -21,6 +22,16 @@ export async function readBeforeWrite({ cluster, path }: Target): Promise<{ live
   const reply = await cluster.ask({ method: 'GET', path });
   const live = objectIn(reply);
   return live || reply.status === 404 ? { live } : { refused: reply };
+}
+
+/** What an apply sends. Undefined if the rewrite throws. */
+export async function preparePatch(target: Target, intent: Intent, live?: JsonObject): Promise<Patch | undefined> {
+  const build = (result?: JsonObject) =>
+    unlessItThrows(target.reporter, refOf(intent.declared), () => buildWrite(intent, live, result));
+  const patch = build();
+  if (!patch?.contested || (intent.force && !intent.newlyForced)) return patch;
+  const { result } = await dryRun(target, intent, patch.body);
+  return (result && build(result)) ?? patch;
 }
 
 /** Sends the provider's apply with a safe body, once, and answers with what was declared. */
@@ -32,23 +43,20 @@ export async function apply(
 ): Promise<Outcome> {
   const object = refOf(intent.declared);
   const guarded = <T>(rewrite: () => T) => unlessItThrows(target.reporter, object, rewrite);
-  let write = guarded(() => buildWrite(intent, live));
-  if (write?.contested && queryOf(request).get('force') !== 'true') {
-    const result = await dryRun(target, intent, write.body);
-    if (result) write = guarded(() => buildWrite(intent, live, result)) ?? write;
-  }
-  const safe = write ? { ...request, body: toBytes(write.body) } : request;
+  const patch = await preparePatch(target, intent, live);
+  const safe = patch ? { ...request, body: toBytes(patch.body) } : request;
   if (isDryRun(request)) return { reply: await target.cluster.send(safe) };
 
   let reply = await (live ? target.cluster.send(safe) : create(target, safe, intent));
   if (object.kind === 'CustomResourceDefinition') target.cluster.schemas.expire(object.name);
   if (declaresSecret(intent)) reply = await removeLeftoverKeys(target, intent, reply);
   const written = objectIn(reply);
-  const judge = (stored: JsonObject) => {
-    const shown = view(intent, stored, stored);
-    return outcomeOf(reply, stored, { ...shown, findings: [...shown.findings, ...survivors(intent, stored)] });
-  };
-  return (written && guarded(() => judge(written))) ?? { reply };
+  const first = written && guarded(() => aftermath(intent, written));
+  if (!first) return { reply };
+  const defaults = await askDefaults(target, first.suspects);
+  const shown = (defaults.size > 0 && guarded(() => aftermath(intent, written, defaults))) || first;
+  const findings = [...shown.findings, ...(patch?.findings ?? []).filter(({ rule }) => rule === 'not-written')];
+  return guarded(() => outcomeOf(reply, written, { ...shown, findings })) ?? { reply };
 }
 
 /** If the answer to a create is lost, the object exists outside the state, and every later run fails on it. */
@@ -94,11 +102,17 @@ async function readBack(
 async function removeLeftoverKeys({ cluster, path }: Target, intent: Intent, reply: Reply): Promise<Reply> {
   const written = objectIn(reply);
   const keys = written ? leftoverKeys(intent, written) : [];
-  if (keys.length === 0) return reply;
-  return cluster.ask({
+  // Each test keeps a value that someone writes in this very moment. The key then stays, with a warning.
+  const removals = keys.flatMap((key): JsonObject[] => [
+    { op: 'test', path: toPointer(['data', key]), value: valueAt(written, ['data', key]) ?? null },
+    { op: 'remove', path: toPointer(['data', key]) },
+  ]);
+  if (removals.length === 0) return reply;
+  const removed = await cluster.ask({
     method: 'PATCH',
     path: `${path}?${new URLSearchParams({ fieldManager: intent.fieldManager }).toString()}`,
-    headers: { 'content-type': 'application/merge-patch+json' },
-    body: toBytes({ data: Object.fromEntries(keys.map((key) => [key, null])) }),
+    headers: { 'content-type': 'application/json-patch+json' },
+    body: toBytes(removals),
   });
+  return removed.status === 422 ? reply : removed;
 }

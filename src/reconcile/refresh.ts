@@ -1,4 +1,5 @@
 import type { Reply } from '../cluster/api';
+import { nameOf } from '../report/describe';
 import { isDrift } from '../rewrite/finding';
 import { refOf, type Intent } from '../rewrite/intent';
 import { equal, type JsonObject } from '../rewrite/json';
@@ -6,7 +7,8 @@ import { valueAt } from '../rewrite/path';
 import { view, type View } from '../rewrite/view';
 import { buildProbe } from '../rewrite/write';
 import { toBytes } from '../wire/json';
-import { dryRun, objectIn, unlessItThrows, type Outcome, type Target } from './target';
+import { askDefaults, dryRun } from './dry-run';
+import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 
 const READS = 3;
 const versionOf = (object: JsonObject) => valueAt(object, ['metadata', 'resourceVersion']);
@@ -26,21 +28,29 @@ export async function refresh(
     let shown = intent && guarded(() => view(intent, live));
     if (!intent || !shown) return { reply };
 
-    const probe = shown.findings.some(isDrift) && guarded(() => buildProbe(intent, live));
-    const result = probe && (await dryRun(target, intent, probe));
+    const probe = shown.inDoubt && guarded(() => buildProbe(intent, live));
+    const { result, cause } = probe ? await dryRun(target, intent, probe) : {};
     if (result) {
       shown = guarded(() => view(intent, live, result)) ?? shown;
       // A write between the read and the dry run looks like drift.
       if (shown.findings.some(isDrift) && versionOf(result) !== versionOf(live) && reads < READS) continue;
     }
-    const object = shown;
+    if (cause) target.reporter.notice(unjudged(shown, cause));
+    const defaults = await askDefaults(target, shown.suspects);
+    const object = (defaults.size > 0 && guarded(() => view(intent, live, result, defaults))) || shown;
     return guarded(() => outcomeOf(reply, live, object)) ?? { reply };
   }
+}
+
+function unjudged({ object, findings }: View, cause: string): string {
+  return findings.some(isDrift)
+    ? `the dry run of ${nameOf(refOf(object))} failed (${cause}). Differences that only the server can judge are shown in the plan.`
+    : `a dry run failed (${cause}), so tfk presumes that omitted zeros, and defaults that the state already has, would stay.`;
 }
 
 /** Where nothing was changed, the provider gets the server's own bytes. */
 export function outcomeOf(reply: Reply, live: JsonObject, shown: View): Outcome {
   // `equal` takes null for absent, but in a free-form field the provider does not.
   const same = equal(shown.object, live) && !reply.body.includes(':null');
-  return { view: shown, reply: same ? reply : { ...reply, body: toBytes(shown.object) } };
+  return { view: shown, stored: live, reply: same ? reply : { ...reply, body: toBytes(shown.object) } };
 }

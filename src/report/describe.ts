@@ -1,13 +1,15 @@
 import { CATEGORIES, isWarning, type Category, type Finding, type Rule } from '../rewrite/finding';
 import type { ObjectRef } from '../rewrite/intent';
 import { toPointer } from '../rewrite/path';
-import { printable, showValue } from './safe-text';
+import { printable, safeSteps, showValue } from './safe-text';
 
 /** A finding that is safe to print or to store. */
 export interface Entry {
   readonly cluster: string;
   readonly object: ObjectRef;
   readonly path: string;
+  /** The same path, with each list item by its name or its key. */
+  readonly rulePath: string;
   readonly category: Category;
   readonly rule: Rule;
   readonly warning: boolean;
@@ -33,6 +35,8 @@ const REASONS: Record<Rule, string> = {
   'unknown-field': 'the schema has no such field, so the provider never sends it',
   computed: 'the declared value has changed, and computed_fields keeps that out of the plan',
   'not-removed': 'left the manifest, but the cluster keeps it',
+  'not-written': 'this edit will not be written, because the path is ignored and another field manager owns it',
+  displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager added to it',
   'hand-edit': 'added by hand, and no apply would remove it',
   drift: 'an apply would change it',
   unproven: 'differs, and without a dry run nothing proves that an apply would leave it',
@@ -44,8 +48,9 @@ const ADVICE: Partial<Record<Rule, string>> = {
   pruned: `No apply can change that. Remove the field, enable the feature that it needs, ${IGNORE}.`,
   'unknown-field': `Correct its spelling (kubectl explain lists the fields), remove it, ${IGNORE}.`,
   computed: `To have Terraform restore it, set computed_fields to a list without it (the default has labels and annotations). Otherwise declare the new value, ${IGNORE}.`,
-  'not-removed':
-    'Another field manager owns it too, or the server restores it. Declare another value, or remove it with kubectl.',
+  'not-removed': `Another field manager owns it, such as the object's creator, or the server restores it. Declare it, remove it with kubectl, ${IGNORE}.`,
+  'not-written': 'To write it, remove the ignore rule and set force_conflicts. Otherwise undo the edit.',
+  displaced: 'To keep the additions, declare them or cover them with an ignore rule in .tfk.yaml.',
   'hand-edit': `Declare it in the manifest, remove it with kubectl, ${IGNORE}.`,
 };
 
@@ -55,6 +60,7 @@ export function toEntry(cluster: string, finding: Finding): Entry {
     cluster,
     object,
     path: toPointer(finding.path),
+    rulePath: toPointer(safeSteps(finding)),
     category: CATEGORIES[rule],
     rule,
     warning: isWarning(finding),
@@ -77,14 +83,14 @@ function details({ declared, live, manager, ignoredBy }: Entry): string[] {
 
 export function explainLine(entry: Entry): string {
   const more = details(entry).join(', ');
-  return `${nameOf(entry.object)} ${entry.path}: ${entry.category}: ${entry.reason}${more && ` (${more})`}`;
+  return `${nameOf(entry.object)} ${entry.rulePath}: ${entry.category}: ${entry.reason}${more && ` (${more})`}`;
 }
 
 /** Terraform folds warnings with equal summaries into one, so the summary names the object and the path. */
 export function warningText(entry: Entry): { summary: string; detail: string } {
   const values = details(entry).map((line) => `  ${printable(line)}`);
   return {
-    summary: printable(`${nameOf(entry.object)} ${entry.path}: ${entry.reason}`),
+    summary: printable(`${nameOf(entry.object)} ${entry.rulePath}: ${entry.reason}`),
     detail: [values.join('\n'), ADVICE[entry.rule]].filter(Boolean).join('\n\n'),
   };
 }

@@ -22,7 +22,7 @@ export function stepSummary(command: string, exitCode: number, entries: readonly
   const rows = [...warnings, ...others]
     .map((entry) => {
       const values = [entry.declared, entry.live].map(asCode);
-      return `| ${[asCode(nameOf(entry.object)), asCode(entry.path), entry.category, asText(entry.reason), ...values].join(' | ')} |`;
+      return `| ${[asCode(nameOf(entry.object)), asCode(entry.rulePath), entry.category, asText(entry.reason), ...values].join(' | ')} |`;
     })
     .filter((row) => (size += Buffer.byteLength(row)) <= LARGEST_TABLE);
   const omitted = warnings.length + others.length - rows.length;

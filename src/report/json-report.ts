@@ -2,7 +2,7 @@ import { accessSync, constants, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '../errors';
-import type { Entry } from './describe';
+import type { Report } from './report';
 
 const VERSION = 1;
 
@@ -21,9 +21,12 @@ export function clearReport(path: string): void {
 }
 
 /** The format is `schemas/report.schema.json`. */
-export function writeReport(path: string, command: string, exitCode: number, findings: readonly Entry[]): void {
+export function writeReport(path: string, command: string, exitCode: number, { entries, notes }: Report): void {
   try {
-    writeFileAtomic.sync(path, `${JSON.stringify({ version: VERSION, command, exitCode, findings }, null, 2)}\n`);
+    writeFileAtomic.sync(
+      path,
+      `${JSON.stringify({ version: VERSION, command, exitCode, findings: entries, notes }, null, 2)}\n`,
+    );
   } catch (error) {
     throw unwritable(path, codeOf(error));
   }

@@ -15,6 +15,10 @@ export class Log implements Reporter {
     this.write(message, { type: 'notice', message });
   }
 
+  unchecked(message: string): void {
+    this.notice(message);
+  }
+
   findings(cluster: string, findings: readonly Finding[]): void {
     for (const entry of findings.map((finding) => toEntry(cluster, finding))) {
       this.write(explainLine(entry), { type: 'finding', ...entry });

@@ -2,6 +2,7 @@ import type { Finding } from '../rewrite/finding';
 import type { IgnoreRule } from '../rewrite/ignore';
 import type { ObjectRef } from '../rewrite/intent';
 import { explainLine, toEntry, type Entry } from './describe';
+import type { Note } from './note';
 import { printable } from './safe-text';
 
 /** tfk's own words go to stderr, behind a prefix that no line of a plan has. */
@@ -13,11 +14,14 @@ export function say(text: string): void {
 export interface Reporter {
   /** Says each distinct text once. */
   notice(text: string): void;
+  /** A notice that something went unchecked, so that having no warning proves nothing. */
+  unchecked(text: string): void;
 }
 
 /** The findings of one run. */
 export class Report implements Reporter {
   private readonly byObject = new Map<string, Map<string, Entry>>();
+  private readonly noted = new Map<string, Note>();
   private readonly told = new Set<string>();
   /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
   missedManifests = false;
@@ -32,8 +36,25 @@ export class Report implements Reporter {
     return objects.flatMap(([, entries]) => [...entries.values()]);
   }
 
+  get notes(): Note[] {
+    return [...this.noted].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, note]) => note);
+  }
+
   notice(text: string): void {
     if (this.isNew(text)) this.print(text);
+  }
+
+  unchecked(text: string): void {
+    this.notice(text);
+    this.note({ rule: 'unchecked', warning: true, summary: printable(text), detail: '' });
+  }
+
+  /** Returns it, unless the user has been given it before. */
+  note(note: Note | undefined): Note[] {
+    if (!note) return [];
+    const key = `${note.cluster} ${note.summary}`;
+    this.noted.set(key, note);
+    return this.isNew(`note ${key}`) ? [note] : [];
   }
 
   /** Returns the warnings that the user has not been given yet. */
@@ -42,7 +63,7 @@ export class Report implements Reporter {
       const entry = toEntry(cluster, finding);
       const key = keyOf(cluster, entry.object);
       const entries = this.byObject.get(key) ?? new Map<string, Entry>();
-      this.byObject.set(key, entries.set(`${entry.rule} ${entry.path}`, entry));
+      this.byObject.set(key, entries.set(`${entry.rule} ${entry.rulePath}`, entry));
       const line = explainLine(entry);
       if (!(entry.warning || this.explain) || !this.isNew(`${cluster} ${line}`)) return [];
       if (this.explain) this.print(line);
@@ -51,9 +72,13 @@ export class Report implements Reporter {
   }
 
   /** Takes back warnings that this run is curing, so that `--strict` does not fail the run with the fix. */
-  retract(cluster: string, object: ObjectRef, cured: (entry: Entry) => boolean): void {
+  retract(cluster: string, object: ObjectRef, cured: (warning: { rule: string }) => boolean): void {
     const entries = this.byObject.get(keyOf(cluster, object));
     for (const [key, entry] of entries ?? []) if (entry.warning && cured(entry)) entries?.delete(key);
+    for (const [key, note] of this.noted) {
+      const same = note.object && keyOf(note.cluster ?? '', note.object) === keyOf(cluster, object);
+      if (same && note.warning && cured(note)) this.noted.delete(key);
+    }
   }
 
   /** The last lines of a run. */

@@ -2,6 +2,7 @@ import { LAST_APPLIED } from '../rewrite/ignore';
 import type { Finding } from '../rewrite/finding';
 import { isSecret } from '../rewrite/intent';
 import { field, isAbsent, isObject, type Maybe } from '../rewrite/json';
+import type { Path } from '../rewrite/path';
 
 const LONGEST_VALUE = 200;
 const SECRET_NAME = /pass(word|wd|phrase)|secret|token|credential|private|api.?key|access.?key/i;
@@ -23,6 +24,13 @@ export function isWithheld({ object, path }: Finding): boolean {
   const last = names.at(-1) ?? '';
   const free = last === 'value' || last === 'args' || last === 'command' || last === LAST_APPLIED;
   return isSecret(object) || free || names.some((name) => SECRET_NAME.test(name));
+}
+
+/** An item of a set goes by its own text, which may be a credential. Then it keeps its index. */
+export function safeSteps(finding: Finding): Path {
+  const { path, steps = path, live, declared } = finding;
+  const isOwnText = typeof path.at(-1) === 'number' && [live, declared].includes(steps.at(-1));
+  return isOwnText && isWithheld(finding) ? steps.with(-1, path.at(-1) ?? 0) : steps;
 }
 
 /** The only way from a finding's value to text. Of an object or a list it gives the outline alone. */

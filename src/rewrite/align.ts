@@ -1,4 +1,4 @@
-import { equal, field, fieldsOf, fingerprint, isObject, isZero, type Json, type Maybe } from './json';
+import { field, fieldsOf, fingerprint, isObject, isZero, textOf, type Json, type Maybe } from './json';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /** For each item of one list, the index of the same item in another list, if it is there. */
@@ -7,8 +7,11 @@ export type Alignment = (number | undefined)[];
 /** Bounds the search for a similar item, which keeps aligning linear in the list's size. */
 const CANDIDATES = 8;
 
-/** Aligns by key where the schema has one, else by value. Position only pairs what is left over. */
-export function align(wanted: readonly Json[], found: readonly Json[], shape: Shape): Alignment {
+export const nameOfItem = (item: Maybe): string => textOf(field(item, 'name'));
+
+/** Aligns by key where the schema has one, else by name or by value. Position only pairs what is left over. */
+export function align(wanted: readonly Json[], found: readonly Json[], shape: Shape, byPosition = true): Alignment {
+  if (found.length === 0) return wanted.map(() => undefined);
   if (!shape.keys && wanted.length === 1 && found.length === 1) return [0];
   const alignment = alignExactly(wanted, found, (item) => identify(item, shape));
   if (shape.keys || !alignment.includes(undefined)) return alignment;
@@ -17,11 +20,18 @@ export function align(wanted: readonly Json[], found: readonly Json[], shape: Sh
     return [...wanted.keys()];
   }
   const taken = new Set(alignment);
+  const [ours, theirs] = [wanted, found].map((items) => indexBy(items, (item) => [nameOfItem(item)]));
+  for (const [name, [index = 0, twin]] of ours ?? []) {
+    const [match, other] = theirs?.get(name) ?? [];
+    const unique = name && twin === undefined && other === undefined;
+    if (unique && alignment[index] === undefined && !taken.has(match)) taken.add((alignment[index] = match));
+  }
   const leaves = wanted.map((item, index) => (alignment[index] === undefined ? leavesOf(item) : []));
   for (const whole of [true, false]) {
     const finder = new SimilarItems(found, taken);
     leaves.forEach((each, index) => (alignment[index] ??= finder.take(each, whole)));
   }
+  if (!byPosition) return alignment;
   const leftOver = [...found.keys()].filter((index) => !taken.has(index)).values();
   return alignment.map((index) => index ?? leftOver.next().value);
 }
@@ -62,10 +72,6 @@ function holdsAll(found: Maybe, wanted: Json): boolean {
   const leaves = new Set(leavesOf(found ?? null));
   return leavesOf(wanted).every((leaf) => leaves.has(leaf));
 }
-
-/** Whether a value is declared otherwise than before. After an import, the live value is all there is to go by. */
-export const isEdited = (declared: Json, prior: Maybe, live: Maybe, imported: boolean): boolean =>
-  imported ? !holdsAll(live, declared) : !equal(declared, prior);
 
 class SimilarItems {
   private readonly leaves: Set<string>[];

@@ -1,32 +1,55 @@
 import { align, alignExactly, itemAt, orderOf, unaligned } from './align';
-import type { Finding, Rule } from './finding';
-import type { ObjectRef } from './intent';
+import { covers, isFilledIn } from './covers';
+import { findingAt, type Finding, type Rule } from './finding';
+import { refOf, type Intent, type ObjectRef } from './intent';
 import {
   equal,
   field,
   fieldsOf,
+  fromEntries,
   isAbsent,
   isHollow,
   isObject,
   isZero,
   itemsOf,
   mapFields,
-  objectOf,
   unlessEmpty,
   type Json,
   type JsonObject,
   type Maybe,
 } from './json';
-import type { Path } from './path';
+import { unrecordedPart } from './owned';
+import { toPointer, type Path } from './path';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
 import { plansNoChange } from './plan';
 import { looksRespelt, provenRespelling } from './spelling';
+import { straysIn, type Defaults, type Suspect } from './strays';
 
 /** Drift that the provider would not plan. Setting `path` in the state's manifest to `value` makes it show. */
 export interface Reveal {
   readonly path: Path;
   readonly value: Maybe;
 }
+
+/** The values that stand beside a declared one. */
+export interface Sides {
+  readonly live: Maybe;
+  readonly dry: Maybe;
+  /** As the state has it. */
+  readonly recorded: Maybe;
+  /** The live value's own path. A sidecar in front gives the first declared container the index 1. */
+  readonly livePath: Path;
+  /** This lies in an atomic value that another manager has filled in, and that an apply sends as it is. */
+  readonly filledIn?: boolean;
+}
+
+const sidesOf = ({ live, dry, recorded, livePath, filledIn }: Sides, key: string): Sides => ({
+  live: field(live, key),
+  dry: field(dry, key),
+  recorded: field(recorded, key),
+  livePath: [...livePath, key],
+  filledIn,
+});
 
 /**
  * Walks the declared, the live and the dry-run object together. Each method returns what the provider is shown at its
@@ -35,64 +58,78 @@ export interface Reveal {
 export class Comparison {
   readonly findings: Finding[] = [];
   readonly reveals: Reveal[] = [];
+  readonly suspects: Suspect[] = [];
+  /** Something was hidden on a presumption that a dry run could overturn. */
+  presumed = false;
+  private readonly subject: ObjectRef;
   private drifts = 0;
   private underComputed = false;
 
   /** Without a dry run (`judged`), only local proofs hide anything. */
   constructor(
-    private readonly subject: ObjectRef,
+    private readonly intent: Intent,
     private readonly judged: boolean,
-  ) {}
-
-  object(declared: JsonObject, live: Maybe, dry: Maybe, place: Place): JsonObject {
-    const wanted = mapFields(declared, (value, key) =>
-      this.value(value, field(live, key), field(dry, key), enterField(place, key)),
-    );
-    const undeclared = fieldsOf(live).filter(([key, value]) => value !== null && !Object.hasOwn(declared, key));
-    const extra = undeclared.map(([key, value]): [string, Maybe] => {
-      const at = enterField(place, key);
-      const providerKeepsIt = place.shape.form === 'struct' || this.underComputed;
-      return [
-        key,
-        providerKeepsIt ? this.unplanned(value, field(dry, key), at) : this.added(value, field(dry, key), at),
-      ];
-    });
-    return objectOf([...fieldsOf(wanted), ...extra]);
+    private readonly defaults?: Defaults,
+  ) {
+    this.subject = refOf(intent.declared);
   }
 
-  private value(declared: Json, live: Maybe, dry: Maybe, place: Place): Maybe {
+  object(declared: JsonObject, sides: Sides, place: Place): JsonObject {
+    const wanted = mapFields(declared, (value, key) => this.value(value, sidesOf(sides, key), enterField(place, key)));
+    const undeclared = fieldsOf(sides.live).filter(([key, value]) => value !== null && !Object.hasOwn(declared, key));
+    const extra = undeclared.map(([key, value]): [string, Maybe] => {
+      const [at, beside] = [enterField(place, key), sidesOf(sides, key)];
+      const providerKeepsIt = place.shape.form === 'struct' || this.underComputed;
+      return [key, providerKeepsIt ? this.unplanned(value, beside, at) : this.added(value, beside, at)];
+    });
+    return fromEntries([...fieldsOf(wanted), ...extra]);
+  }
+
+  private value(declared: Json, given: Sides, place: Place): Maybe {
+    const { live, dry } = given;
     if (ignoredBy(place)) {
       if (!equal(declared, live)) this.noteIgnored(place, declared, live);
       return declared;
     }
-    if (isComputed(place) && !this.underComputed) return this.computed(declared, live, place);
-    if (isAbsent(live)) return this.missing(declared, dry, place);
-    if (isObject(declared) && isObject(live)) return this.object(declared, live, dry, place);
-    if (Array.isArray(declared) && Array.isArray(live)) return this.list(declared, live, itemsOf(dry), place);
+    if (isComputed(place) && !this.underComputed) return this.computed(declared, given, place);
+    if (isAbsent(live)) return this.missing(declared, given, place);
+    const sides = !this.intent.force && isFilledIn(declared, live, dry, place) ? { ...given, filledIn: true } : given;
+    if (isObject(declared) && isObject(live)) return this.object(declared, sides, place);
+    if (Array.isArray(declared) && Array.isArray(live)) return this.list(declared, live, sides, place);
     if (declared === live) return live;
 
     const respelling = provenRespelling(declared, live, place.shape);
-    if (!respelling && !this.wouldStay(live, dry)) return this.drift(place, declared, live);
-    this.note(respelling ?? (looksRespelt(declared, live) ? 'server-spelling' : 'overridden'), place, declared, live);
-    return declared;
+    if (respelling || this.wouldStay(sides)) {
+      const rule = respelling ?? (looksRespelt(declared, live) ? 'server-spelling' : 'overridden');
+      this.note(rule, place, declared, live);
+      return declared;
+    }
+    // The state holds both 80 and "80" as text.
+    if (place.shape.form === 'int-or-string' && typeof live !== 'object' && declared === Number(live))
+      this.reveal(place, undefined);
+    return this.drift(place, declared, live);
   }
 
   /** The provider plans no change here whatever it reads, so it reads the truth, and differences become warnings. */
-  private computed(declared: Json, live: Maybe, place: Place): Maybe {
+  private computed(declared: Json, sides: Sides, place: Place): Maybe {
     this.underComputed = true;
-    this.value(declared, live, undefined, place);
+    this.value(declared, sides, place);
     this.underComputed = false;
-    return isAbsent(live) ? undefined : withoutIgnored(live, place);
+    return isAbsent(sides.live) ? undefined : withoutIgnored(sides.live, place);
   }
 
-  private missing(declared: Json, dry: Maybe, place: Place): Maybe {
-    const omitted = isZero(declared) && place.owners.terraform;
+  private missing(declared: Json, sides: Sides, place: Place): Maybe {
+    // Built-in kinds and all metadata leave out `false` and `0`. A custom resource stores them.
+    const mayBeOmitted = isZero(declared) && (!this.intent.shape.custom || place.path[0] === 'metadata');
+    const presumed = mayBeOmitted && place.owners.terraform && (!this.judged || this.underComputed);
+    this.presumed ||= presumed && !this.underComputed;
     const partsDiffer = place.rules.length > 0 || place.computed.length > 0;
-    if (!omitted && partsDiffer && typeof place.path.at(-1) === 'string' && isObject(declared) && !isHollow(declared)) {
-      return unlessEmpty(this.object(declared, undefined, dry, place));
+    const inField = typeof place.path.at(-1) === 'string';
+    if (!presumed && partsDiffer && inField && isObject(declared) && !isZero(declared)) {
+      return unlessEmpty(this.object(declared, sides, place));
     }
-    if (omitted || this.wouldStay(undefined, dry) || (this.underComputed && isHollow(declared))) {
-      this.note(isZero(declared) ? 'omitted-zero' : 'pruned', place, declared, undefined);
+    if (presumed || this.wouldStay(sides) || (this.underComputed && isHollow(declared))) {
+      this.note(mayBeOmitted ? 'omitted-zero' : 'pruned', place, declared, undefined);
       return declared;
     }
     // In the state, a struct that is absent looks like one that is empty: `emptyDir = {}`.
@@ -100,13 +137,22 @@ export class Comparison {
     return this.drift(place, declared, undefined);
   }
 
-  private list(declared: Json[], live: Json[], dry: Json[], place: Place): Json[] {
+  private list(declared: Json[], live: Json[], sides: Sides, place: Place): Json[] {
     const [driftsBefore, revealsBefore] = [this.drifts, this.reveals.length];
+    const [dry, recorded] = [itemsOf(sides.dry), itemsOf(sides.recorded)];
     const inLive = align(declared, live, place.shape);
     const inDry = equal(live, dry) ? inLive : align(declared, dry, place.shape);
+    const inRecorded = align(declared, recorded, place.shape);
+    const beside = (index: number | undefined, dryItem: Maybe, recordedItem?: Maybe): Sides => ({
+      live: itemAt(live, index),
+      dry: dryItem,
+      recorded: recordedItem,
+      livePath: [...sides.livePath, index ?? -1],
+      filledIn: sides.filledIn,
+    });
     const wanted = declared.map((item, index) => {
-      const [liveItem, dryItem] = [itemAt(live, inLive[index]), itemAt(dry, inDry[index])];
-      return this.value(item, liveItem, dryItem, enterItem(place, index, liveItem ?? item));
+      const itemSides = beside(inLive[index], itemAt(dry, inDry[index]), itemAt(recorded, inRecorded[index]));
+      return this.value(item, itemSides, enterItem(place, index, itemSides.live ?? item, live));
     });
 
     const extra = unaligned(live, inLive);
@@ -114,7 +160,7 @@ export class Comparison {
     const extraItems = extra.map(([, item]) => item);
     const staying = alignExactly(extraItems, dryExtra);
     const removed = extra.flatMap(([index, item], at) => {
-      const shown = this.added(item, itemAt(dryExtra, staying[at]), enterItem(place, index, item));
+      const shown = this.added(item, beside(index, itemAt(dryExtra, staying[at])), enterItem(place, index, item, live));
       return shown === undefined ? [] : [{ position: index, shown }];
     });
 
@@ -132,45 +178,64 @@ export class Comparison {
     // Another item can pass for the declared one, where they differ in an undeclared key: port 53 over UDP.
     if (this.reveals.length === revealsBefore && plansNoChange(declared, items, place.shape)) {
       for (const [index, item] of items.entries()) {
-        if (inLive[index] !== index) this.reveal(enterItem(place, index, item), item);
+        if (inLive[index] !== index) this.reveal(enterItem(place, index, item, items), item);
       }
     }
     return items;
   }
 
   /** An undeclared key or item, which the provider would plan to remove. */
-  private added(live: Json, dry: Maybe, place: Place): Maybe {
+  private added(live: Json, sides: Sides, place: Place): Maybe {
     if (ignoredBy(place)) return this.noteIgnored(place, undefined, live);
-    if (this.underComputed) return this.unplanned(live, dry, place);
-    if (!this.wouldStay(live, dry)) return this.drift(place, undefined, live);
-    // Inside an atomic value, what outlives an apply was put there by the server, whoever wrote last.
-    return this.note(place.owners.person && !place.inAtomic ? 'hand-edit' : 'server-addition', place, undefined, live);
+    if (this.underComputed) return this.unplanned(live, sides, place);
+    if (!sides.filledIn && !this.wouldStay(sides)) return this.drift(place, undefined, live);
+    if (!this.noteStrays(live, sides, place, true)) this.note('server-addition', place, undefined, live);
+    return undefined;
   }
 
-  /** An undeclared value for which the provider plans nothing. */
-  private unplanned(live: Json, dry: Maybe, place: Place): Maybe {
+  /** An undeclared value for which the provider plans nothing, even if an apply would remove it. */
+  private unplanned(live: Json, sides: Sides, place: Place): Maybe {
     if (ignoredBy(place)) return this.noteIgnored(place, undefined, live);
     const shown = withoutIgnored(live, place, (at, value) => this.noteIgnored(at, undefined, value));
-    const isDefault = equal(live, place.shape.default);
-    if (!place.inAtomic || this.underComputed) {
-      if (!isDefault) this.noteHandEdits(shown, place);
-    } else if (!place.owners.terraform && !isDefault && !this.wouldStay(live, dry)) {
-      this.reveal(place, shown);
-      this.drift(place, undefined, live);
+    if (equal(live, place.shape.default)) return shown;
+
+    const unsent = this.unsentPart(shown, sides, place);
+    if (unsent === undefined || this.wouldStay(sides)) {
+      this.noteStrays(shown, sides, place, false);
+    } else if (!this.judged && place.inAtomic && place.owners.terraform && covers(sides.recorded, shown, place.shape)) {
+      // Most likely a default, such as a port's protocol, for it was there after the last apply.
+      this.presumed = true;
+    } else {
+      this.reveals.push({ path: place.path, value: unsent });
+      this.drifts++;
+      this.note(this.judged ? 'drift' : 'unproven', place, undefined, live);
     }
     return shown;
   }
 
-  private noteHandEdits(live: Json, place: Place): void {
-    if (!place.owners.person || place.owners.terraformWhole) return;
-    if (!isObject(live) || place.inAtomic || place.shape.atomic) {
-      this.note('hand-edit', place, undefined, live);
-    } else if (place.owners.personWrote && place.shape.form !== 'map' && isHollow(live)) {
-      this.note('hand-edit', place, undefined, live);
-    } else for (const [key, value] of fieldsOf(live)) this.noteHandEdits(value, enterField(place, key));
+  /** What an apply would leave out although it is Terraform's to write, and so may remove. */
+  private unsentPart(live: Json, sides: Sides, place: Place): Maybe {
+    if (place.inAtomic) return sides.filledIn || this.underComputed ? undefined : live;
+    if (!this.intent.recorded || (this.underComputed && place.owners.other)) return undefined;
+    return unrecordedPart(live, sides.recorded, place);
   }
 
-  private wouldStay(live: Maybe, dry: Maybe): boolean {
+  /** Whether any of an undeclared value that no apply removes is a hand edit or a former owner's leftover. */
+  private noteStrays(live: Json, sides: Sides, place: Place, asOne: boolean): boolean {
+    if (!place.owners.person && !place.owners.former) return false;
+    // Inside an atomic value, what outlives a forced apply was put there by the server, whoever wrote last.
+    if (place.inAtomic && !this.underComputed && (!sides.filledIn || this.wouldStay(sides))) return false;
+    const isItem = typeof place.path.at(-1) === 'number';
+    const judged = isItem || place.inAtomic ? undefined : this.defaults?.get(toPointer(place.steps));
+    const strays = straysIn(live, place, { asOne, judged, certain: asOne || (place.inAtomic && this.judged) });
+    if (place.inAtomic) this.presumed = true;
+    else if (!isItem && (strays.length > 0 || place.owners.former))
+      this.suspects.push({ rulePath: toPointer(place.steps), livePath: sides.livePath });
+    for (const stray of strays) this.note(stray.rule, stray.place, undefined, stray.live);
+    return strays.length > 0;
+  }
+
+  private wouldStay({ live, dry }: Sides): boolean {
     return this.judged && !this.underComputed && equal(live, dry);
   }
 
@@ -189,9 +254,7 @@ export class Comparison {
   }
 
   private note(rule: Rule, place: Place, declared: Maybe, live: Maybe): undefined {
-    const manager = rule === 'hand-edit' ? place.owners.person : place.owners.other;
-    const finding = { object: this.subject, path: place.path, rule, declared, live, manager };
-    this.findings.push({ ...finding, ignoredBy: ignoredBy(place) });
+    this.findings.push(findingAt(this.subject, place, rule, declared, live));
     return undefined;
   }
 }

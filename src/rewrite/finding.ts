@@ -1,7 +1,8 @@
 import type { IgnoreRule } from './ignore';
 import type { ObjectRef } from './intent';
 import type { Maybe } from './json';
-import type { Path } from './path';
+import { toPointer, type Path } from './path';
+import { ignoredBy, type Place } from './place';
 
 export const CATEGORIES = {
   quantity: 'respelling',
@@ -18,6 +19,8 @@ export const CATEGORIES = {
   'unknown-field': 'override',
   computed: 'override',
   'not-removed': 'override',
+  'not-written': 'override',
+  displaced: 'override',
   'hand-edit': 'hand-edit',
   drift: 'drift',
   unproven: 'drift',
@@ -30,6 +33,8 @@ export type Category = (typeof CATEGORIES)[Rule];
 export interface Finding {
   readonly object: ObjectRef;
   readonly path: Path;
+  /** The path as a rule would spell it, where that differs: each list item by its name or its key. */
+  readonly steps?: readonly string[];
   readonly rule: Rule;
   readonly declared?: Maybe;
   readonly live?: Maybe;
@@ -38,7 +43,17 @@ export interface Finding {
   readonly ignoredBy?: IgnoreRule;
 }
 
+export function findingAt(object: ObjectRef, place: Place, rule: Rule, declared?: Maybe, live?: Maybe): Finding {
+  const { path, steps, owners } = place;
+  const named = { 'hand-edit': owners.person, 'not-removed': owners.former?.manager ?? owners.coOwner };
+  const manager = rule === 'hand-edit' || rule === 'not-removed' ? named[rule] : owners.other;
+  return { object, path, steps, rule, declared, live, manager, ignoredBy: ignoredBy(place) };
+}
+
 export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.rule] === 'drift';
 
 /** No apply would undo it, so the plan is silent and the user has to be told. */
 export const isWarning = ({ rule }: Finding): boolean => ['override', 'hand-edit'].includes(CATEGORIES[rule]);
+
+/** The path as a rule would spell it. */
+export const rulePathOf = ({ steps, path }: Finding): string => toPointer(steps ?? path);

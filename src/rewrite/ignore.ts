@@ -58,11 +58,11 @@ export function cursorsFor(object: ObjectRef, declared: Maybe, rules: readonly I
     .map((rule) => ({ rule, steps: fromPointer(rule.path) }));
 }
 
-/** Takes one step. A list item has two names: its index and its `name`. `**` stands for any number of steps. */
+/** Takes one step, by any of its `names`. `**` stands for any number of steps, and a rule covers all below its path. */
 export function advance(cursors: readonly RuleCursor[], names: readonly string[]): RuleCursor[] {
   return cursors.flatMap(({ rule, steps }) => {
     const [step, ...rest] = steps;
-    if (step === undefined) return [];
+    if (step === undefined) return [{ rule, steps }];
     if (step !== '**') return names.some((name) => matchesWildcard(step, name)) ? [{ rule, steps: rest }] : [];
     return rest.length === 0 ? [{ rule, steps: rest }] : [{ rule, steps }, ...advance([{ rule, steps: rest }], names)];
   });

@@ -17,11 +17,19 @@ export interface Intent {
   readonly declared: JsonObject;
   /** The manifest of the last apply, normalized. A new or an imported object has none. */
   readonly prior?: JsonObject;
+  /** The state's object, normalized. What Terraform owns beyond it came from a write whose answer was lost. */
+  readonly recorded?: JsonObject;
   readonly fieldManager: string;
+  /** `force_conflicts`. */
+  readonly force: boolean;
+  /** It is on, and was not at the last apply. */
+  readonly newlyForced?: boolean;
   readonly computedFields: readonly string[];
   readonly ignore: readonly IgnoreRule[];
   /** What is shown may reach a data source or a computed field, and from there be written elsewhere. */
   readonly mayBeCopied?: boolean;
+  /** No plan follows the refresh, so outputs are computed from what is shown. */
+  readonly refreshOnly?: boolean;
 }
 
 export function refOf(object: Maybe): ObjectRef {

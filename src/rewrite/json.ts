@@ -25,16 +25,16 @@ export const itemsOf = (value: Maybe): Json[] => (Array.isArray(value) ? value :
 export const textOf = (value: Maybe): string => (typeof value === 'string' ? value : '');
 
 /** Builds an object, leaving out the entries that have no value. */
-export function objectOf(entries: (readonly [string, Maybe])[]): JsonObject {
+export function fromEntries(entries: (readonly [string, Maybe])[]): JsonObject {
   return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
 
 export function mapFields(value: Maybe, change: (value: Json, key: string) => Maybe): JsonObject {
-  return objectOf(fieldsOf(value).map(([key, each]) => [key, change(each, key)]));
+  return fromEntries(fieldsOf(value).map(([key, each]) => [key, change(each, key)]));
 }
 
 export function withField(object: Maybe, key: string, value: Maybe): JsonObject {
-  return objectOf([...fieldsOf(object).filter(([name]) => name !== key), [key, value]]);
+  return fromEntries([...fieldsOf(object).filter(([name]) => name !== key), [key, value]]);
 }
 
 export const unlessEmpty = <T extends JsonObject | Json[]>(value: T): T | undefined =>

@@ -9,7 +9,7 @@ import {
   isObject,
   itemsOf,
   mapFields,
-  objectOf,
+  fromEntries,
   textOf,
   unlessEmpty,
   withField,
@@ -38,11 +38,11 @@ export function learnIntent({ sent, live, served }: Write): Intent {
   const { apiVersion, kind, metadata } = sent.declared;
   const identity = mapFields(metadata, (value, key) => (key === 'name' || key === 'namespace' ? value : undefined));
   const rest = withoutEchoes(sent.declared, [prior], served, sent.shape);
-  const declared = objectOf([
+  const declared = fromEntries([
     ...fieldsOf(rest),
     ['apiVersion', apiVersion],
     ['kind', kind],
-    ['metadata', objectOf([...fieldsOf(field(rest, 'metadata')), ...fieldsOf(identity)])],
+    ['metadata', fromEntries([...fieldsOf(field(rest, 'metadata')), ...fieldsOf(identity)])],
   ]);
   return { ...sent, prior, declared: declaresSecret(sent) ? withoutSecretEchoes(declared, live) : declared };
 }
@@ -78,7 +78,7 @@ function withoutEchoes(sent: Json, priors: Maybe[], served: Maybe, shape: Shape,
 function withoutSecretEchoes(secret: JsonObject, live: JsonObject): JsonObject {
   const isStandIn = (text: string) => text === CHANGED_VALUE || text.startsWith(HASH_PREFIX);
   const stringData = mapFields(secret.stringData, (value) => (isStandIn(textOf(value)) ? undefined : value));
-  const data = mapFields(objectOf([...fieldsOf(secret.stringData), ...fieldsOf(secret.data)]), (value, key) => {
+  const data = mapFields(fromEntries([...fieldsOf(secret.stringData), ...fieldsOf(secret.data)]), (value, key) => {
     if (field(stringData, key) !== undefined) return undefined;
     const held =
       field(secret.stringData, key) !== undefined || isStandIn(Buffer.from(textOf(value), 'base64').toString());
@@ -105,7 +105,7 @@ export function conformToWrite({ sent, served }: Write, shown: JsonObject): Json
     const planned = mapFields(body, (value, key) =>
       conform(value, field(live, key), field(read, key), fieldShape(shape, key), isNew),
     );
-    return isNew && shape.form === 'struct' ? objectOf([...fieldsOf(live), ...fieldsOf(planned)]) : planned;
+    return isNew && shape.form === 'struct' ? fromEntries([...fieldsOf(live), ...fieldsOf(planned)]) : planned;
   };
   return withBookkeeping(
     mapFields(conform(sent.declared, shown, served, sent.shape, !served), (value) => value),

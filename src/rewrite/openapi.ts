@@ -23,7 +23,8 @@ export function findKind(document: Maybe, kind: string): KindSchema | undefined 
   );
   if (!found || !route) return undefined;
   const [name, schema] = found;
-  return { shape: new ShapeCompiler(schemas).compile(schema, !BUILT_IN.test(name), true), pathTemplate: route[0] };
+  const custom = !BUILT_IN.test(name);
+  return { shape: { ...new ShapeCompiler(schemas).compile(schema, custom, true), custom }, pathTemplate: route[0] };
 }
 
 class ShapeCompiler {
@@ -45,7 +46,8 @@ class ShapeCompiler {
     if (name.endsWith('.JSONSchemaProps')) return FREE;
     if (!this.named.has(name)) {
       this.named.set(name, FREE);
-      this.named.set(name, this.compile(field(this.schemas, name), false));
+      const allocated = name.endsWith('.core.v1.ServicePort') ? { allocated: ['nodePort'] } : {};
+      this.named.set(name, { ...this.compile(field(this.schemas, name), false), ...allocated });
     }
     return this.named.get(name) ?? FREE;
   }

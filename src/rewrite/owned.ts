@@ -1,17 +1,30 @@
-import { field, isObject, mapFields, type Json, type Maybe } from './json';
-import { enterField, enterItem, type Place } from './place';
-import { isAtomic } from './shape';
+import { covers } from './covers';
+import { field, isHollow, isObject, mapFields, type Json, type Maybe } from './json';
+import { enterField, enterItem, withoutIgnored, type Place } from './place';
+import { isWhole } from './shape';
 
 /** The part of a live value that Terraform owns. An apply that leaves it out removes it. */
 export function ownedPart(live: Maybe, place: Place): Maybe {
   if (!place.owners.terraform) return undefined;
-  if (isAtomic(place.shape, live) || (place.shape.form === 'free' && place.owners.terraformWhole)) return live;
+  if (isWhole(place.shape, live) || (place.shape.form === 'free' && place.owners.terraformWhole)) return live;
   if (isObject(live)) return mapFields(live, (value, key) => ownedPart(value, enterField(place, key)));
   if (!Array.isArray(live)) return live;
   return live.flatMap((item, index): Json[] => {
-    const part = ownedPart(item, enterItem(place, index, item));
+    const part = ownedPart(item, enterItem(place, index, item, live));
     if (!isObject(part)) return part === undefined ? [] : [part];
     const keys = mapFields(item, (_, key) => (place.shape.keys?.includes(key) ? field(item, key) : undefined));
     return [{ ...keys, ...part }];
   });
+}
+
+/**
+ * An update sets `hostNetwork`, its answer is lost, and the user reverts the edit. Terraform now owns a value that is in
+ * neither the manifest nor the state. This is the owned part of an undeclared value, if the state lacks any of it.
+ */
+export function unrecordedPart(live: Maybe, recorded: Maybe, place: Place): Maybe {
+  const owned = ownedPart(live, place);
+  const part = owned === undefined ? undefined : withoutIgnored(owned, place);
+  // The state cannot tell `{}` from absent, but plain Terraform never sends an undeclared `{}`.
+  const hollow = isObject(owned) && isHollow(owned) && isHollow(live);
+  return hollow || !covers(recorded, part, place.shape, isHollow(part)) ? part : undefined;
 }

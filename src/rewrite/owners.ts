@@ -4,9 +4,11 @@ import { valueAt } from './path';
 import type { Shape } from './shape';
 
 /** One entry of `managedFields`, narrowed to what it owns at and below one path. */
-interface Claim {
+export interface Claim {
   readonly manager: string;
-  readonly role: 'terraform' | 'person' | 'other';
+  readonly role: 'terraform' | 'person' | 'former' | 'other';
+  /** It uses server-side apply. */
+  readonly applies: boolean;
   /** It writes through `scale` or `status`. */
   readonly indirect: boolean;
   readonly fields: Json;
@@ -22,12 +24,27 @@ export class Owners {
     const metadata = field(live, 'metadata');
     const claims = itemsOf(field(metadata, 'managedFields')).map((entry): Claim => {
       const manager = textOf(field(entry, 'manager'));
-      const ours = manager === terraformManager && field(entry, 'operation') === 'Apply';
+      const applies = field(entry, 'operation') === 'Apply';
+      const ours = manager === terraformManager && applies;
       const indirect = Boolean(field(entry, 'subresource'));
       const role = indirect ? 'other' : ours ? 'terraform' : roleOfOther(manager, entry, metadata);
-      return { manager, role, indirect, fields: field(entry, 'fieldsV1') ?? {} };
+      return { manager, role, applies, indirect, fields: field(entry, 'fieldsV1') ?? {} };
     });
     return new Owners(claims);
+  }
+
+  withFormer(managers: ReadonlySet<string>): Owners {
+    const isFormer = (claim: Claim) => isStranger(claim) && managers.has(claim.manager);
+    return new Owners(this.claims.map((claim) => (isFormer(claim) ? { ...claim, role: 'former' } : claim)));
+  }
+
+  /** Those who are neither Terraform nor a person, and write the object itself. */
+  get strangers(): Claim[] {
+    return this.claims.filter(isStranger);
+  }
+
+  get former(): Claim | undefined {
+    return this.claims.find((claim) => claim.role === 'former');
   }
 
   get terraform(): boolean {
@@ -44,11 +61,13 @@ export class Owners {
     return this.claims.find((claim) => claim.role === 'person')?.manager;
   }
 
-  /** A person wrote this very value, and not just something inside it. */
-  get personWrote(): boolean {
-    return this.claims.some(
-      ({ role, fields }) => role === 'person' && (fieldsOf(fields).length === 0 || field(fields, '.') !== undefined),
-    );
+  /** A person or a former owner wrote this very value, and not just something inside it. */
+  get authored(): boolean {
+    return this.claims.some((claim) => (claim.role === 'person' || claim.role === 'former') && wroteIt(claim));
+  }
+
+  get controllerWrote(): boolean {
+    return this.claims.some((claim) => claim.role === 'other' && wroteIt(claim));
   }
 
   get other(): string | undefined {
@@ -83,6 +102,9 @@ export class Owners {
     return new Owners(this.items.get(identify(item, list)) ?? []);
   }
 }
+
+const isStranger = ({ role, indirect }: Claim) => role === 'other' && !indirect;
+const wroteIt = ({ fields }: Claim) => fieldsOf(fields).length === 0 || field(fields, '.') !== undefined;
 
 function roleOfOther(manager: string, entry: Json, metadata: Maybe): Claim['role'] {
   // Restarting, like scaling, is an operation and not an edit.

@@ -1,12 +1,15 @@
 import { advance, type IgnoreRule, type RuleCursor } from './ignore';
-import { field, isObject, mapFields, textOf, type Json, type Maybe } from './json';
+import { lastingStep, stepsTo } from './item-name';
+import { isObject, mapFields, type Json, type Maybe } from './json';
 import type { Owners } from './owners';
 import type { Path, Step } from './path';
-import { fieldShape, isAtomic, itemShape, type Shape } from './shape';
+import { fieldShape, itemShape, type Shape } from './shape';
 
 /** A path in an object, with everything that holds there. */
 export interface Place {
   readonly path: Path;
+  /** The same path, with each list item by its name or its key. */
+  readonly steps: readonly string[];
   readonly shape: Shape;
   /** Inside an atomic value, the owners of that value. */
   readonly owners: Owners;
@@ -20,19 +23,27 @@ export interface Place {
 export function enterField(place: Place, key: string): Place {
   const inAtomic = place.inAtomic || place.shape.atomic === true;
   const owners = inAtomic ? place.owners : place.owners.field(key);
-  return enter(place, key, [key], { shape: fieldShape(place.shape, key), owners, inAtomic });
+  return enter(place, key, [key], key, { shape: fieldShape(place.shape, key), owners, inAtomic });
 }
 
-export function enterItem(place: Place, index: number, item: Maybe): Place {
-  const inAtomic = place.inAtomic || isAtomic(place.shape, []);
+export function enterItem(place: Place, index: number, item: Maybe, siblings: readonly Json[]): Place {
+  const inAtomic = place.inAtomic || !place.shape.keys;
   const owners = inAtomic ? place.owners : place.owners.item(item, place.shape);
-  const names = [String(index), textOf(field(item, 'name'))].filter(Boolean);
-  return enter(place, index, names, { shape: itemShape(place.shape), owners, inAtomic });
+  const names = stepsTo(index, item, place.shape);
+  const name = lastingStep(names, siblings, place.shape);
+  return enter(place, index, names, name, { shape: itemShape(place.shape), owners, inAtomic });
 }
 
-function enter(from: Place, step: Step, names: string[], at: Pick<Place, 'shape' | 'owners' | 'inAtomic'>): Place {
+function enter(
+  from: Place,
+  step: Step,
+  names: string[],
+  name: string,
+  at: Pick<Place, 'shape' | 'owners' | 'inAtomic'>,
+): Place {
   return {
     path: [...from.path, step],
+    steps: [...from.steps, name],
     shape: at.shape,
     owners: at.owners,
     inAtomic: at.inAtomic,
@@ -55,5 +66,7 @@ export function withoutIgnored(live: Json, place: Place, onIgnored?: (place: Pla
   };
   if (isObject(live)) return mapFields(live, (value, key) => keep(value, enterField(place, key)));
   if (!Array.isArray(live)) return live;
-  return live.map((item, index) => keep(item, enterItem(place, index, item))).filter((item) => item !== undefined);
+  return live
+    .map((item, index) => keep(item, enterItem(place, index, item, live)))
+    .filter((item) => item !== undefined);
 }

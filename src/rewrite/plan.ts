@@ -1,4 +1,4 @@
-import type { Finding } from './finding';
+import { findingAt, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
 import { equal, field, fieldsOf, isObject, itemsOf, type Json, type Maybe } from './json';
 import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
@@ -23,13 +23,15 @@ export function droppedFields(intent: Intent, planned: Json): Finding[] {
   const dropped = (declared: Maybe, kept: Maybe, place: Place): Finding[] => {
     if (ignoredBy(place) || isComputed(place)) return [];
     if (Array.isArray(declared)) {
-      return declared.flatMap((item, index) => dropped(item, itemsOf(kept)[index], enterItem(place, index, item)));
+      return declared.flatMap((item, index) =>
+        dropped(item, itemsOf(kept)[index], enterItem(place, index, item, declared)),
+      );
     }
     if (!isObject(kept)) return [];
     return fieldsOf(declared).flatMap(([key, value]): Finding[] => {
       const at = enterField(place, key);
       if (value === null || Object.hasOwn(kept, key)) return dropped(value, field(kept, key), at);
-      return [{ object, path: at.path, rule: ignoredBy(at) ? 'ignored' : 'unknown-field', ignoredBy: ignoredBy(at) }];
+      return [findingAt(object, at, ignoredBy(at) ? 'ignored' : 'unknown-field')];
     });
   };
   return dropped(intent.declared, planned, rootPlace(intent, intent.declared));

@@ -1,17 +1,19 @@
+import type { Finding } from './finding';
 import type { RuleCursor } from './ignore';
 import type { Intent } from './intent';
 import {
   field,
   fieldsOf,
   mapFields,
-  objectOf,
+  fromEntries,
   textOf,
   unlessEmpty,
   withField,
   type JsonObject,
   type Maybe,
 } from './json';
-import { enterField, ignoredBy, type Place } from './place';
+import type { Path } from './path';
+import { enterField, type Place } from './place';
 import type { Shape } from './shape';
 import { rootPlace } from './subject';
 
@@ -33,7 +35,7 @@ const keysOf = (secret: Maybe, map: 'data' | 'stringData') => fieldsOf(field(sec
 export function foldSecret(secret: JsonObject): JsonObject {
   const { stringData, ...rest } = secret;
   const folded = mapFields(stringData, (value) => toBase64(textOf(value)));
-  return unlessEmpty(folded) ? { ...rest, data: objectOf([...fieldsOf(rest.data), ...fieldsOf(folded)]) } : rest;
+  return unlessEmpty(folded) ? { ...rest, data: fromEntries([...fieldsOf(rest.data), ...fieldsOf(folded)]) } : rest;
 }
 
 /** Makes ignore rules and computed fields, which name either map, hold for the folded keys. */
@@ -55,26 +57,43 @@ export function foldPlace(root: Place, secret: JsonObject): Place {
 }
 
 /** Gives the provider `stringData` back, and keeps each drifted value out of the plan. */
-export function unfoldView(shown: JsonObject, secret: JsonObject, root: Place, drifted: Set<string>): JsonObject {
+export function unfoldView(shown: JsonObject, intent: Intent, root: Place, drifted: Set<string>): JsonObject {
+  const secret = intent.declared;
+  const changed = intent.refreshOnly ? undefined : CHANGED_VALUE;
   const isFolded = (key: string) => field(secret.stringData, key) !== undefined;
   const data = mapFields(shown.data, (value, key) => {
-    if (!isFolded(key)) return drifted.has(key) ? toBase64(CHANGED_VALUE) : value;
+    if (!isFolded(key)) return drifted.has(key) ? changed && toBase64(changed) : value;
     if (secret.data !== undefined) return field(secret.data, key);
     return value === toBase64(textOf(field(secret.stringData, key))) ? value : undefined;
   });
   const stringData = mapFields(secret.stringData, (value, key) => {
     if (!drifted.has(key)) return value;
-    return field(shown.data, key) === undefined ? undefined : CHANGED_VALUE;
+    return field(shown.data, key) === undefined ? undefined : changed;
   });
   // A key that an apply would remove shows in the plan only from a map that is declared.
   const removed = [...drifted].filter((key) => secret.data === undefined && !isFolded(key));
-  const echo = objectOf([...fieldsOf(stringData), ...removed.map((key) => [key, CHANGED_VALUE] as const)]);
+  const echo = fromEntries([...fieldsOf(stringData), ...removed.map((key) => [key, changed] as const)]);
   const computed = root.computed.some((path) => path.join() === 'stringData');
   return withField(
     withField(shown, 'data', secret.data === undefined ? unlessEmpty(data) : data),
     'stringData',
     secret.stringData === undefined || computed ? undefined : echo,
   );
+}
+
+/** A finding about a folded key names the map in which the user wrote it. */
+export function unfoldFindings(findings: readonly Finding[], ...manifests: Maybe[]): Finding[] {
+  return findings.map((finding) => {
+    const [map, key] = finding.path;
+    const folded = map === 'data' && manifests.some((each) => keysOf(each, 'stringData').includes(String(key)));
+    return folded ? { ...finding, path: finding.path.with(0, 'stringData'), steps: undefined } : finding;
+  });
+}
+
+/** Where a state's object holds `CHANGED_VALUE`. A plan may not keep it: an output could read it. */
+export function maskedPaths(object: Maybe): Path[] {
+  const masked = fieldsOf(field(object, 'data')).filter(([, value]) => value === toBase64(CHANGED_VALUE));
+  return masked.map(([key]) => ['data', key]);
 }
 
 /**
@@ -93,12 +112,18 @@ export function unfoldWrite(body: JsonObject, secret: JsonObject, live: Maybe, r
   return { ...body, data, stringData };
 }
 
-/** The keys that left `stringData` and that the write left behind: server-side apply does not remove them. */
+/**
+ * Plain Terraform writes `stringData`, and nobody owns the `data` that the server makes of it. So server-side apply
+ * leaves such a key behind. These are the ones to delete: not one that someone else has written since.
+ */
 export function leftoverKeys(intent: Intent, written: JsonObject): string[] {
   const wanted = foldSecret(intent.declared).data;
-  const data = enterField(foldPlace(rootPlace(intent, written), intent.declared), 'data');
-  const left = (key: string) => field(wanted, key) === undefined && field(written.data, key) !== undefined;
-  return keysOf(intent.prior, 'stringData').filter(
-    (key) => left(key) && !ignoredBy(data) && !ignoredBy(enterField(data, key)),
+  const { owners } = rootPlace(intent, written);
+  const left = fieldsOf(intent.prior?.stringData).filter(
+    ([key, value]) =>
+      field(wanted, key) === undefined &&
+      field(written.data, key) === toBase64(textOf(value)) &&
+      ['data', 'stringData'].every((map) => !owners.field(map).field(key).other),
   );
+  return left.map(([key]) => key);
 }

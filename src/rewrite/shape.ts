@@ -17,6 +17,10 @@ export interface Shape {
   readonly default?: Maybe;
   /** The value may be stored in another spelling. */
   readonly spelling?: 'quantity' | 'duration';
+  /** The fields of a list item that the server allocates once, and that users rely on to stay. */
+  readonly allocated?: readonly string[];
+  /** At the root: a definition, and no Go type, says what is stored. */
+  readonly custom?: boolean;
 }
 
 export const FREE: Shape = { form: 'free' };
@@ -24,6 +28,7 @@ export const FREE: Shape = { form: 'free' };
 export const fieldShape = (shape: Shape, key: string): Shape => shape.fields?.get(key) ?? shape.element ?? FREE;
 export const itemShape = (shape: Shape): Shape => shape.element ?? FREE;
 
-export function isAtomic(shape: Shape, value: Maybe): boolean {
-  return Array.isArray(value) ? !shape.keys : shape.atomic === true;
+/** A scalar or an atomic value: it has one set of owners, and an apply replaces all of it. */
+export function isWhole(shape: Shape, value: Maybe): boolean {
+  return Array.isArray(value) ? !shape.keys : typeof value !== 'object' || shape.atomic === true;
 }

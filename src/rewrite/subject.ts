@@ -1,4 +1,5 @@
 import { computedPaths } from './computed';
+import { formerOwners } from './former-owners';
 import { cursorsFor } from './ignore';
 import { isSecret, refOf, type Intent } from './intent';
 import { mapFields, withField, type JsonObject, type Maybe } from './json';
@@ -27,13 +28,14 @@ export function withBookkeeping(content: JsonObject, live: JsonObject): JsonObje
 }
 
 export function rootPlace(intent: Intent, live: Maybe): Place {
+  const { declared, shape } = intent;
+  const owners = Owners.of(live, intent.fieldManager);
+  const root = { path: [], steps: [], shape, owners, inAtomic: false, rules: [], computed: [] };
   return {
-    path: [],
-    shape: intent.shape,
-    owners: Owners.of(live, intent.fieldManager),
-    inAtomic: false,
-    rules: cursorsFor(refOf(intent.declared), intent.declared, intent.ignore),
-    computed: computedPaths(intent.computedFields, intent.shape, intent.declared, live),
+    ...root,
+    owners: owners.withFormer(formerOwners(declared, live, root)),
+    rules: cursorsFor(refOf(declared), declared, intent.ignore),
+    computed: computedPaths(intent.computedFields, shape, declared, live),
   };
 }
 

@@ -2,7 +2,8 @@ import { Comparison, type Reveal } from './compare';
 import { isDrift, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
 import { field, fieldsOf, isObject, type JsonObject } from './json';
-import { foldPlace, foldSecret, unfoldView } from './secret';
+import { foldPlace, foldSecret, unfoldFindings, unfoldView } from './secret';
+import type { Defaults, Suspect } from './strays';
 import { contentOf, declaresSecret, rootPlace, withBookkeeping } from './subject';
 
 /** What the provider is shown of a live object. */
@@ -10,43 +11,45 @@ export interface View {
   readonly object: JsonObject;
   readonly findings: readonly Finding[];
   readonly reveals: readonly Reveal[];
+  /** A dry run could change this view. */
+  readonly inDoubt: boolean;
+  /** So could `defaults` for these. */
+  readonly suspects: readonly Suspect[];
 }
 
-/**
- * `dryRun` is what an apply would make of the live object. Leave it out at first: if no finding is drift, it cannot
- * change the result. The answer to a real write is its own dry run.
- */
-export function view(intent: Intent, live: JsonObject, dryRun?: JsonObject): View {
-  const { declared } = intent;
+/** `dryRun` is what a forced apply would make of the live object. The answer to a real write is its own dry run. */
+export function view(intent: Intent, live: JsonObject, dryRun?: JsonObject, defaults?: Defaults): View {
+  const { declared, recorded } = intent;
   const root = rootPlace(intent, live);
-  const comparison = new Comparison(refOf(declared), dryRun !== undefined);
-  const compare = (wanted: JsonObject, place = root) =>
-    comparison.object(contentOf(wanted), contentOf(live), dryRun, place);
+  const comparison = new Comparison(intent, dryRun !== undefined, defaults);
+  const secret = declaresSecret(intent);
+  const shown = comparison.object(
+    contentOf(secret ? foldSecret(declared) : declared),
+    { live: contentOf(live), dry: dryRun, recorded, livePath: [] },
+    secret ? foldPlace(root, declared) : root,
+  );
+  const { findings, reveals, suspects } = comparison;
+  const inDoubt = comparison.presumed || findings.some(isDrift);
+  if (!secret) return { object: withBookkeeping(shown, live), findings, reveals, inDoubt, suspects };
 
-  if (!declaresSecret(intent)) {
-    const object = withBookkeeping(compare(declared), live);
-    return { object, findings: comparison.findings, reveals: comparison.reveals };
-  }
-  const shown = compare(foldSecret(declared), foldPlace(root, declared));
-  const inData = comparison.findings.filter((finding) => finding.path[0] === 'data');
-  const drifted = inData.filter(isDrift).flatMap(({ path, declared: lost }) => {
-    return isObject(lost) ? Object.keys(lost) : path.slice(1).map(String);
+  const inData = findings.filter((finding) => finding.path[0] === 'data');
+  const drifted = inData.filter(isDrift).flatMap(({ path, declared: lost, live: found }) => {
+    return path.length > 1 ? path.slice(1).map(String) : Object.keys([lost, found].find(isObject) ?? {});
   });
   const masked = drifted.filter(
     (key) => !intent.mayBeCopied || field(declared.stringData, key) !== undefined || declared.data === undefined,
   );
   const mentioned = new Set(inData.map(({ path }) => path[1]));
   const folded = fieldsOf(declared.stringData).filter(([key]) => !mentioned.has(key));
-  const isFolded = ({ path }: Finding) =>
-    path[0] === 'data' && field(declared.stringData, String(path[1])) !== undefined;
   return {
-    object: withBookkeeping(unfoldView(shown, declared, root, new Set(masked)), live),
+    object: withBookkeeping(unfoldView(shown, intent, root, new Set(masked)), live),
     findings: [
-      ...comparison.findings.map((each) =>
-        isFolded(each) ? { ...each, path: each.path.with(0, 'stringData') } : each,
-      ),
+      ...unfoldFindings(findings, declared),
       ...folded.map(([key]): Finding => ({ object: refOf(declared), path: ['stringData', key], rule: 'string-data' })),
     ],
-    reveals: [],
+    // A revealed value would be printed in the plan.
+    reveals: reveals.filter(({ path }) => path[0] !== 'data'),
+    inDoubt,
+    suspects,
   };
 }

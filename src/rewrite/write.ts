@@ -1,10 +1,11 @@
-import { align, isEdited, itemAt, unaligned } from './align';
-import type { Intent } from './intent';
+import { align, itemAt, nameOfItem, unaligned } from './align';
+import { covers, isEdited, isFilledIn } from './covers';
+import { findingAt, type Finding } from './finding';
+import { refOf, type Intent } from './intent';
 import {
   equal,
   field,
   isAbsent,
-  isHollow,
   isObject,
   itemsOf,
   mapFields,
@@ -13,40 +14,43 @@ import {
   type JsonObject,
   type Maybe,
 } from './json';
-import { ownedPart } from './owned';
-import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
-import { foldPlace, foldSecret, unfoldWrite } from './secret';
-import { isAtomic } from './shape';
+import { allocations, isRenamed, lineage } from './lineage';
+import { ownedPart, unrecordedPart } from './owned';
+import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
+import { foldPlace, foldSecret, unfoldFindings, unfoldWrite } from './secret';
+import { isWhole } from './shape';
 import { provenRespelling } from './spelling';
 import { contentOf, declaresSecret, rootPlace } from './subject';
 
-export interface Write {
+/** What an apply sends. */
+export interface Patch {
   readonly body: JsonObject;
   /** An unchanged declaration differs from a value that someone else owns. A dry run tells if that is only spelling. */
   readonly contested: boolean;
+  /** The edits that it leaves out, and the other managers' values that it replaces unseen. */
+  readonly findings: readonly Finding[];
 }
 
 /** The body of a real apply. `dryRun` is the result of a forced dry run of this write, if there was one. */
-export function buildWrite(intent: Intent, live: JsonObject | undefined, dryRun?: JsonObject): Write {
-  return build(new WriteBuilder(intent.prior === undefined, dryRun !== undefined), intent, live, dryRun);
-}
-
-/** The body of the dry run that asks what an apply of the unchanged manifest would do. */
-export function buildProbe(intent: Intent, live: JsonObject): JsonObject {
-  return build(new WriteBuilder(false, false), { ...intent, prior: intent.declared }, live).body;
-}
-
-function build(builder: WriteBuilder, intent: Intent, live: JsonObject | undefined, dry?: JsonObject): Write {
+export function buildWrite(intent: Intent, live: JsonObject | undefined, dryRun?: JsonObject): Patch {
   const { declared } = intent;
+  const builder = new WriteBuilder(intent, dryRun !== undefined);
   const prior = live && intent.prior;
   const root = rootPlace(intent, live);
-  const sides = { live: live && contentOf(live), dry };
+  const sides = { live: live && contentOf(live), dry: dryRun, recorded: intent.recorded };
   if (!declaresSecret(intent)) {
-    return { body: builder.object(declared, { ...sides, prior }, root), contested: builder.contested };
+    const body = builder.object(declared, { ...sides, prior }, root);
+    return { body, contested: builder.contested, findings: builder.findings };
   }
   const place = foldPlace(root, declared);
   const folded = builder.object(foldSecret(declared), { ...sides, prior: prior && foldSecret(prior) }, place);
-  return { body: unfoldWrite(folded, declared, live, place), contested: builder.contested };
+  const findings = unfoldFindings(builder.findings, declared, prior);
+  return { body: unfoldWrite(folded, declared, live, place), contested: builder.contested, findings };
+}
+
+/** The body of the dry run that asks what a forced apply of the unchanged manifest would do. */
+export function buildProbe(intent: Intent, live: JsonObject): JsonObject {
+  return buildWrite({ ...intent, prior: intent.declared, force: true }, live).body;
 }
 
 /** The values that stand beside a declared one. */
@@ -54,22 +58,24 @@ interface Sides {
   readonly prior: Maybe;
   readonly live: Maybe;
   readonly dry: Maybe;
-  /** This lies in an atomic value, or in an item of one, that is declared otherwise than before. */
-  readonly edited?: boolean;
+  readonly recorded: Maybe;
 }
 
-const sidesOf = ({ prior, live, dry, edited }: Sides, key: string): Sides => ({
-  edited,
+const NEW: Sides = { prior: undefined, live: undefined, dry: undefined, recorded: undefined };
+
+const sidesOf = ({ prior, live, dry, recorded }: Sides, key: string): Sides => ({
   prior: field(prior, key),
   live: field(live, key),
   dry: field(dry, key),
+  recorded: field(recorded, key),
 });
 
 class WriteBuilder {
   contested = false;
+  readonly findings: Finding[] = [];
 
   constructor(
-    private readonly imported: boolean,
+    private readonly intent: Intent,
     private readonly judged: boolean,
   ) {}
 
@@ -82,66 +88,111 @@ class WriteBuilder {
   }
 
   private value(declared: Json, sides: Sides, place: Place): Maybe {
-    const { prior, live, dry } = sides;
-    const unchanged = () => equal(declared, prior);
-    // While the live value is the one that was declared, there is nothing to protect.
-    if ((ignoredBy(place) && !equal(prior, live)) || (isComputed(place) && unchanged())) {
+    const { prior, live } = sides;
+    const edited = () => isEdited(declared, prior, live, place.shape, !this.intent.prior);
+    if ((ignoredBy(place) && !edited()) || (isComputed(place) && equal(declared, prior))) {
       return equal(declared, live) ? declared : leaveAsItIs(live, place);
     }
     if (provenRespelling(declared, live, place.shape) && place.owners.other) return live;
+    const whole = isWhole(place.shape, declared);
+    if (whole && ignoredBy(place)) {
+      const theirs = place.owners.other && !isAbsent(live) && !equal(declared, live);
+      return theirs ? this.notWritten(declared, live, place) : declared;
+    }
 
     let built = declared;
-    if (isObject(declared)) {
-      const whole = place.shape.atomic || (place.inAtomic && typeof place.path.at(-1) === 'number');
-      const edited = sides.edited || (whole && isEdited(declared, prior, live, this.imported));
-      built = this.object(declared, { ...sides, edited }, place);
-    } else if (Array.isArray(declared)) built = this.list(declared, sides, place);
+    if (isObject(declared)) built = this.object(declared, sides, place);
+    else if (Array.isArray(declared)) built = this.list(declared, sides, place);
+    if (!whole || place.inAtomic || !place.owners.other || isAbsent(live) || equal(built, live)) return built;
+    if (!this.intent.prior || !edited()) this.contested = true;
+    return this.againstOwner(declared, built, sides, place);
+  }
 
-    const ownedWhole = !place.inAtomic && (typeof declared !== 'object' || isAtomic(place.shape, declared));
-    if (!ownedWhole || !place.owners.other || isAbsent(live) || equal(built, live)) return built;
-    if (this.imported || unchanged()) this.contested = true;
-    return this.judged && equal(live, dry) ? live : built;
+  /** Another manager owns this value, and holds something else than `built`. */
+  private againstOwner(declared: Json, built: Json, { prior, live, dry, recorded }: Sides, place: Place): Maybe {
+    if (this.judged && equal(live, dry)) return live;
+    const dropsNothing = covers(declared, withoutIgnored(prior ?? null, place), place.shape);
+    if (!this.intent.force) return dropsNothing && isFilledIn(built, live, dry, place) ? live : built;
+    // Until now no apply could remove what an operator had filled in, so no refresh has shown it.
+    if (this.intent.newlyForced && !covers(recorded, withoutIgnored(live ?? null, place), place.shape))
+      this.findings.push(findingAt(refOf(this.intent.declared), place, 'displaced', declared, live));
+    return built;
   }
 
   private list(declared: Json[], sides: Sides, place: Place): Json[] {
-    const [prior, live, dry] = [itemsOf(sides.prior), itemsOf(sides.live), itemsOf(sides.dry)];
-    const inLive = align(declared, live, place.shape);
-    const inDry = align(declared, dry, place.shape);
-    const priorInLive = equal(prior, declared) ? inLive : align(prior, live, place.shape);
-    const priorOf = new Map(priorInLive.map((index, at) => [index, prior[at]]));
+    const { shape } = place;
+    const [live, dry, recorded] = [itemsOf(sides.live), itemsOf(sides.dry), itemsOf(sides.recorded)];
+    // After an import, each item that the cluster has counts as declared before.
+    const imported = !this.intent.prior;
+    const prior = imported ? live : itemsOf(sides.prior);
+    const origins = imported && !shape.keys ? align(declared, live, shape, false) : lineage(declared, prior, shape);
+    const priorInLive = align(prior, live, shape).map((at, index) =>
+      // Position alone may pair `a`, which someone removed, with the `z` that they added.
+      shape.keys || nameOfItem(prior[index]) === nameOfItem(itemAt(live, at)) ? at : undefined,
+    );
+    const byKey = shape.keys && align(declared, live, shape);
+    const [inDry, inRecorded] = [align(declared, dry, shape), align(declared, recorded, shape)];
 
     const wanted = declared.map((item, index) => {
-      const priorItem = inLive[index] === undefined ? undefined : priorOf.get(inLive[index]);
-      // Without keys, a new item may be aligned with a stranger, whose fields it must not take over.
-      const stranger = !place.shape.keys && !this.imported && priorItem === undefined;
-      const liveItem = stranger ? undefined : itemAt(live, inLive[index]);
-      const itemSides = { edited: sides.edited, prior: priorItem, live: liveItem, dry: itemAt(dry, inDry[index]) };
-      return this.value(item, itemSides, enterItem(place, index, liveItem ?? item));
+      const origin = origins[index];
+      const [before, stored] = [itemAt(prior, origin), origin === undefined ? undefined : priorInLive[origin]];
+      const same = origin !== undefined && !isRenamed(item, before, shape);
+      const position = byKey ? byKey[index] : same ? stored : undefined;
+      const at = enterItem(place, index, itemAt(live, position) ?? item, live);
+      const itemSides = {
+        prior: same && !imported ? before : undefined,
+        live: itemAt(live, position),
+        dry: itemAt(dry, inDry[index]),
+        recorded: itemAt(recorded, inRecorded[index]),
+      };
+      // An item that has gone from the cluster comes back complete, unless it is ignored itself.
+      const value = this.value(item, position === undefined && !ignoredBy(at) ? NEW : itemSides, at);
+      const allocated = same ? {} : allocations(item, itemAt(live, stored), declared, shape);
+      return { position, value: isObject(value) ? { ...allocated, ...value } : value };
     });
-    const ignored = unaligned(live, inLive).map(([index, item]) => {
-      const at = enterItem(place, index, item);
-      return ignoredBy(at) ? leaveAsItIs(item, at) : undefined;
-    });
-    return [...wanted, ...ignored].filter((item) => item !== undefined);
+
+    const priorAt = new Map(imported ? [] : priorInLive.map((at, index) => [at, prior[index]]));
+    const positions = wanted.map(({ position }) => position);
+    const items = wanted.flatMap(({ value }) => (value === undefined ? [] : [value]));
+    for (const [index, item] of unaligned(live, positions)) {
+      const at = enterItem(place, index, item, live);
+      if (!ignoredBy(at)) continue;
+      const kept = priorAt.has(index) ? this.removedWhole(item, at) : leaveAsItIs(item, at);
+      if (kept !== undefined) items.splice(index, 0, kept);
+    }
+    return items;
   }
 
   private undeclared(sides: Sides, place: Place, parent: Place): Maybe {
-    const { prior, live } = sides;
-    if (ignoredBy(place)) return leaveAsItIs(live, place);
-    if (!isAbsent(prior)) {
-      // It left the manifest, and goes with the defaults in it, which may not be valid by themselves.
-      const isStruct = place.shape.form === 'struct' && !place.shape.atomic && !place.inAtomic;
-      return isStruct ? ignoredWithin(live, place) : undefined;
-    }
-    if (parent.shape.form !== 'struct') {
-      // An operator's Go types pad a free-form list with `resources: {}`, and would at once do so again.
-      return parent.shape.form === 'free' && place.inAtomic && !place.owners.person && isHollow(live)
-        ? live
-        : undefined;
-    }
-    // An edit outdates the defaults beside it. And sending what someone else wrote would make it Terraform's, and hide it.
-    const dropped = place.inAtomic && (sides.edited || !(place.owners.terraform || this.imported));
-    return dropped ? ignoredWithin(live, place) : leaveAsItIs(live, place);
+    const { prior, live, recorded } = sides;
+    if (!isAbsent(prior)) return this.removed(prior, live, place);
+    if (ignoredBy(place) || place.inAtomic || parent.shape.form !== 'struct') return ignoredWithin(live, place);
+    // Plain Terraform sends back all that it reads, and so owns a Job's selector, which an apply may not drop.
+    const lost = this.intent.recorded && unrecordedPart(live, recorded, place) !== undefined;
+    return lost ? ignoredWithin(live, place) : ownedPart(live, place);
+  }
+
+  /** It left the manifest, and goes with the defaults in it, which may not be valid by themselves. */
+  private removed(prior: Json, live: Maybe, place: Place): Maybe {
+    if (isAbsent(live) || place.rules.length === 0) return undefined;
+    if (Array.isArray(prior) && !isWhole(place.shape, prior))
+      return unlessEmpty(this.list([], { ...NEW, prior, live }, place));
+    if (!isObject(prior) || place.inAtomic || place.shape.atomic)
+      return ignoredBy(place) && this.removedWhole(live, place);
+    const kept = mapFields(live, (value, key) => {
+      const [before, at] = [field(prior, key), enterField(place, key)];
+      return isAbsent(before) ? ignoredWithin(value, at) : this.removed(before, value, at);
+    });
+    return unlessEmpty(kept);
+  }
+
+  private removedWhole(live: Json, place: Place): Maybe {
+    return place.owners.other ? this.notWritten(undefined, live, place) : undefined;
+  }
+
+  private notWritten(declared: Maybe, live: Maybe, place: Place): Maybe {
+    this.findings.push(findingAt(refOf(this.intent.declared), place, 'not-written', declared, live));
+    return leaveAsItIs(live, place);
   }
 }
 

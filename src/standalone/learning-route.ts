@@ -65,20 +65,21 @@ export class LearningRoute implements Route {
     const [{ live, refused }, remembered] = await Promise.all([readBeforeWrite(target), this.memory.recall(path)]);
     if (refused) return refused;
 
-    const fieldManager = queryOf(request).get('fieldManager') ?? '';
+    const query = queryOf(request);
+    const manager = { fieldManager: query.get('fieldManager') ?? '', force: query.get('force') === 'true' };
     const learnt = unlessItThrows(this.log, object, () => {
       const known = live && remembered && this.intentOf(remembered, live, target.shape);
       const lastRead = live && this.served.get(path);
       const served = lastRead ? parseObject(lastRead) : known ? view(known, live).object : live;
       const declared = normalize(body, target.shape, body);
-      const sent = { ...this.intent(declared, target.shape, fieldManager), prior: known?.declared };
+      const sent = { ...this.intent(declared, target.shape, manager), prior: known?.declared };
       return { write: { sent, live, served }, intent: learnIntent({ sent, live, served }) };
     });
     if (!learnt) return this.upstream.send(request);
 
     const { reply, view: shown } = await apply(target, request, learnt.intent, live);
     if (!shown) return reply;
-    await this.memory.remember(path, uidOf(shown.object), fieldManager, learnt.intent.declared);
+    await this.memory.remember(path, uidOf(shown.object), learnt.intent);
     const conformed = unlessItThrows(this.log, object, () => toBytes(conformToWrite(learnt.write, shown.object)));
     return this.finish(path, { view: shown, reply: { ...reply, body: conformed ?? reply.body } });
   }
@@ -99,15 +100,17 @@ export class LearningRoute implements Route {
   }
 
   private intentOf(
-    { uid, sealed, unsealed, salt, fieldManager }: Remembered,
+    { uid, sealed, unsealed, salt, fieldManager, force }: Remembered,
     live: JsonObject,
     shape: Shape,
   ): Intent | undefined {
-    return uid === uidOf(live) ? this.intent(unsealed ?? unseal(sealed, salt, live), shape, fieldManager) : undefined;
+    return uid === uidOf(live)
+      ? this.intent(unsealed ?? unseal(sealed, salt, live), shape, { fieldManager, force })
+      : undefined;
   }
 
   /** `computed_fields` is not to be seen from here. Assuming none is right whatever it is. */
-  private intent(declared: JsonObject, shape: Shape, fieldManager: string): Intent {
-    return { shape, declared, fieldManager, computedFields: [], mayBeCopied: true, ignore: this.ignore };
+  private intent(declared: JsonObject, shape: Shape, manager: Pick<Intent, 'fieldManager' | 'force'>): Intent {
+    return { shape, declared, ...manager, computedFields: [], mayBeCopied: true, ignore: this.ignore };
   }
 }

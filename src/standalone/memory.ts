@@ -6,7 +6,7 @@ import { LRUCache } from 'lru-cache';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '../errors';
 import type { Reporter } from '../report/report';
-import { isSecret, refOf } from '../rewrite/intent';
+import { isSecret, refOf, type Intent } from '../rewrite/intent';
 import { isObject, type JsonObject } from '../rewrite/json';
 import { parseObject, toBytes } from '../wire/json';
 import { seal } from './seal';
@@ -17,6 +17,7 @@ export interface Remembered {
   /** An object that was deleted and made again is another object. */
   readonly uid: string;
   readonly fieldManager: string;
+  readonly force: boolean;
   readonly salt: string;
   readonly sealed: JsonObject;
   /** A Secret as it was declared, while this process still has it. */
@@ -67,7 +68,7 @@ export class Memory {
     return this.read(this.fileOf(path));
   }
 
-  async remember(path: string, uid: string, fieldManager: string, declared: JsonObject): Promise<void> {
+  async remember(path: string, uid: string, { fieldManager, force, declared }: Intent): Promise<void> {
     const salt = randomBytes(16).toString('hex');
     if (isSecret(refOf(declared))) this.secrets.set(salt, toBytes(declared));
     const entry = {
@@ -76,6 +77,7 @@ export class Memory {
       path,
       uid,
       fieldManager,
+      force,
       salt,
       declared: seal(declared, salt),
     };
@@ -105,11 +107,12 @@ export class Memory {
       codeOf(error) === 'ENOENT' ? undefined : Buffer.alloc(0),
     );
     if (!bytes) return undefined;
-    const { version, uid, fieldManager, salt, declared } = parseObject(bytes) ?? {};
+    const { version, uid, fieldManager, force, salt, declared } = parseObject(bytes) ?? {};
     const texts = typeof uid === 'string' && typeof fieldManager === 'string' && typeof salt === 'string';
     if (version === VERSION && texts && isObject(declared)) {
       const kept = this.secrets.get(salt);
-      return { uid, fieldManager, salt, sealed: declared, unsealed: kept && parseObject(kept) };
+      // An entry need not say whether the apply was forced. Presuming so hides the least.
+      return { uid, fieldManager, force: force !== false, salt, sealed: declared, unsealed: kept && parseObject(kept) };
     }
     this.reporter.notice(`${file} is damaged, and is skipped. The next apply of its object replaces it.`);
     return undefined;

@@ -52,3 +52,7 @@ export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>
 
 export const appliesSavedPlan = ({ subcommand, operands }: Invocation): boolean =>
   subcommand === 'apply' && operands.length > 0;
+
+/** No plan of a resource follows its refresh. */
+export const refreshesOnly = ({ subcommand, flags }: Invocation): boolean =>
+  subcommand === 'refresh' || /^(1|t|true)$/i.test(flags.get('refresh-only') ?? '');

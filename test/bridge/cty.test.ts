@@ -10,7 +10,7 @@ import {
   type Type,
   type Value,
 } from '../../src/bridge/cty';
-import { fillUnknowns, withJsonAt, withUnknowns } from '../../src/bridge/cty-edit';
+import { fillUnknowns, withJsonAt, withForecasts } from '../../src/bridge/cty-edit';
 import { Message } from '../../src/wire/protobuf';
 import { test } from '../support/test';
 
@@ -57,5 +57,5 @@ test('an edit changes only the types on its path', () => {
   const edited = withJsonAt(value, ['edited', 0, 'b'], 'x');
   assert.equal(edited.type, objectType({ edited: infer([{ a: 1, b: 'x' }]).type, kept: list }));
   assert.equal(toJson(withJsonAt(edited, ['edited', 0, 'a'], undefined)), { edited: [{ b: 'x' }], kept: [{ a: 1 }] });
-  assert.equal(withUnknowns(value, [['kept', 0, 'a']]), { edited: [{ a: 1 }], kept: [{ a: UNKNOWN }] });
+  assert.equal(withForecasts(value, [{ path: ['kept', 0, 'a'] }]), { edited: [{ a: 1 }], kept: [{ a: UNKNOWN }] });
 });

@@ -17,7 +17,7 @@ test('what no apply can mend is a warning on the resource, and --strict fails wi
   const { text } = await ws.expect(1, ws.tfk(['--strict', 'apply', '-auto-approve']));
   assert.match(
     text,
-    /Warning: tfk: Deployment \S+ \/spec\/template\/spec\/containers\/0\/image: the cluster replaces the declared value with kubernetes_manifest.api,/,
+    /Warning: tfk: Deployment \S+ \/spec\/template\/spec\/containers\/api\/image: the cluster replaces the declared value with kubernetes_manifest.api,/,
   );
   assert.match(text, 'declared: "api:1" live: "mirror/api:1"');
   assert.match(text, /Warning: [^:]+: \S+ \S+ \S+hostnameOverride: the cluster drops/);
@@ -52,8 +52,8 @@ test("a person's edits are warned of, and a controller's are counted", async () 
   ]);
   const { text } = await ws.settled();
   assert.match(text, /\/metadata\/labels\/tier: the declared value has changed.*?declared: "gold" live: "tin"/);
-  assert.match(text, '/containers/0/command: added by hand');
-  assert.match(text, /\/containers\/1: added by hand.*?"debug".*?kubectl-patch/);
+  assert.match(text, '/containers/api/command: added by hand');
+  assert.match(text, /\/containers\/debug: added by hand.*?"debug".*?kubectl-patch/);
 });
 
 test('an ignored path is neither shown nor overwritten, and --explain names the rules', async () => {

@@ -1,18 +1,18 @@
 import * as assert from 'uvu/assert';
 import { toPointer } from '../../src/rewrite/path';
 import { droppedFields } from '../../src/rewrite/plan';
-import { unknownPaths } from '../../src/rewrite/unknowns';
-import { intentOf, SHAPE, thing } from '../support/intents';
+import { forecasts } from '../../src/rewrite/unknowns';
+import { ALLOCATING, intentOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 
 const inherited = (declared: object, before: object, partlyUnknown = false, prior?: object) =>
-  unknownPaths({
+  forecasts({
     manifest: thing(declared),
     priorManifest: prior && thing(prior),
     before: thing(before),
     shape: SHAPE,
     partlyUnknown,
-  }).map(toPointer);
+  }).map(({ path }) => toPointer(path));
 
 test('an item that moved inherits nothing, and one that stayed keeps its values', () => {
   const prior = { ports: [{ port: 443, protocol: 'TCP', node: 1 }] };
@@ -53,4 +53,21 @@ test('a declared field that the plan lacks is found, unless it is null, ignored 
     ).map(({ rule, path }) => `${rule} ${toPointer(path)}`);
   assert.equal(found([]), ['unknown-field /spec/containers/0/imag']);
   assert.equal(found([{ path: '/**/imag', source: 'file:1' }]), ['ignored /spec/containers/0/imag']);
+});
+
+test('what the server allocated to an item stays known, through an edit of its key and through a move', () => {
+  const before = { ports: [1, 2].map((port) => ({ port, protocol: 'TCP', node: 30_000 + port })) };
+  const nodes = (...ports: number[]) => {
+    const [manifest, priorManifest] = [ports, [1, 2]].map((all) => thing({ ports: all.map((port) => ({ port })) }));
+    const found = forecasts({
+      manifest,
+      priorManifest,
+      before: thing(before),
+      shape: ALLOCATING,
+      partlyUnknown: false,
+    });
+    const last = new Map(found.filter(({ path }) => path.at(-1) === 'node').map(({ path, value }) => [path[2], value]));
+    return [...last.values()];
+  };
+  assert.equal([nodes(1, 9), nodes(2), nodes(8, 9)], [[30_002], [30_002], [undefined, undefined]]);
 });

@@ -6,7 +6,7 @@ import { equal } from '../../src/rewrite/json';
 import { valueAt } from '../../src/rewrite/path';
 import { view } from '../../src/rewrite/view';
 import { buildProbe, buildWrite } from '../../src/rewrite/write';
-import { intentOf, thing } from '../support/intents';
+import { intentOf, owned, thing } from '../support/intents';
 import { test } from '../support/test';
 
 const holds = (property: fc.IProperty<any>) => fc.assert(property, { seed: 20_240_229, numRuns: 400 });
@@ -61,10 +61,27 @@ function stored(declared) {
   return live;
 }
 
+/** Gives each field of the spec to one of several managers. */
+const managers = fc.array(fc.constantFrom('Terraform', 'operator', 'kubectl-edit', 'applier'), {
+  minLength: 8,
+  maxLength: 8,
+});
+function managed(live, chosen: string[]) {
+  const claims = (value, path: string): string[] => {
+    if (path === 'spec/containers')
+      return value.flatMap((item) => Object.keys(item).map((key) => `${path}/k:{"name":"${item.name}"}/${key}`));
+    if (typeof value !== 'object' || Array.isArray(value)) return [path];
+    return Object.entries(value).flatMap(([key, each]) => (key.includes('/') ? [] : claims(each, `${path}/${key}`)));
+  };
+  const owners = {};
+  Object.entries(live).forEach(([key, value], at) => (owners[chosen[at]] ??= []).push(...claims(value, `spec/${key}`)));
+  return owned(thing(live), owners);
+}
+
 test('no rewrite mutates its input', () => {
   holds(
-    fc.property(spec, spec, spec, (a, b, c) => {
-      const [intent, live, dry] = [intentOf(thing(a), { prior: thing(c) }), thing(b), thing(c)];
+    fc.property(spec, spec, spec, managers, (a, b, c, chosen) => {
+      const [intent, live, dry] = [intentOf(thing(a), { prior: thing(c) }), managed(b, chosen), thing(c)];
       const before = structuredClone([intent, live, dry]);
       [intent.declared, intent.prior, live, dry].forEach(frozen);
       view(intent, live, dry);
@@ -91,8 +108,8 @@ test('a rewrite is idempotent', () => {
 
 test('respellings and additions that an apply would leave are always hidden', () => {
   holds(
-    fc.property(spec, (declared) => {
-      const live = thing(stored(declared));
+    fc.property(spec, managers, (declared, chosen) => {
+      const live = managed(stored(declared), chosen);
       const { object, findings } = view(intentOf(thing(declared)), live, live);
       assert.equal(object.spec, declared);
       assert.equal(findings.filter(isDrift), []);
@@ -100,25 +117,40 @@ test('respellings and additions that an apply would leave are always hidden', ()
   );
 });
 
-test('a changed or deleted declared value is never hidden, with or without a dry run', () => {
+test('a changed or deleted declared value is never hidden, whoever owns it, with or without a dry run', () => {
   holds(
-    fc.property(spec, fc.nat(), fc.boolean(), fc.boolean(), (declared, choice, deleted, judged) => {
+    fc.property(spec, fc.nat(), fc.boolean(), fc.boolean(), managers, (declared, choice, deleted, judged, chosen) => {
       const paths = leafPaths(declared);
       fc.pre(paths.length > 0);
       const path = paths[choice % paths.length];
       const changed = structuredClone(declared);
       const parent: any = valueAt(changed, path.slice(0, -1));
+      fc.pre(path[0] !== 'containers' || path.at(-1) !== 'name');
       if (!deleted) parent[path.at(-1)!] = path[0] === 'limits' ? '9Gi' : 'changed';
       else if (Array.isArray(parent)) parent.splice(Number(path.at(-1)), 1);
       else delete parent[path.at(-1)!];
 
-      const { object, findings } = view(
-        intentOf(thing(declared)),
-        thing(stored(changed)),
-        judged ? thing(stored(declared)) : undefined,
-      );
+      // Without a dry run every addition is drift too, which would pass for the change.
+      const look = (live) =>
+        judged
+          ? view(intentOf(thing(declared)), managed(stored(live), chosen), thing(stored(declared)))
+          : view(intentOf(thing(declared)), managed(live, chosen));
+      assert.not.ok(look(declared).findings.some(isDrift));
+      const { object, findings } = look(changed);
       assert.ok(findings.some(isDrift));
       assert.not.ok(equal(object.spec, declared));
+    }),
+  );
+});
+
+test('with force, a write holds every declared value, whoever owns the live one', () => {
+  holds(
+    fc.property(spec, spec, spec, managers, (declared, prior, live, chosen) => {
+      const { body } = buildWrite(
+        intentOf(thing(declared), { prior: thing(prior), force: true }),
+        managed(live, chosen),
+      );
+      for (const path of leafPaths(declared)) assert.is(valueAt(body.spec, path), valueAt(declared, path));
     }),
   );
 });

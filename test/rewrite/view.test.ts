@@ -1,8 +1,9 @@
 import * as assert from 'uvu/assert';
+import { isDrift, rulePathOf } from '../../src/rewrite/finding';
 import { toPointer } from '../../src/rewrite/path';
 import { CHANGED_VALUE } from '../../src/rewrite/secret';
 import { view } from '../../src/rewrite/view';
-import { intentOf, owned, secretOf, thing } from '../support/intents';
+import { intentOf, owned, secretOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 
 const rules = ({ findings }) => findings.map(({ rule, path }) => `${rule} ${toPointer(path)}`);
@@ -26,11 +27,26 @@ test("a duration is respelt only into Go's form, and never in a field called val
   assert.equal(rules(shown({ note: '60s' }, { note: '1m' })), ['unproven /spec/note']);
 });
 
-test('an absent zero is excused by ownership, and a different value is not', () => {
-  const intent = intentOf(thing({ on: false }));
-  assert.equal(rules(view(intent, owned(thing({}), { Terraform: ['spec/on'] }))), ['omitted-zero /spec/on']);
+test("a built-in kind's absent zero is presumed omitted while Terraform owns it, until a dry run tells", () => {
+  const intent = intentOf(thing({ on: false }), { shape: { ...SHAPE, custom: false } });
+  const ours = owned(thing({}), { Terraform: ['spec/on'] });
+  assert.equal(rules(view(intent, ours)), ['omitted-zero /spec/on']);
+  assert.ok(view(intent, ours).inDoubt);
+  assert.equal(rules(view(intent, ours, thing({ on: false }))), ['drift /spec/on']);
   assert.equal(rules(view(intent, owned(thing({}), { other: ['spec/on'] }))), ['unproven /spec/on']);
   assert.equal(rules(view(intent, owned(thing({ on: true }), { Terraform: ['spec/on'] }))), ['unproven /spec/on']);
+});
+
+test('in a custom resource, zero and absent differ, and so do 80 and "80"', () => {
+  const [intent, ours] = [intentOf(thing({ on: false })), owned(thing({}), { Terraform: ['spec/on'] })];
+  assert.equal(
+    [rules(view(intent, ours)), rules(view(intent, ours, ours))],
+    [['unproven /spec/on'], ['pruned /spec/on']],
+  );
+  assert.equal(shown({ port: 80 }, { port: '80' }, { port: 80 }).reveals, [
+    { path: ['spec', 'port'], value: undefined },
+  ]);
+  assert.equal(shown({ port: 80 }, { port: '80' }, { port: '80' }).reveals, []);
 });
 
 test('the dry run decides path by path', () => {
@@ -79,13 +95,70 @@ test('an order that an apply would restore shows', () => {
   assert.equal(shown(declared, reversed, declared).object.spec, reversed);
 });
 
-test("a field that an apply would remove from another manager's atomic list is revealed", () => {
+test('a field in an atomic list is revealed if an apply would remove it, whoever owns the list', () => {
   const [declared, live] = [thing({ rules: [{ host: 'a' }] }), thing({ rules: [{ host: 'a', from: 'x' }] })];
-  const reveals = (manager: string, dry) =>
-    view(intentOf(declared), owned(live, { [manager]: ['spec/rules'] }), dry).reveals;
-  assert.equal(reveals('other', declared), [{ path: ['spec', 'rules', 0, 'from'], value: 'x' }]);
-  assert.equal(reveals('other', live), []);
-  assert.equal(reveals('Terraform', undefined), []);
+  const reveals = (manager: string, dry, more = {}) =>
+    view(intentOf(declared, more), owned(live, { [manager]: ['spec/rules'] }), dry).reveals;
+  const from = [{ path: ['spec', 'rules', 0, 'from'], value: 'x' }];
+  assert.equal(reveals('operator', declared, { force: true }), from);
+  assert.equal(reveals('operator', live, { force: true }), []);
+  assert.equal(reveals('operator', declared), []);
+  assert.equal(reveals('kubectl-edit', declared), from);
+  assert.equal(reveals('Terraform', declared), from);
+  assert.equal(reveals('Terraform', undefined, { recorded: declared }), from);
+  assert.equal(reveals('Terraform', undefined, { recorded: live }), []);
+});
+
+test('an undeclared field that Terraform owns is revealed if the state lacks it', () => {
+  const live = owned(thing({ size: 2 }, { labels: { a: 'a', b: 'b' } }), {
+    Terraform: ['spec/size', 'metadata/labels/b'],
+  });
+  const declared = thing({}, { labels: { a: 'a' } });
+  const reveals = (recorded) =>
+    view(intentOf(declared, { recorded }), live, declared).reveals.map(({ path }) => path.at(-1));
+  assert.equal([reveals(declared), reveals(live)], [['b', 'size'], []]);
+});
+
+test("what a former owner alone holds is a leftover, unless it is a default or a controller's", () => {
+  const declared = thing({ note: 'a', settings: { a: '1' } });
+  const live = thing({ note: 'a', size: 1, value: 'x', settings: { a: '1', b: '2' } });
+  const defaults = new Map([
+    ['/spec/size', { restored: 1 }],
+    ['/spec/value', { restored: undefined }],
+  ]);
+  const extra = ['spec/size', 'spec/value', 'spec/settings/b'];
+  const found = (managers) => {
+    const stored = owned(live, { Terraform: ['spec/note', 'spec/settings/a'], ...managers });
+    return rules(view(intentOf(declared), stored, stored, defaults));
+  };
+  const leftovers = ['not-removed /spec/settings/b', 'not-removed /spec/value'];
+  assert.equal(found({ helm: ['spec/note', 'spec/settings/a', ...extra] }), leftovers);
+  assert.equal(found({ applier: ['spec/note', ...extra] }), leftovers);
+  assert.equal(found({ controller: ['spec/note', ...extra] }), ['server-addition /spec/settings/b']);
+  assert.equal(found({ 'kubectl-edit': ['spec/size', 'spec/value'] }).at(-1), 'hand-edit /spec/value');
+  assert.equal(found({ 'kubectl-edit': ['spec/size'] }), ['server-addition /spec/settings/b']);
+});
+
+test('the path of a finding names each item so that a rule finds it wherever it moves', () => {
+  const declared = thing({ containers: [], ports: [], rules: [] }, { finalizers: [] });
+  const live = thing(
+    { containers: [{ name: 'a' }], ports: [{ port: 53 }], rules: [{ host: 'a' }] },
+    { finalizers: ['x/y'] },
+  );
+  const paths = view(intentOf(declared), live).findings.map(rulePathOf);
+  assert.equal(paths, [
+    '/metadata/finalizers/x~1y',
+    '/spec/containers/a',
+    '/spec/ports/port=53,protocol=TCP',
+    '/spec/rules/0',
+  ]);
+  live.spec.containers.unshift({ name: 'b' });
+  live.spec.ports.unshift({ port: 53, protocol: 'UDP' });
+  const ignore = paths.map((path) => ({ path, source: 'file:1' }));
+  assert.equal(view(intentOf(declared, { ignore }), live).findings.filter(isDrift).map(rulePathOf), [
+    '/spec/containers/b',
+    '/spec/ports/port=53,protocol=UDP',
+  ]);
 });
 
 test('under computed_fields the provider reads the truth, and a changed declaration is a finding', () => {

@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { leftoverKeys } from '../../src/rewrite/secret';
 import { survivors } from '../../src/rewrite/survivors';
 import { buildProbe, buildWrite } from '../../src/rewrite/write';
-import { intentOf, owned, secretOf, thing } from '../support/intents';
+import { ALLOCATING, intentOf, owned, secretOf, thing } from '../support/intents';
 import { test } from '../support/test';
 
 const update = (prior: object, declared: object, live: object, managers = {}, more = {}) =>
@@ -32,20 +32,64 @@ test("a new item in an atomic list takes nothing from a webhook's item", () => {
   assert.equal(update({ rules: [{ host: 'a' }] }, declared, live, { Terraform: ['spec/rules'] }).body.spec, declared);
 });
 
-test('an undeclared field in an atomic list is sent only while Terraform owns the list and the item is unedited', () => {
+test('an atomic value is written as declared, plus its ignored paths', () => {
   const [declared, live] = [{ rules: [{ host: 'a' }] }, { rules: [{ host: 'a', from: 'x' }] }];
-  const [ours, theirs] = [{ Terraform: ['spec/rules'] }, { other: ['spec/rules'] }];
-  const edited = { rules: [{ host: 'b' }] };
-  assert.equal(update(declared, declared, live, ours).body.spec, live);
-  assert.equal(update(declared, edited, live, ours).body.spec, edited);
-  assert.equal(update(declared, declared, live, theirs), { body: thing(declared), contested: true });
-  assert.equal(buildProbe(intentOf(thing(declared)), owned(thing(live), theirs)).spec, declared);
-  assert.equal(update(declared, edited, live, ours, { ignore: [{ path: '/**/from' }] }).body.spec, {
+  const ours = { Terraform: ['spec/rules'] };
+  assert.equal(update(declared, declared, live, ours).body.spec, declared);
+  assert.equal(update(declared, { rules: [{ host: 'b' }] }, live, ours, { ignore: [{ path: '/**/from' }] }).body.spec, {
     rules: [{ host: 'b', from: 'x' }],
   });
+});
+
+test('an atomic value that an operator filled in is sent as it is, unless it is edited or forced', () => {
+  const [declared, live] = [{ rules: [{ host: 'a' }] }, { rules: [{ host: 'a', from: 'x' }] }];
+  const [theirs, edited] = [{ other: ['spec/rules'] }, { rules: [{ host: 'b' }] }];
+  assert.equal(update(declared, declared, live, theirs).body.spec, live);
+  assert.equal(update(declared, edited, live, theirs).body.spec, edited);
+  assert.equal(update(live, declared, live, theirs).body.spec, declared);
+  assert.equal(update(declared, declared, live, theirs, { force: true }).body.spec, declared);
+  assert.equal(update(declared, declared, live, { 'kubectl-edit': ['spec/rules'] }).body.spec, declared);
+  assert.equal(buildProbe(intentOf(thing(declared)), owned(thing(live), theirs)).spec, declared);
 
   const imported = (spec: object) => buildWrite(intentOf(thing(spec)), owned(thing(live), theirs)).body.spec;
   assert.equal([imported(declared), imported(edited)], [live, edited]);
+});
+
+test('an edit or a removal at an ignored path is written, or else warned of', () => {
+  const outcome = (declared: object, manager: string) => {
+    const [prior, live] = [{ settings: { a: '1', b: '1' } }, { settings: { a: 'other', b: 'other' } }];
+    const managers = { Terraform: ['spec/settings/b'], [manager]: ['spec/settings/a', 'spec/settings/b'] };
+    const { body, findings } = update(prior, { settings: declared }, live, managers, {
+      ignore: [{ path: '/spec/settings' }],
+    });
+    return [(body.spec as any).settings, findings.map(({ rule, path }) => `${rule} ${path.at(-1)}`)];
+  };
+  assert.equal(outcome({ a: '2', b: '1', c: '3' }, 'Terraform'), [{ a: '2', b: 'other', c: '3' }, []]);
+  assert.equal(outcome({ b: '1' }, 'Terraform'), [{ b: 'other' }, []]);
+  assert.equal(outcome({ a: '2', b: '1', c: '3' }, 'other'), [{ b: 'other', c: '3' }, ['not-written a']]);
+  assert.equal(outcome({ b: '1' }, 'other'), [{ b: 'other' }, ['not-written a']]);
+});
+
+test('an ignored item keeps its place, and an ignored value its item', () => {
+  const peers = (...items: object[]) => ({ config: { peers: items } });
+  const sent = (path: string, declared: object, live: object) => {
+    const prior = peers({ name: 'a', w: 1 }, { name: 'b', w: 2 });
+    return update(prior, declared, live, { other: ['spec/config/peers'] }, { force: true, ignore: [{ path }] }).body
+      .spec;
+  };
+  const [a, b, c, mesh] = [{ name: 'a', w: 1 }, { name: 'b', w: 2 }, { name: 'c', w: 3 }, { name: 'mesh' }];
+  assert.equal(sent('/**/mesh', peers(a, b, c), peers(a, mesh, b)), peers(a, mesh, b, c));
+  const weighted = peers({ ...a, w: 10 }, { ...b, w: 20 });
+  assert.equal(sent('/**/w', peers(b, c), weighted), peers({ ...b, w: 20 }, c));
+  assert.equal(sent('/**/w', peers(c, b), weighted), peers(c, { ...b, w: 20 }));
+});
+
+test('an item whose key is edited keeps what the server allocated to it', () => {
+  const live = { ports: [{ port: 80, protocol: 'TCP', node: 30_000 }] };
+  const sent = (...ports: object[]) =>
+    update({ ports: [{ port: 80 }] }, { ports }, live, {}, { shape: ALLOCATING }).body.spec;
+  assert.equal(sent({ port: 81 }), { ports: [{ port: 81, node: 30_000 }] });
+  assert.equal(sent({ port: 81 }, { port: 82 }), { ports: [{ port: 81 }, { port: 82 }] });
 });
 
 test('what leaves the manifest and stays is found, unless nobody owns it or it has another value', () => {
@@ -68,8 +112,8 @@ test('what leaves the manifest and stays is found, unless nobody owns it or it h
 
 test("another manager's spelling is sent, and its different value is not", () => {
   const sent = (note: string) => update({ note: '60s' }, { note: '60s' }, { note }, { operator: ['spec/note'] });
-  assert.equal(sent('1m0s'), { body: thing({ note: '1m0s' }), contested: false });
-  assert.equal(sent('5m0s'), { body: thing({ note: '60s' }), contested: true });
+  assert.equal(sent('1m0s'), { body: thing({ note: '1m0s' }), contested: false, findings: [] });
+  assert.equal(sent('5m0s'), { body: thing({ note: '60s' }), contested: true, findings: [] });
 });
 
 test('a dry run settles a contested spelling', () => {
@@ -97,7 +141,7 @@ test('stringData is written as data, except over a value that someone else holds
     buildWrite(intentOf(declared, { prior: declared }), live).body,
     secretOf({ data: { a: btoa('mine') }, stringData: { b: 'mine' } }),
   );
-  const prior = secretOf({ stringData: { b: '', old: '', gone: '' } });
-  assert.equal(leftoverKeys(intentOf(declared, { prior }), live), ['old']);
-  assert.equal(leftoverKeys(intentOf(declared, { prior, ignore: [{ path: '/stringData/old' }] }), live), []);
+  const left = (old: string, stored = live) =>
+    leftoverKeys(intentOf(declared, { prior: secretOf({ stringData: { b: '', old, gone: '' } }) }), stored);
+  assert.equal([left('x'), left('was other'), left('x', owned(live, { rotator: ['data/old'] }))], [['old'], [], []]);
 });

@@ -58,6 +58,9 @@ export const THING = documentOf('Thing', {
   }),
 });
 export const SHAPE = findKind(THING, 'Thing')!.shape;
+/** The same, with ports whose `node` the server allocates. */
+export const ALLOCATING = structuredClone(SHAPE);
+Object.assign(ALLOCATING.fields!.get('spec')!.fields!.get('ports')!.element!, { allocated: ['node'] });
 const SECRET_SHAPE = findKind(
   documentOf('Secret', { data: mapOf(text), stringData: mapOf(text) }, 'io.k8s.api.core.v1.Secret'),
   'Secret',
@@ -82,6 +85,7 @@ export function intentOf(manifest: any, more: Partial<Intent> = {}): Intent {
     shape,
     declared: normalize(manifest, shape),
     fieldManager: 'Terraform',
+    force: false,
     computedFields: DEFAULT_COMPUTED_FIELDS,
     ignore: [],
     ...more,
@@ -94,7 +98,7 @@ export function owned(object: any, managers: Record<string, string[]>) {
     const fieldsV1 = {};
     for (const path of paths)
       path.split('/').reduce((at, step) => (at[/^[kv]:/.test(step) ? step : `f:${step}`] ??= {}), fieldsV1);
-    return { manager, operation: manager === 'Terraform' ? 'Apply' : 'Update', fieldsV1 };
+    return { manager, operation: /^(Terraform|applier)$/.test(manager) ? 'Apply' : 'Update', fieldsV1 };
   });
   return { ...object, metadata: { ...object.metadata, managedFields } };
 }

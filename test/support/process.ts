@@ -4,7 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const ROOT = join(__dirname, '..', '..');
-export const TFK = join(ROOT, 'dist', 'tfk.js');
+/** `BUNDLE` puts another build under test. */
+export const TFK = process.env.BUNDLE ?? join(ROOT, 'dist', 'tfk.js');
 
 export type Options = SpawnOptions & { input?: string };
 

@@ -1,5 +1,6 @@
 import { messageOf } from '../../errors';
 import { objectIn, unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
+import { nameOf } from '../../report/describe';
 import type { Json } from '../../rewrite/json';
 import { normalize } from '../../rewrite/normalize';
 import { contentOf } from '../../rewrite/subject';
@@ -45,8 +46,33 @@ export const applyManifest: Handler = async (request, forward, context) => {
     answer = withDiagnostics(answer, APPLY_ANSWER.diagnostics, [{ severity, summary: messageOf(error), detail }]);
   }
 
-  const result = ManifestResource.of(readAttributes(answer, APPLY_ANSWER.state));
-  const object = written();
+  try {
+    return finish(answer, planned, target, outcome, context);
+  } catch (error) {
+    // Passing the call on now would have the provider refuse to create what exists, and leave it out of the state.
+    if (!written()) throw error;
+    context.report.unchecked(
+      `${nameOf(planned.ref)} was written, but ${(error as Error).name} inside tfk followed. Please report this.`,
+    );
+    return context.ownAnswers.withIdentity(
+      conform(answer, planned, planned.manifest ?? null),
+      APPLY_ANSWER.identity,
+      planned.ref,
+    );
+  }
+};
+
+function finish(
+  given: Message,
+  planned: ManifestResource,
+  target: Target | undefined,
+  outcome: Outcome | undefined,
+  context: CallContext,
+): Message {
+  const { server } = context.clusters.manifest.connection;
+  const result = ManifestResource.of(readAttributes(given, APPLY_ANSWER.state));
+  const object = outcome && (outcome.view?.object ?? objectIn(outcome.reply));
+  let answer = given;
   if (result) answer = conform(answer, planned, aligned(toJson(result.object), planned, target, context));
   else if (object) {
     // tfk made the write itself, or the provider failed after it. Either way the object has to reach the state.
@@ -56,7 +82,7 @@ export const applyManifest: Handler = async (request, forward, context) => {
   if (!outcome?.view) return answer;
   context.report.retract(server, planned.ref, ({ rule }) => rule !== 'unknown-field');
   return withWarnings(answer, APPLY_ANSWER.diagnostics, context.report.record(server, outcome.view.findings));
-};
+}
 
 /** The reads of a wait block saw the truth, so their result is still to be aligned with the manifest. */
 function aligned(actual: Json, planned: ManifestResource, target: Target | undefined, context: CallContext): Json {

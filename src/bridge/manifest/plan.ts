@@ -1,23 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Target } from '../../reconcile/target';
 import { equal, fieldsOf, mapFields, type Json } from '../../rewrite/json';
-import { fromPointer, valueAt } from '../../rewrite/path';
 import { droppedFields } from '../../rewrite/plan';
+import { maskedPaths } from '../../rewrite/secret';
 import { FREE } from '../../rewrite/shape';
-import { unknownPaths } from '../../rewrite/unknowns';
+import { forecasts } from '../../rewrite/unknowns';
 import type { Message } from '../../wire/protobuf';
 import { locateIn, withWarnings, type Handler } from '../context';
 import { holdsUnknown, readAttributes, toJson, unwrap, withAttributes, wrap } from '../cty';
-import { fillUnknowns, unknownsIn, withUnknowns } from '../cty-edit';
+import { fillUnknowns, unknownsIn, withForecasts } from '../cty-edit';
 import { hasErrors, PLAN, PLAN_ANSWER, valueBytes, withValueBytes } from '../protocol';
-import { interceptWrite } from './write';
+import { warningsOfPlan } from './plan-warnings';
 import { ManifestResource } from './resource';
+import { interceptWrite } from './write';
 
 export const planManifest: Handler = async (request, forward, context) => {
   const prior = ManifestResource.of(readAttributes(request, PLAN.prior));
   const proposed = ManifestResource.of(readAttributes(request, PLAN.proposed));
   const { server } = context.clusters.manifest.connection;
-  if (prior) context.report.retract(server, prior.ref, ({ path }) => !proposed || changesAt(path, prior, proposed));
+  if (prior && !proposed) context.report.retract(server, prior.ref, () => true);
   if (!proposed?.manifest) return forward(request);
 
   const target = prior && (await locateIn(context, proposed.ref));
@@ -31,38 +32,43 @@ export const planManifest: Handler = async (request, forward, context) => {
   const planned = ManifestResource.of(readAttributes(answer, PLAN_ANSWER.state));
   if (!planned || hasErrors(answer, PLAN_ANSWER.diagnostics)) return answer;
 
-  if (prior) answer = mend(request, answer, prior, planned, target);
+  const priorBytes = valueBytes(request, PLAN.prior);
+  const settled = prior && priorBytes && isSettled(prior, planned) ? priorBytes : undefined;
+  if (settled) answer = withValueBytes(answer, PLAN_ANSWER.state, settled);
+  else if (prior) answer = mend(answer, prior, planned, target);
+  const { findings, note } = target ? await warningsOfPlan(target, prior, planned, !settled, context) : {};
   const dropped = droppedFields(
     { ...proposed.intent(FREE, context), declared: proposed.manifest },
     toJson(planned.object),
   );
-  return withWarnings(answer, PLAN_ANSWER.diagnostics, context.report.record(server, dropped));
+  const warnings = context.report.record(server, [...(findings ?? []), ...dropped]);
+  return withWarnings(answer, PLAN_ANSWER.diagnostics, warnings, context.report.note(note));
 };
 
-function changesAt(pointer: string, prior: ManifestResource, proposed: ManifestResource): boolean {
-  const path = fromPointer(pointer).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-  const computedChanged = !isDeepStrictEqual(prior.attributes.computed_fields, proposed.attributes.computed_fields);
-  return computedChanged || !equal(valueAt(prior.manifest, path), valueAt(proposed.manifest, path));
+/** `field = null` plans as "(known after apply)" for ever, and a free-form list differs from its own echo in type. */
+function isSettled(prior: ManifestResource, planned: ManifestResource): boolean {
+  if (!sameSettings(prior, planned)) return false;
+  const before = toJson(prior.object);
+  const filled = toJson({ type: planned.object.type, raw: fillUnknowns(planned.object, before) });
+  return equal(withoutNullItems(filled), withoutNullItems(before)) && maskedPaths(filled).length === 0;
 }
 
-function mend(request: Message, answer: Message, prior: ManifestResource, planned: ManifestResource, target?: Target) {
-  const before = toJson(prior.object);
-  const { type } = planned.object;
-  // `field = null` plans as "(known after apply)" for ever, and a free-form list differs from its own echo in type.
-  const priorBytes = valueBytes(request, PLAN.prior);
-  if (priorBytes && sameSettings(prior, planned)) {
-    const settled = toJson({ type, raw: fillUnknowns(planned.object, before) });
-    if (equal(withoutNullItems(settled), withoutNullItems(before)))
-      return withValueBytes(answer, PLAN_ANSWER.state, priorBytes);
-  }
+function mend(answer: Message, prior: ManifestResource, planned: ManifestResource, target?: Target): Message {
   const { manifest } = planned;
   if (!manifest) return answer;
   // For a declared value that is not known yet, the provider plans the prior one.
   const pending = unknownsIn(unwrap(planned.attributes.manifest));
-  const update = { priorManifest: prior.manifest, before, partlyUnknown: pending.length > 0 };
-  const paths = [...pending, ...(target ? unknownPaths({ ...update, manifest, shape: target.shape }) : [])];
-  if (paths.length === 0) return answer;
-  const object = wrap({ type, raw: withUnknowns(planned.object, paths) });
+  const update = {
+    manifest,
+    priorManifest: prior.manifest,
+    before: toJson(prior.object),
+    partlyUnknown: pending.length > 0,
+    newlyForced: planned.fieldManager.force && !prior.fieldManager.force,
+  };
+  const unknown = [...pending, ...maskedPaths(toJson(planned.object))].map((path) => ({ path }));
+  const edits = [...unknown, ...(target ? forecasts({ ...update, shape: target.shape }) : [])];
+  if (edits.length === 0) return answer;
+  const object = wrap({ type: planned.object.type, raw: withForecasts(planned.object, edits) });
   return withAttributes(answer, PLAN_ANSWER.state, { ...planned.attributes, object });
 }
 
@@ -71,7 +77,9 @@ function sameSettings(prior: ManifestResource, planned: ManifestResource): boole
   const { object: _planned, manifest, ...settings } = planned.attributes;
   const { object: _prior, manifest: _manifest, ...priorSettings } = prior.attributes;
   return (
-    !holdsUnknown(manifest) && equal(planned.manifest, prior.manifest) && isDeepStrictEqual(settings, priorSettings)
+    !holdsUnknown(manifest) &&
+    isDeepStrictEqual(planned.manifest, prior.manifest) &&
+    isDeepStrictEqual(settings, priorSettings)
   );
 }
 

@@ -4,8 +4,10 @@ import type { Outcome } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import { printable } from '../../report/safe-text';
 import type { Reveal } from '../../rewrite/compare';
+import { isDrift, isWarning, type Finding } from '../../rewrite/finding';
 import { refOf, type ObjectRef } from '../../rewrite/intent';
 import { equal, field, itemsOf, textOf } from '../../rewrite/json';
+import { valueAt } from '../../rewrite/path';
 import { Message } from '../../wire/protobuf';
 import { answersItself, locateIn, withWarnings, type Handler } from '../context';
 import { plainJson, readAttributes, toJson, unwrap, withAttributes, wrap } from '../cty';
@@ -22,7 +24,7 @@ export const readManifest: Handler = async (request, forward, context) => {
   const target = state.manifest && (await locateIn(context, state.ref));
   if (!target) return askProvider();
 
-  const intent = state.intent(target.shape, context);
+  const intent = { ...state.intent(target.shape, context, state), refreshOnly: context.refreshOnly };
   let outcome: Outcome | undefined;
   const read = async (get: () => Promise<Reply>) => (outcome = await refresh(target, get, () => intent));
   const early = answersItself(context)
@@ -44,9 +46,22 @@ export const readManifest: Handler = async (request, forward, context) => {
   }
   if (!outcome?.view || !valueBytes(answer, READ_ANSWER.state)) return answer;
 
-  const warnings = context.report.record(target.cluster.connection.server, outcome.view.findings);
-  return withWarnings(withReveals(answer, outcome.view.reveals), READ_ANSWER.diagnostics, warnings);
+  answer = withReveals(answer, [...outcome.view.reveals, ...nullsOver(outcome.view.findings, state)]);
+  if (!context.refreshOnly) context.refreshed.set(target.path, outcome);
+  const findings = outcome.view.findings.filter((finding) => context.refreshOnly || !isWarning(finding));
+  return withWarnings(
+    answer,
+    READ_ANSWER.diagnostics,
+    context.report.record(target.cluster.connection.server, findings),
+  );
 };
+
+/** The provider plans `debug = null` as unknown, whatever it reads there. Without the key, the manifest differs. */
+function nullsOver(findings: readonly Finding[], { manifest }: ManifestResource): Reveal[] {
+  const added = findings.filter((finding) => isDrift(finding) && finding.declared === undefined);
+  const nulls = added.filter(({ path }) => typeof path.at(-1) === 'string' && valueAt(manifest, path) === null);
+  return nulls.map(({ path }) => ({ path, value: undefined }));
+}
 
 function holdsObject(answer: Message, { object }: ManifestResource): boolean {
   return equal(toJson(unwrap(readAttributes(answer, READ_ANSWER.state)?.object)), toJson(object));

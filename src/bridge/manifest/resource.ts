@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
 import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
 import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../rewrite/json';
@@ -24,6 +25,10 @@ export class ManifestResource {
     return attributes && new ManifestResource(attributes);
   }
 
+  isSameObject(other: ManifestResource): boolean {
+    return isDeepStrictEqual(this.ref, other.ref);
+  }
+
   get waits(): boolean {
     return itemsOf(plainJson(this.attributes.wait)).length > 0 || plainJson(this.attributes.wait_for) !== null;
   }
@@ -33,14 +38,18 @@ export class ManifestResource {
     return { name: textOf(field(block, 'name')) || 'Terraform', force: field(block, 'force_conflicts') === true };
   }
 
-  /** `sent` is the body of the provider's own write, where there is one. */
+  /** `prior` is the state before a write. `sent` is the body of the provider's own write, where there is one. */
   intent(shape: Shape, { ignore }: CallContext, prior?: ManifestResource, sent?: Maybe): Intent {
     const computed = plainJson(this.attributes.computed_fields);
+    const { name, force } = this.fieldManager;
     return {
       shape,
       declared: normalize(this.manifest, shape, sent),
       prior: prior?.manifest && normalize(prior.manifest, shape),
-      fieldManager: this.fieldManager.name,
+      recorded: prior && normalize(toJson(prior.object), shape),
+      fieldManager: name,
+      force,
+      newlyForced: force && prior?.fieldManager.force === false,
       computedFields: computed === null ? DEFAULT_COMPUTED_FIELDS : itemsOf(computed).map(textOf),
       ignore,
     };

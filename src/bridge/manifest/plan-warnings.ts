@@ -1,0 +1,42 @@
+import { readBeforeWrite } from '../../reconcile/apply';
+import { foreseeUpdate } from '../../reconcile/foresee';
+import type { Target } from '../../reconcile/target';
+import type { Note } from '../../report/note';
+import { conflictNote } from '../../report/refusal';
+import { isWarning, type Finding } from '../../rewrite/finding';
+import { toPointer } from '../../rewrite/path';
+import type { CallContext } from '../context';
+import { unwrap } from '../cty';
+import { unknownsIn } from '../cty-edit';
+import type { ManifestResource } from './resource';
+
+/** The warnings that stand once this plan is applied: those of the refresh if it `updates` nothing, else foreseen ones. */
+export async function warningsOfPlan(
+  target: Target,
+  prior: ManifestResource,
+  planned: ManifestResource,
+  updates: boolean,
+  context: CallContext,
+): Promise<{ findings?: readonly Finding[]; note?: Note }> {
+  const { server } = target.cluster.connection;
+  const outcome = context.refreshed.get(target.path);
+  const refreshed = outcome?.view?.findings.filter(isWarning) ?? [];
+  const again = context.appliesSavedPlan || context.planned.has(server + target.path);
+  context.refreshed.delete(target.path);
+  context.planned.add(server + target.path);
+  if (!updates) return { findings: refreshed };
+  if ((again && !outcome) || !planned.isSameObject(prior)) return {};
+
+  const live = outcome?.stored ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
+  if (!live) return {};
+  const pending = unknownsIn(unwrap(planned.attributes.manifest)).map((path) => `${toPointer(path)}/`);
+  const intent = planned.intent(target.shape, context, prior);
+  const { warnings, refusal } = await foreseeUpdate(target, intent, {
+    live,
+    refreshed,
+    complete: pending.length === 0,
+  });
+  // A value that is not known yet looks as if it had left the manifest.
+  const findings = warnings.filter(({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)));
+  return { findings, note: refusal && conflictNote(server, planned.ref, refusal) };
+}

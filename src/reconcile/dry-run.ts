@@ -1,0 +1,52 @@
+import { APPLY_PATCH, describeRefusal, succeeded, type Reply } from '../cluster/api';
+import { messageOf } from '../errors';
+import type { Intent } from '../rewrite/intent';
+import type { Json, JsonObject, Maybe } from '../rewrite/json';
+import { toPointer, valueAt } from '../rewrite/path';
+import type { Defaults, Suspect } from '../rewrite/strays';
+import { toBytes } from '../wire/json';
+import { objectIn, type Target } from './target';
+
+/** What the server would store, or else why it did not say. */
+export type Trial =
+  | { readonly result: JsonObject; readonly cause?: undefined; readonly refusal?: undefined }
+  | { readonly result?: undefined; readonly cause: string; readonly refusal?: Reply };
+
+async function tryPatch({ cluster, path }: Target, type: string, query: object, body: Json): Promise<Trial> {
+  try {
+    const reply = await cluster.ask({
+      method: 'PATCH',
+      path: `${path}?${new URLSearchParams({ dryRun: 'All', ...query }).toString()}`,
+      headers: { 'content-type': type },
+      body: toBytes(body),
+    });
+    const result = objectIn(reply);
+    if (result) return { result };
+    return succeeded(reply) ? { cause: 'the answer is not JSON' } : { cause: describeRefusal(reply), refusal: reply };
+  } catch (error) {
+    return { cause: messageOf(error) };
+  }
+}
+
+/** An apply of `body` that stores nothing. The only request on which tfk sets `force` of its own accord. */
+export function dryRun(target: Target, { fieldManager }: Intent, body: JsonObject, force = true): Promise<Trial> {
+  return tryPatch(target, APPLY_PATCH, { fieldManager, force: String(force) }, body);
+}
+
+const MOST_TRIES = 16;
+
+/** Dry-runs the removal of each suspect. One that may not be removed spoils the whole patch, so that is then halved. */
+export async function askDefaults(target: Target, suspects: readonly Suspect[]): Promise<Defaults> {
+  const defaults = new Map<string, { restored: Maybe }>();
+  const queue = suspects.length > 0 ? [suspects] : [];
+  for (let tries = 0; tries < Math.min(queue.length, MOST_TRIES); tries++) {
+    const batch = queue[tries] ?? [];
+    const removals = batch.map(({ livePath }) => ({ op: 'remove', path: toPointer(livePath) }));
+    const { result, refusal } = await tryPatch(target, 'application/json-patch+json', {}, removals);
+    const invalid = refusal?.status === 422;
+    if (invalid && batch.length > 1) queue.push(batch.slice(0, batch.length / 2), batch.slice(batch.length / 2));
+    else if (result || invalid)
+      for (const { rulePath, livePath } of batch) defaults.set(rulePath, { restored: valueAt(result, livePath) });
+  }
+  return defaults;
+}

@@ -1,0 +1,12 @@
+import type { ObjectRef } from '../rewrite/intent';
+
+/** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
+export interface Note {
+  readonly rule: string;
+  /** Whether `--strict` fails on it. */
+  readonly warning: boolean;
+  readonly summary: string;
+  readonly detail: string;
+  readonly cluster?: string;
+  readonly object?: ObjectRef;
+}

@@ -1,0 +1,29 @@
+import { nameOfItem } from './align';
+import { field, isObject, textOf, type Json, type Maybe } from './json';
+import { fieldShape, itemShape, type Shape } from './shape';
+
+/** `port=53,protocol=UDP` for an item with keys, and its own text for an item of a set. */
+function keyOf(item: Maybe, list: Shape): string {
+  if (!list.keys) return textOf(field(item, 'key')) && `key=${textOf(field(item, 'key'))}`;
+  if (!isObject(item)) return textOf(item);
+  const parts = list.keys.map((key) => [key, field(item, key) ?? fieldShape(itemShape(list), key).default] as const);
+  return parts.flatMap(([key, value]) => (value && typeof value !== 'object' ? [`${key}=${value}`] : [])).join();
+}
+
+/** Every step by which a rule can name a list item. */
+export function stepsTo(index: number, item: Maybe, list: Shape): string[] {
+  return [nameOfItem(item), keyOf(item, list).replace(/^\d+$/, ''), String(index)].filter(Boolean);
+}
+
+const counted = new WeakMap<readonly Json[], Map<string, number>>();
+
+/** The step that still means this item when others come and go. Only an item without a name or a key has its index. */
+export function lastingStep(steps: readonly string[], siblings: readonly Json[], list: Shape): string {
+  let counts = counted.get(siblings);
+  if (!counts) {
+    counted.set(siblings, (counts = new Map<string, number>()));
+    for (const step of siblings.flatMap((item, index) => stepsTo(index, item, list)))
+      counts.set(step, (counts.get(step) ?? 0) + 1);
+  }
+  return steps.find((step) => !/^\d+$/.test(step) && (counts.get(step) ?? 0) <= 1) ?? steps.at(-1) ?? '';
+}

@@ -1,0 +1,80 @@
+// Judges one step from what Terraform printed and what the cluster holds. It shares no code with tfk.
+import { isDeepStrictEqual } from 'node:util';
+import { flatten, itemOf } from './kinds';
+
+export interface Step {
+  manifest: object;
+  /** The state's arguments are not the configuration's, so an apply changes at least the state. */
+  argumentsChange: boolean;
+  /** From `terraform show -json`. */
+  change: { actions: string[]; before: any; after: any };
+  /** The paths of the plan's warnings. */
+  warned: string[];
+  refusalForeseen: boolean;
+  ignored: string[];
+  /** Texts that the manifest once had. */
+  retired: Set<unknown>;
+  before: object;
+  after: object;
+  outcome: 'applied' | 'refused' | 'lost';
+}
+
+const isText = (value: unknown, prefix: string) => typeof value === 'string' && value.includes(prefix);
+const same = (stored: unknown, wanted: unknown) => stored === wanted || stored === `mirror-${String(wanted)}`;
+
+/** An item without a name has an index in a warning, which could be any item's. */
+function under(slot: string, path: string) {
+  const steps = path.replace(/^\/data\b/, slot.startsWith('stringData') ? '/stringData' : '/data').split('/');
+  const own = slot.split('/');
+  return steps.slice(1).every((step, at) => /^(\*|\d+)$/.test(step) || step.replace(/^key=/, '') === own[at]);
+}
+
+/** The ways in which this step broke the promise. */
+export function judge(step: Step): string[] {
+  const { change, outcome } = step;
+  const [before, after, declared] = [step.before, step.after, step.manifest].map(flatten);
+  const [shownBefore, shownAfter] = [change.before, change.after].map(
+    (side) => new Map([...flatten(side?.manifest), ...flatten(side?.object)]),
+  );
+  const warned = (slot: string) => step.warned.some((path) => under(slot, path));
+  const ignored = (slot: string) => step.ignored.some((path) => under(slot, path));
+  const faults: string[] = [];
+
+  const empty = change.actions.join() === 'no-op';
+  const changed = !isDeepStrictEqual(before, after);
+  if (change.actions.includes('delete')) faults.push('the plan destroys the object');
+  if (empty && (changed || outcome === 'refused')) faults.push('the plan is empty, and the apply is not idle');
+  if (!empty && !changed && !step.argumentsChange && outcome === 'applied')
+    faults.push('the plan shows a change, and the apply makes none');
+  if (outcome === 'refused' && !step.refusalForeseen) faults.push('the apply was refused without a warning');
+  if (outcome === 'applied' && step.refusalForeseen) faults.push('a refusal was foreseen, and did not come');
+
+  for (const [slot, value] of before) {
+    if (!isText(value, 'theirs') || same(after.get(slot), value) || warned(slot)) continue;
+    const shownGoing = (key: string) => shownBefore.has(key) && shownBefore.get(key) !== shownAfter.get(key);
+    const withItsItem = [...shownBefore.keys()].some(
+      (key) => key.startsWith(`${itemOf(slot)}/`) && !after.has(key) && /(name|host|key)$/.test(key),
+    );
+    if (!shownGoing(slot) && !withItsItem) faults.push(`another manager's ${slot} went unseen`);
+  }
+  for (const [slot, value] of after) {
+    if (isText(value, 'theirs') && !same(value, before.get(slot)) && value !== before.get(slot))
+      faults.push(`another item's value passed to ${slot}`);
+  }
+  if (outcome !== 'applied') return faults;
+
+  for (const [slot, value] of declared) {
+    const planned = shownBefore.get(slot) !== value;
+    // Under an ignore rule, nothing warns of the webhook that strips a zero.
+    const excused = warned(slot) || (ignored(slot) && (!planned || value === 0));
+    if (!same(after.get(slot), value) && !excused) faults.push(`the declared ${slot} is not in the cluster`);
+  }
+  for (const [slot, value] of after) {
+    if (declared.has(slot) || warned(slot)) continue;
+    const shownGoing = shownBefore.has(slot) && !shownAfter.has(slot);
+    const retired = [...step.retired].some((old) => same(value, old));
+    if (retired && (shownGoing || !ignored(slot)))
+      faults.push(`${slot} left the manifest, and stays without a warning`);
+  }
+  return faults;
+}
