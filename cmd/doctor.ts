@@ -25,7 +25,7 @@ export async function doctorCommand(args: readonly string[], settings: Settings,
   const options = await parseOptions(COMMANDS.doctor, 'TFK_DOCTOR', args);
   if (!existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist. Check -chdir.`);
   const checks: Check[] = [];
-  const providers = await checkProviders(cwd, settings['local-execution']);
+  const providers = await checkProviders(cwd, settings);
   let objects: ObjectRef[] = [];
   try {
     const program = findProgram(settings.binary, [], __filename);
@@ -67,7 +67,9 @@ async function clusterChecks(
   const emptyBlock = Object.fromEntries(CONNECTION_ATTRIBUTES.map((name) => [name, null]));
   const skipsVariables = options.kubeconfig || (options.context && !env.KUBE_CONFIG_PATH && !env.KUBE_CONFIG_PATHS);
   const block = { ...emptyBlock, config_context: options.context ?? null };
-  const fromVariables = skipsVariables ? undefined : providerConnection(block, 'manifest', env, cwd);
+  const fromVariables = skipsVariables
+    ? undefined
+    : providerConnection(block, { side: 'manifest', version: '3' }, env, cwd);
   const chosen = fromVariables ? undefined : chosenCluster(options.kubeconfig, options.context, env);
   const connection = fromVariables ?? chosen?.connection;
   if (!connection) {

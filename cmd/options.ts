@@ -31,6 +31,11 @@ export const OPTIONS = {
     describe: 'How long a token Secret waits for its ServiceAccount',
   },
   'local-execution': { type: 'boolean', default: false, describe: 'This HCP Terraform workspace runs on this machine' },
+  'allow-relay-port': {
+    type: 'boolean',
+    default: false,
+    describe: "On Windows: let other local users reach the run's credentials",
+  },
   'request-timeout': { type: 'number', default: 75, value: 'SECONDS', describe: 'The longest wait for the API server' },
   'exec-timeout': { type: 'number', default: 120, value: 'SECONDS', describe: 'The longest wait for an exec plugin' },
 } as const satisfies Options;

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Bridge } from '../src/bridge/bridge';
 import type { RunContext } from '../src/bridge/context';
 import { findProviders, PROBLEMS } from '../src/bridge/installed';
@@ -8,6 +8,7 @@ import { Mirror } from '../src/proxy/mirror/mirror';
 import { providerRoute } from '../src/proxy/provider-route';
 import { Proxy } from '../src/proxy/server';
 import { holdingTokenSecrets } from '../src/proxy/token-secrets';
+import { platformOf } from '../src/terraform/capture';
 import { ErrorLog, type LoggedErrors } from '../src/terraform/error-log';
 import { Guard } from '../src/terraform/guard';
 import type { Invocation } from '../src/terraform/invocation';
@@ -26,7 +27,11 @@ export async function runPass(
 ): Promise<Exit & { logged?: LoggedErrors }> {
   const { env } = process;
   const { report } = run;
-  const installed = findProviders(invocation.cwd, env);
+  const installed = findProviders(invocation.cwd, env, {
+    isTofu: /tofu/.test(basename(program.path)),
+    platform: () => platformOf(program, invocation.cwd),
+    mayUsePort: settings['allow-relay-port'],
+  });
   const folder = makeRunFolder();
   // Terraform cannot open /dev/stdout once that is the guard's socket.
   const opensStream = [...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => /(^|=)\/dev\/(std|fd\/)/.test(arg));
@@ -58,9 +63,7 @@ export async function runPass(
     });
     for (const provider of await installed) {
       if ('binary' in provider) await bridge.attach(provider);
-      // Terraform's own message for a missing provider says it all.
-      else if (provider.problem !== 'missing')
-        report.notice(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
+      else report.unchecked(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
     }
 
     const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);

@@ -12,7 +12,9 @@ export async function terraformCommand(args: readonly string[], settings: Settin
   const program = findProgram(settings.binary, args, __filename);
   const invocation = parseInvocation(args, process.env);
   let bridged = configuresProviders(invocation) && !program.behindTfk && existsSync(invocation.cwd);
-  if (bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env)) {
+  const remote =
+    bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env);
+  if (remote) {
     say(
       'this folder runs on HCP Terraform, where tfk cannot help, so Terraform runs unchanged. If the workspace executes locally, use --local-execution.',
     );
@@ -21,6 +23,10 @@ export async function terraformCommand(args: readonly string[], settings: Settin
   const code = bridged
     ? await (await import('./bridged-run')).runBridged(program, invocation, settings)
     : await runUnchanged(program, invocation);
+  if (remote && settings.strict && (code === 0 || code === 2)) {
+    say('--strict: this run fails because tfk did not check it. Terraform itself has finished.');
+    return 1;
+  }
 
   const ownFlags = Object.entries(OPTIONS).map(([name, option]) => flagOf(name, option));
   const misplaced = code === 1 && args.find((arg) => ownFlags.includes(arg.split('=')[0] ?? ''));

@@ -4,6 +4,7 @@ import type { Installed } from './installed';
 import { ProviderInstance, type Host } from './instance';
 import { Launcher } from './launcher';
 import { OwnAnswers } from './manifest/answers';
+import { providerLog } from './provider-log';
 import type { Launch } from './provider-process';
 import { startRelay, type Relay } from './relay';
 
@@ -25,7 +26,11 @@ export class Bridge {
   async attach(provider: Installed & { binary: string }): Promise<void> {
     const { folder, adopt, clusters, run } = this.options;
     const { cwd, env } = clusters.options;
-    const launcher = new Launcher(provider, { binary: provider.binary, cwd, env, adopt }, folder);
+    const launcher = new Launcher(
+      provider,
+      { binary: provider.binary, cwd, env, adopt, log: providerLog(env) },
+      folder,
+    );
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
     const host: Host = {
       ...this.options,
@@ -44,7 +49,7 @@ export class Bridge {
       const entry = { Protocol: 'grpc', ProtocolVersion: protocol, Pid: process.pid, Test: true, Addr: relay.address };
       this.entries[provider.address] = entry;
     } catch (error) {
-      run.report.notice(`${provider.address} is left to Terraform: it did not start (${messageOf(error)}).`);
+      run.report.unchecked(`${provider.address} is left to Terraform: it did not start (${messageOf(error)}).`);
     }
   }
 

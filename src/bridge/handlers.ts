@@ -2,7 +2,7 @@ import type { Message } from '../wire/protobuf';
 import type { CallContext, Handler } from './context';
 import { applyManifest } from './manifest/apply';
 import { planManifest } from './manifest/plan';
-import { readManifest, readResourceData } from './manifest/read';
+import { readManifest, readResourceData, readResourcesData } from './manifest/read';
 import { TYPE_NAME, type Forward } from './protocol';
 import { TYPED_SECRETS } from './typed-secret/lossy';
 import { planTypedSecret } from './typed-secret/plan';
@@ -13,6 +13,7 @@ const HANDLERS = new Map<string, Handler>([
   ['PlanResourceChange kubernetes_manifest', planManifest],
   ['ApplyResourceChange kubernetes_manifest', applyManifest],
   ['ReadDataSource kubernetes_resource', readResourceData],
+  ['ReadDataSource kubernetes_resources', readResourcesData],
   ...TYPED_SECRETS.flatMap((type): [string, Handler][] => [
     [`ReadResource ${type}`, readTypedSecret],
     [`ReadDataSource ${type}`, readSecretData],

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { dataFolder } from '../terraform/invocation';
 import { constraintsOn, violates } from './constraints';
+import { cliConfigFiles, devOverridesIn } from './dev-overrides';
 
 export interface Provider {
   readonly address: string;
@@ -12,13 +12,20 @@ export interface Provider {
   readonly version: string;
 }
 
-type Problem = 'missing' | 'checksum' | 'no-checksum' | 'version' | 'overridden' | 'reattached';
+type Problem = keyof typeof PROBLEMS;
+
+/** The program that would start the providers. */
+interface Host {
+  readonly isTofu: boolean;
+  readonly platform: () => Promise<string>;
+  readonly mayUsePort: boolean;
+}
 
 /** A provider in the lock file: with its verified binary, or with the reason why it is left to Terraform. */
 export type Installed = Provider & ({ readonly binary: string } | { readonly problem: Problem });
 
 // Any registry host, for mirrors. The forks of the kubectl provider share one provider block.
-const BRIDGED = /^[^/]+\/(?:(?:hashicorp|opentofu)\/(kubernetes)|(?:alekc|gavinbunney|hashicorp)\/(kubectl))$/;
+const BRIDGED = /^[^/]+\/((hashicorp|opentofu)\/kubernetes|(alekc|gavinbunney|hashicorp)\/kubectl)$/;
 const PLATFORM = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64').replace('ia32', '386')}`;
 
 export const lockFile = (cwd: string): string => join(cwd, '.terraform.lock.hcl');
@@ -28,29 +35,40 @@ const readIfFile = (path: string) =>
   statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
 const readHcl = (path: string) => withoutComments(readIfFile(path));
 
-export function findProviders(cwd: string, env: NodeJS.ProcessEnv): Promise<Installed[]> {
+export function findProviders(cwd: string, env: NodeJS.ProcessEnv, terraform: Host): Promise<Installed[]> {
   const blocks = [...readHcl(lockFile(cwd)).matchAll(/provider\s+"([^"]+)"\s*\{([^}]*)\}/g)];
   const found = blocks.flatMap(([, address = '', body = '']) => {
-    const match = BRIDGED.exec(address);
-    if (!match) return [];
+    const type = address.split('/').at(-1);
+    if (type !== 'kubernetes' && type !== 'kubectl') return [];
     const version = /\bversion\s*=\s*"([^"]+)"/.exec(body)?.[1] ?? '';
     const hashes = [...body.matchAll(/"(\w+:[^"]+)"/g)].map(([, hash = '']) => hash);
-    return [verify({ address, type: match[1] ? 'kubernetes' : 'kubectl', version }, hashes, cwd, env)];
+    return [verify({ address, type, version }, hashes, cwd, env, terraform)];
   });
   return Promise.all(found);
 }
 
 /** Terraform skips the lock file for a provider that it is handed, so tfk has to check it. */
-async function verify(provider: Provider, hashes: string[], cwd: string, env: NodeJS.ProcessEnv): Promise<Installed> {
+async function verify(
+  provider: Provider,
+  hashes: string[],
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  terraform: Host,
+): Promise<Installed> {
+  if (!BRIDGED.test(provider.address)) return { ...provider, problem: 'fork' };
+  if (provider.type === 'kubernetes' && !/^[23]\./.test(provider.version)) return { ...provider, problem: 'major' };
+  if (process.platform === 'win32' && !terraform.mayUsePort) return { ...provider, problem: 'port' };
   const source = provider.address.replace(/^[^/]+\//, '');
   const names = (text: string) => new RegExp(`"([^"/]+/)?${source}"`, 'i').test(text);
   if (names(env.TF_REATTACH_PROVIDERS ?? '')) return { ...provider, problem: 'reattached' };
-  if (names(devOverrides(env))) return { ...provider, problem: 'overridden' };
+  const configs = cliConfigFiles(env, terraform.isTofu || provider.address.includes('opentofu.org/'));
+  if (configs.some((path) => names(devOverridesIn(readHcl(path))))) return { ...provider, problem: 'overridden' };
 
   if (constraintsOn(source, rootModule(cwd)).some((each) => violates(provider.version, each)))
     return { ...provider, problem: 'version' };
 
-  const folder = join(dataFolder(cwd, env), 'providers', provider.address, provider.version, PLATFORM);
+  const builds = join(dataFolder(cwd, env), 'providers', provider.address, provider.version);
+  const folder = join(builds, await platformIn(builds, terraform));
   const files = existsSync(folder) ? filesBelow(folder).toSorted() : [];
   const binary = files.find((file) => new RegExp(`^terraform-provider-${provider.type}([_.][^/]*)?$`).test(file));
   if (!binary) return { ...provider, problem: 'missing' };
@@ -73,16 +91,10 @@ function rootModule(cwd: string): string[] {
   return files.filter(({ text }) => text.includes('required_providers')).map(({ text }) => withoutComments(text));
 }
 
-function devOverrides(env: NodeJS.ProcessEnv): string {
-  const chosen = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
-  const usual = [
-    join(homedir(), '.terraformrc'),
-    join(homedir(), '.tofurc'),
-    join(env.APPDATA ?? homedir(), 'terraform.rc'),
-  ];
-  return (chosen ? [chosen] : usual)
-    .map((path) => /dev_overrides\s*\{[^}]*\}/.exec(readHcl(path))?.[0] ?? '')
-    .join('\n');
+async function platformIn(folder: string, terraform: Host): Promise<string> {
+  const installed = existsSync(folder) ? readdirSync(folder).filter((name) => !name.endsWith('.lock')) : [];
+  // Asking takes as long as starting Terraform.
+  return installed.every((name) => name === PLATFORM) ? PLATFORM : terraform.platform();
 }
 
 function filesBelow(folder: string): string[] {
@@ -103,7 +115,10 @@ async function hashFolder(folder: string, files: string[]): Promise<string> {
 }
 
 /** Why tfk stands aside, and what the user can do. */
-export const PROBLEMS: Record<Problem, string> = {
+export const PROBLEMS = {
+  fork: 'tfk does not know how this fork connects. Use hashicorp/kubernetes or alekc/kubectl',
+  major: 'tfk knows how versions 2 and 3 connect, and no other. Use one of those',
+  port: 'on Windows, any local user could use its credentials through the relay. On a machine of your own, give --allow-relay-port',
   missing: 'it is not installed. Run tfk init',
   checksum: 'it does not match the checksums in .terraform.lock.hcl. Delete .terraform and run tfk init',
   'no-checksum': '.terraform.lock.hcl has no h1: checksum for it. Run tfk providers lock',

@@ -14,8 +14,8 @@ import type { Provider } from './installed';
 import type { Launcher } from './launcher';
 import type { OwnAnswers } from './manifest/answers';
 import { ProviderPool } from './pool';
-import { CONFIGURE, withDiagnostics, type Diagnostic } from './protocol';
-import { clustersOf, routedBlock } from './routing';
+import { CONFIGURE, VALIDATE_BLOCK, withDiagnostics, type Diagnostic } from './protocol';
+import { clustersOf, routedBlock, withVariables } from './routing';
 
 /** What the instances of one provider share. */
 export interface Host {
@@ -57,6 +57,7 @@ export class ProviderInstance {
     }
     if (!pool) {
       if (/^(Validate|Prepare)/.test(method)) this.host.run.clues.validated(this);
+      if (/^(Validate|Prepare)ProviderConfig$/.test(method)) return this.validateBlock(path, body);
       const answer = await this.host.launcher.unconfigured().call(path, body);
       if (method === 'GetResourceIdentitySchemas') this.host.ownAnswers.learnIdentities(messageIn(answer));
       return answer;
@@ -66,6 +67,15 @@ export class ProviderInstance {
     if (!context || !isResourceCall(method)) return pool.call(path, body);
     const forward = async (request: Message) => messageIn(await pool.call(path, frame(request.encode())));
     return ok(await handle(method, Message.decode(unframe(body)), forward, context));
+  }
+
+  private async validateBlock(path: string, body: Buffer): Promise<Answer> {
+    const request = Message.decode(unframe(body));
+    const block = readAttributes(request, VALIDATE_BLOCK.config);
+    const complete = block
+      ? withAttributes(request, VALIDATE_BLOCK.config, withVariables(block, this.host.clusters.options.env))
+      : request;
+    return this.host.launcher.unconfigured().call(path, frame(complete.encode()));
   }
 
   private async configure(path: string, body: Buffer): Promise<Answer> {

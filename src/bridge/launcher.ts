@@ -35,7 +35,11 @@ export class Launcher {
   private launchProcess(routed: boolean): ProviderProcess {
     if (this.closed) throw new Error('the run has ended');
     const own = routed ? withoutKubeVariables(this.launch.env) : this.launch.env;
-    const env: NodeJS.ProcessEnv = { ...own, TMPDIR: this.folder, TF_LOG_SDK: 'off', TF_LOG: '' };
+    const env: NodeJS.ProcessEnv = {
+      ...own,
+      TMPDIR: this.folder,
+      ...(!this.launch.log && { TF_LOG_SDK: 'off', TF_LOG: '' }),
+    };
     // The kubectl provider caches discovery under the home folder, by the server's address, which all routes share.
     if (routed && this.provider.type === 'kubectl') env.HOME = mkdtempSync(join(this.folder, 'home'));
     const process = new ProviderProcess({ ...this.launch, env });

@@ -3,6 +3,7 @@ import { Message } from '../wire/protobuf';
 // Field numbers of Terraform's plugin protocol. They are the same in versions 5 and 6.
 
 export const TYPE_NAME = 1;
+export const VALIDATE_BLOCK = { config: 1 } as const;
 export const CONFIGURE = { config: 2, diagnostics: 1 } as const;
 export const READ = { state: 2, private: 3, identity: 6 } as const;
 export const READ_ANSWER = { state: 1, diagnostics: 2, private: 3, identity: 5 } as const;

@@ -4,9 +4,11 @@ import http2, { type ClientHttp2Session } from 'node:http2';
 import net from 'node:net';
 import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors';
 import { call, frame, GrpcFailure, HTTP2_OPTIONS, open, INTERNAL, widen, type Answer } from './grpc';
+import type { ProviderLog } from './provider-log';
 
 const MAGIC_COOKIE = 'd602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2';
 const LONGEST_START = 60_000;
@@ -17,6 +19,7 @@ export interface Launch {
   readonly env: NodeJS.ProcessEnv;
   /** Sees to it that the process does not outlive tfk. */
   readonly adopt: (child: ChildProcess) => void;
+  readonly log?: ProviderLog;
 }
 
 /** One process of the real provider. */
@@ -34,19 +37,22 @@ export class ProviderProcess {
     const child = spawn(launch.binary, [], {
       cwd: launch.cwd,
       env: { ...launch.env, TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE, PLUGIN_PROTOCOL_VERSIONS: '5,6' },
-      // Its log holds the values of Secrets.
-      stdio: ['ignore', 'pipe', 'ignore'],
+      stdio: ['ignore', 'pipe', launch.log ? 'pipe' : 'ignore'],
       // Signals to tfk's group must not reach it before Terraform has saved its state.
       detached: process.platform !== 'win32',
     });
     this.child = child;
     launch.adopt(child);
+    if (child.stderr)
+      createInterface({ input: child.stderr }).on('line', (line) => launch.log?.(basename(launch.binary), line));
     this.ended = once(child, 'exit')
       .then(() => child.signalCode ?? `exit code ${child.exitCode}`, messageOf)
       .finally(() => (this.alive = false));
 
     const handshake = Promise.race([
-      once(createInterface({ input: child.stdout }), 'line', { signal: AbortSignal.timeout(LONGEST_START) }),
+      once(createInterface({ input: child.stdout as Readable }), 'line', {
+        signal: AbortSignal.timeout(LONGEST_START),
+      }),
       this.ended.then((how) => Promise.reject(new Error(how))),
     ]).then(([line]) => String(line).split('|'));
     this.protocol = handshake.then(([, version]) => Number(version));
@@ -77,7 +83,7 @@ export class ProviderProcess {
     } catch (error) {
       const how = await Promise.race([this.ended, sleep(1000, messageOf(error), { ref: false })]);
       await this.stop();
-      const next = 'Run again. If it repeats, run terraform without tfk to see the crash log.';
+      const next = 'Run again. If it repeats, set TF_LOG=debug to see the crash log.';
       throw GrpcFailure.of(INTERNAL, `tfk: ${basename(this.launch.binary)} crashed (${how}). ${next}`);
     }
   }

@@ -1,14 +1,19 @@
 import type { Clusters } from '../cluster/clusters';
-import { CONNECTION_ATTRIBUTES, providerConnection, type Reader } from '../cluster/provider-settings';
+import {
+  CONNECTION_ATTRIBUTES,
+  providerConnection,
+  settingsFromVariables,
+  type Reader,
+} from '../cluster/provider-settings';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Endpoint } from '../proxy/route';
 import { mapFields } from '../rewrite/json';
 import { plainJson, type Attributes } from './cty';
 import type { Provider } from './installed';
 
-export function readersOf({ type, version }: Provider): { manifest: Reader; typed: Reader } {
-  if (type === 'kubectl') return { manifest: 'kubectl', typed: 'kubectl' };
-  return { manifest: Number.parseInt(version) < 3 ? 'manifest-2' : 'manifest', typed: 'typed' };
+function readersOf({ type, version }: Provider): { manifest: Reader; typed: Reader } {
+  const reader = (side: Reader['side']): Reader => ({ side: type === 'kubectl' ? type : side, version });
+  return { manifest: reader('manifest'), typed: reader('typed') };
 }
 
 /** Where a provider block leads. Undefined if it names no cluster. Throws if tfk cannot reproduce it. */
@@ -18,7 +23,8 @@ export function clustersOf(block: Attributes, provider: Provider, clusters: Clus
   const readers = readersOf(provider);
   const manifest = providerConnection(settings, readers.manifest, env, cwd);
   const typed = providerConnection(settings, readers.typed, env, cwd);
-  return manifest && typed && { manifest: clusters.get(manifest), typed: clusters.get(typed) };
+  const open = clusters.session();
+  return manifest && typed && { manifest: open(manifest), typed: open(typed) };
 }
 
 /** The block with the route in place of every connection setting. The rest, such as `ignore_labels`, stays. */
@@ -26,6 +32,12 @@ export function routedBlock(block: Attributes, { url, ca, token }: Endpoint): At
   const route: Attributes = { host: url, cluster_ca_certificate: ca, token, load_config_file: false, exec: [] };
   const replaced = [...CONNECTION_ATTRIBUTES, 'exec'].filter((name) => Object.hasOwn(block, name));
   return { ...block, ...Object.fromEntries(replaced.map((name) => [name, route[name] ?? null])) };
+}
+
+/** The process that validates a block has none of the user's variables, and would miss `KUBE_CONFIG_PATH` beside `config_paths`. */
+export function withVariables(block: Attributes, env: NodeJS.ProcessEnv): Attributes {
+  const unset = Object.entries(block).filter(([, value]) => value === null);
+  return { ...block, ...settingsFromVariables(Object.fromEntries(unset.map(([name]) => [name, null])), env) };
 }
 
 /** The provider's own variables would override the route. */

@@ -10,6 +10,7 @@ import { Credentials, type Credential } from './credentials';
 import { dialer, type Dial } from './dial';
 import { ClusterError, explainFailure, isBrokenConnection } from './failure';
 import type { ClusterOptions } from './options';
+import { redirected } from './redirect';
 import { Schemas } from './schemas';
 
 /** One request at a time on each, so this bounds the requests in flight. */
@@ -18,14 +19,18 @@ const LARGEST_ANSWER = 256 * 2 ** 20;
 const LONGEST_CONNECT = 30_000;
 const LONGEST_PAUSE = 60_000;
 const TRIES_AFTER_429 = 5;
+// As in client-go.
+const RETRIES_OF_A_READ = 10;
+const MOST_REDIRECTS = 10;
 
 /** One API server, as one user. */
 export class Cluster {
   readonly url: URL;
   readonly schemas: Schemas;
   private readonly closed = new AbortController();
-  private readonly credentials: Credentials;
-  private transport?: { cert?: string; dial: Dial; pool: Pool };
+  readonly credentials: Credentials;
+  /** By origin. There are several only after a redirect. */
+  private readonly transports = new Map<string, { cert?: string; dial: Dial; pool: Pool }>();
   private pausedUntil = 0;
 
   constructor(
@@ -37,17 +42,13 @@ export class Cluster {
     this.schemas = new Schemas((request) => this.ask(request));
   }
 
-  /** Passes a request on. A write is repeated only after a 401, which means that it was not looked at. */
+  /** Passes a request on. A write is repeated only after a 401 or a redirect, which mean that it was not looked at. */
   async send(request: ApiRequest): Promise<Reply> {
     try {
       const credential = await this.credential(this.credentials.get());
-      const reply = await this.attempt(request, credential).catch((error: unknown) => {
-        // A kept-alive connection may have been closed just as the request left.
-        if (request.method !== 'GET' || !isBrokenConnection(error)) throw error;
-        return this.attempt(request, credential);
-      });
+      const reply = await this.follow(request, credential);
       const renewed = reply.status === 401 && (await this.credential(this.credentials.replace(credential)));
-      return renewed ? await this.attempt(request, renewed) : reply;
+      return renewed ? await this.follow(request, renewed) : reply;
     } catch (error) {
       throw this.explain(error);
     }
@@ -80,22 +81,56 @@ export class Cluster {
 
   async close(): Promise<void> {
     this.closed.abort();
-    await this.transport?.pool.destroy();
+    await Promise.all([...this.transports.values()].map(({ pool }) => pool.destroy()));
   }
 
   private credential<T>(pending: Promise<T>): Promise<T> {
     return pending.catch((error: unknown) => Promise.reject(new ClusterError(messageOf(error))));
   }
 
-  private async attempt({ method, path, headers, body, signal }: ApiRequest, credential: Credential): Promise<Reply> {
+  private async follow(first: ApiRequest, credential: Credential): Promise<Reply> {
+    let hop = { request: { ...first, path: this.upstreamPath(first.path) }, origin: this.url.origin };
+    for (let redirects = 0; redirects < MOST_REDIRECTS; redirects++) {
+      const reply = await this.retryingReads(hop.request, credential, hop.origin);
+      const next = redirected(hop.request, reply, hop.origin);
+      if (!next) return reply;
+      hop = next;
+    }
+    throw new ClusterError(
+      `${this.connection.server} redirected ${MOST_REDIRECTS} times. Check what stands before it.`,
+    );
+  }
+
+  private async retryingReads(request: ApiRequest, credential: Credential, origin: string): Promise<Reply> {
+    for (let retries = 0; ; retries++) {
+      let answered = false;
+      try {
+        return await this.attempt(request, credential, origin, () => (answered = true));
+      } catch (error) {
+        const most = answered ? 1 : RETRIES_OF_A_READ;
+        if (request.method !== 'GET' || !isBrokenConnection(error) || retries >= most) throw error;
+        // The first time, most likely a kept-alive connection was closed just as the request left.
+        if (retries > 0) await sleep(1000, undefined, { signal: request.signal });
+      }
+    }
+  }
+
+  private async attempt(
+    request: ApiRequest,
+    credential: Credential,
+    origin: string,
+    onAnswer: () => void,
+  ): Promise<Reply> {
+    const { method, path, headers, body, signal } = request;
     if (this.pausedUntil > Date.now()) await sleep(this.pausedUntil - Date.now(), undefined, { signal, ref: false });
-    const response = await poolRequest.call(this.transportFor(credential).pool, {
+    const response = await poolRequest.call(this.transportFor(credential, origin).pool, {
       method,
-      path: this.upstreamPath(path),
+      path,
       headers: this.upstreamHeaders({ ...headers, 'accept-encoding': 'gzip' }, credential),
       body,
       signal,
     });
+    onAnswer();
     const { 'content-encoding': encoding, ...kept } = response.headers;
     const bytes = Buffer.from(await response.body.arrayBuffer());
     if (response.statusCode === 429) {
@@ -116,12 +151,19 @@ export class Cluster {
     return { ...headers, ...impersonation, ...(authorization ? { authorization } : {}) };
   }
 
-  private transportFor({ certificate }: Credential): { dial: Dial; pool: Pool } {
-    if (this.transport && this.transport.cert === certificate?.cert) return this.transport;
-    void this.transport?.pool.close();
+  private transportFor({ certificate }: Credential, origin = this.url.origin): { dial: Dial; pool: Pool } {
+    const known = this.transports.get(origin);
+    if (known && known.cert === certificate?.cert) return known;
+    void known?.pool.close();
     const timeout = this.options.requestTimeout * 1000;
-    const dial = dialer(this.connection, certificate, this.options.env, Math.min(timeout, LONGEST_CONNECT));
-    const pool = new Pool(this.url.origin, {
+    const dial = dialer(
+      new URL(origin),
+      this.connection,
+      certificate,
+      this.options.env,
+      Math.min(timeout, LONGEST_CONNECT),
+    );
+    const pool = new Pool(origin, {
       connections: CONNECTIONS,
       headersTimeout: timeout,
       bodyTimeout: timeout,
@@ -133,7 +175,7 @@ export class Cluster {
           (error: unknown) => done(this.explain(error), null),
         ),
     });
-    this.transport = { cert: certificate?.cert, dial, pool };
-    return this.transport;
+    this.transports.set(origin, { cert: certificate?.cert, dial, pool });
+    return { dial, pool };
   }
 }

@@ -1,37 +1,18 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { codeOf } from '../errors';
-import { field, fieldsOf, itemsOf, mapFields, textOf, type JsonObject } from '../rewrite/json';
+import { fieldsOf, fromEntries, isAbsent, isObject, isZero, mapFields, textOf, type JsonObject } from '../rewrite/json';
+import { impersonationOf, loginOf, pem, type Login } from './authentication';
 import type { Kubeconfig } from './kubeconfig';
 import { proxyFromEnvironment } from './proxy-environment';
 
 /** All that it takes to reach one API server as one user. Equal connections serialize equally. */
-export interface Connection {
+export interface Connection extends Login {
   readonly server: string;
   readonly ca?: string;
   readonly insecure: boolean;
   readonly serverName?: string;
   readonly proxyUrl?: string;
-  readonly certificate?: ClientCertificate;
-  readonly token?: string;
-  readonly tokenFile?: string;
-  readonly basic?: string;
-  readonly exec?: ExecPlugin;
   readonly impersonation: Record<string, string[]>;
-}
-
-export interface ClientCertificate {
-  readonly cert: string;
-  readonly key: string;
-}
-
-export interface ExecPlugin {
-  readonly apiVersion: string;
-  readonly command: string;
-  readonly args: string[];
-  readonly env: Record<string, string>;
-  /** What the plugin is told about the cluster, if it asks to be. */
-  readonly cluster?: JsonObject;
 }
 
 /** Settings that beat the kubeconfig. `cluster` and `user` use its field names. */
@@ -42,6 +23,8 @@ export interface Overrides {
   readonly cluster?: JsonObject;
   readonly user?: JsonObject;
   readonly defaultProxyUrl?: string;
+  /** How an `exec` here meets the kubeconfig user's. It depends on the version of client-go. */
+  readonly exec?: 'replaces' | 'merges' | 'unsure';
 }
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -57,7 +40,7 @@ export function resolveConnection(
   const pick = (kind: 'cluster' | 'user', entries: Kubeconfig['users'], name?: string) =>
     name ? lookUp(kind, entries, name) : (entries.get(textOf(context[kind])) ?? {});
   const cluster = mergeCluster(pick('cluster', config.clusters, overrides.clusterName), overrides.cluster ?? {});
-  const user = { ...pick('user', config.users, overrides.userName), ...overrides.user };
+  const user = mergeUser(pick('user', config.users, overrides.userName), overrides);
   const proxyUrl = textOf(cluster['proxy-url']) || overrides.defaultProxyUrl;
 
   if (cluster.server) return connect({ ...cluster, 'proxy-url': proxyUrl ?? null }, user, env);
@@ -88,16 +71,24 @@ function mergeCluster(fromFile: JsonObject, overrides: JsonObject): JsonObject {
   return { ...kept, ...overrides };
 }
 
+/** Before client-go 0.32, an `exec` without `env` got the kubeconfig's, and with it perhaps another `AWS_PROFILE`. */
+function mergeUser(fromFile: JsonObject, { user = {}, exec = 'replaces' }: Overrides): JsonObject {
+  if (exec === 'replaces' || isAbsent(user.exec) || !isObject(fromFile.exec)) return { ...fromFile, ...user };
+  if (exec === 'unsure') throw new Error('both the block and the kubeconfig have an exec plugin. Remove one of them.');
+  const given = fieldsOf(user.exec).filter(([, value]) => !isZero(value));
+  return { ...fromFile, ...user, exec: { ...fromFile.exec, ...fromEntries(given) } };
+}
+
 function connect(cluster: JsonObject, user: JsonObject, env: NodeJS.ProcessEnv): Connection {
   const url = URL.parse(textOf(cluster.server));
-  if (!url || !/^https?:$/.test(url.protocol) || url.username) {
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || !/^https?:\/\//i.test(textOf(cluster.server))) {
     throw new Error('the server address is not of the form https://host[:port][/path]. Correct it.');
   }
   const proxyUrl = textOf(cluster['proxy-url']) || proxyFromEnvironment(url, env);
   if (proxyUrl && !/^(https?|socks5h?):$/.test(URL.parse(proxyUrl)?.protocol ?? '')) {
     throw new Error('the proxy URL does not start with http://, https:// or socks5://. Correct it.');
   }
-  const base = { server: url.href.replace(/\/$/, ''), proxyUrl, impersonation: impersonation(user), insecure: false };
+  const base = { server: url.href.replace(/\/$/, ''), proxyUrl, impersonation: impersonationOf(user), insecure: false };
   // client-go sends no credentials without TLS.
   if (url.protocol === 'http:') return base;
 
@@ -105,75 +96,5 @@ function connect(cluster: JsonObject, user: JsonObject, env: NodeJS.ProcessEnv):
   const insecure = cluster['insecure-skip-tls-verify'] === true;
   if (ca && insecure) throw new Error('both a CA certificate and "insecure" are set. Remove one of them.');
   const serverName = textOf(cluster['tls-server-name']) || undefined;
-  return { ...base, ca, insecure, serverName, ...authentication(user, cluster, ca) };
-}
-
-function authentication(user: JsonObject, cluster: JsonObject, ca: string | undefined): Partial<Connection> {
-  if (user['auth-provider']) {
-    throw new Error(
-      'the user has an "auth-provider", which tfk does not support. Use an exec plugin, such as kubelogin.',
-    );
-  }
-  const [cert, token, tokenFile] = [pem(user, 'client-certificate'), textOf(user.token), textOf(user.tokenFile)];
-  const key = cert && pem(user, 'client-key');
-  if (cert && !key) throw new Error('there is a client certificate without a key. Add the key.');
-  const basic = user.username ? `${textOf(user.username)}:${textOf(user.password)}` : '';
-  if (basic && (token || tokenFile)) throw new Error('both a token and a username are set. Remove one of them.');
-  return {
-    certificate: cert && key ? { cert, key } : undefined,
-    token: token || undefined,
-    tokenFile: tokenFile || undefined,
-    basic: basic || undefined,
-    // Any other credential turns the plugin off.
-    exec: user.exec && !(cert || token || tokenFile || basic) ? execPlugin(user.exec, cluster, ca) : undefined,
-  };
-}
-
-function pem(entry: JsonObject, name: string): string | undefined {
-  const [data, path] = [textOf(entry[`${name}-data`]), textOf(entry[name])];
-  try {
-    return data ? Buffer.from(data, 'base64').toString() : path ? readFileSync(path, 'utf8') : undefined;
-  } catch (error) {
-    throw new Error(`cannot read the ${name} ${path} (${codeOf(error)}). Check the path in the kubeconfig.`, {
-      cause: error,
-    });
-  }
-}
-
-function execPlugin(exec: JsonObject[string], cluster: JsonObject, ca: string | undefined): ExecPlugin {
-  const extension = itemsOf(cluster.extensions).find(
-    (each) => field(each, 'name') === 'client.authentication.k8s.io/exec',
-  );
-  const told = mapFields(cluster, (value, key) => (/^(server|tls-|insecure|proxy)/.test(key) && value) || undefined);
-  const variables = itemsOf(field(exec, 'env')).map((each) => [
-    textOf(field(each, 'name')),
-    textOf(field(each, 'value')),
-  ]);
-  return {
-    apiVersion: textOf(field(exec, 'apiVersion')),
-    command: textOf(field(exec, 'command')),
-    args: itemsOf(field(exec, 'args')).map(String),
-    env: Object.fromEntries(variables) as Record<string, string>,
-    cluster: field(exec, 'provideClusterInfo')
-      ? {
-          ...told,
-          'certificate-authority-data': ca ? Buffer.from(ca).toString('base64') : null,
-          config: field(extension, 'extension') ?? null,
-        }
-      : undefined,
-  };
-}
-
-function impersonation(user: JsonObject): Record<string, string[]> {
-  if (!user.as) return {};
-  const extra = fieldsOf(user['as-user-extra']).map(([key, values]): [string, string[]] => [
-    `impersonate-extra-${encodeURIComponent(key)}`,
-    itemsOf(values).map(textOf),
-  ]);
-  return {
-    'impersonate-user': [textOf(user.as)],
-    ...(user['as-uid'] ? { 'impersonate-uid': [textOf(user['as-uid'])] } : {}),
-    ...(itemsOf(user['as-groups']).length > 0 ? { 'impersonate-group': itemsOf(user['as-groups']).map(textOf) } : {}),
-    ...Object.fromEntries(extra),
-  };
+  return { ...base, ca, insecure, serverName, ...loginOf(user, cluster, ca) };
 }

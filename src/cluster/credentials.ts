@@ -1,6 +1,8 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { codeOf } from '../errors';
-import type { ClientCertificate, Connection } from './connection';
+import type { ClientCertificate } from './authentication';
+import type { Connection } from './connection';
 import { runExecPlugin } from './exec-plugin';
 import type { ClusterOptions } from './options';
 
@@ -11,6 +13,7 @@ export interface Credential {
 }
 
 const TOKEN_FILE_LIFETIME = 60_000;
+const CERTIFICATE_FILE_LIFETIME = 1000;
 /** A failure is kept for this long, so that a client's retries do not each wait for a broken plugin. */
 const FAILURE_LIFETIME = 5_000;
 
@@ -19,6 +22,7 @@ export class Credentials {
   private pending?: Promise<Credential>;
   private current?: Credential;
   private expires = 0;
+  private certificate?: ClientCertificate;
 
   constructor(
     private readonly connection: Connection,
@@ -38,6 +42,11 @@ export class Credentials {
     return this.pending;
   }
 
+  /** The next request logs in afresh, as a new process would. */
+  forget(): void {
+    if (this.current) this.expires = 0;
+  }
+
   /** After a 401: another credential, if there is one to be had. */
   async replace(rejected: Credential): Promise<Credential | undefined> {
     if (this.current === rejected) this.expires = 0;
@@ -47,20 +56,33 @@ export class Credentials {
   }
 
   private async obtain(): Promise<Credential> {
-    const { exec, certificate, token, tokenFile, basic } = this.connection;
+    const { exec, certificateFiles, tokenFile } = this.connection;
     if (exec) {
       const { token: issued, ...rest } = await runExecPlugin(exec, this.options, this.closed);
       return { ...rest, authorization: bearer(issued) };
     }
-    if (basic)
-      return { certificate, authorization: `Basic ${Buffer.from(basic).toString('base64')}`, expires: Infinity };
-    if (!tokenFile) return { certificate, authorization: bearer(token), expires: Infinity };
+    const renewed = certificateFiles && (await readPair(certificateFiles).catch(() => undefined));
+    this.certificate = renewed ?? this.certificate ?? this.connection.certificate;
+    const lifetime = certificateFiles ? CERTIFICATE_FILE_LIFETIME : tokenFile ? TOKEN_FILE_LIFETIME : Infinity;
+    return { certificate: this.certificate, authorization: await this.authorization(), expires: Date.now() + lifetime };
+  }
+
+  private async authorization(): Promise<string | undefined> {
+    const { token, tokenFile, basic } = this.connection;
+    if (basic) return `Basic ${Buffer.from(basic).toString('base64')}`;
+    if (!tokenFile) return bearer(token);
     const read = await readFile(tokenFile, 'utf8').catch((error: unknown) => {
       if (token) return token;
       throw new Error(`cannot read the token file ${tokenFile} (${codeOf(error)}). Check the path in the kubeconfig.`);
     });
-    return { certificate, authorization: bearer(read), expires: Date.now() + TOKEN_FILE_LIFETIME };
+    return bearer(read.trim() || token);
   }
+}
+
+/** Undefined while a renewal has written only one of the two files. */
+async function readPair(paths: ClientCertificate): Promise<ClientCertificate | undefined> {
+  const [cert, key] = await Promise.all([readFile(paths.cert, 'utf8'), readFile(paths.key, 'utf8')]);
+  return new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)) ? { cert, key } : undefined;
 }
 
 const bearer = (token?: string) => token && `Bearer ${token.trim()}`;

@@ -1,58 +1,56 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
 import http from 'node:http';
-import https from 'node:https';
 import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
-import type { ClientCertificate, Connection } from './connection';
+import type { ClientCertificate } from './authentication';
+import type { Connection } from './connection';
 import { hostOf, portOf } from './proxy-environment';
+import { systemRoots } from './roots';
 
 export type Dial = () => Promise<Socket>;
 
-const SYSTEM_ROOTS = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem'];
-
-/** Go trusts what the system trusts, a company's own authority included. Node does not look there by itself. */
-function systemRoots(env: NodeJS.ProcessEnv): string[] {
-  const files = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS, SYSTEM_ROOTS.find(existsSync)];
-  const read = files.flatMap((path) => (path && existsSync(path) ? [readFileSync(path, 'utf8')] : []));
-  return [...tls.rootCertificates, ...read];
-}
-
-/** Opens sockets to the API server, for undici and http-proxy alike. */
+/** Opens sockets to the API server at `url`, for undici and http-proxy alike. */
 export function dialer(
+  url: URL,
   connection: Connection,
   certificate: ClientCertificate | undefined,
   env: NodeJS.ProcessEnv,
   timeout: number,
 ): Dial {
-  const url = new URL(connection.server);
-  const name = connection.serverName ?? hostOf(url);
   let secureContext: tls.SecureContext | undefined;
 
-  const handshake = (socket: Socket) => {
-    const ca = connection.ca ?? (connection.insecure ? undefined : systemRoots(env));
-    secureContext ??= tls.createSecureContext({ ...certificate, ca, allowPartialTrustChain: true });
+  const handshake = (socket: Socket, peer: URL) => {
+    secureContext ??= tls.createSecureContext({
+      ...certificate,
+      ca: connection.ca ?? (connection.insecure ? undefined : systemRoots(env)),
+      allowPartialTrustChain: true,
+    });
+    const name = connection.serverName ?? hostOf(peer);
     const servername = net.isIP(name) ? undefined : name;
     return tls.connect({ socket, secureContext, host: name, servername, rejectUnauthorized: !connection.insecure });
   };
 
-  return async () => {
-    const signal = AbortSignal.timeout(timeout);
-    const { proxyUrl } = connection;
-    let socket = proxyUrl ? await tunnel(new URL(proxyUrl), url, env, signal) : net.connect(portOf(url), hostOf(url));
+  /** Go has one set of TLS settings, for the server and for an `https://` proxy. */
+  const reach = async (peer: URL, signal: AbortSignal, socket = net.connect(portOf(peer), hostOf(peer))) => {
     try {
       if (socket.connecting) await once(socket, 'connect', { signal });
       socket.setNoDelay(true).setKeepAlive(true, 30_000);
-      if (url.protocol === 'https:') await once((socket = handshake(socket)), 'secureConnect', { signal });
+      if (peer.protocol === 'https:') await once((socket = handshake(socket, peer)), 'secureConnect', { signal });
       return socket;
     } catch (error) {
       socket.destroy();
       throw error;
     }
   };
+
+  return async () => {
+    const signal = AbortSignal.timeout(timeout);
+    const proxy = connection.proxyUrl ? new URL(connection.proxyUrl) : undefined;
+    return reach(url, signal, proxy && (await tunnel(proxy, url, () => reach(proxy, signal), signal)));
+  };
 }
 
-async function tunnel(proxy: URL, target: URL, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Socket> {
+async function tunnel(proxy: URL, target: URL, reachProxy: Dial, signal: AbortSignal): Promise<Socket> {
   const [user, password] = [decodeURIComponent(proxy.username), decodeURIComponent(proxy.password)];
   if (proxy.protocol.startsWith('socks')) {
     const { SocksClient } = await import('socks');
@@ -65,17 +63,9 @@ async function tunnel(proxy: URL, target: URL, env: NodeJS.ProcessEnv, signal: A
   }
   const path = `${target.hostname}:${portOf(target)}`;
   const login = user ? { 'proxy-authorization': `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}` } : {};
-  const options = { host: hostOf(proxy), port: portOf(proxy), method: 'CONNECT', path, agent: false };
+  const toProxy = await reachProxy();
   const headers = { host: path, ...login };
-  const request =
-    proxy.protocol === 'https:'
-      ? https.request({
-          ...options,
-          headers,
-          ca: systemRoots(env),
-          servername: net.isIP(options.host) ? '' : options.host,
-        })
-      : http.request({ ...options, headers });
+  const request = http.request({ method: 'CONNECT', path, headers, createConnection: () => toProxy });
   try {
     const [response, socket] = (await once(request.end(), 'connect', { signal })) as [http.IncomingMessage, Socket];
     if (response.statusCode === 200) return socket;

@@ -6,6 +6,7 @@ export class ClusterError extends Error {
     message: string,
     /** The request may have reached the server all the same. */
     readonly mayHaveArrived = false,
+    readonly code = '',
   ) {
     super(message);
   }
@@ -20,7 +21,11 @@ export function explainFailure(error: unknown, server: string, timeout: number):
   const code = codeOf(error);
   const cause = messageOf(error) || code;
   if (isBrokenConnection(error)) {
-    return new ClusterError(`the connection to ${server} broke (${code}). Check the API server, and run again.`, true);
+    return new ClusterError(
+      `the connection to ${server} broke (${code}). Check the API server, and run again.`,
+      true,
+      code,
+    );
   }
   if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code)) {
     const next = 'Check the API server and its webhooks, or raise --request-timeout';

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parseDocument, stringify, type Document, type Tags } from 'yaml';
+import { parseAllDocuments, parseDocument, stringify, type Document, type ScalarTag, type Tags } from 'yaml';
 import { codeOf } from '../errors';
 import { field, isObject, itemsOf, mapFields, textOf, type JsonObject } from '../rewrite/json';
+import { homeOf } from './home';
+import { whyRefused } from './kubeconfig-check';
 
 /** Entries keep the field names of the file. Paths in them are absolute. */
 export interface Kubeconfig {
@@ -18,7 +19,7 @@ const PATH_FIELDS = new Set(['certificate-authority', 'client-certificate', 'cli
 /** The files that kubectl would read. */
 export function kubectlPaths(env: NodeJS.ProcessEnv, cwd = '.'): string[] {
   const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
-  return listed.length > 0 ? listed.map((path) => resolve(cwd, path)) : [join(homedir(), '.kube', 'config')];
+  return listed.length > 0 ? listed.map((path) => resolve(cwd, path)) : [join(homeOf(env), '.kube', 'config')];
 }
 
 /** Merges files as client-go does: a missing one is skipped, and the first to define a name wins. */
@@ -42,11 +43,20 @@ export function loadKubeconfig(paths: readonly string[]): Kubeconfig {
   };
 }
 
-/** Go reads YAML 1.1, in which `yes` is true. No setting is a number or a date, whatever a name looks like. */
+const withoutNumbers = (tags: Tags) =>
+  tags.filter((tag) => typeof tag === 'string' || !/:(int|float|timestamp)$/.test(tag.tag));
+
+/** What Go takes for a number, and then refuses as a name or a token. `12e45678` is too large for one, and stays text. */
+const GO_NUMBER: ScalarTag = {
+  tag: 'tag:yaml.org,2002:float',
+  default: true,
+  test: /^[-+]?(0b[01_]+|0o[0-7_]+|0x[\da-fA-F_]+|(\.\d+|\d[\d_]*(\.\d*)?)([eE][-+]?\d+)?)$/,
+  resolve: (text) => (Number.isFinite(Number(text.replace(/^[-+]|_/g, ''))) ? 0 : text),
+};
+
+/** For editing a file. Go reads YAML 1.1, in which `yes` is true. */
 export function parseKubeconfig(text: string): Document {
-  const customTags = (tags: Tags) =>
-    tags.filter((tag) => typeof tag === 'string' || !/:(int|float|timestamp)$/.test(tag.tag));
-  return parseDocument(text, { version: '1.1', uniqueKeys: false, customTags });
+  return parseDocument(text, { version: '1.1', uniqueKeys: false, customTags: withoutNumbers });
 }
 
 export const kubeconfigText = (content: object): string =>
@@ -61,9 +71,12 @@ function readKubeconfigFile(path: string): JsonObject {
       cause: error,
     });
   }
-  const document = parseKubeconfig(text);
-  const [error] = document.errors;
-  const content: unknown = error ? undefined : (document.toJS() ?? {});
+  const customTags = (tags: Tags) => [...withoutNumbers(tags), GO_NUMBER];
+  const [document] = parseAllDocuments(text, { version: '1.1', uniqueKeys: false, customTags, logLevel: 'error' });
+  const [error] = document?.errors ?? [];
+  const content: unknown = error ? undefined : (document?.toJS() ?? {});
+  const refused = isObject(content) && whyRefused(content);
+  if (refused) throw new Error(`the kubeconfig ${path} cannot be used: ${refused}. Mend it.`);
   if (isObject(content)) return content;
   // The parser's message quotes the line, which may hold a credential.
   const where = error?.linePos ? ` at line ${error.linePos[0].line}` : '';

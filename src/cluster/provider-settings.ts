@@ -1,16 +1,25 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import { field, fieldsOf, itemsOf, fromEntries, textOf, type JsonObject } from '../rewrite/json';
 import { parseGoBoolean } from '../rewrite/normalize';
-import { resolveConnection, type Connection } from './connection';
+import { resolveConnection, type Connection, type Overrides } from './connection';
+import { homeOf } from './home';
 import { loadKubeconfig } from './kubeconfig';
+import { CAN_READ_SYSTEM_ROOTS } from './roots';
 
 /**
  * Each of these reads a provider block by its own rules. The kubernetes provider is two of them: `manifest` serves
- * `kubernetes_manifest` (before 3.0 its variables beat the block), and `typed` serves every other resource.
+ * `kubernetes_manifest`, and `typed` serves every other resource.
  */
-export type Reader = 'manifest' | 'manifest-2' | 'typed' | 'kubectl';
+export interface Reader {
+  readonly side: 'manifest' | 'typed' | 'kubectl';
+  readonly version: string;
+}
+
+function isBefore({ side, version }: Reader, major: number, minor = 0): boolean {
+  const [own = 0, ownMinor = 0] = version.split('.').map(Number);
+  return side !== 'kubectl' && (own - major || ownMinor - minor) < 0;
+}
 
 const VARIABLES: Record<string, string> = {
   host: 'KUBE_HOST',
@@ -42,18 +51,24 @@ export function providerConnection(
   cwd: string,
 ): Connection | undefined {
   const setting = (name: string) => readSetting(block, name, reader, env);
+  const { side } = reader;
   const exec = itemsOf(block.exec)[0];
-  const skipsFiles = reader === 'kubectl' && (exec || parseGoBoolean(setting('load_config_file')) === false);
-  const paths = skipsFiles ? [] : kubeconfigPaths(setting('config_path'), setting('config_paths'), reader, cwd);
+  const skipsFiles = side === 'kubectl' && (exec || parseGoBoolean(setting('load_config_file')) === false);
+  const paths = skipsFiles ? [] : kubeconfigPaths(setting('config_path'), setting('config_paths'), side, env, cwd);
   // Only the manifest side minds a context that no file could hold.
-  const selector = (name: string) => (paths.length > 0 || reader.startsWith('manifest') ? setting(name) : '');
+  const selector = (name: string) => (paths.length > 0 || side === 'manifest' ? setting(name) : '');
   const base64 = (name: string) => Buffer.from(setting(name)).toString('base64');
 
   const insecure = parseGoBoolean(setting('insecure')) ?? false;
   const hasPem = Boolean(setting('cluster_ca_certificate') || setting('client_certificate'));
-  const scheme = (reader === 'typed' ? hasPem && !insecure : hasPem || insecure) ? 'https' : 'http';
+  const scheme = (side === 'typed' && !isBefore(reader, 2, 31) ? hasPem && !insecure : hasPem || insecure)
+    ? 'https'
+    : 'http';
   const host = setting('host');
-  const overrides = {
+  const refused = whyRefused(setting, side);
+  if (refused) throw new Error(`${refused}. Correct it in the provider block, or in its variable.`);
+  const overrides: Overrides = {
+    exec: isBefore(reader, 2, 17) ? 'unsure' : isBefore(reader, 3) ? 'merges' : 'replaces',
     context: selector('config_context'),
     clusterName: selector('config_context_cluster'),
     userName: selector('config_context_auth_info'),
@@ -73,7 +88,50 @@ export function providerConnection(
       exec: exec ? execEntry(exec, cwd) : null,
     }),
   };
-  return resolveConnection(loadKubeconfig(paths), overrides, env);
+  const connection = resolveConnection(loadKubeconfig(paths), overrides, env);
+  if (connection) checkReproducible(connection);
+  return connection;
+}
+
+const PEM_TYPES = {
+  cluster_ca_certificate: 'CERTIFICATE',
+  client_certificate: 'CERTIFICATE',
+  client_key: 'PRIVATE KEY',
+};
+
+/** What the provider itself checks. It never sees these settings once the block is routed. */
+function whyRefused(setting: (name: string) => string, side: Reader['side']): string | undefined {
+  const host = setting('host');
+  if (setting('insecure') && parseGoBoolean(setting('insecure')) === undefined)
+    return 'insecure is neither true nor false';
+  if (!host.includes('://') && /\/./.test(host)) return 'host has a path and no scheme';
+  if (side !== 'manifest') return undefined;
+  // Go reads `localhost:6443` as a URL with the scheme `localhost`, and `10.0.0.1:6443` as none.
+  if (host && !/^[a-z][a-z\d+.-]*:/i.test(host)) return 'host has no scheme';
+  const bad = Object.entries(PEM_TYPES).find(
+    ([name, type]) => setting(name) && !/^-----BEGIN (.*)-----/m.exec(setting(name))?.[1]?.endsWith(type),
+  );
+  return bad && `${bad[0]} is not a PEM ${bad[1].toLowerCase()}`;
+}
+
+function checkReproducible({ server, ca, insecure, proxyUrl }: Connection): void {
+  const secure = server.startsWith('https:');
+  if (secure && !ca && !insecure && !CAN_READ_SYSTEM_ROOTS)
+    throw new Error(
+      "this Node cannot read the system's certificates. Use Node 22.15 or later, or set the cluster's CA.",
+    );
+  if (!secure && proxyUrl?.startsWith('http'))
+    throw new Error('an http:// server is behind an HTTP proxy, which tfk can only tunnel through. Use https://.');
+}
+
+/** The block's text settings that come from a variable. The provider validates them as if they stood in the block. */
+export function settingsFromVariables(block: JsonObject, env: NodeJS.ProcessEnv): Record<string, string> {
+  const unset = CONNECTION_ATTRIBUTES.filter(
+    (name) => block[name] === null && !/^(insecure|config_paths|load_)/.test(name),
+  );
+  return Object.fromEntries(
+    unset.flatMap((name) => (env[VARIABLES[name] ?? ''] ? [[name, env[VARIABLES[name] ?? ''] ?? '']] : [])),
+  );
 }
 
 const given = (entry: JsonObject) => fromEntries(fieldsOf(entry).filter(([, value]) => value));
@@ -81,25 +139,36 @@ const given = (entry: JsonObject) => fromEntries(fieldsOf(entry).filter(([, valu
 function readSetting(block: JsonObject, name: string, reader: Reader, env: NodeJS.ProcessEnv): string {
   // An older provider that lacks the attribute does not read its variable either.
   if (!Object.hasOwn(block, name)) return '';
-  const manifest = reader.startsWith('manifest');
+  const manifest = reader.side === 'manifest';
   const variable = env[manifest && name === 'username' ? 'KUBE_USERNAME' : (VARIABLES[name] ?? '')] ?? '';
   // The manifest side looks for this attribute under a name that the schema does not have.
   if (manifest && name === 'config_context_auth_info') return variable;
-  if (reader === 'manifest-2' && variable) return variable;
+  // Before 3.0 its variables beat the block.
+  if (manifest && isBefore(reader, 3) && variable) return variable;
 
   const value = block[name];
   if (Array.isArray(value)) return value.map(textOf).join(delimiter) || (manifest ? '' : variable);
   if (typeof value === 'string' || typeof value === 'boolean') return String(value);
-  if (reader !== 'kubectl' || name !== 'config_path') return variable;
+  if (reader.side !== 'kubectl' || name !== 'config_path') return variable;
   return env.KUBE_CONFIG || env.KUBECONFIG || variable || '~/.kube/config';
 }
 
-function kubeconfigPaths(single: string, several: string, reader: Reader, cwd: string): string[] {
-  const paths = (single ? [single] : several.split(delimiter).filter(Boolean)).map((path) =>
-    resolve(cwd, path.replace(/^~(?=$|[\\/])/, homedir)),
-  );
-  const mustExist = paths.length === 1 || reader.startsWith('manifest');
-  const missing = paths.find((path) => mustExist && !existsSync(path));
+function kubeconfigPaths(
+  single: string,
+  several: string,
+  side: Reader['side'],
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): string[] {
+  const expand = (path: string) =>
+    resolve(
+      cwd,
+      path.replace(/^~(?=$|[\\/])/, () => homeOf(env)),
+    );
+  const listed = several.split(delimiter).filter(Boolean).map(expand);
+  const paths = single ? [expand(single)] : listed;
+  const needed = side === 'manifest' ? [...paths, ...listed] : paths.length === 1 ? paths : [];
+  const missing = needed.find((path) => !existsSync(path));
   if (missing) throw new Error(`the kubeconfig ${missing} does not exist. Check config_path and KUBE_CONFIG_PATH.`);
   return paths;
 }
@@ -109,6 +178,7 @@ function execEntry(exec: JsonObject[string], cwd: string): JsonObject {
   return {
     apiVersion: textOf(field(exec, 'api_version')),
     command: /[\\/]/.test(command) ? resolve(cwd, command) : command,
+    interactiveMode: 'IfAvailable',
     args: itemsOf(field(exec, 'args')).map(textOf),
     env: fieldsOf(field(exec, 'env')).map(([name, value]) => ({ name, value })),
   };

@@ -1,11 +1,12 @@
 import { existsSync, rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installed';
 import { findIgnoreFiles, loadIgnoreRules } from '../config/ignore-file';
 import { count } from '../report/report';
 import { textOf } from '../rewrite/json';
-import { capture } from '../terraform/capture';
+import { capture, platformOf } from '../terraform/capture';
 import { dataFolder } from '../terraform/invocation';
-import type { Program } from '../terraform/program';
+import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { makeRunFolder } from '../terraform/run-folder';
 import { parseObject } from '../wire/json';
@@ -23,9 +24,12 @@ export async function checkProgram(program: Program, cwd: string): Promise<Check
       );
 }
 
-export async function checkProviders(cwd: string, localExecution: boolean): Promise<Check[]> {
+export async function checkProviders(
+  cwd: string,
+  settings: { binary?: string; 'local-execution': boolean; 'allow-relay-port': boolean },
+): Promise<Check[]> {
   if (!existsSync(lockFile(cwd))) return [failed('providers', `${cwd} has no .terraform.lock.hcl.`, 'Run tfk init.')];
-  if (!localExecution && runsRemotely(dataFolder(cwd, process.env), process.env)) {
+  if (!settings['local-execution'] && runsRemotely(dataFolder(cwd, process.env), process.env)) {
     return [
       failed(
         'providers',
@@ -34,7 +38,11 @@ export async function checkProviders(cwd: string, localExecution: boolean): Prom
       ),
     ];
   }
-  const providers = await findProviders(cwd, process.env);
+  const providers = await findProviders(cwd, process.env, {
+    isTofu: /tofu/.test(basename(settings.binary ?? '')),
+    platform: async () => platformOf(findProgram(settings.binary, [], __filename), cwd),
+    mayUsePort: settings['allow-relay-port'],
+  });
   if (providers.length === 0) {
     return [
       warned(

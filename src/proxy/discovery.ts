@@ -9,7 +9,7 @@ const CHANGES_DISCOVERY = /^\/apis\/(apiextensions|apiregistration)\.k8s\.io\//;
  * Fetches discovery, the schema and the list of definitions once for all processes of a provider. Each would keep them
  * for the whole walk anyway, except that provider 2.21 lists the definitions anew for every call.
  */
-export function sharingDiscovery(send: Send): Send {
+export function sharingDiscovery(send: Send, readsData: () => boolean): Send {
   const replies = new Map<string, Promise<Reply>>();
   const shared = (request: ApiRequest) => {
     const key = `${request.path} ${String(request.headers?.accept)}`;
@@ -24,6 +24,9 @@ export function sharingDiscovery(send: Send): Send {
     return reply;
   };
   return (request) => {
+    // A data source that lists definitions sends the same request, and must see one that a chart has just installed.
+    if (readsData() && request.method === 'GET' && pathOf(request).endsWith('/customresourcedefinitions'))
+      return send(request);
     if (request.method === 'GET') return DISCOVERY.test(pathOf(request)) ? shared(request) : send(request);
     return CHANGES_DISCOVERY.test(request.path) ? send(request).finally(() => replies.clear()) : send(request);
   };

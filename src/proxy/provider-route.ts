@@ -17,7 +17,7 @@ export function providerRoute(
   speedups: boolean,
 ): Route {
   const intercepted: Send = (request) => interceptions.find(request)?.(request) ?? manifest.send(request);
-  const forManifests = speedups ? sharingDiscovery(intercepted) : intercepted;
+  const forManifests = speedups ? sharingDiscovery(intercepted, () => interceptions.dataReads > 0) : intercepted;
   return {
     cluster: (headers: Headers) => (isTypedClient(headers) ? typed : manifest),
     send: (request) => {

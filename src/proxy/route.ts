@@ -18,8 +18,8 @@ export interface Endpoint {
 export const newToken = (): string => randomBytes(32).toString('base64url');
 
 /** A route on which the client sees the truth. The cluster is looked up for each request. */
-export function plainRoute(cluster: () => Cluster): Route {
-  return { cluster, send: (request) => cluster().send(request) };
+export function plainRoute(cluster: Route['cluster']): Route {
+  return { cluster, send: (request) => cluster(request.headers ?? {}).send(request) };
 }
 
 const userAgent = (headers: Headers | undefined) => String(headers?.['user-agent'] ?? '');

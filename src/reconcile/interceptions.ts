@@ -9,6 +9,8 @@ export class Interceptions {
   private readonly queues = new Map<string, Promise<unknown>>();
 
   private arrivals: number[] = [];
+  /** How many data sources that list objects are being read. */
+  dataReads = 0;
 
   /** How many requests the provider has sent in the last second. */
   get recentRequests(): number {

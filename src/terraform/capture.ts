@@ -1,5 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { textOf } from '../rewrite/json';
+import { parseObject } from '../wire/json';
 import type { Program } from './program';
 
 /** The stdout of a command that only reads. Undefined if it fails or takes over two minutes. */
@@ -18,4 +20,10 @@ export async function capture(program: Program, cwd: string, args: readonly stri
     ({ stdout }) => stdout,
     () => undefined,
   );
+}
+
+/** Such as `darwin_amd64`, which an Intel build reports on an Apple processor too. */
+export async function platformOf(program: Program, cwd: string): Promise<string> {
+  const output = await capture(program, cwd, ['version', '-json']);
+  return textOf(output && parseObject(output)?.platform);
 }

@@ -1,20 +1,30 @@
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { codeOf } from '../errors';
 
 /** A socket's path may have 103 bytes, and a provider's lies 28 below this folder. */
 const LONGEST_PARENT = 75;
+const ROOM = 64 * 2 ** 10;
 
 /** A folder that only this user can enter, for one run's sockets and files. */
 export function makeRunFolder(): string {
   const chosen = resolve(tmpdir());
   const parent = process.platform !== 'win32' && Buffer.byteLength(chosen) > LONGEST_PARENT ? '/tmp' : chosen;
+  let folder: string | undefined;
   try {
-    return mkdtempSync(join(parent, 'tfk-'));
+    folder = mkdtempSync(join(parent, 'tfk-'));
+    // A full disk still makes folders. It would fail later, and be taken for a provider that does not start.
+    writeFileSync(join(folder, 'room'), Buffer.alloc(ROOM));
+    rmSync(join(folder, 'room'));
+    return folder;
   } catch (error) {
-    throw new Error(`cannot make a folder in ${parent} (${codeOf(error)}). Set TMPDIR to a writable folder.`, {
-      cause: error,
-    });
+    if (folder) rmSync(folder, { recursive: true, force: true });
+    throw new Error(
+      `cannot write in the temporary folder ${parent} (${codeOf(error)}). Make room, or set TMPDIR to a writable folder.`,
+      {
+        cause: error,
+      },
+    );
   }
 }

@@ -13,7 +13,7 @@ clusters:
 - { name: a, cluster: { server: "https://a.test", certificate-authority: ca, tls-server-name: inner } }
 users:
 - { name: a, user: { token: file-token, as: ada, as-groups: [x, z] } }
-- { name: b, user: { exec: { command: ./login } } }
+- { name: b, user: { exec: { command: ./login, apiVersion: client.authentication.k8s.io/v1beta1, env: [{ name: A, value: b }] } } }
 - { name: oidc, user: { auth-provider: { name: oidc } } }
 contexts:
 - { name: a, context: { cluster: a, user: a } }
@@ -31,8 +31,8 @@ const files = {
 for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
 
 const EMPTY = Object.fromEntries(CONNECTION_ATTRIBUTES.map((name) => [name, null]));
-const connect = (block: object, env = {}, reader: Reader = 'manifest') =>
-  providerConnection({ ...EMPTY, ...block }, reader, env, folder);
+const connect = (block: object, env = {}, side: Reader['side'] = 'manifest', version = '3.1.0') =>
+  providerConnection({ ...EMPTY, ...block }, { side, version }, env, folder);
 
 test('only the kubectl provider reads KUBECONFIG', () => {
   const env = { KUBECONFIG: join(folder, 'config') };
@@ -42,10 +42,11 @@ test('only the kubectl provider reads KUBECONFIG', () => {
 });
 
 test('the block beats the variables, except on the manifest side of provider 2', () => {
-  const readers: Reader[] = ['manifest', 'typed', 'manifest-2'];
+  const readers = [['manifest'], ['typed'], ['manifest', '2.38.0']] as const;
   assert.equal(
     readers.map(
-      (reader) => connect({ host: 'https://a.test', token: 'block' }, { KUBE_TOKEN: 'variable' }, reader)?.token,
+      ([side, version]) =>
+        connect({ host: 'https://a.test', token: 'block' }, { KUBE_TOKEN: 'variable' }, side, version)?.token,
     ),
     ['block', 'block', 'variable'],
   );
@@ -64,13 +65,31 @@ test('settings are laid over the kubeconfig as client-go does', () => {
   assert.is(connect({ config_path: 'config', config_context: 'b', token: 't' })?.exec, undefined);
 });
 
+test("provider 2 merges a block's exec into the kubeconfig's, and one too old to tell is refused", () => {
+  const exec = [{ api_version: 'client.authentication.k8s.io/v1beta1', command: 'own' }];
+  const plugin = (version: string) =>
+    connect({ config_path: 'config', config_context: 'b', exec }, {}, 'typed', version)?.exec;
+  assert.equal([plugin('2.38.0')?.command, plugin('2.38.0')?.env, plugin('3.1.0')?.env], ['own', { A: 'b' }, {}]);
+  assert.throws(() => plugin('2.9.0'), /Remove one/);
+});
+
+test('~ is HOME, and impersonation is sent as UTF-8', () => {
+  assert.is(connect({ config_path: '~/config' }, { HOME: folder })?.token, 'file-token');
+  const overrides = { cluster: { server: 'https://a.test' }, user: { as: 'Łukasz' } };
+  const [user] = resolveConnection(loadKubeconfig([]), overrides, {})!.impersonation['impersonate-user'];
+  assert.is(Buffer.from(user, 'latin1').toString(), 'Łukasz');
+});
+
 test('no credential is sent without TLS', () => {
   assert.is(connect({ host: 'http://a.test', token: 'secret' })?.token, undefined);
 });
 
 test('what tfk cannot reproduce is refused', () => {
   assert.throws(() => connect({ config_path: 'config', config_context: 'oidc' }), /auth-provider/);
-  assert.throws(() => connect({ host: 'https://a.test', insecure: true, cluster_ca_certificate: 'CA' }), /Remove one/);
+  assert.throws(
+    () => connect({ host: 'https://a.test', insecure: true, cluster_ca_certificate: 'CA' }, {}, 'typed'),
+    /Remove one/,
+  );
 });
 
 test("a pod's own account is used only when nothing else names a cluster", () => {

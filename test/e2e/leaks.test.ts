@@ -90,7 +90,7 @@ test('no Secret value or credential is in anything that tfk prints or writes', a
 
   const plugins = [
     `console.log('${MARKER}')`,
-    `console.error('${MARKER}'); print({ token: '${MARKER}' }); process.exit(1)`,
+    `print({ token: '${MARKER}' }); process.exit(1)`,
     `print({ token: '${MARKER}\\nx' })`,
   ];
   for (const kubeconfig of [

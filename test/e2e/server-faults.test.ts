@@ -148,6 +148,7 @@ test('a webhook that is down hides nothing, and is named', async () => {
 });
 
 test('a token that expires in the middle of an apply is renewed once, and a plugin that hangs is stopped', async () => {
+  // It runs once for the plan, and once for the apply.
   const plugin = execPlugin(
     "fs.appendFileSync('runs', 'x'); fs.existsSync('hang') ? setInterval(() => {}, 1000) : print({ token: fs.readFileSync('runs', 'utf8') })",
   );
@@ -155,11 +156,11 @@ test('a token that expires in the middle of an apply is renewed once, and a plug
   ws.declare(times(10, () => configMap()));
   const accepted: string[] = [];
   gate.fault = (exchange) => {
-    if (accepted.length >= 3 && exchange.request.headers.authorization === 'Bearer x') return status(401)(exchange);
+    if (accepted.length >= 3 && exchange.request.headers.authorization === 'Bearer xx') return status(401)(exchange);
     if (isWrite(exchange.line)) accepted.push(exchange.line);
   };
   await ws.apply();
-  assert.equal([ws.read('runs'), accepted.length, new Set(accepted).size], ['xx', 10, 10]);
+  assert.equal([ws.read('runs'), accepted.length, new Set(accepted).size], ['xxx', 10, 10]);
 
   ws.write('hang', '');
   assert.match(

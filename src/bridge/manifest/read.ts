@@ -100,3 +100,8 @@ export const readResourceData: Handler = async (request, forward, context) => {
     ? context.interceptions.during('GET', target.path, undefined, () => forward(request))
     : forward(request);
 };
+
+export const readResourcesData: Handler = (request, forward, { interceptions }) => {
+  interceptions.dataReads++;
+  return forward(request).finally(() => interceptions.dataReads--);
+};

@@ -26,6 +26,7 @@ export class Mirror {
   /** The mirror and the user's own files, as they were when the two last agreed. */
   private synced: { config: Kubeconfig; text: string };
   private ownText: string;
+  private readonly commands = new Set<string>();
 
   private constructor(
     private readonly path: string,
@@ -94,13 +95,17 @@ export class Mirror {
   }
 
   private readonly routeFor: RouteFor = (name, login) =>
-    plainRoute(() => {
+    plainRoute((headers) => {
       this.sync();
       const user = 'user' in login ? this.own.users.get(login.user) : { token: login.token };
       const config = { ...this.own, currentContext: '' };
       const connection = resolveConnection(config, { clusterName: name, user }, this.clusters.options.env);
       if (!connection) throw new Error(`the cluster "${name}" has no server address. Set one in the kubeconfig.`);
-      return this.clusters.get(connection);
+      const cluster = this.clusters.get(connection);
+      // Each kubectl command would run the exec plugin anew, and the one before it may have logged in as someone else.
+      const command = headers['kubectl-session']?.toString();
+      if (command && this.commands.size < this.commands.add(command).size) cluster.credentials.forget();
+      return cluster;
     });
 
   private write(): { config: Kubeconfig; text: string } {
