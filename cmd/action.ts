@@ -6,10 +6,10 @@ import { split } from 'shlex';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
 import { parseInvocation } from '../src/terraform/invocation';
-import { doctorCommand } from './doctor';
+import { doctorCommand } from '../src/doctor/doctor';
 import { COMMANDS, OPTIONS, type Settings } from './options';
 import { parseOptions, splitArguments } from './parse';
-import { terraformCommand } from './terraform';
+import { terraformCommand } from '../src/run/run';
 
 /** `tfk action`, the step of `action.yml`. It runs in the step's own process, which is the one that the runner signals. */
 export async function actionCommand(args: readonly string[], outer: Settings): Promise<number> {

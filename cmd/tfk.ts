@@ -28,13 +28,13 @@ async function main(args: string[]): Promise<number> {
     throw new Error(`no command follows "${own.slice(-2).join(' ')}". Give the flag its value, and then the command.`);
   switch (subcommand) {
     case 'proxy':
-      return (await import('./proxy')).proxyCommand(after, settings, cwd);
+      return (await import('../src/standalone/serve')).proxyCommand(after, settings, cwd);
     case 'doctor':
-      return (await import('./doctor')).doctorCommand(after, settings, cwd);
+      return (await import('../src/doctor/doctor')).doctorCommand(after, settings, cwd);
     case 'action':
       return (await import('./action')).actionCommand(after, settings);
     default:
-      return (await import('./terraform')).terraformCommand(rest, settings);
+      return (await import('../src/run/run')).terraformCommand(rest, settings);
   }
 }
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { messageOf } from '../errors';
-import type { Installed } from './installed';
+import type { Installed } from './installed/installed';
 import { ProviderInstance, type Host } from './instance';
-import { Launcher } from './launcher';
+import { Launcher } from '../plugin/launcher';
 import { OwnAnswers } from './manifest/answers';
-import { providerLog } from './provider-log';
-import type { Launch } from './provider-process';
-import { startRelay, type Relay } from './relay';
+import { providerLog } from '../plugin/provider-log';
+import type { Launch } from '../plugin/provider-process';
+import { startRelay, type Relay } from '../plugin/relay';
 
 export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'openRoute' | 'onCall'> {
   /** Private to this run. */

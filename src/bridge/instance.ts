@@ -6,15 +6,15 @@ import type { Endpoint } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
 import { Message } from '../wire/protobuf';
-import type { CallContext, RunContext } from './context';
-import { holdsUnknown, readAttributes, withAttributes } from './cty';
-import { frame, GrpcFailure, unframe, type Answer } from './grpc';
-import { handle, isResourceCall } from './handlers';
-import type { Provider } from './installed';
-import type { Launcher } from './launcher';
+import type { CallContext, RunContext } from './block';
+import { holdsUnknown, readAttributes, withAttributes } from '../plugin/cty';
+import { frame, GrpcFailure, unframe, type Answer } from '../plugin/grpc';
+import { handle, isResourceCall } from './dispatch';
+import type { Provider } from './installed/installed';
+import type { Launcher } from '../plugin/launcher';
 import type { OwnAnswers } from './manifest/answers';
-import { ProviderPool } from './pool';
-import { CONFIGURE, VALIDATE_BLOCK, withDiagnostics, type Diagnostic } from './protocol';
+import { ProviderPool } from '../plugin/pool';
+import { CONFIGURE, VALIDATE_BLOCK, withDiagnostics, type Diagnostic } from '../plugin/protocol';
 import { clustersOf, routedBlock, withVariables } from './routing';
 
 /** What the instances of one provider share. */

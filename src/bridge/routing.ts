@@ -7,9 +7,9 @@ import {
 } from '../cluster/provider-settings';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Endpoint } from '../proxy/route';
-import { mapFields } from '../rewrite/json';
-import { plainJson, type Attributes } from './cty';
-import type { Provider } from './installed';
+import { mapFields } from '../json/value';
+import { plainJson, type Attributes } from '../plugin/cty';
+import type { Provider } from './installed/installed';
 
 function readersOf({ type, version }: Provider): { manifest: Reader; typed: Reader } {
   const reader = (side: Reader['side']): Reader => ({ side: type === 'kubectl' ? type : side, version });

@@ -1,8 +1,8 @@
-import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe } from '../rewrite/json';
+import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe } from '../json/value';
 import type { Message } from '../wire/protobuf';
-import { plainJson, readAttributes } from './cty';
-import { PLAN, READ_DATA, TYPE_NAME } from './protocol';
-import { TYPED_SECRETS } from './typed-secret/lossy';
+import { plainJson, readAttributes } from '../plugin/cty';
+import { PLAN, READ_DATA, TYPE_NAME } from '../plugin/protocol';
+import { TYPED_SECRETS } from './typed/secret/lossy';
 
 /** What the bridge has seen that explains an "inconsistent final plan". Terraform's message does not tell. */
 export class StalePlanClues {

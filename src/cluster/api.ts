@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { textOf, type Json } from '../rewrite/json';
-import { parseObject, toBytes } from '../wire/json';
+import { textOf, type Json } from '../json/value';
+import { parseObject, toBytes } from '../json/text';
 
 export type Headers = Record<string, string | string[] | undefined>;
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { textOf } from '../rewrite/json';
+import { textOf } from '../json/value';
 import { resolveConnection } from './connection';
 import { kubectlPaths, loadKubeconfig } from './kubeconfig';
 

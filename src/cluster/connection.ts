@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { fieldsOf, fromEntries, isAbsent, isObject, isZero, mapFields, textOf, type JsonObject } from '../rewrite/json';
+import { fieldsOf, fromEntries, isAbsent, isObject, isZero, mapFields, textOf, type JsonObject } from '../json/value';
 import { impersonationOf, loginOf, pem, type Login } from './authentication';
 import type { Kubeconfig } from './kubeconfig';
 import { proxyFromEnvironment } from './proxy-environment';

@@ -5,8 +5,8 @@ import { isatty } from 'node:tty';
 import spawn from 'cross-spawn';
 import which from 'which';
 import { codeOf } from '../errors';
-import { field, textOf } from '../rewrite/json';
-import { parseObject, toText } from '../wire/json';
+import { field, textOf } from '../json/value';
+import { parseObject, toText } from '../json/text';
 import type { ClientCertificate, ExecPlugin } from './authentication';
 import type { ClusterOptions } from './options';
 

@@ -1,4 +1,4 @@
-import { field, fieldsOf, isAbsent, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../rewrite/json';
+import { field, fieldsOf, isAbsent, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
 
 /** A Go type, as far as a kubeconfig needs. `*` stands for every key of a map. */
 type Expected = 'text' | 'base64' | 'true or false' | [Expected] | { readonly [key: string]: Expected };

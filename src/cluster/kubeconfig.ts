@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parseAllDocuments, parseDocument, stringify, type Document, type ScalarTag, type Tags } from 'yaml';
 import { codeOf } from '../errors';
-import { field, isObject, itemsOf, mapFields, textOf, type JsonObject } from '../rewrite/json';
+import { field, isObject, itemsOf, mapFields, textOf, type JsonObject } from '../json/value';
 import { homeOf } from './home';
 import { whyRefused } from './kubeconfig-check';
 

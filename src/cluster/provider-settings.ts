@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { field, fieldsOf, itemsOf, fromEntries, textOf, type JsonObject } from '../rewrite/json';
+import { field, fieldsOf, itemsOf, fromEntries, textOf, type JsonObject } from '../json/value';
 import { parseGoBoolean } from '../rewrite/normalize';
 import { resolveConnection, type Connection, type Overrides } from './connection';
 import { homeOf } from './home';

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { ObjectRef } from '../rewrite/intent';
-import type { JsonObject } from '../rewrite/json';
+import type { JsonObject } from '../json/value';
 import { findKind, type KindSchema } from '../rewrite/openapi';
 import type { Shape } from '../rewrite/shape';
-import { parseObject } from '../wire/json';
+import { parseObject } from '../json/text';
 import { describeStatus, type Send } from './api';
 
 interface Document {

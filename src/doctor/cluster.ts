@@ -2,9 +2,9 @@ import { describeStatus, succeeded, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import { objectIn } from '../reconcile/target';
 import { refOf, type ObjectRef } from '../rewrite/intent';
-import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../rewrite/json';
-import { valueAt } from '../rewrite/path';
-import { toBytes } from '../wire/json';
+import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
+import { valueAt } from '../json/path';
+import { toBytes } from '../json/text';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
 // Reviews are questions: the server stores nothing for them.

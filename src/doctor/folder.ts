@@ -1,15 +1,15 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installed';
+import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installed/installed';
 import { findIgnoreFiles, loadIgnoreRules } from '../config/ignore-file';
 import { count } from '../report/report';
-import { textOf } from '../rewrite/json';
+import { textOf } from '../json/value';
 import { capture, platformOf } from '../terraform/capture';
 import { dataFolder } from '../terraform/invocation';
 import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { makeRunFolder } from '../terraform/run-folder';
-import { parseObject } from '../wire/json';
+import { parseObject } from '../json/text';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
 export async function checkProgram(program: Program, cwd: string): Promise<Check> {

@@ -1,5 +1,5 @@
 import { pathOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
-import { parseObject } from '../wire/json';
+import { parseObject } from '../json/text';
 
 const DISCOVERY =
   /^\/(openapi\/v2|api|api\/v1|apis(\/[^/]+){0,2}|apis\/apiextensions\.k8s\.io\/v1\/customresourcedefinitions)$/;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../cluster/api';
 import type { Reporter } from '../report/report';
-import { textOf } from '../rewrite/json';
-import { valueAt } from '../rewrite/path';
+import { textOf } from '../json/value';
+import { valueAt } from '../json/path';
 import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/secret';
-import { parseObject } from '../wire/json';
+import { parseObject } from '../json/text';
 import { Message } from '../wire/protobuf';
 import { isManifestClient, isTypedClient, type Route } from './route';
 

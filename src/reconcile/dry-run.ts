@@ -1,10 +1,10 @@
 import { APPLY_PATCH, describeRefusal, succeeded, type Reply } from '../cluster/api';
 import { messageOf } from '../errors';
 import type { Intent } from '../rewrite/intent';
-import type { Json, JsonObject, Maybe } from '../rewrite/json';
-import { toPointer, valueAt } from '../rewrite/path';
+import type { Json, JsonObject, Maybe } from '../json/value';
+import { toPointer, valueAt } from '../json/path';
 import type { Defaults, Suspect } from '../rewrite/strays';
-import { toBytes } from '../wire/json';
+import { toBytes } from '../json/text';
 import { objectIn, type Target } from './target';
 
 /** What the server would store, or else why it did not say. */

@@ -2,7 +2,7 @@ import type { Reply } from '../cluster/api';
 import { aftermath, likelyWarnings } from '../rewrite/aftermath';
 import { isWarning, type Finding } from '../rewrite/finding';
 import { refOf, type Intent } from '../rewrite/intent';
-import type { JsonObject } from '../rewrite/json';
+import type { JsonObject } from '../json/value';
 import { preparePatch } from './apply';
 import { askDefaults, dryRun } from './dry-run';
 import { unlessItThrows, type Target } from './target';

@@ -2,11 +2,11 @@ import type { Reply } from '../cluster/api';
 import { nameOf } from '../report/describe';
 import { isDrift } from '../rewrite/finding';
 import { refOf, type Intent } from '../rewrite/intent';
-import { equal, type JsonObject } from '../rewrite/json';
-import { valueAt } from '../rewrite/path';
+import { equal, type JsonObject } from '../json/value';
+import { valueAt } from '../json/path';
 import { view, type View } from '../rewrite/view';
 import { buildProbe } from '../rewrite/write';
-import { toBytes } from '../wire/json';
+import { toBytes } from '../json/text';
 import { askDefaults, dryRun } from './dry-run';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 

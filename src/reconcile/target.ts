@@ -4,10 +4,10 @@ import { messageOf } from '../errors';
 import { nameOf } from '../report/describe';
 import type { Reporter } from '../report/report';
 import type { ObjectRef } from '../rewrite/intent';
-import type { JsonObject } from '../rewrite/json';
+import type { JsonObject } from '../json/value';
 import type { Shape } from '../rewrite/shape';
 import type { View } from '../rewrite/view';
-import { parseObject } from '../wire/json';
+import { parseObject } from '../json/text';
 
 /** One object in one cluster. */
 export interface Target {

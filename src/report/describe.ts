@@ -1,6 +1,6 @@
 import { CATEGORIES, isWarning, type Category, type Finding, type Rule } from '../rewrite/finding';
 import type { ObjectRef } from '../rewrite/intent';
-import { toPointer } from '../rewrite/path';
+import { toPointer } from '../json/path';
 import { printable, safeSteps, showValue } from './safe-text';
 
 /** A finding that is safe to print or to store. */

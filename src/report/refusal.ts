@@ -1,8 +1,8 @@
 import type { Reply } from '../cluster/api';
 import type { ObjectRef } from '../rewrite/intent';
-import { field, itemsOf, textOf } from '../rewrite/json';
-import { valueAt } from '../rewrite/path';
-import { parseObject } from '../wire/json';
+import { field, itemsOf, textOf } from '../json/value';
+import { valueAt } from '../json/path';
+import { parseObject } from '../json/text';
 import { nameOf } from './describe';
 import type { Note } from './note';
 import { printable } from './safe-text';

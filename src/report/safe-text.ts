@@ -1,8 +1,8 @@
 import { LAST_APPLIED } from '../rewrite/ignore';
 import type { Finding } from '../rewrite/finding';
 import { isSecret } from '../rewrite/intent';
-import { field, isAbsent, isObject, type Maybe } from '../rewrite/json';
-import type { Path } from '../rewrite/path';
+import { field, isAbsent, isObject, type Maybe } from '../json/value';
+import type { Path } from '../json/path';
 
 const LONGEST_VALUE = 200;
 const SECRET_NAME = /pass(word|wd|phrase)|secret|token|credential|private|api.?key|access.?key/i;

@@ -1,6 +1,6 @@
 import { isWarning, rulePathOf, type Finding } from './finding';
 import type { Intent } from './intent';
-import { equal, type JsonObject } from './json';
+import { equal, type JsonObject } from '../json/value';
 import type { Defaults } from './strays';
 import { survivors } from './survivors';
 import { view, type View } from './view';

@@ -1,4 +1,4 @@
-import { field, fieldsOf, fingerprint, isObject, isZero, textOf, type Json, type Maybe } from './json';
+import { field, fieldsOf, fingerprint, isObject, isZero, textOf, type Json, type Maybe } from '../json/value';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /** For each item of one list, the index of the same item in another list, if it is there. */

@@ -17,9 +17,9 @@ import {
   type Json,
   type JsonObject,
   type Maybe,
-} from './json';
+} from '../json/value';
 import { unrecordedPart } from './owned';
-import { toPointer, type Path } from './path';
+import { toPointer, type Path } from '../json/path';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
 import { plansNoChange } from './plan';
 import { looksRespelt, provenRespelling } from './spelling';

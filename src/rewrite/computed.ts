@@ -1,5 +1,5 @@
-import { isAbsent, type Maybe } from './json';
-import { valueAt, type Path } from './path';
+import { isAbsent, type Maybe } from '../json/value';
+import { valueAt, type Path } from '../json/path';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 export const DEFAULT_COMPUTED_FIELDS = ['metadata.annotations', 'metadata.labels'];

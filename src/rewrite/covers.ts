@@ -1,5 +1,5 @@
 import { align, itemAt } from './align';
-import { equal, field, fieldsOf, isAbsent, isObject, isZero, type Json, type Maybe } from './json';
+import { equal, field, fieldsOf, isAbsent, isObject, isZero, type Json, type Maybe } from '../json/value';
 import { withoutIgnored, type Place } from './place';
 import { fieldShape, isWhole, itemShape, type Shape } from './shape';
 import { provenRespelling } from './spelling';

@@ -1,7 +1,7 @@
 import type { IgnoreRule } from './ignore';
 import type { ObjectRef } from './intent';
-import type { Maybe } from './json';
-import { toPointer, type Path } from './path';
+import type { Maybe } from '../json/value';
+import { toPointer, type Path } from '../json/path';
 import { ignoredBy, type Place } from './place';
 
 export const CATEGORIES = {

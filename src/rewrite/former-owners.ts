@@ -1,5 +1,5 @@
 import { align, itemAt } from './align';
-import { equal, field, fieldsOf, itemsOf, type Json, type JsonObject, type Maybe } from './json';
+import { equal, field, fieldsOf, itemsOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import type { Claim } from './owners';
 import { enterField, enterItem, type Place } from './place';
 import { isWhole } from './shape';

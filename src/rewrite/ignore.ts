@@ -1,6 +1,6 @@
-import { field, type Maybe } from './json';
+import { field, type Maybe } from '../json/value';
 import type { ObjectRef } from './intent';
-import { fromPointer } from './path';
+import { fromPointer } from '../json/path';
 
 export interface IgnoreRule {
   readonly group?: string;

@@ -1,5 +1,5 @@
 import type { IgnoreRule } from './ignore';
-import { field, textOf, type JsonObject, type Maybe } from './json';
+import { field, textOf, type JsonObject, type Maybe } from '../json/value';
 import type { Shape } from './shape';
 
 export interface ObjectRef {

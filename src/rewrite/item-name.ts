@@ -1,5 +1,5 @@
 import { nameOfItem } from './align';
-import { field, isObject, textOf, type Json, type Maybe } from './json';
+import { field, isObject, textOf, type Json, type Maybe } from '../json/value';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /** `port=53,protocol=UDP` for an item with keys, and its own text for an item of a set. */

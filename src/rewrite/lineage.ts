@@ -1,5 +1,5 @@
 import { align, alignExactly, identify, nameOfItem, type Alignment } from './align';
-import { field, isAbsent, type Json, type JsonObject, type Maybe } from './json';
+import { field, isAbsent, type Json, type JsonObject, type Maybe } from '../json/value';
 import { itemShape, type Shape } from './shape';
 
 /**

@@ -1,4 +1,4 @@
-import { field, isAbsent, isObject, itemsOf, mapFields, type Json, type JsonObject, type Maybe } from './json';
+import { field, isAbsent, isObject, itemsOf, mapFields, type Json, type JsonObject, type Maybe } from '../json/value';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /**

@@ -1,5 +1,5 @@
-import { field, fieldsOf, itemsOf, textOf, type Maybe } from './json';
-import { valueAt } from './path';
+import { field, fieldsOf, itemsOf, textOf, type Maybe } from '../json/value';
+import { valueAt } from '../json/path';
 import { FREE, type Shape } from './shape';
 
 export interface KindSchema {

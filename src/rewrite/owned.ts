@@ -1,5 +1,5 @@
 import { covers } from './covers';
-import { field, isHollow, isObject, mapFields, type Json, type Maybe } from './json';
+import { field, isHollow, isObject, mapFields, type Json, type Maybe } from '../json/value';
 import { enterField, enterItem, withoutIgnored, type Place } from './place';
 import { isWhole } from './shape';
 

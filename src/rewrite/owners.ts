@@ -1,6 +1,6 @@
 import { identify } from './align';
-import { field, fieldsOf, itemsOf, textOf, type Json, type JsonObject, type Maybe } from './json';
-import { valueAt } from './path';
+import { field, fieldsOf, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { valueAt } from '../json/path';
 import type { Shape } from './shape';
 
 /** One entry of `managedFields`, narrowed to what it owns at and below one path. */

@@ -1,8 +1,8 @@
 import { advance, type IgnoreRule, type RuleCursor } from './ignore';
 import { lastingStep, stepsTo } from './item-name';
-import { isObject, mapFields, type Json, type Maybe } from './json';
+import { isObject, mapFields, type Json, type Maybe } from '../json/value';
 import type { Owners } from './owners';
-import type { Path, Step } from './path';
+import type { Path, Step } from '../json/path';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /** A path in an object, with everything that holds there. */

@@ -1,6 +1,6 @@
 import { findingAt, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
-import { equal, field, fieldsOf, isObject, itemsOf, type Json, type Maybe } from './json';
+import { equal, field, fieldsOf, isObject, itemsOf, type Json, type Maybe } from '../json/value';
 import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
 import { fieldShape, itemShape, type Shape } from './shape';
 import { rootPlace } from './subject';

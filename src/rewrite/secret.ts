@@ -11,8 +11,8 @@ import {
   withField,
   type JsonObject,
   type Maybe,
-} from './json';
-import type { Path } from './path';
+} from '../json/value';
+import type { Path } from '../json/path';
 import { enterField, type Place } from './place';
 import type { Shape } from './shape';
 import { rootPlace } from './subject';

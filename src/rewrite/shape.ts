@@ -1,4 +1,4 @@
-import type { Maybe } from './json';
+import type { Maybe } from '../json/value';
 
 /**
  * A schema, reduced to what the provider and server-side apply make of it.

@@ -1,4 +1,4 @@
-import type { Maybe } from './json';
+import type { Maybe } from '../json/value';
 import type { Shape } from './shape';
 
 const QUANTITY = /^([+-]?)(\d{0,40})(?:\.(\d{0,40}))?(?:([KMGTPE])i|[eE]([+-]?\d{1,2})|([numkMGTPE]))?$/;

@@ -1,5 +1,5 @@
-import { equal, field, fieldsOf, isAbsent, isHollow, isObject, type Json, type Maybe } from './json';
-import type { Path } from './path';
+import { equal, field, fieldsOf, isAbsent, isHollow, isObject, type Json, type Maybe } from '../json/value';
+import type { Path } from '../json/path';
 import { enterField, type Place } from './place';
 
 // `kubectl patch` sets `suspend` and later sets it back. It now owns a value that the server would have defaulted

@@ -2,7 +2,7 @@ import { computedPaths } from './computed';
 import { formerOwners } from './former-owners';
 import { cursorsFor } from './ignore';
 import { isSecret, refOf, type Intent } from './intent';
-import { mapFields, withField, type JsonObject, type Maybe } from './json';
+import { mapFields, withField, type JsonObject, type Maybe } from '../json/value';
 import { Owners } from './owners';
 import type { Place } from './place';
 

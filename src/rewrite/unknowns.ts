@@ -11,10 +11,10 @@ import {
   type Json,
   type JsonObject,
   type Maybe,
-} from './json';
+} from '../json/value';
 import { allocations, lineage } from './lineage';
 import { normalize } from './normalize';
-import type { Path } from './path';
+import type { Path } from '../json/path';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 export interface Update {

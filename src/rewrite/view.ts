@@ -1,7 +1,7 @@
 import { Comparison, type Reveal } from './compare';
 import { isDrift, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
-import { field, fieldsOf, isObject, type JsonObject } from './json';
+import { field, fieldsOf, isObject, type JsonObject } from '../json/value';
 import { foldPlace, foldSecret, unfoldFindings, unfoldView } from './secret';
 import type { Defaults, Suspect } from './strays';
 import { contentOf, declaresSecret, rootPlace, withBookkeeping } from './subject';

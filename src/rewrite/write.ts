@@ -13,7 +13,7 @@ import {
   type Json,
   type JsonObject,
   type Maybe,
-} from './json';
+} from '../json/value';
 import { allocations, isRenamed, lineage } from './lineage';
 import { ownedPart, unrecordedPart } from './owned';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';

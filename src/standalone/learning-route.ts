@@ -8,13 +8,13 @@ import { locate, unlessItThrows, type Outcome, type Target } from '../reconcile/
 import type { Log } from '../report/log';
 import type { IgnoreRule } from '../rewrite/ignore';
 import { refOf, type Intent, type ObjectRef } from '../rewrite/intent';
-import type { JsonObject } from '../rewrite/json';
-import { conformToWrite, learnIntent } from '../rewrite/learn';
+import type { JsonObject } from '../json/value';
+import { conformToWrite, learnIntent } from './learn';
 import { normalize } from '../rewrite/normalize';
 import { uidOf } from '../rewrite/owners';
 import type { Shape } from '../rewrite/shape';
 import { view } from '../rewrite/view';
-import { parseObject, toBytes } from '../wire/json';
+import { parseObject, toBytes } from '../json/text';
 import type { Memory, Remembered } from './memory';
 import { unseal } from './seal';
 

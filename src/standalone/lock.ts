@@ -3,8 +3,8 @@ import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { connect } from 'node:tls';
 import { codeOf } from '../errors';
-import { textOf } from '../rewrite/json';
-import { parseObject, toBytes } from '../wire/json';
+import { textOf } from '../json/value';
+import { parseObject, toBytes } from '../json/text';
 
 // A process id says little after a crash or inside a container. A lock is held for as long as its port answers with
 // its certificate, whose key dies with the process.

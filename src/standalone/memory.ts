@@ -7,8 +7,8 @@ import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '../errors';
 import type { Reporter } from '../report/report';
 import { isSecret, refOf, type Intent } from '../rewrite/intent';
-import { isObject, type JsonObject } from '../rewrite/json';
-import { parseObject, toBytes } from '../wire/json';
+import { isObject, type JsonObject } from '../json/value';
+import { parseObject, toBytes } from '../json/text';
 import { seal } from './seal';
 
 const VERSION = 1;

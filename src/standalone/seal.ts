@@ -1,15 +1,15 @@
 import { createHmac } from 'node:crypto';
 import { LAST_APPLIED } from '../rewrite/ignore';
 import { isSecret, refOf } from '../rewrite/intent';
-import { field, mapFields, textOf, withField, type JsonObject } from '../rewrite/json';
-import { valueAt } from '../rewrite/path';
+import { field, mapFields, textOf, withField, type JsonObject } from '../json/value';
+import { valueAt } from '../json/path';
 import { HASH_PREFIX, toBase64 } from '../rewrite/secret';
 
 const hash = (salt: string, value: string) => HASH_PREFIX + createHmac('sha256', salt).update(value).digest('hex');
 
-type Place = 'data' | 'stringData' | 'annotations';
+type SecretMap = 'data' | 'stringData' | 'annotations';
 
-function mapSecretValues(object: JsonObject, change: (value: string, place: Place, key: string) => string): JsonObject {
+function mapSecretValues(object: JsonObject, change: (value: string, within: SecretMap, key: string) => string): JsonObject {
   if (!isSecret(refOf(object))) return object;
   return mapFields(object, (map, name) => {
     if (name === 'data' || name === 'stringData')
@@ -28,10 +28,10 @@ export function seal(declared: JsonObject, salt: string): JsonObject {
 
 /** Where a hash matches the live value, that was the declared one. Elsewhere the hash stays, and differs as drift. */
 export function unseal(sealed: JsonObject, salt: string, live: JsonObject): JsonObject {
-  return mapSecretValues(sealed, (hashed, place, key) => {
-    const stored = textOf(valueAt(live, place === 'annotations' ? ['metadata', place, key] : ['data', key]));
-    const candidate = place === 'stringData' ? Buffer.from(stored, 'base64').toString() : stored;
+  return mapSecretValues(sealed, (hashed, within, key) => {
+    const stored = textOf(valueAt(live, within === 'annotations' ? ['metadata', within, key] : ['data', key]));
+    const candidate = within === 'stringData' ? Buffer.from(stored, 'base64').toString() : stored;
     if (hash(salt, candidate) === hashed) return candidate;
-    return place === 'data' ? toBase64(hashed) : hashed;
+    return within === 'data' ? toBase64(hashed) : hashed;
   });
 }

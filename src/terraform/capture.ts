@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { textOf } from '../rewrite/json';
-import { parseObject } from '../wire/json';
+import { textOf } from '../json/value';
+import { parseObject } from '../json/text';
 import type { Program } from './program';
 
 /** The stdout of a command that only reads. Undefined if it fails or takes over two minutes. */

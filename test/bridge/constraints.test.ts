@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { constraintsOn, violates } from '../../src/bridge/constraints';
+import { constraintsOn, violates } from '../../src/bridge/installed/constraints';
 import { test } from '../support/test';
 
 test("a provider's own constraints are found in HCL and in JSON", () => {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as assert from 'uvu/assert';
-import { findProviders } from '../../src/bridge/installed';
+import { findProviders } from '../../src/bridge/installed/installed';
 import { scratchFolder, test } from '../support/test';
 
 const ADDRESS = 'registry.terraform.io/hashicorp/kubernetes';

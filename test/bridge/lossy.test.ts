@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
-import { judgeSavedPlan } from '../../src/bridge/typed-secret/copies';
-import { lossyText } from '../../src/bridge/typed-secret/lossy';
+import { judgeSavedPlan } from '../../src/bridge/typed/secret/copies';
+import { lossyText } from '../../src/bridge/typed/secret/lossy';
 import { test } from '../support/test';
 
 const value = { secret: 'ns/app', key: 'csrf', text: 'a\uFFFDb', base64: 'Yf9i', standsIn: true };

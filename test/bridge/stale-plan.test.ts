@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
-import { infer, withAttributes, wrap } from '../../src/bridge/cty';
-import { PLAN, READ_DATA, TYPE_NAME } from '../../src/bridge/protocol';
+import { infer, withAttributes, wrap } from '../../src/plugin/cty';
+import { PLAN, READ_DATA, TYPE_NAME } from '../../src/plugin/protocol';
 import { StalePlanClues } from '../../src/bridge/stale-plan';
 import { Message } from '../../src/wire/protobuf';
 import { configMap } from '../support/manifests';

@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { toPointer } from '../../src/rewrite/path';
+import { toPointer } from '../../src/json/path';
 import { droppedFields } from '../../src/rewrite/plan';
 import { forecasts } from '../../src/rewrite/unknowns';
 import { ALLOCATING, intentOf, SHAPE, thing } from '../support/intents';

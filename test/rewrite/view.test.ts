@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { isDrift, rulePathOf } from '../../src/rewrite/finding';
-import { toPointer } from '../../src/rewrite/path';
+import { toPointer } from '../../src/json/path';
 import { CHANGED_VALUE } from '../../src/rewrite/secret';
 import { view } from '../../src/rewrite/view';
 import { intentOf, owned, secretOf, SHAPE, thing } from '../support/intents';
@@ -205,7 +205,7 @@ test("stringData is echoed, and someone else's value is in neither map", () => {
   });
 });
 
-test('the stand-in for a changed value is never put where the provider would plan to write it', () => {
+test('the mask for a changed value is never put where the provider would plan to write it', () => {
   const intent = intentOf(secretOf({ stringData: { a: 'mine' } }), { computedFields: ['stringData'] });
   const result = view(intent, secretOf({ data: { a: btoa('theirs') } }));
   assert.is(result.object.stringData, undefined);

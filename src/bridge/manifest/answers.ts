@@ -1,6 +1,6 @@
 import type { ObjectRef } from '../../rewrite/intent';
 import { Message } from '../../wire/protobuf';
-import { withAttributes } from '../cty';
+import { withAttributes } from '../../plugin/cty';
 
 const IDENTITY = ['api_version', 'kind', 'name', 'namespace'];
 

@@ -4,10 +4,10 @@ import type { Target } from '../../reconcile/target';
 import type { Note } from '../../report/note';
 import { conflictNote } from '../../report/refusal';
 import { isWarning, type Finding } from '../../rewrite/finding';
-import { toPointer } from '../../rewrite/path';
-import type { CallContext } from '../context';
-import { unwrap } from '../cty';
-import { unknownsIn } from '../cty-edit';
+import { toPointer } from '../../json/path';
+import type { CallContext } from '../block';
+import { unwrap } from '../../plugin/cty';
+import { unknownsIn } from '../../plugin/cty-edit';
 import type { ManifestResource } from './resource';
 
 /** The warnings that stand once this plan is applied: those of the refresh if it `updates` nothing, else foreseen ones. */

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
 import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
-import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../rewrite/json';
+import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { normalize } from '../../rewrite/normalize';
 import type { Shape } from '../../rewrite/shape';
-import type { CallContext } from '../context';
-import { plainJson, toJson, unwrap, type Attributes, type Value } from '../cty';
+import type { CallContext } from '../block';
+import { plainJson, toJson, unwrap, type Attributes, type Value } from '../../plugin/cty';
 
 /** A `kubernetes_manifest`, as a state or as a plan. */
 export class ManifestResource {

@@ -1,7 +1,7 @@
-import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type JsonObject, type Maybe } from '../../rewrite/json';
+import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type JsonObject, type Maybe } from '../../json/value';
 import { fieldShape, itemShape, type Shape } from '../../rewrite/shape';
 import { contentOf } from '../../rewrite/subject';
-import { childType, isAttributes, toJson, unwrap, type Raw, type Type, type Value } from '../cty';
+import { childType, isAttributes, toJson, unwrap, type Raw, type Type, type Value } from '../../plugin/cty';
 
 /**
  * Proves that reading `shown` leaves the state's object as it is: every value is the same, and every struct has

@@ -1,12 +1,12 @@
 import { APPLY_PATCH, type Send } from '../../cluster/api';
 import { apply, readBeforeWrite } from '../../reconcile/apply';
 import { unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
-import { itemsOf } from '../../rewrite/json';
+import { itemsOf } from '../../json/value';
 import { TOKEN_SECRET } from '../../rewrite/secret';
-import { parseObject, toBytes } from '../../wire/json';
-import { answersItself, type CallContext } from '../context';
-import { plainJson } from '../cty';
-import { fillUnknowns } from '../cty-edit';
+import { parseObject, toBytes } from '../../json/text';
+import { answersItself, type CallContext } from '../block';
+import { plainJson } from '../../plugin/cty';
+import { fillUnknowns } from '../../plugin/cty-edit';
 import type { ManifestResource } from './resource';
 import { isUnchanged } from './unchanged';
 

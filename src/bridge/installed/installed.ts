@@ -1,0 +1,128 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { dataFolder } from '../../terraform/invocation';
+import { constraintsOn, violates } from './constraints';
+import { cliConfigFiles, devOverridesIn } from './dev-overrides';
+
+export interface Provider {
+  readonly address: string;
+  readonly type: 'kubernetes' | 'kubectl';
+  readonly version: string;
+}
+
+type Problem = keyof typeof PROBLEMS;
+
+/** The program that would start the providers. */
+interface Host {
+  readonly isTofu: boolean;
+  readonly platform: () => Promise<string>;
+  readonly mayUsePort: boolean;
+}
+
+/** A provider in the lock file: with its verified binary, or with the reason why it is left to Terraform. */
+export type Installed = Provider & ({ readonly binary: string } | { readonly problem: Problem });
+
+// Any registry host, for mirrors. The forks of the kubectl provider share one provider block.
+const BRIDGED = /^[^/]+\/((hashicorp|opentofu)\/kubernetes|(alekc|gavinbunney|hashicorp)\/kubectl)$/;
+const PLATFORM = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64').replace('ia32', '386')}`;
+
+export const lockFile = (cwd: string): string => join(cwd, '.terraform.lock.hcl');
+
+const withoutComments = (hcl: string) => hcl.replace(/("(?:[^"\\\n]|\\.)*")|\/\*[^]*?\*\/|(?:#|\/\/).*/g, '$1');
+const readIfFile = (path: string) =>
+  statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
+const readHcl = (path: string) => withoutComments(readIfFile(path));
+
+export function findProviders(cwd: string, env: NodeJS.ProcessEnv, terraform: Host): Promise<Installed[]> {
+  const blocks = [...readHcl(lockFile(cwd)).matchAll(/provider\s+"([^"]+)"\s*\{([^}]*)\}/g)];
+  const found = blocks.flatMap(([, address = '', body = '']) => {
+    const type = address.split('/').at(-1);
+    if (type !== 'kubernetes' && type !== 'kubectl') return [];
+    const version = /\bversion\s*=\s*"([^"]+)"/.exec(body)?.[1] ?? '';
+    const hashes = [...body.matchAll(/"(\w+:[^"]+)"/g)].map(([, hash = '']) => hash);
+    return [verify({ address, type, version }, hashes, cwd, env, terraform)];
+  });
+  return Promise.all(found);
+}
+
+/** Terraform skips the lock file for a provider that it is handed, so tfk has to check it. */
+async function verify(
+  provider: Provider,
+  hashes: string[],
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  terraform: Host,
+): Promise<Installed> {
+  if (!BRIDGED.test(provider.address)) return { ...provider, problem: 'fork' };
+  if (provider.type === 'kubernetes' && !/^[23]\./.test(provider.version)) return { ...provider, problem: 'major' };
+  if (process.platform === 'win32' && !terraform.mayUsePort) return { ...provider, problem: 'port' };
+  const source = provider.address.replace(/^[^/]+\//, '');
+  const names = (text: string) => new RegExp(`"([^"/]+/)?${source}"`, 'i').test(text);
+  if (names(env.TF_REATTACH_PROVIDERS ?? '')) return { ...provider, problem: 'reattached' };
+  const configs = cliConfigFiles(env, terraform.isTofu || provider.address.includes('opentofu.org/'));
+  if (configs.some((path) => names(devOverridesIn(readHcl(path))))) return { ...provider, problem: 'overridden' };
+
+  if (constraintsOn(source, rootModule(cwd)).some((each) => violates(provider.version, each)))
+    return { ...provider, problem: 'version' };
+
+  const builds = join(dataFolder(cwd, env), 'providers', provider.address, provider.version);
+  const folder = join(builds, await platformIn(builds, terraform));
+  const files = existsSync(folder) ? filesBelow(folder).toSorted() : [];
+  const binary = files.find((file) => new RegExp(`^terraform-provider-${provider.type}([_.][^/]*)?$`).test(file));
+  if (!binary) return { ...provider, problem: 'missing' };
+  if (hashes.length > 0 && !hashes.some((hash) => hash.startsWith('h1:')))
+    return { ...provider, problem: 'no-checksum' };
+  if (hashes.length > 0 && !hashes.includes(await hashFolder(folder, files)))
+    return { ...provider, problem: 'checksum' };
+  return { ...provider, binary: join(folder, binary) };
+}
+
+export function rootFiles(cwd: string): { name: string; text: string }[] {
+  const names = readdirSync(cwd).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name));
+  return names.map((name) => ({ name, text: readIfFile(join(cwd, name)) }));
+}
+
+/** An override file may lift any constraint, so with one there is nothing to go by. */
+function rootModule(cwd: string): string[] {
+  const files = rootFiles(cwd);
+  if (files.some(({ name }) => /(^|_)override\.|\.tofu/.test(name))) return [];
+  return files.filter(({ text }) => text.includes('required_providers')).map(({ text }) => withoutComments(text));
+}
+
+async function platformIn(folder: string, terraform: Host): Promise<string> {
+  const installed = existsSync(folder) ? readdirSync(folder).filter((name) => !name.endsWith('.lock')) : [];
+  // Asking takes as long as starting Terraform.
+  return installed.every((name) => name === PLATFORM) ? PLATFORM : terraform.platform();
+}
+
+function filesBelow(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? filesBelow(join(folder, entry.name)).map((file) => `${entry.name}/${file}`) : [entry.name],
+  );
+}
+
+/** Go's `dirhash.Hash1`. */
+async function hashFolder(folder: string, files: string[]): Promise<string> {
+  const summary = createHash('sha256');
+  for (const file of files) {
+    const hash = createHash('sha256');
+    await pipeline(createReadStream(join(folder, file), { highWaterMark: 2 ** 20 }), hash);
+    summary.update(`${hash.digest('hex')}  ${file}\n`);
+  }
+  return `h1:${summary.digest('base64')}`;
+}
+
+/** Why tfk stands aside, and what the user can do. */
+export const PROBLEMS = {
+  fork: 'tfk does not know how this fork connects. Use hashicorp/kubernetes or alekc/kubectl',
+  major: 'tfk knows how versions 2 and 3 connect, and no other. Use one of those',
+  port: 'on Windows, any local user could use its credentials through the relay. On a machine of your own, give --allow-relay-port',
+  missing: 'it is not installed. Run tfk init',
+  checksum: 'it does not match the checksums in .terraform.lock.hcl. Delete .terraform and run tfk init',
+  'no-checksum': '.terraform.lock.hcl has no h1: checksum for it. Run tfk providers lock',
+  version: 'the locked version does not meet required_providers. Run tfk init -upgrade',
+  overridden: 'dev_overrides replaces it. Remove that entry from the CLI configuration',
+  reattached: 'TF_REATTACH_PROVIDERS already names it. Remove that entry',
+};

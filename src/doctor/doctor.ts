@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { chosenCluster } from '../cluster/chosen';
+import { Cluster } from '../cluster/cluster';
+import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
+import { failedWith, warned, type Check } from './check';
+import { checkCluster, manifestsIn } from './cluster';
+import {
+  checkIgnoreFiles,
+  checkLoading,
+  checkProgram,
+  checkProviders,
+  checkRunFolder,
+  rootMentions,
+} from './folder';
+import { printable } from '../report/safe-text';
+import type { ObjectRef } from '../rewrite/intent';
+import { capture } from '../terraform/capture';
+import { findProgram } from '../terraform/program';
+import { parseObject } from '../json/text';
+import { clusterOptions, COMMANDS, type Settings, type Values } from '../../cmd/options';
+import { parseOptions } from '../../cmd/parse';
+
+/** `tfk doctor`. */
+export async function doctorCommand(args: readonly string[], settings: Settings, cwd: string): Promise<number> {
+  const options = await parseOptions(COMMANDS.doctor, 'TFK_DOCTOR', args);
+  if (!existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist. Check -chdir.`);
+  const checks: Check[] = [];
+  const providers = await checkProviders(cwd, settings);
+  let objects: ObjectRef[] = [];
+  try {
+    const program = findProgram(settings.binary, [], __filename);
+    const [check, state] = await Promise.all([checkProgram(program, cwd), capture(program, cwd, ['state', 'pull'])]);
+    checks.push(check);
+    if ([check, ...providers].every(({ status }) => status === 'ok'))
+      providers.push(...(await checkLoading(program, cwd)));
+    objects = manifestsIn(state && parseObject(state));
+  } catch (error) {
+    checks.push(failedWith('program', error));
+  }
+  checks.push(
+    ...providers,
+    ...(await clusterChecks(options, settings, cwd, objects).catch((error: unknown) => [failedWith('cluster', error)])),
+    checkIgnoreFiles(cwd),
+    ...checkRunFolder(),
+  );
+
+  const ok = checks.every(({ status }) => status !== 'fail');
+  const lines = checks.flatMap(({ name, status, detail, fix }) => [
+    `${status.padEnd(5)} ${name.padEnd(10)} ${printable(detail)}`,
+    ...(fix ? [`${' '.repeat(17)}Fix: ${printable(fix)}`] : []),
+  ]);
+  const text = [...lines, '', ok ? 'tfk will work here.' : 'tfk will not work here until each "fail" is fixed.'].join(
+    '\n',
+  );
+  console.log('%s', options.json ? JSON.stringify({ version: 1, ok, checks }, null, 2) : text);
+  return ok ? 0 : 1;
+}
+
+/** Only Terraform can evaluate a provider block, so this asks the flags, then the provider's variables, then kubectl's. */
+async function clusterChecks(
+  options: Values<typeof COMMANDS.doctor>,
+  settings: Settings,
+  cwd: string,
+  objects: ObjectRef[],
+) {
+  const { env } = process;
+  const emptyBlock = Object.fromEntries(CONNECTION_ATTRIBUTES.map((name) => [name, null]));
+  const skipsVariables = options.kubeconfig || (options.context && !env.KUBE_CONFIG_PATH && !env.KUBE_CONFIG_PATHS);
+  const block = { ...emptyBlock, config_context: options.context ?? null };
+  const fromVariables = skipsVariables
+    ? undefined
+    : providerConnection(block, { side: 'manifest', version: '3' }, env, cwd);
+  const chosen = fromVariables ? undefined : chosenCluster(options.kubeconfig, options.context, env);
+  const connection = fromVariables ?? chosen?.connection;
+  if (!connection) {
+    const fix =
+      'If a provider block names the cluster, check it with tfk doctor --kubeconfig FILE, or with KUBE_HOST and KUBE_TOKEN.';
+    return [warned('cluster', 'not checked, because no variable or kubeconfig names one.', fix)];
+  }
+  const cluster = new Cluster(connection, {
+    ...clusterOptions(settings, cwd),
+    requestTimeout: Math.min(settings['request-timeout'], 15),
+  });
+  const sample = { apiVersion: 'v1', kind: 'ConfigMap', namespace: chosen?.namespace || 'default', name: 'any' };
+  const source = chosen ? `the context ${chosen.context}` : "the provider's environment";
+  const hasManifests = objects.length > 0 || rootMentions(cwd, /kubernetes_manifest/);
+  const checks = await checkCluster(cluster, source, objects.length > 0 ? objects : [sample], hasManifests).finally(
+    () => cluster.close(),
+  );
+  if (!chosen || options.kubeconfig || rootMentions(cwd, /\bprovider"?[\s:{]*"(kubernetes|kubectl)"/)) return checks;
+  const detail = "the provider does not read kubectl's kubeconfig, and the root module has no block for it.";
+  return [...checks, warned('cluster', detail, 'Set KUBE_CONFIG_PATH, or config_path in a provider block.')];
+}

@@ -1,0 +1,30 @@
+import { isInteger, parse, stringify } from 'lossless-json';
+import { isObject, type Json, type JsonObject } from './value';
+import { exactInteger } from '../rewrite/normalize';
+import { escapeKey, PROTO, withKeysRestored } from './proto-key';
+
+// Exact parsing is ten times slower, so it is kept for text with a number that may be beyond 2^53.
+const LONG_NUMBER = /[:,[]\s*-?\d{16}/;
+
+export const parseNumber = (text: string): number | bigint =>
+  isInteger(text) ? exactInteger(BigInt(text)) : Number(text);
+
+function parseExactly(text: string): unknown {
+  if (!text.includes(PROTO)) return parse(text, null, parseNumber);
+  const escaped = text.replace(/(?<=[{,]\s*)"__proto__"(?=\s*:)/g, JSON.stringify(escapeKey(PROTO)));
+  return withKeysRestored(parse(escaped, null, parseNumber));
+}
+
+/** Undefined for anything but a JSON object. A parser's own error would quote the text, which may be a Secret. */
+export function parseObject(bytes: Buffer): JsonObject | undefined {
+  const text = bytes.toString();
+  try {
+    const value: unknown = LONG_NUMBER.test(text) ? parseExactly(text) : JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const toText = (value: Json): string => stringify(value) ?? 'null';
+export const toBytes = (value: Json): Buffer => Buffer.from(toText(value));

@@ -1,0 +1,138 @@
+import { decode, encode, ExtData } from '@msgpack/msgpack';
+import { field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type Maybe } from '../json/value';
+import { exactInteger } from '../rewrite/normalize';
+import type { Step } from '../json/path';
+import { parseNumber } from '../json/text';
+import { escapeKey, PROTO, withKeysRestored } from '../json/proto-key';
+import type { Message } from '../wire/protobuf';
+import { valueBytes, withValueBytes } from './protocol';
+
+// Terraform's values, as they travel in msgpack.
+
+export type Type =
+  | 'string'
+  | 'number'
+  | 'bool'
+  | 'dynamic'
+  | ['list' | 'set' | 'map', Type]
+  | ['object', Record<string, Type>]
+  | ['tuple', Type[]];
+
+/** An `ExtData` is a value that is not known yet. A dynamic value is a pair: its type as JSON bytes, and itself. */
+export type Raw = null | string | number | bigint | boolean | Uint8Array | ExtData | Raw[] | Attributes;
+export interface Attributes {
+  [name: string]: Raw;
+}
+
+export interface Value {
+  readonly type: Type;
+  readonly raw: Raw;
+}
+
+export const UNKNOWN = new ExtData(0, new Uint8Array([0]));
+export const isUnknown = (raw: Raw | undefined): boolean => raw instanceof ExtData;
+
+export function isAttributes(raw: Raw | undefined): raw is Attributes {
+  return isObject(raw) && !(raw instanceof ExtData) && !(raw instanceof Uint8Array);
+}
+
+export function holdsUnknown(raw: Raw | undefined): boolean {
+  return isUnknown(raw) || ((Array.isArray(raw) || isAttributes(raw)) && Object.values(raw).some(holdsUnknown));
+}
+
+function decodeValue(bytes: Uint8Array, rawStrings: boolean): Raw {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (!buffer.includes(PROTO)) return decode(bytes, { useBigInt64: true, rawStrings }) as Raw;
+  const keyDecoder = {
+    canBeCached: () => true,
+    decode: (_: Uint8Array, at: number, length: number) => escapeKey(buffer.toString('utf8', at, at + length)),
+  };
+  return withKeysRestored(decode(bytes, { useBigInt64: true, rawStrings, keyDecoder })) as Raw;
+}
+
+/** The attributes of a resource or a provider block. Undefined where Terraform sent null. */
+export function readAttributes(message: Message, number: number, rawStrings = false): Attributes | undefined {
+  const bytes = valueBytes(message, number);
+  const raw = bytes && decodeValue(bytes, rawStrings);
+  return isAttributes(raw) ? raw : undefined;
+}
+
+export function withAttributes(message: Message, number: number, attributes: Attributes): Message {
+  return withValueBytes(message, number, encode(attributes, { useBigInt64: true, maxDepth: Infinity }));
+}
+
+export function unwrap(raw: Raw | undefined): Value {
+  const [type, inner = null] = Array.isArray(raw) ? raw : [];
+  if (!(type instanceof Uint8Array)) return { type: 'dynamic', raw: raw ?? null };
+  return { type: JSON.parse(Buffer.from(type).toString()) as Type, raw: inner };
+}
+
+export const wrap = ({ type, raw }: Value): Raw =>
+  type === 'dynamic' ? raw : [Buffer.from(JSON.stringify(type)), raw];
+
+export function childType(type: Type, step: Step): Type {
+  if (typeof type === 'string') return 'dynamic';
+  if (type[0] === 'object') return (Object.hasOwn(type[1], step) && type[1][step]) || 'dynamic';
+  return type[0] === 'tuple' ? (type[1][Number(step)] ?? 'dynamic') : type[1];
+}
+
+/** What is not known yet becomes null. */
+export function toJson({ type, raw }: Value): Json {
+  if (raw instanceof ExtData || raw instanceof Uint8Array) return null;
+  if (Array.isArray(raw)) {
+    if (type === 'dynamic' && raw[0] instanceof Uint8Array) return toJson(unwrap(raw));
+    return raw.map((item, index) => toJson({ type: childType(type, index), raw: item }));
+  }
+  if (isAttributes(raw)) {
+    const entries = Object.entries(raw).map(([key, each]) => [key, toJson({ type: childType(type, key), raw: each })]);
+    return Object.fromEntries(entries) as Json;
+  }
+  if (typeof raw === 'bigint') return exactInteger(raw);
+  // A number that no float holds exactly, such as 0.1, travels as text.
+  return type === 'number' && typeof raw === 'string' ? parseNumber(raw) : raw;
+}
+
+/** For attributes whose type holds no numbers that matter. */
+export const plainJson = (raw: Raw | undefined): Json => toJson({ type: 'dynamic', raw: raw ?? null });
+
+/** The value that the provider makes of free-form JSON. */
+export function infer(json: Maybe): Value {
+  if (isAbsent(json)) return { type: 'dynamic', raw: null };
+  if (typeof json === 'string') return { type: 'string', raw: json };
+  if (typeof json === 'boolean') return { type: 'bool', raw: json };
+  if (typeof json !== 'object') return { type: 'number', raw: json };
+  return Array.isArray(json)
+    ? tupleValue(json.map(infer))
+    : objectValue(Object.entries(json).map(([key, each]) => [key, infer(each)]));
+}
+
+export const tupleValue = (items: Value[]): Value => ({
+  type: ['tuple', items.map(({ type }) => type)],
+  raw: items.map(({ raw }) => raw),
+});
+
+export const objectValue = (entries: [string, Value][]): Value => ({
+  type: ['object', Object.fromEntries(entries.map(([key, { type }]) => [key, type]))],
+  raw: Object.fromEntries(entries.map(([key, { raw }]) => [key, raw])),
+});
+
+/** JSON as a value of a given type, the way the provider converts it. What does not fit the type is null. */
+export function fromJson(type: Type, json: Maybe): Raw {
+  if (type === 'dynamic') return wrap(infer(json));
+  if (type[0] === 'object' && typeof type !== 'string') {
+    return Object.fromEntries(
+      Object.keys(type[1]).map((key) => [key, fromJson(childType(type, key), field(json, key))]),
+    );
+  }
+  if (isAbsent(json)) return null;
+  if (type === 'string') return typeof json === 'object' ? null : String(json);
+  if (type === 'number') return typeof json === 'number' || typeof json === 'bigint' ? json : null;
+  if (type === 'bool') return typeof json === 'boolean' ? json : null;
+  // The elements of a map or a list must share one type, which free-form ones need not.
+  if (type[0] !== 'tuple' && Object.keys(json).length > 1 && JSON.stringify(type[1]).includes('"dynamic"')) return null;
+  if (type[0] === 'map') {
+    return Object.fromEntries(fieldsOf(json).map(([key, each]) => [key, fromJson(type[1], each)]));
+  }
+  if (type[0] === 'tuple' && type[1].length !== itemsOf(json).length) return null;
+  return itemsOf(json).map((item, index) => fromJson(childType(type, index), item));
+}

@@ -1,0 +1,80 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunContext } from '../bridge/block';
+import { StalePlanClues } from '../bridge/stale-plan';
+import { loadIgnoreRules } from '../config/ignore-file';
+import { tellGitHub } from '../report/github';
+import { clearReport, writeReport } from '../report/json-report';
+import { count, Report, say } from '../report/report';
+import { appliesSavedPlan, refreshesOnly, type Invocation } from '../terraform/invocation';
+import type { Program } from '../terraform/program';
+import { judgeFailure } from '../terraform/second-pass';
+import type { Settings } from '../../cmd/options';
+import { runPass } from './pass';
+import { checkSavedPlan, explainRefusal } from './saved-plan';
+
+const SECOND_PASS = 'this was the second pass already';
+const succeeded = (code: number) => code === 0 || code === 2;
+
+/** A command that makes providers talk to clusters. */
+export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
+  if (settings.report) clearReport(settings.report);
+  const ignore = loadIgnoreRules(invocation.cwd);
+  const report = new Report(settings.explain);
+  // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
+  process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
+
+  const savesPlan = invocation.subcommand === 'plan' && Boolean(invocation.flags.get('out'));
+  /** With `suspects`, a saved plan is made from a Secret's true bytes. */
+  const pass = async (veto: string | undefined, suspects?: string[]): Promise<number> => {
+    const started = Date.now();
+    const clues = new StalePlanClues(appliesSavedPlan(invocation));
+    const givesStandIns = savesPlan && !suspects;
+    const run: RunContext = {
+      report,
+      ignore,
+      clues,
+      speedups: settings.speedups,
+      refreshOnly: refreshesOnly(invocation),
+      appliesSavedPlan: appliesSavedPlan(invocation),
+      planned: new Set(),
+      givesStandIns,
+      lossyValues: [],
+    };
+    const { code, interrupted, logged } = await runPass(program, invocation, settings, run);
+    if (savesPlan && succeeded(code) && run.lossyValues.length > 0) {
+      const saved = await checkSavedPlan(program, invocation, run.lossyValues, suspects);
+      if (saved.betterWithout && !veto && !interrupted) {
+        say(
+          "the stand-in for a Secret's bytes may have changed this plan, so tfk plans once more with the true bytes.",
+        );
+        return pass(SECOND_PASS, saved.copies);
+      }
+      if (saved.problems.length === 0) return code;
+      explainRefusal(invocation, saved);
+      return 1;
+    }
+    if (code !== 1 || !logged) return code;
+
+    const stateUnsaved =
+      (statSync(join(invocation.cwd, 'errored.tfstate'), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= started;
+    const verdict = judgeFailure({ invocation, logged, clues, interrupted, stateUnsaved, veto });
+    if (verdict) say(verdict.message);
+    return verdict?.again ? pass(SECOND_PASS) : code;
+  };
+
+  let code = await pass(settings.replan ? undefined : 'of --no-replan');
+  report.close(ignore);
+  const warnings = [...report.entries, ...report.notes].filter((each) => each.warning);
+  if (settings.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
+    const cause =
+      warnings.length > 0
+        ? `of ${count(warnings.length, 'warning')} from tfk`
+        : 'tfk could not route a provider block, and did not check its manifests';
+    say(`--strict: this run fails because ${cause}. Terraform itself has finished.`);
+    code = 1;
+  }
+  if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(invocation.subcommand, code, report.entries, settings.strict);
+  if (settings.report) writeReport(settings.report, invocation.subcommand, code, report);
+  return code;
+}

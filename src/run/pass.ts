@@ -1,0 +1,92 @@
+import { rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Bridge } from '../bridge/bridge';
+import type { RunContext } from '../bridge/block';
+import { findProviders, PROBLEMS } from '../bridge/installed/installed';
+import { Clusters } from '../cluster/clusters';
+import { Mirror } from '../mirror/mirror';
+import { providerRoute } from '../proxy/provider-route';
+import { Proxy } from '../proxy/server';
+import { holdingTokenSecrets } from '../proxy/token-secrets';
+import { platformOf } from '../terraform/capture';
+import { ErrorLog, type LoggedErrors } from '../terraform/error-log';
+import { Guard } from '../terraform/guard';
+import type { Invocation } from '../terraform/invocation';
+import { NestedRuns } from '../terraform/nested';
+import type { Program } from '../terraform/program';
+import { runTerraform, type Exit } from '../terraform/run';
+import { makeRunFolder } from '../terraform/run-folder';
+import { clusterOptions, type Settings } from '../../cmd/options';
+
+/** Runs Terraform once, with the proxy and the bridge around it. Nothing of them is left afterwards. */
+export async function runPass(
+  program: Program,
+  invocation: Invocation,
+  settings: Settings,
+  run: RunContext,
+): Promise<Exit & { logged?: LoggedErrors }> {
+  const { env } = process;
+  const { report } = run;
+  const installed = findProviders(invocation.cwd, env, {
+    isTofu: /tofu/.test(basename(program.path)),
+    platform: () => platformOf(program, invocation.cwd),
+    mayUsePort: settings['allow-relay-port'],
+  });
+  const folder = makeRunFolder();
+  // Terraform cannot open /dev/stdout once that is the guard's socket.
+  const opensStream = [...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => /(^|=)\/dev\/(std|fd\/)/.test(arg));
+  const guard = new Guard(__filename, !opensStream);
+  guard.order({ remove: folder });
+
+  const clusters = new Clusters(clusterOptions(settings, invocation.cwd));
+  const interrupt = new AbortController();
+  const hold = { seconds: settings['token-wait'], reporter: report, interrupted: interrupt.signal };
+  const errorLog = invocation.subcommand === 'apply' ? new ErrorLog(folder, env) : undefined;
+  let proxy: Proxy | undefined;
+  let bridge: Bridge | undefined;
+  let mirror: Mirror | undefined;
+  try {
+    const started = (proxy = await Proxy.start(report));
+    mirror = settings.kubeconfig ? Mirror.create(proxy, clusters, folder, report) : undefined;
+    bridge = new Bridge({
+      folder,
+      clusters,
+      run,
+      adopt: (child) => guard.watch(child, 'provider'),
+      onCall: (method, body) => {
+        nested.expect();
+        if (method.startsWith('Configure')) mirror?.sync();
+        if (method === 'PlanResourceChange') mirror?.warnOfAddressIn(body);
+      },
+      openRoute: (upstream, interceptions) =>
+        started.open(holdingTokenSecrets(providerRoute(upstream, interceptions, run.speedups), hold)),
+    });
+    for (const provider of await installed) {
+      if ('binary' in provider) await bridge.attach(provider);
+      else report.unchecked(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
+    }
+
+    const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);
+    const nested = new NestedRuns(folder, { ...errorLog?.env, TF_REATTACH_PROVIDERS: reattach });
+    const exit = await runTerraform(program, invocation.args, {
+      env: {
+        ...nested.env,
+        // kubectl would keep a cache for each run's port.
+        ...(mirror && { KUBECONFIG: mirror.variable, KUBECACHEDIR: env.KUBECACHEDIR || join(folder, 'cache') }),
+      },
+      stdio: guard.stdio,
+      onStart: (child) => guard.watch(child, 'terraform'),
+      onInterrupt: () => {
+        guard.order({ interrupted: true });
+        interrupt.abort();
+      },
+    });
+    return { ...exit, logged: exit.code === 1 ? await errorLog?.read() : undefined };
+  } finally {
+    mirror?.close();
+    proxy?.close();
+    await Promise.all([bridge?.close(), clusters.close()]);
+    rmSync(folder, { recursive: true, force: true });
+    await guard.close();
+  }
+}

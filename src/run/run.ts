@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { say } from '../report/report';
+import { Guard } from '../terraform/guard';
+import { configuresProviders, dataFolder, parseInvocation, type Invocation } from '../terraform/invocation';
+import { findProgram, type Program } from '../terraform/program';
+import { runsRemotely } from '../terraform/remote';
+import { runTerraform } from '../terraform/run';
+import { flagOf, OPTIONS, type Settings } from '../../cmd/options';
+
+/** `tfk <terraform command>`. */
+export async function terraformCommand(args: readonly string[], settings: Settings): Promise<number> {
+  const program = findProgram(settings.binary, args, __filename);
+  const invocation = parseInvocation(args, process.env);
+  let bridged = configuresProviders(invocation) && !program.behindTfk && existsSync(invocation.cwd);
+  const remote =
+    bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env);
+  if (remote) {
+    say(
+      'this folder runs on HCP Terraform, where tfk cannot help, so Terraform runs unchanged. If the workspace executes locally, use --local-execution.',
+    );
+    bridged = false;
+  }
+  const code = bridged
+    ? await (await import('./bridged')).runBridged(program, invocation, settings)
+    : await runUnchanged(program, invocation);
+  if (remote && settings.strict && (code === 0 || code === 2)) {
+    say('--strict: this run fails because tfk did not check it. Terraform itself has finished.');
+    return 1;
+  }
+
+  const ownFlags = Object.entries(OPTIONS).map(([name, option]) => flagOf(name, option));
+  const misplaced = code === 1 && args.find((arg) => ownFlags.includes(arg.split('=')[0] ?? ''));
+  if (misplaced)
+    say(`${misplaced} is a flag of tfk's, and stands before the command: tfk ${misplaced} ${invocation.subcommand}`);
+  return code;
+}
+
+async function runUnchanged(program: Program, { args }: Invocation): Promise<number> {
+  // Most of these commands are over before a guard would have started.
+  let guard: Guard | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const { code } = await runTerraform(program, args, {
+      onStart: (child) =>
+        (timer = setTimeout(() => (guard = new Guard(__filename, false)).watch(child, 'terraform'), 1000)),
+      onInterrupt: () => guard?.order({ interrupted: true }),
+    });
+    return code;
+  } finally {
+    clearTimeout(timer);
+    await guard?.close();
+  }
+}

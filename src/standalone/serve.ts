@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { quote } from 'shlex';
+import { chosenCluster, chosenPaths } from '../cluster/chosen';
+import { Cluster } from '../cluster/cluster';
+import { loadIgnoreRules } from '../config/ignore-file';
+import { codeOf } from '../errors';
+import { Proxy } from '../proxy/server';
+import { holdingTokenSecrets } from '../proxy/token-secrets';
+import { Log } from '../report/log';
+import { checkKubeconfigOut, writeKubeconfigOut } from './kubeconfig-out';
+import { LearningRoute } from './learning-route';
+import { lockFolder } from './lock';
+import { claimFormat, Memory } from './memory';
+import { clusterOptions, COMMANDS, type Settings } from '../../cmd/options';
+import { parseOptions } from '../../cmd/parse';
+
+/** `tfk proxy`. */
+export async function proxyCommand(args: readonly string[], settings: Settings, cwd: string): Promise<number> {
+  const { env } = process;
+  const options = await parseOptions(COMMANDS.proxy, 'TFK_PROXY', args);
+  if (!options['kubeconfig-out'])
+    throw new Error('tfk proxy needs --kubeconfig-out FILE, where it writes the kubeconfig for Terraform.');
+  const out = resolve(options['kubeconfig-out']);
+  checkKubeconfigOut(out, chosenPaths(options.kubeconfig, env));
+  const { connection, context, namespace } = chosenCluster(options.kubeconfig, options.context, env);
+  if (!connection) throw new Error('no kubeconfig names a cluster. Give --kubeconfig FILE and --context NAME.');
+  const ignore = loadIgnoreRules(cwd);
+  const folder = resolve(options['state-dir'] ?? defaultStateFolder(connection.server));
+  claimFormat(folder);
+
+  const log = new Log(options.json);
+  const stopping = new AbortController();
+  const stopped = new Promise((done) => ['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.on(signal, done)));
+  const cluster = new Cluster(connection, clusterOptions(settings, cwd));
+  const proxy = await Proxy.start(log, options.port).catch((error: unknown) => {
+    throw new Error(`cannot listen on port ${options.port} (${codeOf(error)}). Choose another --port.`);
+  });
+  try {
+    await lockFolder(folder, proxy.port, proxy.certificate.cert);
+    const memory = new Memory(folder, connection.server, log);
+    await memory.check();
+    const hold = { seconds: settings['token-wait'], reporter: log, interrupted: stopping.signal };
+    const endpoint = proxy.open(holdingTokenSecrets(new LearningRoute(cluster, memory, ignore, log), hold));
+    writeKubeconfigOut(out, endpoint, context || 'default', namespace);
+    console.log('%s', `export KUBE_CONFIG_PATH=${quote(out)}\nexport KUBECONFIG=${quote(out)}`);
+    log.notice(`listening on ${proxy.url} for ${connection.server}, with its state in ${folder}`);
+
+    await stopped;
+    stopping.abort();
+    log.notice('finishing the requests in flight');
+    await proxy.drain();
+    rmSync(out, { force: true });
+    return 0;
+  } finally {
+    proxy.close();
+    await cluster.close();
+  }
+}
+
+function defaultStateFolder(server: string): string {
+  const home = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
+  return join(home, 'tfk', createHash('sha256').update(server).digest('hex').slice(0, 16));
+}
