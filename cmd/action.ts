@@ -6,10 +6,10 @@ import { split } from 'shlex';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
 import { parseInvocation } from '../src/terraform/invocation';
-import { doctorCommand } from '../src/doctor/doctor';
+import { runDoctor } from '../src/doctor/doctor';
 import { COMMANDS, OPTIONS, type Settings } from './options';
 import { parseOptions, splitArguments } from './parse';
-import { terraformCommand } from '../src/run/run';
+import { terraformCommand } from './terraform';
 
 /** `tfk action`, the step of `action.yml`. It runs in the step's own process, which is the one that the runner signals. */
 export async function actionCommand(args: readonly string[], outer: Settings): Promise<number> {
@@ -26,7 +26,11 @@ export async function actionCommand(args: readonly string[], outer: Settings): P
     );
     const { subcommand, cwd, flags } = parseInvocation(rest, env);
     code = await (subcommand === 'doctor'
-      ? doctorCommand(rest.slice(rest.indexOf(subcommand) + 1), settings, cwd)
+      ? runDoctor(
+          await parseOptions(COMMANDS.doctor, 'TFK_DOCTOR', rest.slice(rest.indexOf(subcommand) + 1)),
+          settings,
+          cwd,
+        )
       : terraformCommand(rest, { ...settings, report, strict: settings.strict || options.strict }));
     changesPending = code === 2 && flags.has('detailed-exitcode');
   } catch (error) {

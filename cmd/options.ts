@@ -1,5 +1,3 @@
-import type { ClusterOptions } from '../src/cluster/options';
-
 /** A flag. Its variable is its name in capitals, behind its command's prefix. */
 export interface Option {
   readonly type: 'boolean' | 'string' | 'number';
@@ -75,7 +73,3 @@ export type Settings = Values<typeof OPTIONS>;
 export const flagOf = (name: string, option: Option): string => `--${option.default === true ? 'no-' : ''}${name}`;
 export const variableOf = (prefix: string, flag: string): string =>
   `${prefix}_${flag.slice(2).replaceAll('-', '_').toUpperCase()}`;
-
-export function clusterOptions(settings: Settings, cwd: string): ClusterOptions {
-  return { env: process.env, cwd, requestTimeout: settings['request-timeout'], execTimeout: settings['exec-timeout'] };
-}

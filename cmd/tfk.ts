@@ -28,13 +28,21 @@ async function main(args: string[]): Promise<number> {
     throw new Error(`no command follows "${own.slice(-2).join(' ')}". Give the flag its value, and then the command.`);
   switch (subcommand) {
     case 'proxy':
-      return (await import('../src/standalone/serve')).proxyCommand(after, settings, cwd);
+      return (await import('../src/standalone/serve')).serveProxy(
+        await parseOptions(COMMANDS.proxy, 'TFK_PROXY', after),
+        settings,
+        cwd,
+      );
     case 'doctor':
-      return (await import('../src/doctor/doctor')).doctorCommand(after, settings, cwd);
+      return (await import('../src/doctor/doctor')).runDoctor(
+        await parseOptions(COMMANDS.doctor, 'TFK_DOCTOR', after),
+        settings,
+        cwd,
+      );
     case 'action':
       return (await import('./action')).actionCommand(after, settings);
     default:
-      return (await import('../src/run/run')).terraformCommand(rest, settings);
+      return (await import('./terraform')).terraformCommand(rest, settings);
   }
 }
 

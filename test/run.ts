@@ -1,4 +1,5 @@
 // Runs each test file in a process of its own. `unit` leaves out test/e2e; any other word picks files by name.
+// `--long` adds the soak test, and gives the random tests and the conformance table their full size.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
@@ -6,11 +7,13 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { startControlPlane } from './support/control-plane';
 
-const filters = process.argv.slice(2);
+const long = process.argv.includes('--long');
+const filters = process.argv.slice(2).filter((word) => word !== '--long');
+const LONG = { ALL: '1', HISTORIES: '500', ROUNDS: '2000', TEST_TIMEOUT: '3600' };
 const isEndToEnd = (file) => file.startsWith('e2e');
 const wanted = (file) => filters.some((word) => (word === 'unit' ? !isEndToEnd(file) : file.includes(word)));
 const files = readdirSync(__dirname, { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.test.ts') && (filters.length === 0 || wanted(file)))
+  .filter((file) => file.endsWith('.test.ts') && (filters.length > 0 ? wanted(file) : long || !file.includes('soak')))
   .toSorted();
 
 // uvu exits 0 in many cases in which tests did not run, so a test counts only once it has reported passing.
@@ -37,7 +40,7 @@ async function runFile(file, env) {
 async function main() {
   if (files.length === 0) throw new Error('no test file matches');
   const plane = files.some(isEndToEnd) ? await startControlPlane() : undefined;
-  const env = { ...process.env, CONTROL_PLANE: JSON.stringify(plane?.access) };
+  const env = { ...(long && LONG), ...process.env, CONTROL_PLANE: JSON.stringify(plane?.access) };
   const total = { passed: 0, failed: 0 };
   const queue = files.values();
   const worker = async () => {

@@ -1,63 +1,47 @@
+import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
+import type { Route } from '../proxy/route';
 import type { Interceptions } from '../reconcile/interceptions';
 import { locate, type Outcome, type Target } from '../reconcile/target';
-import { warningText, type Entry } from '../report/describe';
-import type { Note } from '../report/note';
-import type { Report } from '../report/report';
-import type { IgnoreRule } from '../rewrite/ignore';
 import type { ObjectRef } from '../rewrite/intent';
-import type { Message } from '../wire/protobuf';
 import type { OwnAnswers } from './manifest/answers';
-import { withDiagnostics, type Diagnostic, type Forward } from '../plugin/protocol';
-import type { StalePlanClues } from './stale-plan';
-import type { LossyValue } from './typed/secret/lossy';
+import type { RunContext } from './run-context';
 
-/** What all providers of one run share. */
-export interface RunContext {
-  readonly report: Report;
-  readonly ignore: readonly IgnoreRule[];
-  readonly clues: StalePlanClues;
-  readonly speedups: boolean;
-  readonly refreshOnly: boolean;
-  readonly appliesSavedPlan: boolean;
-  /** The objects that have been planned. Terraform plans each changed one again during the apply. */
-  readonly planned: Set<string>;
-  /** A plan is being saved, so a typed Secret's bytes are replaced. */
-  readonly givesStandIns: boolean;
-  /** Those that this run has met. */
-  readonly lossyValues: LossyValue[];
+interface Common extends RunContext {
+  readonly provider: Client;
+  readonly ownAnswers: OwnAnswers;
+  /** The user's own. */
+  readonly env: NodeJS.ProcessEnv;
 }
 
-/** What the calls to one routed provider share. */
-export interface CallContext extends RunContext {
+export interface RoutedBlock extends Common {
+  readonly state: 'routed';
   readonly clusters: ProviderClusters;
+  /** Every write goes down it, the provider's or tfk's own. */
+  readonly route: Route;
   readonly interceptions: Interceptions;
-  readonly ownAnswers: OwnAnswers;
   /** By path, until the plan that follows. Only that knows the new manifest, which may cure a warning. */
   readonly refreshed: Map<string, Outcome>;
 }
 
+/** One provider block, in one of Terraform's walks. It is `unknown` while its settings hold unknown values. */
+export type Block =
+  | (Common & { readonly state: 'unconfigured' })
+  | (Common & { readonly state: 'unknown' })
+  | (Common & { readonly state: 'unroutable' })
+  | RoutedBlock;
+
+/** Sends a request on to the provider. */
+export type Forward<C extends Call> = (request: Request<C>) => Promise<Response<C>>;
+
 /** Stands between Terraform and the provider for one kind of call. */
-export type Handler = (request: Message, forward: Forward, context: CallContext) => Promise<Message>;
+export type Handler<C extends Call, State extends Block['state'] = 'routed'> = (
+  request: Request<C>,
+  forward: Forward<C>,
+  block: Extract<Block, { state: State }>,
+) => Promise<Response<C>>;
 
-const MOST_WARNINGS_FOR_AN_OBJECT = 10;
-
-export function withWarnings(answer: Message, field: number, warnings: readonly Entry[], notes: Note[] = []): Message {
-  const shown = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
-  const more = warnings.length - shown.length;
-  const diagnostics = shown.map(({ summary, detail }, index): Diagnostic => {
-    const rest = more > 0 && index === shown.length - 1 ? `\n\ntfk --explain lists ${more} more for this object.` : '';
-    return { severity: 'warning', summary: `tfk: ${summary}`, detail: detail + rest };
-  });
-  const noted = notes.map(({ summary, detail }): Diagnostic => ({
-    severity: 'warning',
-    summary: `tfk: ${summary}`,
-    detail,
-  }));
-  return withDiagnostics(answer, field, [...noted, ...diagnostics]);
-}
-
-export const locateIn = ({ clusters, report }: CallContext, object: ObjectRef): Promise<Target | undefined> =>
+export const locateIn = ({ clusters, report }: RoutedBlock, object: ObjectRef): Promise<Target | undefined> =>
   locate(object, clusters.manifest, report);
 
-export const answersItself = ({ speedups, ownAnswers }: CallContext): boolean => speedups && ownAnswers.possible;
+export const answersItself = ({ speedups, ownAnswers }: Block): boolean => speedups && ownAnswers.possible;

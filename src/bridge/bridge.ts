@@ -7,14 +7,15 @@ import { OwnAnswers } from './manifest/answers';
 import { providerLog } from '../plugin/provider-log';
 import type { Launch } from '../plugin/provider-process';
 import { startRelay, type Relay } from '../plugin/relay';
+import { routedEnvironment } from './routing';
 
-export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'openRoute' | 'onCall'> {
+export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'routeFor' | 'open' | 'onCall'> {
   /** Private to this run. */
   readonly folder: string;
   readonly adopt: Launch['adopt'];
 }
 
-/** Stands in for the real providers, through `TF_REATTACH_PROVIDERS`. */
+/** Answers for the real providers, through `TF_REATTACH_PROVIDERS`. */
 export class Bridge {
   private readonly launchers: Launcher[] = [];
   private readonly relays: Relay[] = [];
@@ -26,21 +27,14 @@ export class Bridge {
   async attach(provider: Installed & { binary: string }): Promise<void> {
     const { folder, adopt, clusters, run } = this.options;
     const { cwd, env } = clusters.options;
-    const launcher = new Launcher(
-      provider,
-      { binary: provider.binary, cwd, env, adopt, log: providerLog(env) },
-      folder,
-    );
+    // The run's folder takes the sockets and the caches that a provider leaves behind.
+    const launch = { binary: provider.binary, cwd, env: { ...env, TMPDIR: folder }, adopt, log: providerLog(env) };
+    const launcher = new Launcher(launch, () => routedEnvironment(provider, launch.env, folder));
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
-    const host: Host = {
-      ...this.options,
-      provider,
-      launcher,
-      ownAnswers: new OwnAnswers(provider.version),
-      pools: new Map(),
-    };
     try {
       const protocol = await launcher.unconfigured().protocol;
+      const ownAnswers = new OwnAnswers();
+      const host: Host = { ...this.options, provider, protocol, launcher, ownAnswers, pools: new Map() };
       const relay = await startRelay(socket, () => {
         const instance = new ProviderInstance(host);
         return (path, body) => instance.serve(path, body);

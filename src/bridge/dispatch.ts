@@ -1,47 +1,76 @@
-import type { Message } from '../wire/protobuf';
-import type { CallContext, Handler } from './block';
+import type { Answer } from '../plugin/grpc';
+import { answerWith, callAt, requestIn, type Call, type Request, type Response } from '../plugin/protocol';
+import type { Block, Forward, Handler } from './block';
+import { learnIdentities } from './manifest/answers';
 import { applyManifest } from './manifest/apply';
+import { readResourceData, readResourcesData } from './manifest/data';
 import { planManifest } from './manifest/plan';
-import { readManifest, readResourceData, readResourcesData } from './manifest/read';
-import { TYPE_NAME, type Forward } from '../plugin/protocol';
+import { readManifest } from './manifest/read';
+import { missManifest, validateBlock } from './routing';
 import { TYPED_SECRETS } from './typed/secret/lossy';
 import { planTypedSecret } from './typed/secret/plan';
 import { readSecretData, readTypedSecret } from './typed/secret/read';
 
-const HANDLERS = new Map<string, Handler>([
-  ['ReadResource kubernetes_manifest', readManifest],
-  ['PlanResourceChange kubernetes_manifest', planManifest],
-  ['ApplyResourceChange kubernetes_manifest', applyManifest],
-  ['ReadDataSource kubernetes_resource', readResourceData],
-  ['ReadDataSource kubernetes_resources', readResourcesData],
-  ...TYPED_SECRETS.flatMap((type): [string, Handler][] => [
-    [`ReadResource ${type}`, readTypedSecret],
-    [`ReadDataSource ${type}`, readSecretData],
-    [`PlanResourceChange ${type}`, planTypedSecret],
-  ]),
-]);
+interface Row {
+  readonly state: Block['state'];
+  readonly call: Call;
+  readonly matches: (typeName: string) => boolean;
+  readonly handler: Handler<Call, Block['state']>;
+}
 
-export const isResourceCall = (method: string): boolean =>
-  /^(ReadResource|ReadDataSource|\w+ResourceChange)$/.test(method);
+const row = <S extends Block['state'], C extends Call>(
+  state: S,
+  call: C,
+  matches: Row['matches'],
+  handler: Handler<C, S>,
+): Row => ({ state, call, matches, handler }) as unknown as Row;
+
+const named =
+  (...names: string[]) =>
+  (typeName: string) =>
+    names.includes(typeName);
+const [ANY, MANIFEST, SECRET] = [() => true, named('kubernetes_manifest'), named(...TYPED_SECRETS)];
+
+/** The first row that matches handles a call. Without one, the call is the provider's alone. */
+const ROWS: readonly Row[] = [
+  row('unconfigured', 'identitySchemas', ANY, learnIdentities),
+  row('unconfigured', 'validateBlock', ANY, validateBlock),
+
+  row('unroutable', 'read', MANIFEST, missManifest<'read'>),
+  row('unroutable', 'plan', MANIFEST, missManifest<'plan'>),
+
+  row('routed', 'read', MANIFEST, readManifest),
+  row('routed', 'plan', MANIFEST, planManifest),
+  row('routed', 'apply', MANIFEST, applyManifest),
+  row('routed', 'readData', named('kubernetes_resource'), readResourceData),
+  row('routed', 'readData', named('kubernetes_resources'), readResourcesData),
+
+  row('routed', 'read', SECRET, readTypedSecret),
+  row('routed', 'plan', SECRET, planTypedSecret),
+  row('routed', 'readData', SECRET, readSecretData),
+];
+
+export async function dispatch(block: Block, path: string, body: Buffer): Promise<Answer> {
+  const call = callAt(path);
+  const rows = ROWS.filter((each) => each.state === block.state && each.call === call);
+  if (!call || rows.length === 0) return block.provider.transport(path, body);
+  const request = requestIn(call, body);
+  if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);
+  const found = rows.find(({ matches }) => matches('typeName' in request ? request.typeName : ''));
+  return found ? answerWith(call, await handle(found, request, block)) : block.provider.transport(path, body);
+}
 
 /** A bug in a handler may never cost a write or the state: Terraform then gets the provider's own answer. */
-export async function handle(
-  method: string,
-  request: Message,
-  forward: Forward,
-  context: CallContext,
-): Promise<Message> {
-  const handler = HANDLERS.get(`${method} ${request.text(TYPE_NAME)}`);
-  let forwarded: Promise<Message> | undefined;
-  const forwardOnce: Forward = (changed) => (forwarded = forward(changed));
+async function handle({ call, handler }: Row, request: Request<Call>, block: Block): Promise<Response<Call>> {
+  let forwarded: Promise<Response<Call>> | undefined;
+  const forward: Forward<Call> = (changed) => (forwarded = block.provider.call(call, changed));
   try {
-    context.clues.observe(method, request, context.clusters.typed.connection.server);
-    return await (handler ? handler(request, forwardOnce, context) : forwardOnce(request));
+    return await handler(request, forward, block);
   } catch (error) {
-    const answer = await (forwarded ?? forward(request));
-    context.report.unchecked(
-      `a ${method} call was passed on unchanged (${(error as Error).name} inside tfk). Please report this.`,
+    const response = await (forwarded ?? forward(request));
+    block.report.unchecked(
+      `a ${call} call was passed on unchanged (${(error as Error).name} inside tfk). Please report this.`,
     );
-    return answer;
+    return response;
   }
 }

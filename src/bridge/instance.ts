@@ -1,116 +1,131 @@
 import { createHash } from 'node:crypto';
 import type { Clusters } from '../cluster/clusters';
 import { messageOf } from '../errors';
+import { attributesIn, dynamicValue, holdsUnknown } from '../plugin/cty';
+import { warning, withDiagnostics } from '../plugin/diagnostics';
+import type { Answer } from '../plugin/grpc';
+import type { Launcher } from '../plugin/launcher';
+import { ProviderPool } from '../plugin/pool';
+import {
+  answerWith,
+  callAt,
+  Client,
+  requestIn,
+  responseOf,
+  type Call,
+  type Request,
+  type Response,
+} from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
-import type { Endpoint } from '../proxy/route';
+import type { Endpoint, Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
-import { Message } from '../wire/protobuf';
-import type { CallContext, RunContext } from './block';
-import { holdsUnknown, readAttributes, withAttributes } from '../plugin/cty';
-import { frame, GrpcFailure, unframe, type Answer } from '../plugin/grpc';
-import { handle, isResourceCall } from './dispatch';
+import type { Block } from './block';
+import { dispatch } from './dispatch';
 import type { Provider } from './installed/installed';
-import type { Launcher } from '../plugin/launcher';
 import type { OwnAnswers } from './manifest/answers';
-import { ProviderPool } from '../plugin/pool';
-import { CONFIGURE, VALIDATE_BLOCK, withDiagnostics, type Diagnostic } from '../plugin/protocol';
-import { clustersOf, routedBlock, withVariables } from './routing';
+import { clustersOf, routedBlock } from './routing';
+import type { RunContext } from './run-context';
+
+type Pool = ProviderPool<Response<'configure'>>;
 
 /** What the instances of one provider share. */
 export interface Host {
   readonly provider: Provider;
+  readonly protocol: number;
   readonly launcher: Launcher;
   readonly clusters: Clusters;
   readonly run: RunContext;
   readonly ownAnswers: OwnAnswers;
-  readonly openRoute: (clusters: ProviderClusters, interceptions: Interceptions) => Endpoint;
+  readonly routeFor: (clusters: ProviderClusters, interceptions: Interceptions) => Route;
+  readonly open: (route: Route) => Endpoint;
   /** Hears of each call before it is served. */
-  readonly onCall: (method: string, body: Buffer) => void;
-  /** The last pool of each distinct configuration. */
-  readonly pools: Map<string, ProviderPool>;
+  readonly onCall: (call: Call | undefined, body: Buffer) => void;
+  /** The last pools of each distinct configuration. */
+  readonly pools: Map<string, Pool[]>;
 }
 
-const ok = (message: Message): Answer => ({ status: '0', body: frame(message.encode()) });
+/** What client-go lets one process send in a second, after a burst of ten. */
+const THROTTLE = 5;
 
-function messageIn(answer: Answer): Message {
-  if (answer.status !== '0') throw new GrpcFailure(answer);
-  return Message.decode(unframe(answer.body));
-}
-
-/** One provider block, in one of Terraform's walks. */
+/** Terraform's connection to one provider block. It keeps the block's state and processes. */
 export class ProviderInstance {
-  private pool?: ProviderPool;
-  private context?: CallContext;
-  private unroutable = false;
+  private block: Block;
+  private readonly pools: Pool[] = [];
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: Host) {
+    const provider = new Client(host.protocol, (path, body) => host.launcher.unconfigured().call(path, body));
+    const { run, ownAnswers, clusters } = host;
+    this.block = { ...run, state: 'unconfigured', provider, ownAnswers, env: clusters.options.env };
+  }
 
   async serve(path: string, body: Buffer): Promise<Answer> {
-    const method = path.slice(path.lastIndexOf('/') + 1);
-    const { pool, context } = this;
-    this.host.onCall(method, body);
-    if (method === 'Configure' || method === 'ConfigureProvider') return this.configure(path, body);
-    if (method === 'Stop' || method === 'StopProvider') {
-      await pool?.broadcast(path, body);
-      return ok(new Message());
+    const call = callAt(path);
+    this.host.onCall(call, body);
+    if (call === 'configure') return answerWith(call, await this.configure(body));
+    if (call === 'stop') {
+      await Promise.all(this.pools.map((pool) => pool.broadcast(path, body)));
+      return answerWith(call, responseOf(call));
     }
-    if (!pool) {
-      if (/^(Validate|Prepare)/.test(method)) this.host.run.clues.validated(this);
-      if (/^(Validate|Prepare)ProviderConfig$/.test(method)) return this.validateBlock(path, body);
-      const answer = await this.host.launcher.unconfigured().call(path, body);
-      if (method === 'GetResourceIdentitySchemas') this.host.ownAnswers.learnIdentities(messageIn(answer));
-      return answer;
-    }
-    if (this.unroutable && isResourceCall(method) && body.includes('kubernetes_manifest'))
-      this.host.run.report.missedManifests = true;
-    if (!context || !isResourceCall(method)) return pool.call(path, body);
-    const forward = async (request: Message) => messageIn(await pool.call(path, frame(request.encode())));
-    return ok(await handle(method, Message.decode(unframe(body)), forward, context));
+    if (this.block.state === 'unconfigured' && /\/(Validate|Prepare)/.test(path)) this.block.clues.validated(this);
+    return dispatch(this.block, path, body);
   }
 
-  private async validateBlock(path: string, body: Buffer): Promise<Answer> {
-    const request = Message.decode(unframe(body));
-    const block = readAttributes(request, VALIDATE_BLOCK.config);
-    const complete = block
-      ? withAttributes(request, VALIDATE_BLOCK.config, withVariables(block, this.host.clusters.options.env))
-      : request;
-    return this.host.launcher.unconfigured().call(path, frame(complete.encode()));
-  }
-
-  private async configure(path: string, body: Buffer): Promise<Answer> {
-    const { launcher, pools } = this.host;
-
-    this.host.run.clues.configured(this);
-    const { request, warnings } = this.route(Message.decode(unframe(body)));
-    const routed = this.context !== undefined;
-    this.unroutable = warnings.length > 0;
-    this.pool = new ProviderPool(
-      () => launcher.start(routed),
-      (process) => process.call(path, frame(request.encode())),
-      () => (this.host.run.speedups ? (this.context?.interceptions.recentRequests ?? 0) : 0),
-    );
+  private async configure(body: Buffer): Promise<Response<'configure'>> {
+    const { provider, clusters, routeFor, open, pools } = this.host;
+    this.block.clues.configured(this);
     // The same configuration again means that the walk before this one is over.
     const key = createHash('sha256').update(body).digest('hex');
-    pools.get(key)?.stopIdle();
-    pools.set(key, this.pool);
-    return ok(withDiagnostics(messageIn(await this.pool.configured()), CONFIGURE.diagnostics, warnings));
-  }
+    for (const pool of pools.get(key) ?? []) pool.stopIdle();
+    pools.set(key, this.pools);
 
-  /** A block that holds unknowns, names no cluster or cannot be reproduced reaches the provider untouched. */
-  private route(request: Message): { request: Message; warnings: Diagnostic[] } {
-    const { provider, run, openRoute } = this.host;
+    const request = requestIn('configure', body);
+    const settings = attributesIn(request.config) ?? {};
+    if (holdsUnknown(settings)) return this.leaveUnrouted('unknown', request);
+    let upstream: ProviderClusters | undefined;
     try {
-      const block = readAttributes(request, CONFIGURE.config);
-      const clusters = block && !holdsUnknown(block) && clustersOf(block, provider, this.host.clusters);
-      if (!clusters) return { request, warnings: [] };
-      const interceptions = new Interceptions();
-      const routed = withAttributes(request, CONFIGURE.config, routedBlock(block, openRoute(clusters, interceptions)));
-      this.context = { ...run, clusters, interceptions, ownAnswers: this.host.ownAnswers, refreshed: new Map() };
-      return { request: routed, warnings: [] };
+      upstream = clustersOf(settings, provider, clusters);
     } catch (error) {
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;
-      return { request, warnings: [{ severity: 'warning', summary: 'tfk cannot route this provider block', detail }] };
+      const response = await this.leaveUnrouted('unroutable', request);
+      return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
     }
+    if (!upstream) return this.leaveUnrouted('unroutable', request);
+
+    const interceptions = new Interceptions();
+    const route = routeFor(upstream, interceptions);
+    const { pool, client } = this.addPool(
+      { ...request, config: dynamicValue(routedBlock(settings, open(route))) },
+      interceptions,
+    );
+    this.block = {
+      ...this.block,
+      state: 'routed',
+      provider: client,
+      clusters: upstream,
+      route,
+      interceptions,
+      refreshed: new Map(),
+    };
+    return pool.configured();
+  }
+
+  /** The block reaches the provider untouched, with the user's own variables. */
+  private leaveUnrouted(state: 'unknown' | 'unroutable', request: Request<'configure'>) {
+    const { pool, client } = this.addPool(request);
+    this.block = { ...this.block, state, provider: client };
+    return pool.configured();
+  }
+
+  /** Only a routed pool has `interceptions`. It starts no process until it is called. */
+  private addPool(request: Request<'configure'>, interceptions?: Interceptions): { pool: Pool; client: Client } {
+    const { launcher, protocol, run } = this.host;
+    const pool = new ProviderPool(
+      () => launcher.start(interceptions !== undefined),
+      (process) => new Client(protocol, (path, body) => process.call(path, body)).call('configure', request),
+      (processes) => run.speedups && (interceptions?.recentRequests ?? 0) >= (THROTTLE - 1) * processes,
+    );
+    this.pools.push(pool);
+    return { pool, client: new Client(protocol, (path, body) => pool.call(path, body)) };
   }
 }

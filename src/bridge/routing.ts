@@ -1,3 +1,5 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Clusters } from '../cluster/clusters';
 import {
   CONNECTION_ATTRIBUTES,
@@ -8,7 +10,9 @@ import {
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Endpoint } from '../proxy/route';
 import { mapFields } from '../json/value';
-import { plainJson, type Attributes } from '../plugin/cty';
+import { attributesIn, dynamicValue, plainJson, type Attributes } from '../plugin/cty';
+import type { Call, Request, Response } from '../plugin/protocol';
+import type { Block, Forward, Handler } from './block';
 import type { Provider } from './installed/installed';
 
 function readersOf({ type, version }: Provider): { manifest: Reader; typed: Reader } {
@@ -35,12 +39,25 @@ export function routedBlock(block: Attributes, { url, ca, token }: Endpoint): At
 }
 
 /** The process that validates a block has none of the user's variables, and would miss `KUBE_CONFIG_PATH` beside `config_paths`. */
-export function withVariables(block: Attributes, env: NodeJS.ProcessEnv): Attributes {
-  const unset = Object.entries(block).filter(([, value]) => value === null);
-  return { ...block, ...settingsFromVariables(Object.fromEntries(unset.map(([name]) => [name, null])), env) };
+export const validateBlock: Handler<'validateBlock', 'unconfigured'> = (request, forward, { env }) => {
+  const block = attributesIn(request.config);
+  if (!block) return forward(request);
+  const unset = Object.keys(block).filter((name) => block[name] === null);
+  return forward({ ...request, config: dynamicValue({ ...block, ...settingsFromVariables(unset, env) }) });
+};
+
+export function missManifest<C extends Call>(
+  request: Request<C>,
+  forward: Forward<C>,
+  { report }: Block,
+): Promise<Response<C>> {
+  report.missedManifests = true;
+  return forward(request);
 }
 
 /** The provider's own variables would override the route. */
-export function withoutKubeVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^KUBE(_|CONFIG$)/.test(name)));
+export function routedEnvironment({ type }: Provider, env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv {
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !/^KUBE(_|CONFIG$)/.test(name)));
+  // The kubectl provider caches discovery under the home folder, by the server's address, which all routes share.
+  return type === 'kubectl' ? { ...kept, HOME: mkdtempSync(join(folder, 'home')) } : kept;
 }

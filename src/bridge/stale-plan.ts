@@ -1,7 +1,6 @@
 import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe } from '../json/value';
-import type { Message } from '../wire/protobuf';
-import { plainJson, readAttributes } from '../plugin/cty';
-import { PLAN, READ_DATA, TYPE_NAME } from '../plugin/protocol';
+import { attributesIn, plainJson } from '../plugin/cty';
+import type { Call, Request } from '../plugin/protocol';
 import { TYPED_SECRETS } from './typed/secret/lossy';
 
 /** What the bridge has seen that explains an "inconsistent final plan". Terraform's message does not tell. */
@@ -11,7 +10,7 @@ export class StalePlanClues {
   /** The provider instances of Terraform's first walk, which validates. It has one for each block. */
   private readonly validating = new Set<object>();
   private configurations = 0;
-  private readonly plans: { server: string; request: Message }[] = [];
+  private readonly plans: { server: string; request: Request<'plan'> }[] = [];
 
   constructor(private readonly appliesSavedPlan: boolean) {}
 
@@ -24,12 +23,12 @@ export class StalePlanClues {
     this.configurations++;
   }
 
-  observe(method: string, request: Message, server: string): void {
-    if (method === 'PlanResourceChange') this.plans.push({ server, request });
-    if (method !== 'ReadDataSource' || !TYPED_SECRETS.includes(request.text(TYPE_NAME))) return;
+  observe(request: Request<Call>, server: string): void {
+    if (request.$typeName === 'tfplugin.PlanRequest') this.plans.push({ server, request });
+    if (request.$typeName !== 'tfplugin.ReadDataRequest' || !TYPED_SECRETS.includes(request.typeName)) return;
     // The plan configures each block once, and the apply does so again.
     const applying = this.appliesSavedPlan || this.configurations > Math.max(1, this.validating.size);
-    const placeholders = fieldsOf(plainJson(readAttributes(request, READ_DATA.config)?.binary_data));
+    const placeholders = fieldsOf(plainJson(attributesIn(request.config)?.binary_data));
     if (applying && placeholders.length > 0) this.deferredPlaceholder = true;
   }
 
@@ -37,8 +36,8 @@ export class StalePlanClues {
   changedArguments(type: string): boolean {
     const first = new Map<string, Json>();
     return this.plans.some(({ server, request }) => {
-      if (request.text(TYPE_NAME) !== type) return false;
-      const config = plainJson(readAttributes(request, PLAN.config));
+      if (request.typeName !== type) return false;
+      const config = plainJson(attributesIn(request.config));
       const object = `${server} ${identityOf(config)}`;
       if (!first.has(object)) first.set(object, config);
       return contradicts(first.get(object), config);

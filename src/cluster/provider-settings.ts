@@ -125,12 +125,12 @@ function checkReproducible({ server, ca, insecure, proxyUrl }: Connection): void
 }
 
 /** The block's text settings that come from a variable. The provider validates them as if they stood in the block. */
-export function settingsFromVariables(block: JsonObject, env: NodeJS.ProcessEnv): Record<string, string> {
-  const unset = CONNECTION_ATTRIBUTES.filter(
-    (name) => block[name] === null && !/^(insecure|config_paths|load_)/.test(name),
+export function settingsFromVariables(unset: readonly string[], env: NodeJS.ProcessEnv): Record<string, string> {
+  const texts = Object.entries(VARIABLES).filter(
+    ([name]) => unset.includes(name) && !/^(insecure|config_paths|load_)/.test(name),
   );
   return Object.fromEntries(
-    unset.flatMap((name) => (env[VARIABLES[name] ?? ''] ? [[name, env[VARIABLES[name] ?? ''] ?? '']] : [])),
+    texts.map(([name, variable]) => [name, env[variable] ?? ''] as const).filter(([, value]) => value),
   );
 }
 

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, type Node, type YAMLMap } from 'yaml';
 import { codeOf } from '../errors';
+import { fromPointer } from '../json/path';
 import type { IgnoreRule } from '../rewrite/ignore';
 
 const FILE_NAME = '.tfk.yaml';
@@ -68,7 +69,7 @@ export function parseIgnoreFile(text: string, name: string): IgnoreRule[] {
     const { path, ...selectors } = Object.fromEntries(fields);
     const problem = path === undefined ? 'the rule has no "path". Add one, such as /spec/replicas.' : pathProblem(path);
     if (path === undefined || problem) throw refusal(entries.get('path') ?? node, problem ?? '');
-    return { ...selectors, path, source: source(node.range?.[0]) };
+    return { ...selectors, path: fromPointer(path), source: source(node.range?.[0]) };
   }
 
   const [error] = document.errors;

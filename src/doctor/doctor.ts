@@ -4,25 +4,22 @@ import { Cluster } from '../cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
 import { failedWith, warned, type Check } from './check';
 import { checkCluster, manifestsIn } from './cluster';
-import {
-  checkIgnoreFiles,
-  checkLoading,
-  checkProgram,
-  checkProviders,
-  checkRunFolder,
-  rootMentions,
-} from './folder';
+import { checkIgnoreFiles, checkLoading, checkProgram, checkProviders, checkRunFolder, rootMentions } from './folder';
 import { printable } from '../report/safe-text';
 import type { ObjectRef } from '../rewrite/intent';
 import { capture } from '../terraform/capture';
 import { findProgram } from '../terraform/program';
 import { parseObject } from '../json/text';
-import { clusterOptions, COMMANDS, type Settings, type Values } from '../../cmd/options';
-import { parseOptions } from '../../cmd/parse';
+import { clusterOptions, type Settings } from '../run/settings';
+
+interface DoctorOptions {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly json: boolean;
+}
 
 /** `tfk doctor`. */
-export async function doctorCommand(args: readonly string[], settings: Settings, cwd: string): Promise<number> {
-  const options = await parseOptions(COMMANDS.doctor, 'TFK_DOCTOR', args);
+export async function runDoctor(options: DoctorOptions, settings: Settings, cwd: string): Promise<number> {
   if (!existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist. Check -chdir.`);
   const checks: Check[] = [];
   const providers = await checkProviders(cwd, settings);
@@ -57,12 +54,7 @@ export async function doctorCommand(args: readonly string[], settings: Settings,
 }
 
 /** Only Terraform can evaluate a provider block, so this asks the flags, then the provider's variables, then kubectl's. */
-async function clusterChecks(
-  options: Values<typeof COMMANDS.doctor>,
-  settings: Settings,
-  cwd: string,
-  objects: ObjectRef[],
-) {
+async function clusterChecks(options: DoctorOptions, settings: Settings, cwd: string, objects: ObjectRef[]) {
   const { env } = process;
   const emptyBlock = Object.fromEntries(CONNECTION_ATTRIBUTES.map((name) => [name, null]));
   const skipsVariables = options.kubeconfig || (options.context && !env.KUBE_CONFIG_PATH && !env.KUBE_CONFIG_PATHS);

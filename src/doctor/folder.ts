@@ -4,6 +4,7 @@ import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installe
 import { findIgnoreFiles, loadIgnoreRules } from '../config/ignore-file';
 import { count } from '../report/report';
 import { textOf } from '../json/value';
+import type { Settings } from '../run/settings';
 import { capture, platformOf } from '../terraform/capture';
 import { dataFolder } from '../terraform/invocation';
 import { findProgram, type Program } from '../terraform/program';
@@ -24,10 +25,7 @@ export async function checkProgram(program: Program, cwd: string): Promise<Check
       );
 }
 
-export async function checkProviders(
-  cwd: string,
-  settings: { binary?: string; 'local-execution': boolean; 'allow-relay-port': boolean },
-): Promise<Check[]> {
+export async function checkProviders(cwd: string, settings: Settings): Promise<Check[]> {
   if (!existsSync(lockFile(cwd))) return [failed('providers', `${cwd} has no .terraform.lock.hcl.`, 'Run tfk init.')];
   if (!settings['local-execution'] && runsRemotely(dataFolder(cwd, process.env), process.env)) {
     return [

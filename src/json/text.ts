@@ -1,10 +1,14 @@
 import { isInteger, parse, stringify } from 'lossless-json';
 import { isObject, type Json, type JsonObject } from './value';
-import { exactInteger } from '../rewrite/normalize';
 import { escapeKey, PROTO, withKeysRestored } from './proto-key';
 
 // Exact parsing is ten times slower, so it is kept for text with a number that may be beyond 2^53.
 const LONG_NUMBER = /[:,[]\s*-?\d{16}/;
+
+/** One representation for each integer, so that `===` compares them. */
+export function exactInteger(value: bigint): number | bigint {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
 
 export const parseNumber = (text: string): number | bigint =>
   isInteger(text) ? exactInteger(BigInt(text)) : Number(text);

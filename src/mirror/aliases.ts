@@ -1,14 +1,5 @@
 import { proxyEntries } from '../cluster/kubeconfig';
-import {
-  equal,
-  field,
-  fieldsOf,
-  itemsOf,
-  mapFields,
-  unlessEmpty,
-  withField,
-  type JsonObject,
-} from '../json/value';
+import { equal, field, fieldsOf, itemsOf, mapFields, unlessEmpty, withField, type JsonObject } from '../json/value';
 import { toText } from '../json/text';
 import { newToken, type Route } from '../proxy/route';
 import type { Proxy } from '../proxy/server';

@@ -1,7 +1,17 @@
 import { field, itemsOf, type Maybe } from '../json/value';
 import type { Path, Step } from '../json/path';
-import type { Forecast } from '../rewrite/unknowns';
-import { childType, fromJson, infer, isAttributes, isUnknown, objectValue, tupleValue, UNKNOWN, unwrap, wrap } from './cty';
+import {
+  childType,
+  fromJson,
+  infer,
+  isAttributes,
+  isUnknown,
+  objectValue,
+  tupleValue,
+  UNKNOWN,
+  unwrap,
+  wrap,
+} from './cty';
 import type { Raw, Value } from './cty';
 
 function children({ type, raw }: Value): [Step, Value][] {
@@ -40,6 +50,12 @@ export function unknownsIn(value: Value): Path[] {
   const container = value.type === 'dynamic' ? unwrap(value.raw) : value;
   if (isUnknown(container.raw)) return [[]];
   return children(container).flatMap(([step, child]) => unknownsIn(child).map((path) => [step, ...path]));
+}
+
+/** Without a value, it makes the path unknown. */
+interface Forecast {
+  readonly path: Path;
+  readonly value?: Maybe;
 }
 
 /** Of two forecasts for one path, the later counts. */

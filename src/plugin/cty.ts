@@ -1,11 +1,10 @@
+import { create } from '@bufbuild/protobuf';
 import { decode, encode, ExtData } from '@msgpack/msgpack';
 import { field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type Maybe } from '../json/value';
-import { exactInteger } from '../rewrite/normalize';
 import type { Step } from '../json/path';
-import { parseNumber } from '../json/text';
+import { exactInteger, parseNumber } from '../json/text';
 import { escapeKey, PROTO, withKeysRestored } from '../json/proto-key';
-import type { Message } from '../wire/protobuf';
-import { valueBytes, withValueBytes } from './protocol';
+import { DynamicValueSchema, type DynamicValue } from './tfplugin_pb';
 
 // Terraform's values, as they travel in msgpack.
 
@@ -51,14 +50,13 @@ function decodeValue(bytes: Uint8Array, rawStrings: boolean): Raw {
 }
 
 /** The attributes of a resource or a provider block. Undefined where Terraform sent null. */
-export function readAttributes(message: Message, number: number, rawStrings = false): Attributes | undefined {
-  const bytes = valueBytes(message, number);
-  const raw = bytes && decodeValue(bytes, rawStrings);
+export function attributesIn(value: DynamicValue | undefined, rawStrings = false): Attributes | undefined {
+  const raw = value?.msgpack.length ? decodeValue(value.msgpack, rawStrings) : undefined;
   return isAttributes(raw) ? raw : undefined;
 }
 
-export function withAttributes(message: Message, number: number, attributes: Attributes): Message {
-  return withValueBytes(message, number, encode(attributes, { useBigInt64: true, maxDepth: Infinity }));
+export function dynamicValue(attributes: Attributes | null): DynamicValue {
+  return create(DynamicValueSchema, { msgpack: encode(attributes, { useBigInt64: true, maxDepth: Infinity }) });
 }
 
 export function unwrap(raw: Raw | undefined): Value {

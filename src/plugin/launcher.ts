@@ -1,8 +1,4 @@
-import { mkdtempSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Provider } from '../bridge/installed/installed';
 import { ProviderProcess, type Launch } from './provider-process';
-import { withoutKubeVariables } from '../bridge/routing';
 
 /** Starts the processes of one provider, and stops them all in the end. */
 export class Launcher {
@@ -12,10 +8,9 @@ export class Launcher {
   private closed = false;
 
   constructor(
-    private readonly provider: Provider,
     private readonly launch: Launch,
-    /** Takes the sockets and the caches that a provider leaves behind. */
-    private readonly folder: string,
+    /** The environment of a process that is kept from the user's own settings. */
+    private readonly isolatedEnv: () => NodeJS.ProcessEnv,
   ) {}
 
   /** One process serves every call that comes before a configuration. */
@@ -25,24 +20,20 @@ export class Launcher {
   }
 
   /** A process that can still be configured. The shared one goes on serving the other calls, which need no state. */
-  start(routed: boolean): ProviderProcess {
+  start(isolated: boolean): ProviderProcess {
     const { unused } = this;
-    if (!routed || !unused?.alive) return this.launchProcess(routed);
+    if (!isolated || !unused?.alive) return this.launchProcess(isolated);
     this.unused = undefined;
     return unused;
   }
 
-  private launchProcess(routed: boolean): ProviderProcess {
+  private launchProcess(isolated: boolean): ProviderProcess {
     if (this.closed) throw new Error('the run has ended');
-    const own = routed ? withoutKubeVariables(this.launch.env) : this.launch.env;
-    const env: NodeJS.ProcessEnv = {
-      ...own,
-      TMPDIR: this.folder,
-      ...(!this.launch.log && { TF_LOG_SDK: 'off', TF_LOG: '' }),
-    };
-    // The kubectl provider caches discovery under the home folder, by the server's address, which all routes share.
-    if (routed && this.provider.type === 'kubectl') env.HOME = mkdtempSync(join(this.folder, 'home'));
-    const process = new ProviderProcess({ ...this.launch, env });
+    const quiet = this.launch.log ? {} : { TF_LOG_SDK: 'off', TF_LOG: '' };
+    const process = new ProviderProcess({
+      ...this.launch,
+      env: { ...(isolated ? this.isolatedEnv() : this.launch.env), ...quiet },
+    });
     this.running.add(process);
     return process;
   }

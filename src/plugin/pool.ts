@@ -1,10 +1,8 @@
 import pidusage from 'pidusage';
-import { GrpcFailure, type Answer } from './grpc';
+import type { Answer } from './grpc';
 import type { ProviderProcess } from './provider-process';
 
 const IDLE_LIFETIME = 30_000;
-/** What client-go lets one process send in a second, after a burst of ten. */
-const THROTTLE = 5;
 const MOST_PROCESSES = 6;
 /** For all processes but the first. */
 const MEMORY_BUDGET = 400 * 2 ** 20;
@@ -14,10 +12,10 @@ const CHECKS_APART = 250;
 /** A pool must be held back for this many checks in a row before it grows. */
 const PATIENCE = 5;
 
-interface Member {
+interface Member<Configured> {
   readonly process: ProviderProcess;
   /** The answer to its configure call. */
-  readonly configured: Promise<Answer>;
+  readonly configured: Promise<Configured>;
   calls: number;
   idleTimer?: NodeJS.Timeout;
 }
@@ -26,27 +24,26 @@ interface Member {
  * The processes behind one configured provider. Terraform never says that it is done with one, so an idle process is
  * stopped, and another is started and configured if a call comes after all. The same replaces one that crashed.
  */
-export class ProviderPool {
-  private members: Member[] = [];
+export class ProviderPool<Configured> {
+  private members: Member<Configured>[] = [];
   private watcher?: NodeJS.Timeout;
   private throttledChecks = 0;
 
   constructor(
     private readonly start: () => ProviderProcess,
-    private readonly configure: (process: ProviderProcess) => Promise<Answer>,
-    /** The requests that all its processes have sent in the last second. */
-    private readonly requestRate: () => number,
+    private readonly configure: (process: ProviderProcess) => Promise<Configured>,
+    /** Whether this many processes are all held back by their own rate limit. */
+    private readonly atRateLimit: (processes: number) => boolean,
   ) {}
 
-  configured(): Promise<Answer> {
+  configured(): Promise<Configured> {
     return this.use(this.pick(true), (member) => member.configured);
   }
 
   call(path: string, body: Buffer): Promise<Answer> {
     this.watcher ??= setInterval(() => void this.growIfThrottled(), CHECKS_APART).unref();
     return this.use(this.pick(body.length > LARGE_CALL), async (member) => {
-      const configured = await member.configured;
-      if (configured.status !== '0') throw new GrpcFailure(configured);
+      await member.configured;
       return member.process.call(path, body);
     });
   }
@@ -59,7 +56,7 @@ export class ProviderPool {
     for (const member of this.members) if (member.calls === 0) this.stop(member);
   }
 
-  private async use<T>(member: Member, work: (member: Member) => Promise<T>): Promise<T> {
+  private async use<T>(member: Member<Configured>, work: (member: Member<Configured>) => Promise<T>): Promise<T> {
     member.calls++;
     clearTimeout(member.idleTimer);
     try {
@@ -69,7 +66,7 @@ export class ProviderPool {
     }
   }
 
-  private pick(firstOnly: boolean): Member {
+  private pick(firstOnly: boolean): Member<Configured> {
     this.members = this.members.filter(({ process }) => process.alive);
     const candidates = firstOnly ? this.members : this.members.toSorted((a, b) => a.calls - b.calls);
     return candidates[0] ?? this.add();
@@ -79,7 +76,7 @@ export class ProviderPool {
   private async growIfThrottled(): Promise<void> {
     const { members } = this;
     const waiting = members.reduce((sum, { calls }) => sum + calls, 0);
-    const throttled = waiting > members.length && this.requestRate() >= (THROTTLE - 1) * members.length;
+    const throttled = waiting > members.length && this.atRateLimit(members.length);
     this.throttledChecks = throttled ? this.throttledChecks + 1 : 0;
     if (this.throttledChecks < PATIENCE || members.length >= MOST_PROCESSES) return;
     this.throttledChecks = 0;
@@ -96,14 +93,14 @@ export class ProviderPool {
     }
   }
 
-  private add(): Member {
+  private add(): Member<Configured> {
     const process = this.start();
     const member = { process, configured: this.configure(process), calls: 0 };
     this.members.push(member);
     return member;
   }
 
-  private stop(member: Member): void {
+  private stop(member: Member<Configured>): void {
     this.members = this.members.filter((other) => other !== member);
     void member.process.retire();
     if (this.members.length > 0) return;

@@ -1,52 +1,58 @@
-import { Message } from '../wire/protobuf';
+import { create, fromBinary, toBinary, type MessageInitShape, type MessageShape } from '@bufbuild/protobuf';
+import { frame, GrpcFailure, unframe, type Answer } from './grpc';
+import * as pb from './tfplugin_pb';
 
-// Field numbers of Terraform's plugin protocol. They are the same in versions 5 and 6.
+/** The calls that tfk opens, with their method's name in protocol 5, and in 6 where that differs. */
+const CALLS = {
+  identitySchemas: [pb.EmptySchema, pb.IdentitySchemasSchema, 'GetResourceIdentitySchemas'],
+  validateBlock: [pb.ValidateBlockRequestSchema, pb.EmptySchema, 'PrepareProviderConfig', 'ValidateProviderConfig'],
+  configure: [pb.ConfigureRequestSchema, pb.DiagnosedSchema, 'Configure', 'ConfigureProvider'],
+  stop: [pb.EmptySchema, pb.EmptySchema, 'Stop', 'StopProvider'],
+  read: [pb.ReadRequestSchema, pb.ReadResponseSchema, 'ReadResource'],
+  plan: [pb.PlanRequestSchema, pb.PlanResponseSchema, 'PlanResourceChange'],
+  apply: [pb.ApplyRequestSchema, pb.ApplyResponseSchema, 'ApplyResourceChange'],
+  readData: [pb.ReadDataRequestSchema, pb.ReadDataResponseSchema, 'ReadDataSource'],
+} as const;
 
-export const TYPE_NAME = 1;
-export const VALIDATE_BLOCK = { config: 1 } as const;
-export const CONFIGURE = { config: 2, diagnostics: 1 } as const;
-export const READ = { state: 2, private: 3, identity: 6 } as const;
-export const READ_ANSWER = { state: 1, diagnostics: 2, private: 3, identity: 5 } as const;
-export const PLAN = { prior: 2, proposed: 3, config: 4 } as const;
-export const PLAN_ANSWER = { state: 1, diagnostics: 4 } as const;
-export const APPLY = { prior: 2, planned: 3 } as const;
-export const APPLY_ANSWER = { state: 1, diagnostics: 3, identity: 5 } as const;
-export const READ_DATA = { config: 2 } as const;
+export type Call = keyof typeof CALLS;
+export type Request<C extends Call> = MessageShape<(typeof CALLS)[C][0]>;
+export type Response<C extends Call> = MessageShape<(typeof CALLS)[C][1]>;
 
-/** Sends a request on to the provider. */
-export type Forward = (request: Message) => Promise<Message>;
+/** Sends a framed message to a gRPC path. */
+export type Transport = (path: string, body: Buffer) => Promise<Answer>;
 
-/** A `DynamicValue` holds its msgpack in field 1. */
-export const valueBytes = (message: Message, field: number): Uint8Array | undefined => message.message(field).bytes(1);
-export const withValueBytes = (message: Message, field: number, bytes: Uint8Array): Message =>
-  message.with(field, new Message().with(1, bytes));
+const BY_METHOD = new Map<string, Call>(
+  Object.entries(CALLS).flatMap(([call, [, , ...methods]]) => methods.map((method) => [method, call as Call] as const)),
+);
 
-const DIAGNOSTIC = { severity: 1, summary: 2, detail: 3 } as const;
-const SEVERITY = { error: 1, warning: 2 } as const;
+export const callAt = (path: string): Call | undefined => BY_METHOD.get(path.slice(path.lastIndexOf('/') + 1));
 
-export interface Diagnostic {
-  readonly severity: keyof typeof SEVERITY;
-  readonly summary: string;
-  readonly detail: string;
-}
+export const requestIn = <C extends Call>(call: C, body: Buffer): Request<C> =>
+  fromBinary(CALLS[call][0], unframe(body)) as Request<C>;
 
-export function withDiagnostics(answer: Message, field: number, diagnostics: readonly Diagnostic[]): Message {
-  const added = diagnostics.map(({ severity, summary, detail }) =>
-    new Message()
-      .with(DIAGNOSTIC.severity, SEVERITY[severity])
-      .with(DIAGNOSTIC.summary, summary)
-      .with(DIAGNOSTIC.detail, detail),
-  );
-  return added.length > 0 ? answer.with(field, ...answer.messages(field), ...added) : answer;
-}
+export const requestOf = <C extends Call>(call: C, fields: MessageInitShape<(typeof CALLS)[C][0]>): Request<C> =>
+  create(CALLS[call][0], fields as never) as Request<C>;
 
-export function hasErrors(answer: Message, field: number): boolean {
-  return answer.messages(field).some((diagnostic) => diagnostic.integer(DIAGNOSTIC.severity) === SEVERITY.error);
-}
+export const responseOf = <C extends Call>(call: C, fields?: MessageInitShape<(typeof CALLS)[C][1]>): Response<C> =>
+  create(CALLS[call][1], fields as never) as Response<C>;
 
-export function withSummaries(answer: Message, field: number, change: (summary: string) => string): Message {
-  const changed = answer
-    .messages(field)
-    .map((each) => each.with(DIAGNOSTIC.summary, change(each.text(DIAGNOSTIC.summary))));
-  return answer.with(field, ...changed);
+export const answerWith = <C extends Call>(call: C, response: Response<C>): Answer => ({
+  status: '0',
+  body: frame(toBinary(CALLS[call][1], response as never)),
+});
+
+/** Calls a provider by name. Throws a `GrpcFailure` for any status but OK. */
+export class Client {
+  constructor(
+    private readonly version: number,
+    readonly transport: Transport,
+  ) {}
+
+  async call<C extends Call>(call: C, request: Request<C>): Promise<Response<C>> {
+    const [requestSchema, responseSchema, method, renamed = method] = CALLS[call];
+    const path = `/tfplugin${this.version}.Provider/${this.version === 5 ? method : renamed}`;
+    const answer = await this.transport(path, frame(toBinary(requestSchema, request as never)));
+    if (answer.status !== '0') throw new GrpcFailure(answer);
+    return fromBinary(responseSchema, unframe(answer.body)) as Response<C>;
+  }
 }

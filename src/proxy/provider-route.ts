@@ -2,7 +2,7 @@ import type { Headers, Send } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import type { Interceptions } from '../reconcile/interceptions';
 import { sharingDiscovery } from './discovery';
-import { isTypedClient, type Route } from './route';
+import { isOwnClient, isTypedClient, type Route } from './route';
 
 export interface ProviderClusters {
   readonly manifest: Cluster;
@@ -22,7 +22,7 @@ export function providerRoute(
     cluster: (headers: Headers) => (isTypedClient(headers) ? typed : manifest),
     send: (request) => {
       if (isTypedClient(request.headers)) return typed.send(request);
-      interceptions.countRequest();
+      if (!isOwnClient(request.headers)) interceptions.countRequest();
       return forManifests(request);
     },
   };

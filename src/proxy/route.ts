@@ -29,3 +29,6 @@ export const isManifestClient = (headers?: Headers): boolean => /terraform-provi
 
 /** The typed resources, and the kubectl provider. */
 export const isTypedClient = (headers?: Headers): boolean => userAgent(headers).startsWith('HashiCorp/1.0 Terraform/');
+
+/** The bridge, in the provider's place. */
+export const isOwnClient = (headers?: Headers): boolean => userAgent(headers) === 'tfk';

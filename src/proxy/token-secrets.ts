@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fromBinary } from '@bufbuild/protobuf';
 import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../cluster/api';
 import type { Reporter } from '../report/report';
 import { textOf } from '../json/value';
 import { valueAt } from '../json/path';
 import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/secret';
 import { parseObject } from '../json/text';
-import { Message } from '../wire/protobuf';
-import { isManifestClient, isTypedClient, type Route } from './route';
+import { EnvelopeSchema, SecretSchema } from './kubernetes_pb';
+import { isManifestClient, isOwnClient, isTypedClient, type Route } from './route';
 
 export interface HoldOptions {
   readonly seconds: number;
@@ -27,7 +28,13 @@ export function holdingTokenSecrets(route: Route, options: HoldOptions): Route {
 async function hold(route: Route, request: ApiRequest, { seconds, reporter, interrupted }: HoldOptions) {
   const [, namespacePath, namespace] = SECRETS.exec(pathOf(request)) ?? [];
   const { body, headers = {}, signal } = request;
-  if (!namespacePath || !body || isDryRun(request) || !(isManifestClient(headers) || isTypedClient(headers))) return;
+  if (
+    !namespacePath ||
+    !body ||
+    isDryRun(request) ||
+    ![isManifestClient, isTypedClient, isOwnClient].some((is) => is(headers))
+  )
+    return;
   const { name, type, account } = readSecret(body);
   if (type !== TOKEN_SECRET || !account) return;
 
@@ -61,9 +68,9 @@ function readSecret(body: Buffer): { name: string; type: string; account: string
       account: text('metadata', 'annotations', ACCOUNT_ANNOTATION),
     };
   }
-  // The field numbers of runtime.Unknown, Secret and ObjectMeta.
-  const secret = Message.decode(body.subarray(PROTOBUF_MAGIC.length)).message(2);
-  const metadata = secret.message(1);
-  const annotation = metadata.messages(12).find((entry) => entry.text(1) === ACCOUNT_ANNOTATION);
-  return { name: metadata.text(1), type: secret.text(3), account: annotation?.text(2) ?? '' };
+  const { metadata, type } = fromBinary(
+    SecretSchema,
+    fromBinary(EnvelopeSchema, body.subarray(PROTOBUF_MAGIC.length)).raw,
+  );
+  return { name: metadata?.name ?? '', type, account: metadata?.annotations[ACCOUNT_ANNOTATION] ?? '' };
 }

@@ -1,3 +1,4 @@
+import { toPointer } from '../json/path';
 import type { Finding } from '../rewrite/finding';
 import type { IgnoreRule } from '../rewrite/ignore';
 import type { ObjectRef } from '../rewrite/intent';
@@ -88,7 +89,8 @@ export class Report implements Reporter {
     if (this.explain) {
       const matched = new Set(entries.map((entry) => entry.ignoredBy));
       const unmatched = rules.filter((rule) => !matched.has(rule.source));
-      for (const rule of unmatched) this.print(`the ignore rule at ${rule.source} (${rule.path}) matched nothing`);
+      for (const rule of unmatched)
+        this.print(`the ignore rule at ${rule.source} (${toPointer(rule.path)}) matched nothing`);
     }
     if (additions.length === 0) return;
     const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;

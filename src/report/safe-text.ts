@@ -1,6 +1,7 @@
 import { LAST_APPLIED } from '../rewrite/ignore';
 import type { Finding } from '../rewrite/finding';
-import { isSecret } from '../rewrite/intent';
+import { isSecret, refOf, type ObjectRef } from '../rewrite/intent';
+import { toBase64 } from '../rewrite/secret';
 import { field, isAbsent, isObject, type Maybe } from '../json/value';
 import type { Path } from '../json/path';
 
@@ -19,7 +20,7 @@ export function printable(text: string): string {
  * Terraform does not tell a provider which values are sensitive. So besides all of a Secret, this withholds the places
  * where people put credentials.
  */
-export function isWithheld({ object, path }: Finding): boolean {
+export function isWithheld({ object, path }: Pick<Finding, 'object' | 'path'>): boolean {
   const names = path.filter((step) => typeof step === 'string');
   const last = names.at(-1) ?? '';
   const free = last === 'value' || last === 'args' || last === 'command' || last === LAST_APPLIED;
@@ -30,7 +31,7 @@ export function isWithheld({ object, path }: Finding): boolean {
 export function safeSteps(finding: Finding): Path {
   const { path, steps = path, live, declared } = finding;
   const isOwnText = typeof path.at(-1) === 'number' && [live, declared].includes(steps.at(-1));
-  return isOwnText && isWithheld(finding) ? steps.with(-1, path.at(-1) ?? 0) : steps;
+  return isOwnText && isWithheld(finding) ? [...steps.slice(0, -1), path.at(-1) ?? 0] : steps;
 }
 
 /** The only way from a finding's value to text. Of an object or a list it gives the outline alone. */
@@ -51,3 +52,35 @@ export function showValue(finding: Finding, value: Maybe): string | undefined {
 }
 
 const clip = (text: string) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
+
+/** A server's message about an object, without the values that a finding would withhold. A policy may quote any. */
+export function redacted(message: string, ...objects: Maybe[]): string {
+  const values = objects.flatMap((each) => withheldTexts(refOf(each), each, []));
+  const spellings = values.flatMap((text) => {
+    const decoded = Buffer.from(text, 'base64').toString();
+    const forms = [text, toBase64(text), ...(toBase64(decoded) === text ? [decoded] : [])];
+    return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1), ...form.split('\n')]);
+  });
+  const longestFirst = [...new Set(spellings)]
+    .filter((text) => text.trim() && message.includes(text))
+    .toSorted((a, b) => b.length - a.length);
+  // The value "a" is withheld where it stands alone, and not in every word.
+  const patterns = longestFirst.map((text) => {
+    const literal = text.replace(/\W/g, escape);
+    return text.length < 4 ? `(?<!\\w)${literal}(?!\\w)` : literal;
+  });
+  const hidden = patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), WITHHELD) : message;
+  // Go prints a byte string as a list of numbers.
+  return printable(hidden.replace(/\[\]byte\{[^}]*\}/g, WITHHELD));
+}
+
+function withheldTexts(object: ObjectRef, value: Maybe, path: Path): string[] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => withheldTexts(object, item, [...path, index]));
+  if (isObject(value))
+    return Object.entries(value).flatMap(([key, each]) => withheldTexts(object, each, [...path, key]));
+  // A reference to a Secret by its name is what a message is about.
+  const withheld = isSecret(object)
+    ? path[0] === 'data' || path[0] === 'stringData'
+    : isWithheld({ object, path }) && !/name$/i.test(String(path.at(-1)));
+  return withheld && !isAbsent(value) ? [String(value)] : [];
+}

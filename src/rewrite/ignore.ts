@@ -1,13 +1,13 @@
 import { field, type Maybe } from '../json/value';
 import type { ObjectRef } from './intent';
-import { fromPointer } from '../json/path';
+import type { Path } from '../json/path';
 
 export interface IgnoreRule {
   readonly group?: string;
   readonly kind?: string;
   readonly namespace?: string;
   readonly name?: string;
-  readonly path: string;
+  readonly path: Path;
   /** Where the user wrote the rule, as `file:line`. Built-in rules have none. */
   readonly source?: string;
 }
@@ -16,13 +16,13 @@ export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const BUILT_IN: IgnoreRule[] = [
   // A request to Argo CD rather than a setting: sending it back would start a finished sync again.
-  { group: 'argoproj.io', kind: 'Application', path: '/operation' },
+  { group: 'argoproj.io', kind: 'Application', path: ['operation'] },
   // kubectl's copy of the whole object, which for a Secret holds its values.
-  { path: `/metadata/annotations/${LAST_APPLIED.replace('/', '~1')}` },
+  { path: ['metadata', 'annotations', LAST_APPLIED] },
 ];
 
 // Manifests must declare `rules = []` here, and an apply of that would revoke access until the controller refills it.
-const AGGREGATED_RULES: IgnoreRule = { group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', path: '/rules' };
+const AGGREGATED_RULES: IgnoreRule = { group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', path: ['rules'] };
 
 /** `*` stands for any run of characters. */
 export function matchesWildcard(pattern: string, text: string): boolean {
@@ -42,7 +42,7 @@ export function matchesWildcard(pattern: string, text: string): boolean {
 /** A rule on its way down an object: the steps of its path that are still to be matched. */
 export interface RuleCursor {
   readonly rule: IgnoreRule;
-  readonly steps: readonly string[];
+  readonly steps: Path;
 }
 
 export function cursorsFor(object: ObjectRef, declared: Maybe, rules: readonly IgnoreRule[]): RuleCursor[] {
@@ -55,7 +55,7 @@ export function cursorsFor(object: ObjectRef, declared: Maybe, rules: readonly I
         matchesWildcard(rule.namespace ?? '*', object.namespace) &&
         matchesWildcard(rule.name ?? '*', object.name),
     )
-    .map((rule) => ({ rule, steps: fromPointer(rule.path) }));
+    .map((rule) => ({ rule, steps: rule.path }));
 }
 
 /** Takes one step, by any of its `names`. `**` stands for any number of steps, and a rule covers all below its path. */
@@ -63,7 +63,7 @@ export function advance(cursors: readonly RuleCursor[], names: readonly string[]
   return cursors.flatMap(({ rule, steps }) => {
     const [step, ...rest] = steps;
     if (step === undefined) return [{ rule, steps }];
-    if (step !== '**') return names.some((name) => matchesWildcard(step, name)) ? [{ rule, steps: rest }] : [];
+    if (step !== '**') return names.some((name) => matchesWildcard(String(step), name)) ? [{ rule, steps: rest }] : [];
     return rest.length === 0 ? [{ rule, steps: rest }] : [{ rule, steps }, ...advance([{ rule, steps: rest }], names)];
   });
 }

@@ -1,3 +1,4 @@
+import { exactInteger } from '../json/text';
 import { field, isAbsent, isObject, itemsOf, mapFields, type Json, type JsonObject, type Maybe } from '../json/value';
 import { fieldShape, itemShape, type Shape } from './shape';
 
@@ -36,11 +37,6 @@ function coerce(value: string | number | bigint | boolean, { form }: Shape): Jso
 export function parseGoBoolean(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
-}
-
-/** One representation for each integer, so that `===` compares them. */
-export function exactInteger(value: bigint): number | bigint {
-  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
 /** Go's `%.10g`, which is how the provider turns a number into a string. */

@@ -1,7 +1,17 @@
 import { align, itemAt } from './align';
 import { findingAt, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
-import { field, fieldsOf, isAbsent, isObject, isZero, itemsOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import {
+  field,
+  fieldsOf,
+  isAbsent,
+  isObject,
+  isZero,
+  itemsOf,
+  type Json,
+  type JsonObject,
+  type Maybe,
+} from '../json/value';
 import { enterField, enterItem, ignoredBy, type Place } from './place';
 import { foldSecret, unfoldFindings } from './secret';
 import { isWhole } from './shape';

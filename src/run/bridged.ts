@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunContext } from '../bridge/block';
+import type { RunContext } from '../bridge/run-context';
 import { StalePlanClues } from '../bridge/stale-plan';
 import { loadIgnoreRules } from '../config/ignore-file';
 import { tellGitHub } from '../report/github';
@@ -9,7 +9,7 @@ import { count, Report, say } from '../report/report';
 import { appliesSavedPlan, refreshesOnly, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
-import type { Settings } from '../../cmd/options';
+import type { Settings } from './settings';
 import { runPass } from './pass';
 import { checkSavedPlan, explainRefusal } from './saved-plan';
 

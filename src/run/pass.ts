@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Bridge } from '../bridge/bridge';
-import type { RunContext } from '../bridge/block';
+import type { RunContext } from '../bridge/run-context';
 import { findProviders, PROBLEMS } from '../bridge/installed/installed';
 import { Clusters } from '../cluster/clusters';
 import { Mirror } from '../mirror/mirror';
@@ -16,7 +16,7 @@ import { NestedRuns } from '../terraform/nested';
 import type { Program } from '../terraform/program';
 import { runTerraform, type Exit } from '../terraform/run';
 import { makeRunFolder } from '../terraform/run-folder';
-import { clusterOptions, type Settings } from '../../cmd/options';
+import { clusterOptions, type Settings } from './settings';
 
 /** Runs Terraform once, with the proxy and the bridge around it. Nothing of them is left afterwards. */
 export async function runPass(
@@ -53,13 +53,14 @@ export async function runPass(
       clusters,
       run,
       adopt: (child) => guard.watch(child, 'provider'),
-      onCall: (method, body) => {
+      onCall: (call, body) => {
         nested.expect();
-        if (method.startsWith('Configure')) mirror?.sync();
-        if (method === 'PlanResourceChange') mirror?.warnOfAddressIn(body);
+        if (call === 'configure') mirror?.sync();
+        if (call === 'plan') mirror?.warnOfAddressIn(body);
       },
-      openRoute: (upstream, interceptions) =>
-        started.open(holdingTokenSecrets(providerRoute(upstream, interceptions, run.speedups), hold)),
+      routeFor: (upstream, interceptions) =>
+        holdingTokenSecrets(providerRoute(upstream, interceptions, run.speedups), hold),
+      open: (route) => started.open(route),
     });
     for (const provider of await installed) {
       if ('binary' in provider) await bridge.attach(provider);

@@ -5,10 +5,10 @@ import { configuresProviders, dataFolder, parseInvocation, type Invocation } fro
 import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { runTerraform } from '../terraform/run';
-import { flagOf, OPTIONS, type Settings } from '../../cmd/options';
+import type { Settings } from './settings';
 
-/** `tfk <terraform command>`. */
-export async function terraformCommand(args: readonly string[], settings: Settings): Promise<number> {
+/** Runs one Terraform command, with the bridge if it needs one. */
+export async function runCommand(args: readonly string[], settings: Settings): Promise<number> {
   const program = findProgram(settings.binary, args, __filename);
   const invocation = parseInvocation(args, process.env);
   let bridged = configuresProviders(invocation) && !program.behindTfk && existsSync(invocation.cwd);
@@ -28,10 +28,6 @@ export async function terraformCommand(args: readonly string[], settings: Settin
     return 1;
   }
 
-  const ownFlags = Object.entries(OPTIONS).map(([name, option]) => flagOf(name, option));
-  const misplaced = code === 1 && args.find((arg) => ownFlags.includes(arg.split('=')[0] ?? ''));
-  if (misplaced)
-    say(`${misplaced} is a flag of tfk's, and stands before the command: tfk ${misplaced} ${invocation.subcommand}`);
   return code;
 }
 

@@ -80,8 +80,7 @@ function withoutSecretEchoes(secret: JsonObject, live: JsonObject): JsonObject {
   const stringData = mapFields(secret.stringData, (value) => (isMask(textOf(value)) ? undefined : value));
   const data = mapFields(fromEntries([...fieldsOf(secret.stringData), ...fieldsOf(secret.data)]), (value, key) => {
     if (field(stringData, key) !== undefined) return undefined;
-    const held =
-      field(secret.stringData, key) !== undefined || isMask(Buffer.from(textOf(value), 'base64').toString());
+    const held = field(secret.stringData, key) !== undefined || isMask(Buffer.from(textOf(value), 'base64').toString());
     return held ? field(live.data, key) : value;
   });
   const declaredEmpty = secret.data !== undefined && fieldsOf(secret.data).length === 0;

@@ -9,7 +9,10 @@ const hash = (salt: string, value: string) => HASH_PREFIX + createHmac('sha256',
 
 type SecretMap = 'data' | 'stringData' | 'annotations';
 
-function mapSecretValues(object: JsonObject, change: (value: string, within: SecretMap, key: string) => string): JsonObject {
+function mapSecretValues(
+  object: JsonObject,
+  change: (value: string, within: SecretMap, key: string) => string,
+): JsonObject {
   if (!isSecret(refOf(object))) return object;
   return mapFields(object, (map, name) => {
     if (name === 'data' || name === 'stringData')

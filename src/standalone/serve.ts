@@ -14,13 +14,20 @@ import { checkKubeconfigOut, writeKubeconfigOut } from './kubeconfig-out';
 import { LearningRoute } from './learning-route';
 import { lockFolder } from './lock';
 import { claimFormat, Memory } from './memory';
-import { clusterOptions, COMMANDS, type Settings } from '../../cmd/options';
-import { parseOptions } from '../../cmd/parse';
+import { clusterOptions, type Settings } from '../run/settings';
+
+interface ProxyOptions {
+  readonly 'kubeconfig-out'?: string;
+  readonly 'state-dir'?: string;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly port: number;
+  readonly json: boolean;
+}
 
 /** `tfk proxy`. */
-export async function proxyCommand(args: readonly string[], settings: Settings, cwd: string): Promise<number> {
+export async function serveProxy(options: ProxyOptions, settings: Settings, cwd: string): Promise<number> {
   const { env } = process;
-  const options = await parseOptions(COMMANDS.proxy, 'TFK_PROXY', args);
   if (!options['kubeconfig-out'])
     throw new Error('tfk proxy needs --kubeconfig-out FILE, where it writes the kubeconfig for Terraform.');
   const out = resolve(options['kubeconfig-out']);

@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import schema from '../../schemas/tfk.schema.json';
 import { loadIgnoreRules, parseIgnoreFile } from '../../src/config/ignore-file';
+import { toPointer } from '../../src/json/path';
 import { scratchFolder, test } from '../support/test';
 
 const matchesSchema = (text: string) => new Ajv({ allowUnionTypes: true }).validate(schema, parse(text));
@@ -18,13 +19,13 @@ function tree(files: Record<string, string | Buffer>) {
   }
   return root;
 }
-const pathsFrom = (folder: string) => loadIgnoreRules(folder).map(({ path }) => path);
+const pathsFrom = (folder: string) => loadIgnoreRules(folder).map(({ path }) => toPointer(path));
 
 test('a version 1 file gives its rules with their lines', () => {
   const text =
     'version: 1\nignore:\n  - { group: "", kind: Secret, namespace: team-*, name: "007", path: /data/a~1b }\n';
   assert.equal(parseIgnoreFile(text, 'f'), [
-    { group: '', kind: 'Secret', namespace: 'team-*', name: '007', path: '/data/a~1b', source: 'f:3' },
+    { group: '', kind: 'Secret', namespace: 'team-*', name: '007', path: ['data', 'a/b'], source: 'f:3' },
   ]);
   assert.ok(matchesSchema(text));
 });

@@ -1,35 +1,39 @@
 import * as assert from 'uvu/assert';
 import {
   infer,
-  readAttributes,
+  attributesIn,
+  dynamicValue,
   toJson,
   UNKNOWN,
   unwrap,
-  withAttributes,
   wrap,
   type Type,
   type Value,
 } from '../../src/plugin/cty';
 import { fillUnknowns, withJsonAt, withForecasts } from '../../src/plugin/cty-edit';
-import { Message } from '../../src/wire/protobuf';
+import { frame } from '../../src/plugin/grpc';
+import { Client, requestIn } from '../../src/plugin/protocol';
 import { test } from '../support/test';
 
 const objectType = (attributes: Record<string, Type>): Type => ['object', attributes];
 
-test('numbers survive msgpack, and other protobuf fields keep their bytes', () => {
+test('numbers survive msgpack, and other protobuf fields keep their bytes', async () => {
   const value: Value = {
     type: objectType({ big: 'number', tenth: 'number', text: 'string' }),
     raw: { big: 9007199254740993n, tenth: '0.1', text: '0.1' },
   };
-  const message = Message.decode(
-    withAttributes(new Message().with(7, 'other').with(8, 300), 2, { manifest: wrap(value) }).encode(),
-  );
-  assert.equal(toJson(unwrap(readAttributes(message, 2)?.manifest)), {
+  // Field 15, which tfk does not know, holds "x".
+  const unknown = [0x7a, 1, 0x78];
+  const request = requestIn('configure', frame(Buffer.from(unknown)));
+  const client = new Client(5, async (_, body) => ((sent = body), { status: '0', body: frame(Buffer.alloc(0)) }));
+  let sent = Buffer.alloc(0) as Buffer;
+  await client.call('configure', { ...request, config: dynamicValue({ manifest: wrap(value) }) });
+  assert.equal(toJson(unwrap(attributesIn(requestIn('configure', sent).config)?.manifest)), {
     big: 9007199254740993n,
     tenth: 0.1,
     text: '0.1',
   });
-  assert.equal([message.text(7), message.integer(8)], ['other', 300]);
+  assert.equal([...sent.subarray(-3)], unknown);
 });
 
 test('a result keeps what was planned, and takes the unknowns in their planned types', () => {

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { explainLine, toEntry, warningText } from '../../src/report/describe';
 import { Report } from '../../src/report/report';
-import { printable } from '../../src/report/safe-text';
+import { printable, redacted } from '../../src/report/safe-text';
 import type { Finding } from '../../src/rewrite/finding';
 import { test } from '../support/test';
 
@@ -47,4 +47,15 @@ test('a warning is handed out once, and can be taken back', () => {
     report.entries.map(({ rule }) => rule),
     ['quantity'],
   );
+});
+
+test("a server's message loses a Secret's values in each spelling, and keeps its sense", () => {
+  const secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    data: { one: btoa('first') },
+    stringData: { two: 'se"cond', three: 'a' },
+  };
+  const message = `bad value first, ${btoa('first')}, "se\\"cond", ${btoa('se"cond')}, a, []byte{0x61}`;
+  assert.is(redacted(message, secret).replaceAll('(withheld)', '*'), 'bad value *, *, "*", *, *, *');
 });

@@ -1,3 +1,4 @@
+import { fromPointer } from '../../src/json/path';
 import { DEFAULT_COMPUTED_FIELDS } from '../../src/rewrite/computed';
 import type { Intent } from '../../src/rewrite/intent';
 import { normalize } from '../../src/rewrite/normalize';
@@ -79,7 +80,7 @@ export const secretOf = (fields: object): any => ({
   ...fields,
 });
 
-export function intentOf(manifest: any, more: Partial<Intent> = {}): Intent {
+export function intentOf(manifest: any, more: any = {}): Intent {
   const shape = manifest.kind === 'Secret' ? SECRET_SHAPE : SHAPE;
   return {
     shape,
@@ -87,8 +88,8 @@ export function intentOf(manifest: any, more: Partial<Intent> = {}): Intent {
     fieldManager: 'Terraform',
     force: false,
     computedFields: DEFAULT_COMPUTED_FIELDS,
-    ignore: [],
     ...more,
+    ignore: (more.ignore ?? []).map((rule) => ({ ...rule, path: fromPointer(rule.path) })),
   };
 }
 

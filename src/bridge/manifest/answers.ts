@@ -1,6 +1,8 @@
+import { create } from '@bufbuild/protobuf';
+import { dynamicValue } from '../../plugin/cty';
+import { IdentitySchema, type Identity, type IdentitySchemas } from '../../plugin/tfplugin_pb';
 import type { ObjectRef } from '../../rewrite/intent';
-import { Message } from '../../wire/protobuf';
-import { withAttributes } from '../../plugin/cty';
+import type { Handler } from '../block';
 
 const IDENTITY = ['api_version', 'kind', 'name', 'namespace'];
 
@@ -8,25 +10,26 @@ const IDENTITY = ['api_version', 'kind', 'name', 'namespace'];
 export class OwnAnswers {
   private identity: 'none' | 'known' | 'other' = 'none';
 
-  constructor(private readonly version: string) {}
-
-  /** Later majors may behave in ways that tfk has not been compared with. */
+  /** A later provider may identify a manifest in a way that tfk has not been compared with. */
   get possible(): boolean {
-    return /^[23]\./.test(this.version) && this.identity !== 'other';
+    return this.identity !== 'other';
   }
 
-  /** From the answer to `GetResourceIdentitySchemas`. A Terraform that never asks ignores identities. */
-  learnIdentities(schemas: Message): void {
-    const schema = schemas.messages(1).find((entry) => entry.text(1) === 'kubernetes_manifest');
-    const names = schema
-      ?.message(2)
-      .messages(2)
-      .map((attribute) => attribute.text(1));
+  /** A Terraform that never asks for these ignores identities. */
+  learn({ entries }: IdentitySchemas): void {
+    const schema = entries.find(({ typeName }) => typeName === 'kubernetes_manifest')?.schema;
+    const names = schema?.attributes.map(({ name }) => name);
     if (names) this.identity = names.toSorted().join() === IDENTITY.join() ? 'known' : 'other';
   }
 
-  withIdentity(answer: Message, field: number, { apiVersion, kind, name, namespace }: ObjectRef): Message {
-    if (this.identity !== 'known') return answer;
-    return answer.with(field, withAttributes(new Message(), 1, { api_version: apiVersion, kind, name, namespace }));
+  identityOf({ apiVersion, kind, name, namespace }: ObjectRef): Identity | undefined {
+    if (this.identity !== 'known') return undefined;
+    return create(IdentitySchema, { data: dynamicValue({ api_version: apiVersion, kind, name, namespace }) });
   }
 }
+
+export const learnIdentities: Handler<'identitySchemas', 'unconfigured'> = async (request, forward, { ownAnswers }) => {
+  const response = await forward(request);
+  ownAnswers.learn(response);
+  return response;
+};

@@ -5,7 +5,7 @@ import type { Note } from '../../report/note';
 import { conflictNote } from '../../report/refusal';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { toPointer } from '../../json/path';
-import type { CallContext } from '../block';
+import type { RoutedBlock } from '../block';
 import { unwrap } from '../../plugin/cty';
 import { unknownsIn } from '../../plugin/cty-edit';
 import type { ManifestResource } from './resource';
@@ -16,21 +16,21 @@ export async function warningsOfPlan(
   prior: ManifestResource,
   planned: ManifestResource,
   updates: boolean,
-  context: CallContext,
+  block: RoutedBlock,
 ): Promise<{ findings?: readonly Finding[]; note?: Note }> {
   const { server } = target.cluster.connection;
-  const outcome = context.refreshed.get(target.path);
+  const outcome = block.refreshed.get(target.path);
   const refreshed = outcome?.view?.findings.filter(isWarning) ?? [];
-  const again = context.appliesSavedPlan || context.planned.has(server + target.path);
-  context.refreshed.delete(target.path);
-  context.planned.add(server + target.path);
+  const again = block.appliesSavedPlan || block.planned.has(server + target.path);
+  block.refreshed.delete(target.path);
+  block.planned.add(server + target.path);
   if (!updates) return { findings: refreshed };
   if ((again && !outcome) || !planned.isSameObject(prior)) return {};
 
   const live = outcome?.stored ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
   if (!live) return {};
   const pending = unknownsIn(unwrap(planned.attributes.manifest)).map((path) => `${toPointer(path)}/`);
-  const intent = planned.intent(target.shape, context, prior);
+  const intent = planned.intent(target.shape, block, prior);
   const { warnings, refusal } = await foreseeUpdate(target, intent, {
     live,
     refreshed,

@@ -1,107 +1,76 @@
-import type { Reply } from '../../cluster/api';
+import type { Send } from '../../cluster/api';
+import { ClusterError } from '../../cluster/failure';
+import { equal } from '../../json/value';
+import { toJson } from '../../plugin/cty';
+import { error, withDiagnostics } from '../../plugin/diagnostics';
+import { responseOf, type Response } from '../../plugin/protocol';
 import { refresh } from '../../reconcile/refresh';
 import type { Outcome } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import { printable } from '../../report/safe-text';
-import type { Reveal } from '../../rewrite/compare';
-import { isDrift, isWarning, type Finding } from '../../rewrite/finding';
-import { refOf, type ObjectRef } from '../../rewrite/intent';
-import { equal, field, itemsOf, textOf } from '../../json/value';
-import { valueAt } from '../../json/path';
-import { Message } from '../../wire/protobuf';
-import { answersItself, locateIn, withWarnings, type Handler } from '../block';
-import { plainJson, readAttributes, toJson, unwrap, withAttributes, wrap } from '../../plugin/cty';
-import { withJsonAt } from '../../plugin/cty-edit';
-import { READ, READ_ANSWER, READ_DATA, valueBytes, withSummaries } from '../../plugin/protocol';
-import { replayingOnce } from './replay';
+import { isWarning } from '../../rewrite/finding';
+import type { ObjectRef } from '../../rewrite/intent';
+import { answersItself, locateIn, type Handler } from '../block';
+import { recordFindings } from '../warnings';
 import { ManifestResource } from './resource';
+import { withReveals } from './reveal';
 import { isUnchanged } from './unchanged';
 
-export const readManifest: Handler = async (request, forward, context) => {
-  const state = ManifestResource.of(readAttributes(request, READ.state));
+const FAILED = 'Cannot GET resource';
+
+export const readManifest: Handler<'read'> = async (request, forward, block) => {
+  const state = ManifestResource.in(request.state);
   if (!state) return forward(request);
   const askProvider = async () => withoutDump(await forward(request), state.ref);
-  const target = state.manifest && (await locateIn(context, state.ref));
+  const target = state.manifest && (await locateIn(block, state.ref));
   if (!target) return askProvider();
 
-  const intent = { ...state.intent(target.shape, context, state), refreshOnly: context.refreshOnly };
-  let outcome: Outcome | undefined;
-  const read = async (get: () => Promise<Reply>) => (outcome = await refresh(target, get, () => intent));
-  const early = answersItself(context)
-    ? read(() => target.cluster.ask({ method: 'GET', path: target.path }))
-    : undefined;
-  await early?.catch(() => {});
-
-  const unchanged = () => outcome?.view !== undefined && isUnchanged(state.object, outcome.view.object, target.shape);
-  const priorState = request.bytes(READ.state);
-  let answer: Message;
-  if (unchanged()) {
-    answer = new Message().with(READ_ANSWER.state, priorState).with(READ_ANSWER.private, request.bytes(READ.private));
-    answer = context.ownAnswers.withIdentity(answer, READ_ANSWER.identity, state.ref);
-  } else {
-    const intercept = replayingOnce(early, async (get) => (await read(() => target.cluster.send(get))).reply);
-    answer = await context.interceptions.during('GET', target.path, intercept, askProvider);
-    // The provider gives a free-form value other types than the manifest did, which is no change.
-    if (unchanged() && holdsObject(answer, state)) answer = answer.with(READ_ANSWER.state, priorState);
+  const intent = { ...state.intent(target.shape, block, state), refreshOnly: block.refreshOnly };
+  let outcome: Outcome;
+  try {
+    outcome = await refresh(
+      target,
+      () => target.cluster.ask({ method: 'GET', path: target.path }),
+      () => intent,
+    );
+  } catch (cause) {
+    if (!(cause instanceof ClusterError)) throw cause;
+    block.report.notice(cause.message);
+    return responseOf('read', { diagnostics: [error(failure(state.ref), `tfk: ${cause.message}`)] });
   }
-  if (!outcome?.view || !valueBytes(answer, READ_ANSWER.state)) return answer;
 
-  answer = withReveals(answer, [...outcome.view.reveals, ...nullsOver(outcome.view.findings, state)]);
-  if (!context.refreshOnly) context.refreshed.set(target.path, outcome);
-  const findings = outcome.view.findings.filter((finding) => context.refreshOnly || !isWarning(finding));
-  return withWarnings(
-    answer,
-    READ_ANSWER.diagnostics,
-    context.report.record(target.cluster.connection.server, findings),
-  );
+  const { view, reply } = outcome;
+  const unchanged = view !== undefined && isUnchanged(state.object, view.object, target.shape);
+  const shown: Send = () => Promise.resolve(reply);
+  let response =
+    unchanged && answersItself(block)
+      ? responseOf('read', {
+          state: request.state,
+          private: request.private,
+          identity: block.ownAnswers.identityOf(state.ref),
+        })
+      : await block.interceptions.during('GET', target.path, shown, askProvider);
+  if (!view || !response.state) return response;
+
+  // The provider gives a free-form value other types than the manifest did, which is no change.
+  const kept = unchanged && (answersItself(block) || holdsObject(response, state)) ? request.state : undefined;
+  response = { ...response, state: withReveals(kept ?? response.state, view, state) };
+  if (!block.refreshOnly) block.refreshed.set(target.path, outcome);
+  const findings = view.findings.filter((finding) => block.refreshOnly || !isWarning(finding));
+  return withDiagnostics(response, recordFindings(block, findings));
 };
 
-/** The provider plans `debug = null` as unknown, whatever it reads there. Without the key, the manifest differs. */
-function nullsOver(findings: readonly Finding[], { manifest }: ManifestResource): Reveal[] {
-  const added = findings.filter((finding) => isDrift(finding) && finding.declared === undefined);
-  const nulls = added.filter(({ path }) => typeof path.at(-1) === 'string' && valueAt(manifest, path) === null);
-  return nulls.map(({ path }) => ({ path, value: undefined }));
+function holdsObject(response: Response<'read'>, { object }: ManifestResource): boolean {
+  const read = ManifestResource.in(response.state);
+  return read !== undefined && equal(toJson(read.object), toJson(object));
 }
 
-function holdsObject(answer: Message, { object }: ManifestResource): boolean {
-  return equal(toJson(unwrap(readAttributes(answer, READ_ANSWER.state)?.object)), toJson(object));
-}
-
-function withReveals(answer: Message, reveals: readonly Reveal[]): Message {
-  const state = reveals.length > 0 && readAttributes(answer, READ_ANSWER.state);
-  if (!state) return answer;
-  // Last first, so that removing a list item does not shift the paths that remain.
-  const manifest = reveals.reduceRight(
-    (edited, { path, value }) => withJsonAt(edited, path, value),
-    unwrap(state.manifest),
-  );
-  return withAttributes(answer, READ_ANSWER.state, { ...state, manifest: wrap(manifest) });
-}
+const failure = (object: ObjectRef) => printable(`${FAILED} ${nameOf(object)}`);
 
 /** When a read fails, the provider prints the whole object, a Secret's values included. */
-function withoutDump(answer: Message, object: ObjectRef): Message {
-  const failed = 'Cannot GET resource';
-  return withSummaries(answer, READ_ANSWER.diagnostics, (summary) =>
-    summary.startsWith(failed) ? printable(`${failed} ${nameOf(object)}`) : summary,
+function withoutDump(response: Response<'read'>, object: ObjectRef): Response<'read'> {
+  const diagnostics = response.diagnostics.map((each) =>
+    each.summary.startsWith(FAILED) ? { ...each, summary: failure(object) } : each,
   );
+  return { ...response, diagnostics };
 }
-
-/** `data "kubernetes_resource"` sends the same request as a refresh, and must not get the answer to one. */
-export const readResourceData: Handler = async (request, forward, context) => {
-  const config = plainJson(readAttributes(request, READ_DATA.config));
-  const [metadata = null] = itemsOf(field(config, 'metadata'));
-  const ref = refOf({
-    apiVersion: textOf(field(config, 'api_version')),
-    kind: textOf(field(config, 'kind')),
-    metadata,
-  });
-  const target = await locateIn(context, { ...ref, namespace: ref.namespace || 'default' });
-  return target
-    ? context.interceptions.during('GET', target.path, undefined, () => forward(request))
-    : forward(request);
-};
-
-export const readResourcesData: Handler = (request, forward, { interceptions }) => {
-  interceptions.dataReads++;
-  return forward(request).finally(() => interceptions.dataReads--);
-};

@@ -4,8 +4,18 @@ import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
 import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { normalize } from '../../rewrite/normalize';
 import type { Shape } from '../../rewrite/shape';
-import type { CallContext } from '../block';
-import { plainJson, toJson, unwrap, type Attributes, type Value } from '../../plugin/cty';
+import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import type { RunContext } from '../run-context';
+import {
+  attributesIn,
+  dynamicValue,
+  plainJson,
+  toJson,
+  unwrap,
+  wrap,
+  type Attributes,
+  type Value,
+} from '../../plugin/cty';
 
 /** A `kubernetes_manifest`, as a state or as a plan. */
 export class ManifestResource {
@@ -21,8 +31,13 @@ export class ManifestResource {
     this.ref = refOf(this.manifest ?? toJson(this.object));
   }
 
-  static of(attributes: Attributes | undefined): ManifestResource | undefined {
+  static in(value: DynamicValue | undefined): ManifestResource | undefined {
+    const attributes = attributesIn(value);
     return attributes && new ManifestResource(attributes);
+  }
+
+  withObject(object: Value): DynamicValue {
+    return dynamicValue({ ...this.attributes, object: wrap(object) });
   }
 
   isSameObject(other: ManifestResource): boolean {
@@ -39,7 +54,7 @@ export class ManifestResource {
   }
 
   /** `prior` is the state before a write. `sent` is the body of the provider's own write, where there is one. */
-  intent(shape: Shape, { ignore }: CallContext, prior?: ManifestResource, sent?: Maybe): Intent {
+  intent(shape: Shape, { ignore }: RunContext, prior?: ManifestResource, sent?: Maybe): Intent {
     const computed = plainJson(this.attributes.computed_fields);
     const { name, force } = this.fieldManager;
     return {

@@ -1,10 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { Owners } from '../../../rewrite/owners';
 import { TOKEN_SECRET } from '../../../rewrite/secret';
-import type { Message } from '../../../wire/protobuf';
-import type { CallContext } from '../../block';
-import { isAttributes, readAttributes, withAttributes, type Attributes } from '../../../plugin/cty';
-import { PLAN } from '../../../plugin/protocol';
+import type { RoutedBlock } from '../../block';
+import { attributesIn, dynamicValue, isAttributes, type Attributes } from '../../../plugin/cty';
+import type { Request } from '../../../plugin/protocol';
 import { liveSecret } from './live';
 import { bytesIn, lossyText, secretId, withLossyText } from './lossy';
 
@@ -13,24 +12,25 @@ const PROVIDER = 'HashiCorp';
 
 /** The token controller adds its keys again after every apply, so they count as declared. */
 export async function withControllerKeys(
-  request: Message,
+  request: Request<'plan'>,
   rawPrior: Attributes,
-  context: CallContext,
-): Promise<Message> {
+  block: RoutedBlock,
+): Promise<Request<'plan'>> {
   const data = bytesIn(rawPrior.data);
   if (withLossyText(rawPrior.type ?? null) !== TOKEN_SECRET || !data.every(([, bytes]) => isUtf8(bytes)))
     return request;
-  const declared = readAttributes(request, PLAN.config)?.data;
+  const declared = attributesIn(request.config)?.data;
   if (!isAttributes(declared)) return request;
 
   // A token that was declared once has to go with its declaration.
-  const live = 'token' in declared ? undefined : await liveSecret(secretId(rawPrior), context);
+  const live = 'token' in declared ? undefined : await liveSecret(secretId(rawPrior), block);
   const given = Owners.of(live, PROVIDER).field('data').field('token').other === PROVIDER;
   const keys = ['ca.crt', 'namespace', ...(given ? [] : ['token'])];
   const added = data.filter(([key]) => keys.includes(key)).map(([key, bytes]) => [key, lossyText(bytes)] as const);
-  return [PLAN.config, PLAN.proposed].reduce((edited, number) => {
-    const resource = readAttributes(edited, number);
-    if (resource?.type !== TOKEN_SECRET || !isAttributes(resource.data)) return edited;
-    return withAttributes(edited, number, { ...resource, data: { ...Object.fromEntries(added), ...resource.data } });
-  }, request);
+  const completed = (value: Request<'plan'>['config']) => {
+    const resource = attributesIn(value);
+    if (resource?.type !== TOKEN_SECRET || !isAttributes(resource.data)) return value;
+    return dynamicValue({ ...resource, data: { ...Object.fromEntries(added), ...resource.data } });
+  };
+  return { ...request, config: completed(request.config), proposed: completed(request.proposed) };
 }

@@ -2,56 +2,53 @@ import { isUtf8 } from 'node:buffer';
 import { printable } from '../../../report/safe-text';
 import { equal, field, textOf } from '../../../json/value';
 import { toBase64 } from '../../../rewrite/secret';
-import type { CallContext, Handler } from '../../block';
-import { holdsUnknown, isUnknown, plainJson, readAttributes, type Attributes } from '../../../plugin/cty';
-import { PLAN, PLAN_ANSWER, withDiagnostics, type Diagnostic } from '../../../plugin/protocol';
+import type { RoutedBlock, Handler } from '../../block';
+import { holdsUnknown, isUnknown, plainJson, attributesIn, type Attributes } from '../../../plugin/cty';
+import { error, withDiagnostics, type Diagnostic } from '../../../plugin/diagnostics';
 import { withControllerKeys } from './controller-keys';
 import { liveSecret } from './live';
 import { bytesIn, lossyText, REPLACEMENT, secretId, WAY_OUT, withLossyText, type LossyValue } from './lossy';
 
-export const planTypedSecret: Handler = async (request, forward, context) => {
-  const prior = readAttributes(request, PLAN.prior, true);
+export const planTypedSecret: Handler<'plan'> = async (request, forward, block) => {
+  const prior = attributesIn(request.prior, true);
   if (!prior) return forward(request);
-  const answer = await forward(await withControllerKeys(request, prior, context));
-  const planned = readAttributes(answer, PLAN_ANSWER.state, true);
-  const refusals = planned ? await refuseLossyWrites(prior, withLossyText(planned) as Attributes, context) : [];
-  return withDiagnostics(answer, PLAN_ANSWER.diagnostics, refusals);
+  const response = await forward(await withControllerKeys(request, prior, block));
+  const planned = attributesIn(response.state, true);
+  const refusals = planned ? await refuseLossyWrites(prior, withLossyText(planned) as Attributes, block) : [];
+  return withDiagnostics(response, refusals);
 };
 
 /** An update replaces all of `data`. It would write a stand-in from a saved plan, or from a state that was not refreshed. */
-async function refuseLossyWrites(
-  rawPrior: Attributes,
-  planned: Attributes,
-  context: CallContext,
-): Promise<Diagnostic[]> {
+async function refuseLossyWrites(rawPrior: Attributes, planned: Attributes, block: RoutedBlock): Promise<Diagnostic[]> {
   const prior = withLossyText(rawPrior) as Attributes;
   const changes = (map: string) =>
     holdsUnknown(planned[map]) || !equal(plainJson(prior[map]) ?? {}, plainJson(planned[map]) ?? {});
   const secret = secretId(rawPrior);
-  const read = context.lossyValues.filter((value) => value.secret === secret);
-  const kept = (await standInsIn(rawPrior, secret, context)).filter(({ key, text }) => {
+  const read = block.lossyValues.filter((value) => value.secret === secret);
+  const kept = (await standInsIn(rawPrior, secret, block)).filter(({ key, text }) => {
     const stays = isUnknown(planned.data) || field(plainJson(planned.data), key) === text;
     return stays && field(plainJson(planned.binary_data), key) === undefined;
   });
   const refuse = (values: LossyValue[], why: string): Diagnostic[] =>
-    values.map(({ key }) => ({
-      severity: 'error',
-      summary: printable(`tfk: this plan would corrupt the key "${key}" of Secret ${secret}`),
-      detail: `Its bytes are not UTF-8, so the plan holds only a stand-in for them${why}`,
-    }));
+    values.map(({ key }) =>
+      error(
+        printable(`tfk: this plan would corrupt the key "${key}" of Secret ${secret}`),
+        `Its bytes are not UTF-8, so the plan holds only a stand-in for them${why}`,
+      ),
+    );
   if (changes('data') || changes('binary_data'))
     return refuse(kept, `, and an update writes every key. Nothing was written to it. ${WAY_OUT}`);
   // OpenTofu passes the state from the plan to the apply as JSON, even without a file.
-  const lost = kept.filter(({ key }) => !context.givesStandIns && read.some((value) => value.key === key));
+  const lost = kept.filter(({ key }) => !block.givesStandIns && read.some((value) => value.key === key));
   return refuse(lost, '. Nothing was written to it. Save the plan with tfk plan -out=FILE, and apply that.');
 }
 
 /** The values of a state that only stand in for the cluster's bytes. U+FFFD may also be what the Secret really holds. */
-async function standInsIn(rawPrior: Attributes, secret: string, context: CallContext): Promise<LossyValue[]> {
+async function standInsIn(rawPrior: Attributes, secret: string, block: RoutedBlock): Promise<LossyValue[]> {
   const suspects = bytesIn(rawPrior.data).filter(
     ([, bytes]) => isUtf8(bytes) && lossyText(bytes).includes(REPLACEMENT),
   );
-  const live = suspects.length > 0 ? await liveSecret(secret, context) : undefined;
+  const live = suspects.length > 0 ? await liveSecret(secret, block) : undefined;
   const values = suspects
     .map(([key, bytes]) => ({
       secret,
@@ -62,6 +59,6 @@ async function standInsIn(rawPrior: Attributes, secret: string, context: CallCon
     }))
     .filter(({ text, base64 }) => base64 !== toBase64(text));
   // Without a refresh, this is all that tfk learns of them.
-  if (context.givesStandIns) context.lossyValues.push(...values);
+  if (block.givesStandIns) block.lossyValues.push(...values);
   return values;
 }

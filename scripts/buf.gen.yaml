@@ -1,0 +1,3 @@
+version: v2
+plugins:
+  - { local: protoc-gen-es, out: src, opt: target=ts }

@@ -1,0 +1,22 @@
+import { field, itemsOf, textOf } from '../../json/value';
+import { attributesIn, plainJson } from '../../plugin/cty';
+import { refOf } from '../../rewrite/intent';
+import { locateIn, type Handler } from '../block';
+
+/** `data "kubernetes_resource"` sends the same request as a refresh, and must not get the answer to one. */
+export const readResourceData: Handler<'readData'> = async (request, forward, block) => {
+  const config = plainJson(attributesIn(request.config));
+  const [metadata = null] = itemsOf(field(config, 'metadata'));
+  const ref = refOf({
+    apiVersion: textOf(field(config, 'api_version')),
+    kind: textOf(field(config, 'kind')),
+    metadata,
+  });
+  const target = await locateIn(block, { ...ref, namespace: ref.namespace || 'default' });
+  return target ? block.interceptions.during('GET', target.path, undefined, () => forward(request)) : forward(request);
+};
+
+export const readResourcesData: Handler<'readData'> = (request, forward, { interceptions }) => {
+  interceptions.dataReads++;
+  return forward(request).finally(() => interceptions.dataReads--);
+};

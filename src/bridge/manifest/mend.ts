@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from 'node:util';
+import { equal, fieldsOf, mapFields, type Json } from '../../json/value';
+import { holdsUnknown, toJson, unwrap, type Value } from '../../plugin/cty';
+import { fillUnknowns, unknownsIn, withForecasts } from '../../plugin/cty-edit';
+import { maskedPaths } from '../../rewrite/secret';
+import type { Shape } from '../../rewrite/shape';
+import { forecasts } from '../../rewrite/unknowns';
+import type { RunContext } from '../run-context';
+import type { ManifestResource } from './resource';
+
+// Corrections to the provider's plan of an update.
+
+/** `field = null` plans as "(known after apply)" for ever, and a free-form list differs from its own echo in type. */
+export function isSettled(prior: ManifestResource, planned: ManifestResource): boolean {
+  if (!sameSettings(prior, planned)) return false;
+  const before = toJson(prior.object);
+  const filled = toJson({ type: planned.object.type, raw: fillUnknowns(planned.object, before) });
+  return equal(withoutNullItems(filled), withoutNullItems(before)) && maskedPaths(filled).length === 0;
+}
+
+/** The planned object, without the values that the provider takes from the state and that the write will not keep. */
+export function mended(
+  prior: ManifestResource,
+  planned: ManifestResource,
+  shape: Shape | undefined,
+  run: RunContext,
+): Value {
+  const { manifest, object } = planned;
+  if (!manifest) return object;
+  // For a declared value that is not known yet, the provider plans the prior one.
+  const pending = unknownsIn(unwrap(planned.attributes.manifest));
+  const update = {
+    manifest,
+    priorManifest: prior.manifest,
+    before: toJson(prior.object),
+    partlyUnknown: pending.length > 0,
+    // A plan that plain Terraform or an earlier tfk saved has these values as known.
+    newlyForced: planned.fieldManager.force && !prior.fieldManager.force && !run.appliesSavedPlan,
+  };
+  const unknown = [...pending, ...maskedPaths(toJson(object))].map((path) => ({ path }));
+  return {
+    type: object.type,
+    raw: withForecasts(object, [...unknown, ...(shape ? forecasts({ ...update, shape }) : [])]),
+  };
+}
+
+/** Everything that the user configures is known, and as it was. */
+function sameSettings(prior: ManifestResource, planned: ManifestResource): boolean {
+  const { object: _planned, manifest, ...settings } = planned.attributes;
+  const { object: _prior, manifest: _manifest, ...priorSettings } = prior.attributes;
+  return (
+    !holdsUnknown(manifest) &&
+    isDeepStrictEqual(planned.manifest, prior.manifest) &&
+    isDeepStrictEqual(settings, priorSettings)
+  );
+}
+
+function withoutNullItems(value: Json): Json {
+  if (Array.isArray(value)) return value.filter((item) => item !== null).map(withoutNullItems);
+  return fieldsOf(value).length > 0 ? mapFields(value, withoutNullItems) : value;
+}

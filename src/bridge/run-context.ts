@@ -1,0 +1,20 @@
+import type { Report } from '../report/report';
+import type { IgnoreRule } from '../rewrite/ignore';
+import type { StalePlanClues } from './stale-plan';
+import type { LossyValue } from './typed/secret/lossy';
+
+/** What all providers of one run share. */
+export interface RunContext {
+  readonly report: Report;
+  readonly ignore: readonly IgnoreRule[];
+  readonly clues: StalePlanClues;
+  readonly speedups: boolean;
+  readonly refreshOnly: boolean;
+  readonly appliesSavedPlan: boolean;
+  /** The objects that have been planned. Terraform plans each changed one again during the apply. */
+  readonly planned: Set<string>;
+  /** A plan is being saved, so a typed Secret's bytes are replaced. */
+  readonly givesStandIns: boolean;
+  /** Those that this run has met. */
+  readonly lossyValues: LossyValue[];
+}

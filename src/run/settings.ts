@@ -1,0 +1,21 @@
+import type { ClusterOptions } from '../cluster/options';
+
+/** The flags that stand before the command. `cmd/options.ts` describes each. */
+export interface Settings {
+  readonly binary?: string;
+  readonly explain: boolean;
+  readonly strict: boolean;
+  readonly report?: string;
+  readonly kubeconfig: boolean;
+  readonly replan: boolean;
+  readonly speedups: boolean;
+  readonly 'token-wait': number;
+  readonly 'local-execution': boolean;
+  readonly 'allow-relay-port': boolean;
+  readonly 'request-timeout': number;
+  readonly 'exec-timeout': number;
+}
+
+export function clusterOptions(settings: Settings, cwd: string): ClusterOptions {
+  return { env: process.env, cwd, requestTimeout: settings['request-timeout'], execTimeout: settings['exec-timeout'] };
+}

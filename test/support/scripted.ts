@@ -1,0 +1,42 @@
+import { jsonReply, statusReply } from '../../src/cluster/api';
+import { OwnAnswers } from '../../src/bridge/manifest/answers';
+import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
+import { providerRoute } from '../../src/proxy/provider-route';
+import { Interceptions } from '../../src/reconcile/interceptions';
+import { Report } from '../../src/report/report';
+import { SHAPE } from './intents';
+
+/** A cluster that gives these answers in turn: an object, a status code, or an error to throw. For faults and races. */
+export function scriptedTarget(...answers: (object | number)[]) {
+  const [requests, said]: string[][] = [[], []];
+  const send = async ({ method, path, body }) => {
+    requests.push(`${method} ${path} ${body ?? ''}`.trim());
+    const answer = answers.shift() ?? 599;
+    if (answer instanceof Error) throw answer;
+    return typeof answer === 'number' ? statusReply(answer, 'scripted') : jsonReply(200, answer as any);
+  };
+  const located = { path: '/things/a', shape: SHAPE };
+  const schemas = { locate: async () => located, expire() {} };
+  const cluster: any = { send, ask: send, schemas, connection: { server: 'test' }, options: { requestTimeout: 1 } };
+  return { ...located, cluster, reporter: new Report(false, (text) => said.push(text)), requests, said };
+}
+
+/** A routed provider block before such a cluster. */
+export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, more = {}): any {
+  const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
+  const route = providerRoute(clusters, interceptions, true);
+  const run = { report: target.reporter, ignore: [], speedups: true, planned: new Set() };
+  return {
+    ...run,
+    state: 'routed',
+    clusters,
+    interceptions,
+    route,
+    ownAnswers: new OwnAnswers(),
+    refreshed: new Map(),
+    ...more,
+  };
+}
+
+export const resourceOf = (manifest: any, object: any = manifest) =>
+  dynamicValue({ manifest: wrap(infer(manifest)), object: wrap(infer(object)) });
