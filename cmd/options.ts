@@ -22,6 +22,13 @@ export const OPTIONS = {
   kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
   replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
   speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },
+  'open-plan': { type: 'boolean', default: true, describe: "Give the provider's errors for what does not exist yet" },
+  'ready-wait': {
+    type: 'number',
+    default: 60,
+    value: 'SECONDS',
+    describe: 'How long a write waits for its kind, namespace or webhook',
+  },
   'token-wait': {
     type: 'number',
     default: 30,

@@ -22,6 +22,8 @@ export interface RoutedBlock extends Common {
   readonly interceptions: Interceptions;
   /** By path, until the plan that follows. Only that knows the new manifest, which may cure a warning. */
   readonly refreshed: Map<string, Outcome>;
+  /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */
+  readonly renewProvider: (time: number) => void;
 }
 
 /** One provider block, in one of Terraform's walks. It is `unknown` while its settings hold unknown values. */

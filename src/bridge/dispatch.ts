@@ -4,12 +4,16 @@ import type { Block, Forward, Handler } from './block';
 import { learnIdentities } from './manifest/answers';
 import { applyManifest } from './manifest/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
+import { planWithoutCluster } from './manifest/open-plan';
 import { planManifest } from './manifest/plan';
 import { readManifest } from './manifest/read';
+import { upgradeManifest } from './manifest/upgrade';
+import { validateManifest } from './manifest/validate';
 import { missManifest, validateBlock } from './routing';
 import { TYPED_SECRETS } from './typed/secret/lossy';
 import { planTypedSecret } from './typed/secret/plan';
 import { readSecretData, readTypedSecret } from './typed/secret/read';
+import { keepState } from './unknown-cluster';
 
 interface Row {
   readonly state: Block['state'];
@@ -35,10 +39,18 @@ const [ANY, MANIFEST, SECRET] = [() => true, named('kubernetes_manifest'), named
 const ROWS: readonly Row[] = [
   row('unconfigured', 'identitySchemas', ANY, learnIdentities),
   row('unconfigured', 'validateBlock', ANY, validateBlock),
+  row('unconfigured', 'validate', MANIFEST, validateManifest),
+
+  row('unknown', 'validate', MANIFEST, validateManifest),
+  row('unknown', 'upgrade', MANIFEST, upgradeManifest),
+  row('unknown', 'read', ANY, keepState),
+  row('unknown', 'plan', MANIFEST, planWithoutCluster),
 
   row('unroutable', 'read', MANIFEST, missManifest<'read'>),
   row('unroutable', 'plan', MANIFEST, missManifest<'plan'>),
 
+  row('routed', 'validate', MANIFEST, validateManifest),
+  row('routed', 'upgrade', MANIFEST, upgradeManifest),
   row('routed', 'read', MANIFEST, readManifest),
   row('routed', 'plan', MANIFEST, planManifest),
   row('routed', 'apply', MANIFEST, applyManifest),

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Clusters } from '../cluster/clusters';
 import { messageOf } from '../errors';
-import { attributesIn, dynamicValue, holdsUnknown } from '../plugin/cty';
+import { attributesIn, dynamicValue } from '../plugin/cty';
 import { warning, withDiagnostics } from '../plugin/diagnostics';
 import type { Answer } from '../plugin/grpc';
 import type { Launcher } from '../plugin/launcher';
@@ -17,15 +17,16 @@ import {
   type Response,
 } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
-import type { Endpoint, Route } from '../proxy/route';
+import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
 import type { Block } from './block';
 import { dispatch } from './dispatch';
 import type { Provider } from './installed/installed';
 import type { OwnAnswers } from './manifest/answers';
-import { clustersOf, routedBlock } from './routing';
+import { clustersOf, connectionIsUnknown, routedBlock } from './routing';
 import type { RunContext } from './run-context';
+import { UNKNOWN_CLUSTER } from './unknown-cluster';
 
 type Pool = ProviderPool<Response<'configure'>>;
 
@@ -81,16 +82,26 @@ export class ProviderInstance {
 
     const request = requestIn('configure', body);
     const settings = attributesIn(request.config) ?? {};
-    if (holdsUnknown(settings)) return this.leaveUnrouted('unknown', request);
+    if (connectionIsUnknown(settings)) {
+      if (!this.block.openPlan || provider.type === 'kubectl') return this.leaveUnrouted(request);
+      // Left alone, the provider would fall back on localhost, or on the cluster that a variable names.
+      const nowhere = open(closedRoute(UNKNOWN_CLUSTER));
+      const { pool, client } = this.addPool(
+        { ...request, config: dynamicValue(routedBlock(settings, nowhere)) },
+        new Interceptions(),
+      );
+      this.block = { ...this.block, state: 'unknown', provider: client };
+      return pool.configured();
+    }
     let upstream: ProviderClusters | undefined;
     try {
       upstream = clustersOf(settings, provider, clusters);
     } catch (error) {
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;
-      const response = await this.leaveUnrouted('unroutable', request);
+      const response = await this.leaveUnrouted(request);
       return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
     }
-    if (!upstream) return this.leaveUnrouted('unroutable', request);
+    if (!upstream) return this.leaveUnrouted(request);
 
     const interceptions = new Interceptions();
     const route = routeFor(upstream, interceptions);
@@ -106,14 +117,15 @@ export class ProviderInstance {
       route,
       interceptions,
       refreshed: new Map(),
+      renewProvider: (time) => void (pool.renew(time) && interceptions.generation++),
     };
     return pool.configured();
   }
 
   /** The block reaches the provider untouched, with the user's own variables. */
-  private leaveUnrouted(state: 'unknown' | 'unroutable', request: Request<'configure'>) {
+  private leaveUnrouted(request: Request<'configure'>) {
     const { pool, client } = this.addPool(request);
-    this.block = { ...this.block, state, provider: client };
+    this.block = { ...this.block, state: 'unroutable', provider: client };
     return pool.configured();
   }
 

@@ -10,7 +10,7 @@ import {
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Endpoint } from '../proxy/route';
 import { mapFields } from '../json/value';
-import { attributesIn, dynamicValue, plainJson, type Attributes } from '../plugin/cty';
+import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../plugin/cty';
 import type { Call, Request, Response } from '../plugin/protocol';
 import type { Block, Forward, Handler } from './block';
 import type { Provider } from './installed/installed';
@@ -30,6 +30,9 @@ export function clustersOf(block: Attributes, provider: Provider, clusters: Clus
   const open = clusters.session();
   return manifest && typed && { manifest: open(manifest), typed: open(typed) };
 }
+
+export const connectionIsUnknown = (block: Attributes): boolean =>
+  [...CONNECTION_ATTRIBUTES, 'exec'].some((name) => holdsUnknown(block[name]));
 
 /** The block with the route in place of every connection setting. The rest, such as `ignore_labels`, stays. */
 export function routedBlock(block: Attributes, { url, ca, token }: Endpoint): Attributes {

@@ -1,5 +1,8 @@
+import type { Patience } from '../proxy/patience';
 import type { Report } from '../report/report';
 import type { IgnoreRule } from '../rewrite/ignore';
+import type { EarlierPlans } from './manifest/earlier-plans';
+import type { MissingKinds } from './manifest/missing-kind';
 import type { StalePlanClues } from './stale-plan';
 import type { LossyValue } from './typed/secret/lossy';
 
@@ -9,6 +12,12 @@ export interface RunContext {
   readonly ignore: readonly IgnoreRule[];
   readonly clues: StalePlanClues;
   readonly speedups: boolean;
+  readonly openPlan: boolean;
+  /** An apply of this plan can be followed by a second pass. */
+  readonly mayRepeat: boolean;
+  readonly patience: Patience;
+  readonly missingKinds: MissingKinds;
+  readonly earlierPlans: EarlierPlans;
   readonly refreshOnly: boolean;
   readonly appliesSavedPlan: boolean;
   /** The objects that have been planned. Terraform plans each changed one again during the apply. */

@@ -7,6 +7,8 @@ import { TYPED_SECRETS } from './typed/secret/lossy';
 export class StalePlanClues {
   /** A Secret data source with `binary_data` was read only during the apply. The plan held its placeholders. */
   deferredPlaceholder = false;
+  /** A manifest was planned as an update while it was unknown, and names another object. */
+  renamedLate = false;
   /** The provider instances of Terraform's first walk, which validates. It has one for each block. */
   private readonly validating = new Set<object>();
   private configurations = 0;

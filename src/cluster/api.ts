@@ -50,10 +50,11 @@ export function statusReply(code: number, message: string): Reply {
 
 export const describeStatus = (reply: Reply): string => `${reply.status} ${STATUS_CODES[reply.status] ?? ''}`.trim();
 
+/** It may quote any value of the object. */
+export const messageIn = (reply: Reply): string => textOf(parseObject(reply.body)?.message);
+
 /** Why the server refused, in words that cannot quote a value of the object. */
 export function describeRefusal(reply: Reply): string {
-  const webhook = /(failed calling|admission) webhook "[\w.-]+"( denied)?/.exec(
-    textOf(parseObject(reply.body)?.message),
-  );
+  const webhook = /(failed calling|admission) webhook "[\w.-]+"( denied)?/.exec(messageIn(reply));
   return webhook ? `${describeStatus(reply)}: ${webhook[0]}` : describeStatus(reply);
 }

@@ -6,7 +6,16 @@ import type { Shape } from '../rewrite/shape';
 import { parseObject } from '../json/text';
 import { describeStatus, type Send } from './api';
 
+export interface Located {
+  readonly shape: Shape;
+  /** The object's path in the API. */
+  readonly path: string;
+  /** When tfk first saw this schema. */
+  readonly knownSince: number;
+}
+
 interface Document {
+  readonly fetched: number;
   readonly content?: JsonObject;
   readonly etag?: string;
   readonly kinds: Map<string, KindSchema | undefined>;
@@ -34,14 +43,13 @@ export class Schemas {
     });
   }
 
-  /** An object's shape, and its path in the API. */
-  async locate(object: ObjectRef): Promise<{ shape: Shape; path: string }> {
-    const found = (await this.find(object, false)) ?? (await this.find(object, true));
-    if (!found) throw new Error('the cluster has published none');
-    const path = found.pathTemplate
+  /** Undefined if the cluster has published no schema for the kind. Throws if it does not say. */
+  async locate(object: ObjectRef, afresh = false): Promise<Located | undefined> {
+    const found = (afresh ? undefined : await this.find(object, false)) ?? (await this.find(object, true));
+    const path = found?.pathTemplate
       .replace('{namespace}', encodeURIComponent(object.namespace))
       .replace('{name}', encodeURIComponent(object.name));
-    return { shape: found.shape, path };
+    return found && path ? { shape: found.shape, path, knownSince: found.knownSince } : undefined;
   }
 
   /** Call it when the definition `plural.group` was written. */
@@ -51,24 +59,25 @@ export class Schemas {
     for (const apiVersion of outdated) this.documents.delete(apiVersion);
   }
 
-  private async find({ apiVersion, kind }: ObjectRef, forceRefresh: boolean): Promise<KindSchema | undefined> {
-    const { content, kinds, failure } = await this.documents.forceFetch(apiVersion, { forceRefresh });
+  private async find({ apiVersion, kind }: ObjectRef, forceRefresh: boolean) {
+    const { content, kinds, failure, fetched } = await this.documents.forceFetch(apiVersion, { forceRefresh });
     if (failure) throw failure;
     if (!kinds.has(kind)) kinds.set(kind, findKind(content, kind));
-    return kinds.get(kind);
+    const found = kinds.get(kind);
+    return found && { ...found, knownSince: fetched };
   }
 }
 
-const failed = (failure: Error): Document => ({ kinds: new Map(), failure });
+const failed = (failure: Error): Document => ({ fetched: 0, kinds: new Map(), failure });
 
 async function fetchDocument(ask: Send, apiVersion: string, stale: Document | undefined): Promise<Document> {
   const root = `/openapi/v3/${apiVersion.includes('/') ? 'apis' : 'api'}`;
   const path = [root, ...apiVersion.split('/').map(encodeURIComponent)].join('/');
   const reply = await ask({ method: 'GET', path, headers: stale?.etag ? { 'if-none-match': stale.etag } : {} });
   if (reply.status === 304 && stale) return stale;
-  if (reply.status === 404) return { kinds: new Map() };
+  if (reply.status === 404) return { fetched: 0, kinds: new Map() };
   const content = reply.status === 200 ? parseObject(reply.body) : undefined;
   if (!content)
     throw new Error(`GET ${path} answered ${reply.status === 200 ? 'with no JSON' : describeStatus(reply)}`);
-  return { content, etag: reply.headers.etag?.toString(), kinds: new Map() };
+  return { fetched: Date.now(), content, etag: reply.headers.etag?.toString(), kinds: new Map() };
 }

@@ -80,7 +80,7 @@ async function checkDryRuns(cluster: Cluster, objects: readonly ObjectRef[]): Pr
   for (const [label, object] of byKind) {
     const { namespace, name, apiVersion } = object;
     const resource = await cluster.schemas.locate(object).then(
-      ({ path }) => path.split('/').at(-2),
+      (located) => located?.path.split('/').at(-2),
       () => undefined,
     );
     const group = apiVersion.includes('/') ? (apiVersion.split('/')[0] ?? '') : '';

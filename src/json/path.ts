@@ -1,4 +1,4 @@
-import { field, itemsOf, type Maybe } from './value';
+import { field, isObject, itemsOf, mapFields, type Json, type Maybe } from './value';
 
 export type Step = string | number;
 export type Path = readonly Step[];
@@ -17,4 +17,16 @@ export function fromPointer(pointer: string): string[] {
     .split('/')
     .slice(1)
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+export const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, index) => path[index] === step);
+
+/** One of them lies at or below the other. */
+export const overlap = (a: Path, b: Path): boolean => startsWith(a, b) || startsWith(b, a);
+
+export function without(value: Json, [step, ...rest]: Path): Json {
+  const edit = (child: Json, at: Step): Maybe =>
+    at !== step ? child : rest.length > 0 ? without(child, rest) : undefined;
+  if (Array.isArray(value)) return value.map(edit).filter((item) => item !== undefined);
+  return isObject(value) ? mapFields(value, edit) : value;
 }

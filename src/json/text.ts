@@ -13,10 +13,10 @@ export function exactInteger(value: bigint): number | bigint {
 export const parseNumber = (text: string): number | bigint =>
   isInteger(text) ? exactInteger(BigInt(text)) : Number(text);
 
-function parseExactly(text: string): unknown {
-  if (!text.includes(PROTO)) return parse(text, null, parseNumber);
+function parseExactly(text: string, number: (numeral: string) => Json = parseNumber): unknown {
+  if (!text.includes(PROTO)) return parse(text, null, number);
   const escaped = text.replace(/(?<=[{,]\s*)"__proto__"(?=\s*:)/g, JSON.stringify(escapeKey(PROTO)));
-  return withKeysRestored(parse(escaped, null, parseNumber));
+  return withKeysRestored(parse(escaped, null, number));
 }
 
 /** Undefined for anything but a JSON object. A parser's own error would quote the text, which may be a Secret. */
@@ -28,6 +28,12 @@ export function parseObject(bytes: Buffer): JsonObject | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Each number but a short integer stays text, for Terraform's own numbers have more digits than a float. */
+export function parseKeepingNumerals(text: string): Json {
+  if (!/[:,[]\s*-?(\d{16}|\d+[.eE])/.test(text)) return JSON.parse(text) as Json;
+  return parseExactly(text, (numeral) => (/^-?\d{1,15}$/.test(numeral) ? Number(numeral) : numeral)) as Json;
 }
 
 export const toText = (value: Json): string => stringify(value) ?? 'null';

@@ -28,6 +28,7 @@ export class ProviderPool<Configured> {
   private members: Member<Configured>[] = [];
   private watcher?: NodeJS.Timeout;
   private throttledChecks = 0;
+  private renewedAt = Date.now();
 
   constructor(
     private readonly start: () => ProviderProcess,
@@ -50,6 +51,14 @@ export class ProviderPool<Configured> {
 
   async broadcast(path: string, body: Buffer): Promise<void> {
     await Promise.allSettled(this.members.map(({ process }) => process.call(path, body)));
+  }
+
+  /** Later calls go to processes that started after `time`. Returns whether that takes new ones. */
+  renew(time: number): boolean {
+    if (this.renewedAt > time) return false;
+    this.renewedAt = Date.now();
+    for (const member of this.members) this.stop(member);
+    return true;
   }
 
   stopIdle(): void {

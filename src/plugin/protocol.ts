@@ -4,10 +4,14 @@ import * as pb from './tfplugin_pb';
 
 /** The calls that tfk opens, with their method's name in protocol 5, and in 6 where that differs. */
 const CALLS = {
+  schemas: [pb.EmptySchema, pb.SchemasSchema, 'GetSchema', 'GetProviderSchema'],
   identitySchemas: [pb.EmptySchema, pb.IdentitySchemasSchema, 'GetResourceIdentitySchemas'],
   validateBlock: [pb.ValidateBlockRequestSchema, pb.EmptySchema, 'PrepareProviderConfig', 'ValidateProviderConfig'],
   configure: [pb.ConfigureRequestSchema, pb.DiagnosedSchema, 'Configure', 'ConfigureProvider'],
   stop: [pb.EmptySchema, pb.EmptySchema, 'Stop', 'StopProvider'],
+  validate: [pb.ValidateRequestSchema, pb.DiagnosedSchema, 'ValidateResourceTypeConfig', 'ValidateResourceConfig'],
+  upgrade: [pb.UpgradeRequestSchema, pb.UpgradeResponseSchema, 'UpgradeResourceState'],
+  move: [pb.MoveRequestSchema, pb.MoveResponseSchema, 'MoveResourceState'],
   read: [pb.ReadRequestSchema, pb.ReadResponseSchema, 'ReadResource'],
   plan: [pb.PlanRequestSchema, pb.PlanResponseSchema, 'PlanResourceChange'],
   apply: [pb.ApplyRequestSchema, pb.ApplyResponseSchema, 'ApplyResourceChange'],
@@ -40,6 +44,9 @@ export const answerWith = <C extends Call>(call: C, response: Response<C>): Answ
   status: '0',
   body: frame(toBinary(CALLS[call][1], response as never)),
 });
+
+export const attributePath = (attribute: string): pb.AttributePath =>
+  create(pb.AttributePathSchema, { steps: [{ attribute }] });
 
 /** Calls a provider by name. Throws a `GrpcFailure` for any status but OK. */
 export class Client {

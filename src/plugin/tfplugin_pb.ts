@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file plugin/tfplugin.proto.
  */
 export const file_plugin_tfplugin: GenFile = /*@__PURE__*/
-  fileDesc("ChVwbHVnaW4vdGZwbHVnaW4ucHJvdG8SCHRmcGx1Z2luIh8KDER5bmFtaWNWYWx1ZRIPCgdtc2dwYWNrGAEgASgMIhgKCFJhd1N0YXRlEgwKBGpzb24YASABKAwiMAoISWRlbnRpdHkSJAoEZGF0YRgBIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZSKPAQoKRGlhZ25vc3RpYxIvCghzZXZlcml0eRgBIAEoDjIdLnRmcGx1Z2luLkRpYWdub3N0aWMuU2V2ZXJpdHkSDwoHc3VtbWFyeRgCIAEoCRIOCgZkZXRhaWwYAyABKAkiLwoIU2V2ZXJpdHkSCwoHSU5WQUxJRBAAEgkKBUVSUk9SEAESCwoHV0FSTklORxACImoKDUF0dHJpYnV0ZVBhdGgSKwoFc3RlcHMYASADKAsyHC50ZnBsdWdpbi5BdHRyaWJ1dGVQYXRoLlN0ZXAaLAoEU3RlcBIWCglhdHRyaWJ1dGUYASABKAlIAIgBAUIMCgpfYXR0cmlidXRlIgcKBUVtcHR5IjYKCURpYWdub3NlZBIpCgtkaWFnbm9zdGljcxgBIAMoCzIULnRmcGx1Z2luLkRpYWdub3N0aWMi7wEKD0lkZW50aXR5U2NoZW1hcxIwCgdlbnRyaWVzGAEgAygLMh8udGZwbHVnaW4uSWRlbnRpdHlTY2hlbWFzLkVudHJ5GhkKCUF0dHJpYnV0ZRIMCgRuYW1lGAEgASgJGkEKBlNjaGVtYRI3CgphdHRyaWJ1dGVzGAIgAygLMiMudGZwbHVnaW4uSWRlbnRpdHlTY2hlbWFzLkF0dHJpYnV0ZRpMCgVFbnRyeRIRCgl0eXBlX25hbWUYASABKAkSMAoGc2NoZW1hGAIgASgLMiAudGZwbHVnaW4uSWRlbnRpdHlTY2hlbWFzLlNjaGVtYSI+ChRWYWxpZGF0ZUJsb2NrUmVxdWVzdBImCgZjb25maWcYASABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUiOgoQQ29uZmlndXJlUmVxdWVzdBImCgZjb25maWcYAiABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUifgoLUmVhZFJlcXVlc3QSEQoJdHlwZV9uYW1lGAEgASgJEiUKBXN0YXRlGAIgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEg8KB3ByaXZhdGUYAyABKAwSJAoIaWRlbnRpdHkYBiABKAsyEi50ZnBsdWdpbi5JZGVudGl0eSKXAQoMUmVhZFJlc3BvbnNlEiUKBXN0YXRlGAEgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEikKC2RpYWdub3N0aWNzGAIgAygLMhQudGZwbHVnaW4uRGlhZ25vc3RpYxIPCgdwcml2YXRlGAMgASgMEiQKCGlkZW50aXR5GAUgASgLMhIudGZwbHVnaW4uSWRlbnRpdHki0AEKC1BsYW5SZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRIlCgVwcmlvchgCIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRIoCghwcm9wb3NlZBgDIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRImCgZjb25maWcYBCABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSDwoHcHJpdmF0ZRgFIAEoDBIkCghpZGVudGl0eRgIIAEoCzISLnRmcGx1Z2luLklkZW50aXR5IuYBCgxQbGFuUmVzcG9uc2USJQoFc3RhdGUYASABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSMQoQcmVxdWlyZXNfcmVwbGFjZRgCIAMoCzIXLnRmcGx1Z2luLkF0dHJpYnV0ZVBhdGgSDwoHcHJpdmF0ZRgDIAEoDBIpCgtkaWFnbm9zdGljcxgEIAMoCzIULnRmcGx1Z2luLkRpYWdub3N0aWMSGgoSbGVnYWN5X3R5cGVfc3lzdGVtGAUgASgIEiQKCGlkZW50aXR5GAcgASgLMhIudGZwbHVnaW4uSWRlbnRpdHki0AEKDEFwcGx5UmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSJQoFcHJpb3IYAiABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSJwoHcGxhbm5lZBgDIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRImCgZjb25maWcYBCABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSDwoHcHJpdmF0ZRgFIAEoDBIkCghpZGVudGl0eRgHIAEoCzISLnRmcGx1Z2luLklkZW50aXR5IpgBCg1BcHBseVJlc3BvbnNlEiUKBXN0YXRlGAEgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEg8KB3ByaXZhdGUYAiABKAwSKQoLZGlhZ25vc3RpY3MYAyADKAsyFC50ZnBsdWdpbi5EaWFnbm9zdGljEiQKCGlkZW50aXR5GAUgASgLMhIudGZwbHVnaW4uSWRlbnRpdHkiTAoPUmVhZERhdGFSZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRImCgZjb25maWcYAiABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUiZAoQUmVhZERhdGFSZXNwb25zZRIlCgVzdGF0ZRgBIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRIpCgtkaWFnbm9zdGljcxgCIAMoCzIULnRmcGx1Z2luLkRpYWdub3N0aWNiBnByb3RvMw");
+  fileDesc("ChVwbHVnaW4vdGZwbHVnaW4ucHJvdG8SCHRmcGx1Z2luIh8KDER5bmFtaWNWYWx1ZRIPCgdtc2dwYWNrGAEgASgMIhgKCFJhd1N0YXRlEgwKBGpzb24YASABKAwiMAoISWRlbnRpdHkSJAoEZGF0YRgBIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZSKPAQoKRGlhZ25vc3RpYxIvCghzZXZlcml0eRgBIAEoDjIdLnRmcGx1Z2luLkRpYWdub3N0aWMuU2V2ZXJpdHkSDwoHc3VtbWFyeRgCIAEoCRIOCgZkZXRhaWwYAyABKAkiLwoIU2V2ZXJpdHkSCwoHSU5WQUxJRBAAEgkKBUVSUk9SEAESCwoHV0FSTklORxACImoKDUF0dHJpYnV0ZVBhdGgSKwoFc3RlcHMYASADKAsyHC50ZnBsdWdpbi5BdHRyaWJ1dGVQYXRoLlN0ZXAaLAoEU3RlcBIWCglhdHRyaWJ1dGUYASABKAlIAIgBAUIMCgpfYXR0cmlidXRlIgcKBUVtcHR5IjYKCURpYWdub3NlZBIpCgtkaWFnbm9zdGljcxgBIAMoCzIULnRmcGx1Z2luLkRpYWdub3N0aWMi7wEKD0lkZW50aXR5U2NoZW1hcxIwCgdlbnRyaWVzGAEgAygLMh8udGZwbHVnaW4uSWRlbnRpdHlTY2hlbWFzLkVudHJ5GhkKCUF0dHJpYnV0ZRIMCgRuYW1lGAEgASgJGkEKBlNjaGVtYRI3CgphdHRyaWJ1dGVzGAIgAygLMiMudGZwbHVnaW4uSWRlbnRpdHlTY2hlbWFzLkF0dHJpYnV0ZRpMCgVFbnRyeRIRCgl0eXBlX25hbWUYASABKAkSMAoGc2NoZW1hGAIgASgLMiAudGZwbHVnaW4uSWRlbnRpdHlTY2hlbWFzLlNjaGVtYSJhCgdTY2hlbWFzEioKCXJlc291cmNlcxgCIAMoCzIXLnRmcGx1Z2luLlNjaGVtYXMuRW50cnkaKgoFRW50cnkSEQoJdHlwZV9uYW1lGAEgASgJEg4KBnNjaGVtYRgCIAEoDCK4AgoGU2NoZW1hEg8KB3ZlcnNpb24YASABKAMSJQoFYmxvY2sYAiABKAsyFi50ZnBsdWdpbi5TY2hlbWEuQmxvY2saOgoJQXR0cmlidXRlEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoDBIRCglzZW5zaXRpdmUYByABKAgaUwoLTmVzdGVkQmxvY2sSDAoEbmFtZRgBIAEoCRIlCgVibG9jaxgCIAEoCzIWLnRmcGx1Z2luLlNjaGVtYS5CbG9jaxIPCgduZXN0aW5nGAMgASgFGmUKBUJsb2NrEi4KCmF0dHJpYnV0ZXMYAiADKAsyGi50ZnBsdWdpbi5TY2hlbWEuQXR0cmlidXRlEiwKBmJsb2NrcxgDIAMoCzIcLnRmcGx1Z2luLlNjaGVtYS5OZXN0ZWRCbG9jayJMCg9WYWxpZGF0ZVJlcXVlc3QSEQoJdHlwZV9uYW1lGAEgASgJEiYKBmNvbmZpZxgCIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZSJXCg5VcGdyYWRlUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoAxIhCgVzdGF0ZRgDIAEoCzISLnRmcGx1Z2luLlJhd1N0YXRlImMKD1VwZ3JhZGVSZXNwb25zZRIlCgVzdGF0ZRgBIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRIpCgtkaWFnbm9zdGljcxgCIAMoCzIULnRmcGx1Z2luLkRpYWdub3N0aWMirQEKC01vdmVSZXF1ZXN0EhcKD3NvdXJjZV9wcm92aWRlchgBIAEoCRIYChBzb3VyY2VfdHlwZV9uYW1lGAIgASgJEhYKDnNvdXJjZV92ZXJzaW9uGAMgASgDEigKDHNvdXJjZV9zdGF0ZRgEIAEoCzISLnRmcGx1Z2luLlJhd1N0YXRlEhEKCXR5cGVfbmFtZRgFIAEoCRIWCg5zb3VyY2VfcHJpdmF0ZRgGIAEoDCJxCgxNb3ZlUmVzcG9uc2USJQoFc3RhdGUYASABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSKQoLZGlhZ25vc3RpY3MYAiADKAsyFC50ZnBsdWdpbi5EaWFnbm9zdGljEg8KB3ByaXZhdGUYAyABKAwiPgoUVmFsaWRhdGVCbG9ja1JlcXVlc3QSJgoGY29uZmlnGAEgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlIjoKEENvbmZpZ3VyZVJlcXVlc3QSJgoGY29uZmlnGAIgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlIn4KC1JlYWRSZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRIlCgVzdGF0ZRgCIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRIPCgdwcml2YXRlGAMgASgMEiQKCGlkZW50aXR5GAYgASgLMhIudGZwbHVnaW4uSWRlbnRpdHkilwEKDFJlYWRSZXNwb25zZRIlCgVzdGF0ZRgBIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRIpCgtkaWFnbm9zdGljcxgCIAMoCzIULnRmcGx1Z2luLkRpYWdub3N0aWMSDwoHcHJpdmF0ZRgDIAEoDBIkCghpZGVudGl0eRgFIAEoCzISLnRmcGx1Z2luLklkZW50aXR5ItABCgtQbGFuUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSJQoFcHJpb3IYAiABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSKAoIcHJvcG9zZWQYAyABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSJgoGY29uZmlnGAQgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEg8KB3ByaXZhdGUYBSABKAwSJAoIaWRlbnRpdHkYCCABKAsyEi50ZnBsdWdpbi5JZGVudGl0eSLmAQoMUGxhblJlc3BvbnNlEiUKBXN0YXRlGAEgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEjEKEHJlcXVpcmVzX3JlcGxhY2UYAiADKAsyFy50ZnBsdWdpbi5BdHRyaWJ1dGVQYXRoEg8KB3ByaXZhdGUYAyABKAwSKQoLZGlhZ25vc3RpY3MYBCADKAsyFC50ZnBsdWdpbi5EaWFnbm9zdGljEhoKEmxlZ2FjeV90eXBlX3N5c3RlbRgFIAEoCBIkCghpZGVudGl0eRgHIAEoCzISLnRmcGx1Z2luLklkZW50aXR5ItABCgxBcHBseVJlcXVlc3QSEQoJdHlwZV9uYW1lGAEgASgJEiUKBXByaW9yGAIgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEicKB3BsYW5uZWQYAyABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSJgoGY29uZmlnGAQgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlEg8KB3ByaXZhdGUYBSABKAwSJAoIaWRlbnRpdHkYByABKAsyEi50ZnBsdWdpbi5JZGVudGl0eSKYAQoNQXBwbHlSZXNwb25zZRIlCgVzdGF0ZRgBIAEoCzIWLnRmcGx1Z2luLkR5bmFtaWNWYWx1ZRIPCgdwcml2YXRlGAIgASgMEikKC2RpYWdub3N0aWNzGAMgAygLMhQudGZwbHVnaW4uRGlhZ25vc3RpYxIkCghpZGVudGl0eRgFIAEoCzISLnRmcGx1Z2luLklkZW50aXR5IkwKD1JlYWREYXRhUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSJgoGY29uZmlnGAIgASgLMhYudGZwbHVnaW4uRHluYW1pY1ZhbHVlImQKEFJlYWREYXRhUmVzcG9uc2USJQoFc3RhdGUYASABKAsyFi50ZnBsdWdpbi5EeW5hbWljVmFsdWUSKQoLZGlhZ25vc3RpY3MYAiADKAsyFC50ZnBsdWdpbi5EaWFnbm9zdGljYgZwcm90bzM");
 
 /**
  * @generated from message tfplugin.DynamicValue
@@ -257,6 +257,285 @@ export const IdentitySchemas_EntrySchema: GenMessage<IdentitySchemas_Entry> = /*
   messageDesc(file_plugin_tfplugin, 7, 2);
 
 /**
+ * @generated from message tfplugin.Schemas
+ */
+export type Schemas = Message<"tfplugin.Schemas"> & {
+  /**
+   * @generated from field: repeated tfplugin.Schemas.Entry resources = 2;
+   */
+  resources: Schemas_Entry[];
+};
+
+/**
+ * Describes the message tfplugin.Schemas.
+ * Use `create(SchemasSchema)` to create a new message.
+ */
+export const SchemasSchema: GenMessage<Schemas> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 8);
+
+/**
+ * Each is a Schema, and is opened only when needed: together they are megabytes.
+ *
+ * @generated from message tfplugin.Schemas.Entry
+ */
+export type Schemas_Entry = Message<"tfplugin.Schemas.Entry"> & {
+  /**
+   * @generated from field: string type_name = 1;
+   */
+  typeName: string;
+
+  /**
+   * @generated from field: bytes schema = 2;
+   */
+  schema: Uint8Array;
+};
+
+/**
+ * Describes the message tfplugin.Schemas.Entry.
+ * Use `create(Schemas_EntrySchema)` to create a new message.
+ */
+export const Schemas_EntrySchema: GenMessage<Schemas_Entry> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 8, 0);
+
+/**
+ * @generated from message tfplugin.Schema
+ */
+export type Schema = Message<"tfplugin.Schema"> & {
+  /**
+   * @generated from field: int64 version = 1;
+   */
+  version: bigint;
+
+  /**
+   * @generated from field: tfplugin.Schema.Block block = 2;
+   */
+  block?: Schema_Block | undefined;
+};
+
+/**
+ * Describes the message tfplugin.Schema.
+ * Use `create(SchemaSchema)` to create a new message.
+ */
+export const SchemaSchema: GenMessage<Schema> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 9);
+
+/**
+ * @generated from message tfplugin.Schema.Attribute
+ */
+export type Schema_Attribute = Message<"tfplugin.Schema.Attribute"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: bytes type = 2;
+   */
+  type: Uint8Array;
+
+  /**
+   * @generated from field: bool sensitive = 7;
+   */
+  sensitive: boolean;
+};
+
+/**
+ * Describes the message tfplugin.Schema.Attribute.
+ * Use `create(Schema_AttributeSchema)` to create a new message.
+ */
+export const Schema_AttributeSchema: GenMessage<Schema_Attribute> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 9, 0);
+
+/**
+ * @generated from message tfplugin.Schema.NestedBlock
+ */
+export type Schema_NestedBlock = Message<"tfplugin.Schema.NestedBlock"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: tfplugin.Schema.Block block = 2;
+   */
+  block?: Schema_Block | undefined;
+
+  /**
+   * @generated from field: int32 nesting = 3;
+   */
+  nesting: number;
+};
+
+/**
+ * Describes the message tfplugin.Schema.NestedBlock.
+ * Use `create(Schema_NestedBlockSchema)` to create a new message.
+ */
+export const Schema_NestedBlockSchema: GenMessage<Schema_NestedBlock> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 9, 1);
+
+/**
+ * @generated from message tfplugin.Schema.Block
+ */
+export type Schema_Block = Message<"tfplugin.Schema.Block"> & {
+  /**
+   * @generated from field: repeated tfplugin.Schema.Attribute attributes = 2;
+   */
+  attributes: Schema_Attribute[];
+
+  /**
+   * @generated from field: repeated tfplugin.Schema.NestedBlock blocks = 3;
+   */
+  blocks: Schema_NestedBlock[];
+};
+
+/**
+ * Describes the message tfplugin.Schema.Block.
+ * Use `create(Schema_BlockSchema)` to create a new message.
+ */
+export const Schema_BlockSchema: GenMessage<Schema_Block> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 9, 2);
+
+/**
+ * @generated from message tfplugin.ValidateRequest
+ */
+export type ValidateRequest = Message<"tfplugin.ValidateRequest"> & {
+  /**
+   * @generated from field: string type_name = 1;
+   */
+  typeName: string;
+
+  /**
+   * @generated from field: tfplugin.DynamicValue config = 2;
+   */
+  config?: DynamicValue | undefined;
+};
+
+/**
+ * Describes the message tfplugin.ValidateRequest.
+ * Use `create(ValidateRequestSchema)` to create a new message.
+ */
+export const ValidateRequestSchema: GenMessage<ValidateRequest> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 10);
+
+/**
+ * @generated from message tfplugin.UpgradeRequest
+ */
+export type UpgradeRequest = Message<"tfplugin.UpgradeRequest"> & {
+  /**
+   * @generated from field: string type_name = 1;
+   */
+  typeName: string;
+
+  /**
+   * @generated from field: int64 version = 2;
+   */
+  version: bigint;
+
+  /**
+   * @generated from field: tfplugin.RawState state = 3;
+   */
+  state?: RawState | undefined;
+};
+
+/**
+ * Describes the message tfplugin.UpgradeRequest.
+ * Use `create(UpgradeRequestSchema)` to create a new message.
+ */
+export const UpgradeRequestSchema: GenMessage<UpgradeRequest> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 11);
+
+/**
+ * @generated from message tfplugin.UpgradeResponse
+ */
+export type UpgradeResponse = Message<"tfplugin.UpgradeResponse"> & {
+  /**
+   * @generated from field: tfplugin.DynamicValue state = 1;
+   */
+  state?: DynamicValue | undefined;
+
+  /**
+   * @generated from field: repeated tfplugin.Diagnostic diagnostics = 2;
+   */
+  diagnostics: Diagnostic[];
+};
+
+/**
+ * Describes the message tfplugin.UpgradeResponse.
+ * Use `create(UpgradeResponseSchema)` to create a new message.
+ */
+export const UpgradeResponseSchema: GenMessage<UpgradeResponse> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 12);
+
+/**
+ * @generated from message tfplugin.MoveRequest
+ */
+export type MoveRequest = Message<"tfplugin.MoveRequest"> & {
+  /**
+   * @generated from field: string source_provider = 1;
+   */
+  sourceProvider: string;
+
+  /**
+   * @generated from field: string source_type_name = 2;
+   */
+  sourceTypeName: string;
+
+  /**
+   * @generated from field: int64 source_version = 3;
+   */
+  sourceVersion: bigint;
+
+  /**
+   * @generated from field: tfplugin.RawState source_state = 4;
+   */
+  sourceState?: RawState | undefined;
+
+  /**
+   * @generated from field: string type_name = 5;
+   */
+  typeName: string;
+
+  /**
+   * @generated from field: bytes source_private = 6;
+   */
+  sourcePrivate: Uint8Array;
+};
+
+/**
+ * Describes the message tfplugin.MoveRequest.
+ * Use `create(MoveRequestSchema)` to create a new message.
+ */
+export const MoveRequestSchema: GenMessage<MoveRequest> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 13);
+
+/**
+ * @generated from message tfplugin.MoveResponse
+ */
+export type MoveResponse = Message<"tfplugin.MoveResponse"> & {
+  /**
+   * @generated from field: tfplugin.DynamicValue state = 1;
+   */
+  state?: DynamicValue | undefined;
+
+  /**
+   * @generated from field: repeated tfplugin.Diagnostic diagnostics = 2;
+   */
+  diagnostics: Diagnostic[];
+
+  /**
+   * @generated from field: bytes private = 3;
+   */
+  private: Uint8Array;
+};
+
+/**
+ * Describes the message tfplugin.MoveResponse.
+ * Use `create(MoveResponseSchema)` to create a new message.
+ */
+export const MoveResponseSchema: GenMessage<MoveResponse> = /*@__PURE__*/
+  messageDesc(file_plugin_tfplugin, 14);
+
+/**
  * @generated from message tfplugin.ValidateBlockRequest
  */
 export type ValidateBlockRequest = Message<"tfplugin.ValidateBlockRequest"> & {
@@ -271,7 +550,7 @@ export type ValidateBlockRequest = Message<"tfplugin.ValidateBlockRequest"> & {
  * Use `create(ValidateBlockRequestSchema)` to create a new message.
  */
 export const ValidateBlockRequestSchema: GenMessage<ValidateBlockRequest> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 8);
+  messageDesc(file_plugin_tfplugin, 15);
 
 /**
  * @generated from message tfplugin.ConfigureRequest
@@ -288,7 +567,7 @@ export type ConfigureRequest = Message<"tfplugin.ConfigureRequest"> & {
  * Use `create(ConfigureRequestSchema)` to create a new message.
  */
 export const ConfigureRequestSchema: GenMessage<ConfigureRequest> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 9);
+  messageDesc(file_plugin_tfplugin, 16);
 
 /**
  * @generated from message tfplugin.ReadRequest
@@ -320,7 +599,7 @@ export type ReadRequest = Message<"tfplugin.ReadRequest"> & {
  * Use `create(ReadRequestSchema)` to create a new message.
  */
 export const ReadRequestSchema: GenMessage<ReadRequest> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 10);
+  messageDesc(file_plugin_tfplugin, 17);
 
 /**
  * @generated from message tfplugin.ReadResponse
@@ -352,7 +631,7 @@ export type ReadResponse = Message<"tfplugin.ReadResponse"> & {
  * Use `create(ReadResponseSchema)` to create a new message.
  */
 export const ReadResponseSchema: GenMessage<ReadResponse> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 11);
+  messageDesc(file_plugin_tfplugin, 18);
 
 /**
  * @generated from message tfplugin.PlanRequest
@@ -394,7 +673,7 @@ export type PlanRequest = Message<"tfplugin.PlanRequest"> & {
  * Use `create(PlanRequestSchema)` to create a new message.
  */
 export const PlanRequestSchema: GenMessage<PlanRequest> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 12);
+  messageDesc(file_plugin_tfplugin, 19);
 
 /**
  * @generated from message tfplugin.PlanResponse
@@ -436,7 +715,7 @@ export type PlanResponse = Message<"tfplugin.PlanResponse"> & {
  * Use `create(PlanResponseSchema)` to create a new message.
  */
 export const PlanResponseSchema: GenMessage<PlanResponse> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 13);
+  messageDesc(file_plugin_tfplugin, 20);
 
 /**
  * @generated from message tfplugin.ApplyRequest
@@ -478,7 +757,7 @@ export type ApplyRequest = Message<"tfplugin.ApplyRequest"> & {
  * Use `create(ApplyRequestSchema)` to create a new message.
  */
 export const ApplyRequestSchema: GenMessage<ApplyRequest> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 14);
+  messageDesc(file_plugin_tfplugin, 21);
 
 /**
  * @generated from message tfplugin.ApplyResponse
@@ -510,7 +789,7 @@ export type ApplyResponse = Message<"tfplugin.ApplyResponse"> & {
  * Use `create(ApplyResponseSchema)` to create a new message.
  */
 export const ApplyResponseSchema: GenMessage<ApplyResponse> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 15);
+  messageDesc(file_plugin_tfplugin, 22);
 
 /**
  * @generated from message tfplugin.ReadDataRequest
@@ -532,7 +811,7 @@ export type ReadDataRequest = Message<"tfplugin.ReadDataRequest"> & {
  * Use `create(ReadDataRequestSchema)` to create a new message.
  */
 export const ReadDataRequestSchema: GenMessage<ReadDataRequest> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 16);
+  messageDesc(file_plugin_tfplugin, 23);
 
 /**
  * @generated from message tfplugin.ReadDataResponse
@@ -554,5 +833,5 @@ export type ReadDataResponse = Message<"tfplugin.ReadDataResponse"> & {
  * Use `create(ReadDataResponseSchema)` to create a new message.
  */
 export const ReadDataResponseSchema: GenMessage<ReadDataResponse> = /*@__PURE__*/
-  messageDesc(file_plugin_tfplugin, 17);
+  messageDesc(file_plugin_tfplugin, 24);
 

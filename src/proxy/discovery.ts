@@ -1,5 +1,6 @@
-import { pathOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
+import { jsonReply, pathOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
 import { parseObject } from '../json/text';
+import type { Interceptions } from '../reconcile/interceptions';
 
 const DISCOVERY =
   /^\/(openapi\/v2|api|api\/v1|apis(\/[^/]+){0,2}|apis\/apiextensions\.k8s\.io\/v1\/customresourcedefinitions)$/;
@@ -9,10 +10,10 @@ const CHANGES_DISCOVERY = /^\/apis\/(apiextensions|apiregistration)\.k8s\.io\//;
  * Fetches discovery, the schema and the list of definitions once for all processes of a provider. Each would keep them
  * for the whole walk anyway, except that provider 2.21 lists the definitions anew for every call.
  */
-export function sharingDiscovery(send: Send, readsData: () => boolean): Send {
+export function sharingDiscovery(send: Send, interceptions: Interceptions): Send {
   const replies = new Map<string, Promise<Reply>>();
   const shared = (request: ApiRequest) => {
-    const key = `${request.path} ${String(request.headers?.accept)}`;
+    const key = `${interceptions.generation} ${request.path} ${String(request.headers?.accept)}`;
     const known = replies.get(key);
     if (known) return known;
     // One client that gives up must not fail the others.
@@ -25,10 +26,22 @@ export function sharingDiscovery(send: Send, readsData: () => boolean): Send {
   };
   return (request) => {
     // A data source that lists definitions sends the same request, and must see one that a chart has just installed.
-    if (readsData() && request.method === 'GET' && pathOf(request).endsWith('/customresourcedefinitions'))
-      return send(request);
+    if (interceptions.dataReads > 0 && listsDefinitions(request)) return send(request);
     if (request.method === 'GET') return DISCOVERY.test(pathOf(request)) ? shared(request) : send(request);
     return CHANGES_DISCOVERY.test(request.path) ? send(request).finally(() => replies.clear()) : send(request);
+  };
+}
+
+const listsDefinitions = (request: ApiRequest) =>
+  request.method === 'GET' && pathOf(request).endsWith('/customresourcedefinitions');
+
+/** With no definitions listed, the provider takes every type from the schema that all users may read. */
+export function withoutForbiddenDefinitions(send: Send, interceptions: Interceptions): Send {
+  const none = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinitionList', metadata: {}, items: [] };
+  return async (request) => {
+    const forTypes = interceptions.dataReads === 0 && listsDefinitions(request);
+    const reply = await send(request);
+    return forTypes && reply.status === 403 ? jsonReply(200, none) : reply;
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Headers, Send } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import type { Interceptions } from '../reconcile/interceptions';
-import { sharingDiscovery } from './discovery';
+import { sharingDiscovery, withoutForbiddenDefinitions } from './discovery';
 import { isOwnClient, isTypedClient, type Route } from './route';
 
 export interface ProviderClusters {
@@ -10,14 +10,20 @@ export interface ProviderClusters {
   readonly typed: Cluster;
 }
 
+export interface RouteOptions {
+  readonly speedups: boolean;
+  readonly openPlan: boolean;
+}
+
 /** The route of one configured provider. Only requests that the bridge has an intent for are rewritten. */
 export function providerRoute(
   { manifest, typed }: ProviderClusters,
   interceptions: Interceptions,
-  speedups: boolean,
+  { speedups, openPlan }: RouteOptions,
 ): Route {
   const intercepted: Send = (request) => interceptions.find(request)?.(request) ?? manifest.send(request);
-  const forManifests = speedups ? sharingDiscovery(intercepted, () => interceptions.dataReads > 0) : intercepted;
+  const tolerant = openPlan ? withoutForbiddenDefinitions(intercepted, interceptions) : intercepted;
+  const forManifests = speedups ? sharingDiscovery(tolerant, interceptions) : tolerant;
   return {
     cluster: (headers: Headers) => (isTypedClient(headers) ? typed : manifest),
     send: (request) => {

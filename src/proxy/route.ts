@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Headers, Send } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
+import { Refusal } from './limits';
 
 /** What a token stands for: an upstream cluster with its credentials, and what is done to requests on the way. */
 export interface Route {
@@ -20,6 +21,14 @@ export const newToken = (): string => randomBytes(32).toString('base64url');
 /** A route on which the client sees the truth. The cluster is looked up for each request. */
 export function plainRoute(cluster: Route['cluster']): Route {
   return { cluster, send: (request) => cluster(request.headers ?? {}).send(request) };
+}
+
+/** A route that leads nowhere. */
+export function closedRoute(why: string): Route {
+  const refuse = () => {
+    throw new Refusal(424, why);
+  };
+  return { cluster: refuse, send: refuse };
 }
 
 const userAgent = (headers: Headers | undefined) => String(headers?.['user-agent'] ?? '');

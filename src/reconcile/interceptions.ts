@@ -9,8 +9,10 @@ export class Interceptions {
   private readonly queues = new Map<string, Promise<unknown>>();
 
   private arrivals: number[] = [];
-  /** How many data sources that list objects are being read. */
+  /** How many data sources that list definitions are being read. */
   dataReads = 0;
+  /** Goes up when the provider's processes are renewed, to see a new kind. */
+  generation = 0;
 
   /** How many requests the provider has sent in the last second. */
   get recentRequests(): number {

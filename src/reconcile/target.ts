@@ -1,19 +1,19 @@
 import { succeeded, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
+import type { Located } from '../cluster/schemas';
 import { messageOf } from '../errors';
 import { nameOf } from '../report/describe';
 import type { Reporter } from '../report/report';
 import type { ObjectRef } from '../rewrite/intent';
 import type { JsonObject } from '../json/value';
-import type { Shape } from '../rewrite/shape';
 import type { View } from '../rewrite/view';
 import { parseObject } from '../json/text';
 
 /** One object in one cluster. */
-export interface Target {
+export interface Target extends Located {
   readonly cluster: Cluster;
-  readonly path: string;
-  readonly shape: Shape;
+  /** Without the namespace that a manifest may give a cluster-wide object. */
+  readonly object: ObjectRef;
   readonly reporter: Reporter;
 }
 
@@ -44,11 +44,18 @@ export function unlessItThrows<T>(reporter: Reporter, object: ObjectRef, rewrite
 /** Without a schema tfk cannot tell noise from drift, so it leaves the object to the provider. */
 export async function locate(object: ObjectRef, cluster: Cluster, reporter: Reporter): Promise<Target | undefined> {
   if (!object.apiVersion || !object.kind || !object.name) return undefined;
+  let cause = 'the cluster has published none';
   try {
-    return { ...(await cluster.schemas.locate(object)), cluster, reporter };
+    const located = await cluster.schemas.locate(object);
+    if (located) return targetAt(located, object, cluster, reporter);
   } catch (error) {
-    const next = 'Its differences show as they are, and what the cluster overrides goes unreported';
-    reporter.unchecked(`no schema for ${object.apiVersion} ${object.kind} (${messageOf(error)}). ${next}.`);
-    return undefined;
+    cause = messageOf(error);
   }
+  const next = 'Its differences show as they are, and what the cluster overrides goes unreported';
+  reporter.unchecked(`no schema for ${object.apiVersion} ${object.kind} (${cause}). ${next}.`);
+  return undefined;
+}
+
+export function targetAt(located: Located, object: ObjectRef, cluster: Cluster, reporter: Reporter): Target {
+  return { ...located, object: located.shape.clusterWide ? { ...object, namespace: '' } : object, cluster, reporter };
 }

@@ -17,6 +17,7 @@ export const CATEGORIES = {
   overridden: 'override',
   pruned: 'override',
   'unknown-field': 'override',
+  status: 'override',
   computed: 'override',
   'not-removed': 'override',
   'not-written': 'override',

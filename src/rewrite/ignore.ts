@@ -1,5 +1,5 @@
 import { field, type Maybe } from '../json/value';
-import type { ObjectRef } from './intent';
+import { groupOf, type ObjectRef } from './intent';
 import type { Path } from '../json/path';
 
 export interface IgnoreRule {
@@ -46,7 +46,7 @@ export interface RuleCursor {
 }
 
 export function cursorsFor(object: ObjectRef, declared: Maybe, rules: readonly IgnoreRule[]): RuleCursor[] {
-  const group = object.apiVersion.includes('/') ? (object.apiVersion.split('/')[0] ?? '') : '';
+  const group = groupOf(object);
   return [...rules, ...BUILT_IN, ...(field(declared, 'aggregationRule') ? [AGGREGATED_RULES] : [])]
     .filter(
       (rule) =>

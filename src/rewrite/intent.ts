@@ -43,3 +43,9 @@ export function refOf(object: Maybe): ObjectRef {
 }
 
 export const isSecret = (object: ObjectRef): boolean => object.kind === 'Secret' && object.apiVersion === 'v1';
+
+export const groupOf = ({ apiVersion }: Pick<ObjectRef, 'apiVersion'>): string => /^(.*)\//.exec(apiVersion)?.[1] ?? '';
+
+/** The same for every version through which an object can be seen. */
+export const keyOfObject = (object: ObjectRef): string =>
+  JSON.stringify([groupOf(object), object.kind, object.namespace, object.name]);

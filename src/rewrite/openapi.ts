@@ -24,7 +24,9 @@ export function findKind(document: Maybe, kind: string): KindSchema | undefined 
   if (!found || !route) return undefined;
   const [name, schema] = found;
   const custom = !BUILT_IN.test(name);
-  return { shape: { ...new ShapeCompiler(schemas).compile(schema, custom, true), custom }, pathTemplate: route[0] };
+  const [pathTemplate] = route;
+  const shape = new ShapeCompiler(schemas).compile(schema, custom, true);
+  return { shape: { ...shape, custom, clusterWide: !pathTemplate.includes('{namespace}') }, pathTemplate };
 }
 
 class ShapeCompiler {

@@ -1,20 +1,45 @@
+import type { Path, Step } from '../json/path';
+import { computedPaths } from './computed';
+import { maskedPaths } from './secret';
 import { findingAt, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
-import { equal, field, fieldsOf, isObject, itemsOf, type Json, type Maybe } from '../json/value';
+import { equal, field, fieldsOf, isObject, isZero, itemsOf, type Json, type Maybe } from '../json/value';
 import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
 import { fieldShape, itemShape, type Shape } from './shape';
 import { rootPlace } from './subject';
 
-/** The provider compares lists by position, and in a struct only the declared fields. */
-export function plansNoChange(declared: Json, shown: Maybe, shape: Shape): boolean {
+/** The provider compares lists by position, in a struct only the declared fields, and nothing at a `computed` path. */
+export function plansNoChange(declared: Json, shown: Maybe, shape: Shape, computed: readonly Path[] = []): boolean {
+  if (computed.some((path) => path.length === 0)) return true;
+  const below = (step: Step) => computed.filter((path) => path[0] === step).map((path) => path.slice(1));
   if (Array.isArray(declared)) {
-    const items = itemsOf(shown);
     return (
-      declared.length === items.length && declared.every((item, i) => plansNoChange(item, items[i], itemShape(shape)))
+      Array.isArray(shown) &&
+      declared.length === shown.length &&
+      declared.every((item, index) => plansNoChange(item, shown[index], itemShape(shape), below(index)))
     );
   }
-  if (shape.form !== 'struct') return equal(declared, shown);
-  return fieldsOf(declared).every(([key, value]) => plansNoChange(value, field(shown, key), fieldShape(shape, key)));
+  if (!isObject(declared)) return equal(declared, shown);
+  const hasNoMore =
+    isObject(shown) && fieldsOf(shown).every(([key, value]) => value === null || Object.hasOwn(declared, key));
+  return (
+    (shape.form === 'struct' || hasNoMore) &&
+    fieldsOf(declared).every(([key, value]) =>
+      plansNoChange(value, field(shown, key), fieldShape(shape, key), below(key)),
+    )
+  );
+}
+
+/** The provider would plan the state's object as it is. */
+export function plansNothing({ declared, recorded, shape, computedFields }: Intent): boolean {
+  const computed = computedPaths(computedFields, shape, declared, recorded);
+  return plansNoChange(declared, recorded, shape, computed) && maskedPaths(recorded).length === 0;
+}
+
+/** kubectl passes over a `status` too. One that only has empty values is what generators leave. */
+export function unsentStatus(intent: Intent, status: Maybe): Finding[] {
+  const place = enterField(rootPlace(intent, intent.declared), 'status');
+  return isZero(status) || ignoredBy(place) ? [] : [findingAt(refOf(intent.declared), place, 'status')];
 }
 
 /** The declared fields that are not in the planned object: the provider's schema lacks them, and it says nothing. */

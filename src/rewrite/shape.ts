@@ -21,6 +21,8 @@ export interface Shape {
   readonly allocated?: readonly string[];
   /** At the root: a definition, and no Go type, says what is stored. */
   readonly custom?: boolean;
+  /** At the root: the kind has no namespaces. */
+  readonly clusterWide?: boolean;
 }
 
 export const FREE: Shape = { form: 'free' };

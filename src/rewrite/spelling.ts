@@ -20,13 +20,20 @@ function parseQuantity(value: Maybe): bigint | undefined {
 const NANOSECONDS: Record<string, number> = { ns: 1, us: 1e3, µs: 1e3, μs: 1e3, ms: 1e6, s: 1e9, m: 6e10, h: 3.6e12 };
 const DURATION_PART = /(\d+)(?:\.(\d+))?(ns|us|µs|μs|ms|s|m|h)/g;
 
-/** A duration as Go prints it: `90m` is `1h30m0s`. */
-function canonicalDuration(value: Maybe): string | undefined {
+/** In nanoseconds. */
+export function parseDuration(value: Maybe): bigint | undefined {
   if (typeof value !== 'string' || !/^\d.{0,40}$/.test(value) || value.replace(DURATION_PART, '')) return undefined;
   let total = 0n;
   for (const [, whole = '', fraction = '', unit = ''] of value.matchAll(DURATION_PART)) {
     total += (BigInt(whole + fraction) * BigInt(NANOSECONDS[unit] ?? 0)) / 10n ** BigInt(fraction.length);
   }
+  return total;
+}
+
+/** A duration as Go prints it: `90m` is `1h30m0s`. */
+function canonicalDuration(value: Maybe): string | undefined {
+  const total = parseDuration(value);
+  if (total === undefined) return undefined;
   if (total === 0n) return '0s';
   if (total < 1_000n) return `${total}ns`;
   if (total < 1_000_000n) return `${Number(total) / 1e3}µs`;

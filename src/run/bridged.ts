@@ -1,14 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunContext } from '../bridge/run-context';
-import { StalePlanClues } from '../bridge/stale-plan';
 import { loadIgnoreRules } from '../config/ignore-file';
 import { tellGitHub } from '../report/github';
 import { clearReport, writeReport } from '../report/json-report';
 import { count, Report, say } from '../report/report';
-import { appliesSavedPlan, refreshesOnly, type Invocation } from '../terraform/invocation';
+import { savesPlan, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
+import { contextFor } from './context';
 import type { Settings } from './settings';
 import { runPass } from './pass';
 import { checkSavedPlan, explainRefusal } from './saved-plan';
@@ -24,25 +23,19 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
 
-  const savesPlan = invocation.subcommand === 'plan' && Boolean(invocation.flags.get('out'));
   /** With `suspects`, a saved plan is made from a Secret's true bytes. */
   const pass = async (veto: string | undefined, suspects?: string[]): Promise<number> => {
     const started = Date.now();
-    const clues = new StalePlanClues(appliesSavedPlan(invocation));
-    const givesStandIns = savesPlan && !suspects;
-    const run: RunContext = {
+    const interrupt = new AbortController();
+    const run = contextFor(invocation, settings, {
       report,
       ignore,
-      clues,
-      speedups: settings.speedups,
-      refreshOnly: refreshesOnly(invocation),
-      appliesSavedPlan: appliesSavedPlan(invocation),
-      planned: new Set(),
-      givesStandIns,
-      lossyValues: [],
-    };
-    const { code, interrupted, logged } = await runPass(program, invocation, settings, run);
-    if (savesPlan && succeeded(code) && run.lossyValues.length > 0) {
+      givesStandIns: savesPlan(invocation) && !suspects,
+      isLast: veto !== undefined,
+      interrupted: interrupt.signal,
+    });
+    const { code, interrupted, logged } = await runPass(program, invocation, settings, run, interrupt);
+    if (savesPlan(invocation) && succeeded(code) && run.lossyValues.length > 0) {
       const saved = await checkSavedPlan(program, invocation, run.lossyValues, suspects);
       if (saved.betterWithout && !veto && !interrupted) {
         say(
@@ -58,7 +51,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
 
     const stateUnsaved =
       (statSync(join(invocation.cwd, 'errored.tfstate'), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= started;
-    const verdict = judgeFailure({ invocation, logged, clues, interrupted, stateUnsaved, veto });
+    const verdict = judgeFailure({ invocation, logged, clues: run.clues, interrupted, stateUnsaved, veto });
     if (verdict) say(verdict.message);
     return verdict?.again ? pass(SECOND_PASS) : code;
   };

@@ -5,6 +5,7 @@ import type { RunContext } from '../bridge/run-context';
 import { findProviders, PROBLEMS } from '../bridge/installed/installed';
 import { Clusters } from '../cluster/clusters';
 import { Mirror } from '../mirror/mirror';
+import { retryingEarlyWrites } from '../proxy/early-writes';
 import { providerRoute } from '../proxy/provider-route';
 import { Proxy } from '../proxy/server';
 import { holdingTokenSecrets } from '../proxy/token-secrets';
@@ -24,6 +25,7 @@ export async function runPass(
   invocation: Invocation,
   settings: Settings,
   run: RunContext,
+  interrupt: AbortController,
 ): Promise<Exit & { logged?: LoggedErrors }> {
   const { env } = process;
   const { report } = run;
@@ -39,7 +41,6 @@ export async function runPass(
   guard.order({ remove: folder });
 
   const clusters = new Clusters(clusterOptions(settings, invocation.cwd));
-  const interrupt = new AbortController();
   const hold = { seconds: settings['token-wait'], reporter: report, interrupted: interrupt.signal };
   const errorLog = invocation.subcommand === 'apply' ? new ErrorLog(folder, env) : undefined;
   let proxy: Proxy | undefined;
@@ -58,8 +59,10 @@ export async function runPass(
         if (call === 'configure') mirror?.sync();
         if (call === 'plan') mirror?.warnOfAddressIn(body);
       },
-      routeFor: (upstream, interceptions) =>
-        holdingTokenSecrets(providerRoute(upstream, interceptions, run.speedups), hold),
+      routeFor: (upstream, interceptions) => {
+        const route = holdingTokenSecrets(providerRoute(upstream, interceptions, run), hold);
+        return run.openPlan ? retryingEarlyWrites(route, run.patience) : route;
+      },
       open: (route) => started.open(route),
     });
     for (const provider of await installed) {

@@ -9,6 +9,8 @@ export interface Settings {
   readonly kubeconfig: boolean;
   readonly replan: boolean;
   readonly speedups: boolean;
+  readonly 'open-plan': boolean;
+  readonly 'ready-wait': number;
   readonly 'token-wait': number;
   readonly 'local-execution': boolean;
   readonly 'allow-relay-port': boolean;

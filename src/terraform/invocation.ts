@@ -53,6 +53,9 @@ export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>
 export const appliesSavedPlan = ({ subcommand, operands }: Invocation): boolean =>
   subcommand === 'apply' && operands.length > 0;
 
+export const savesPlan = ({ subcommand, flags }: Invocation): boolean =>
+  subcommand === 'plan' && Boolean(flags.get('out'));
+
 /** No plan of a resource follows its refresh. */
 export const refreshesOnly = ({ subcommand, flags }: Invocation): boolean =>
   subcommand === 'refresh' || /^(1|t|true)$/i.test(flags.get('refresh-only') ?? '');

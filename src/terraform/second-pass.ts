@@ -3,6 +3,7 @@ import { appliesSavedPlan, type Invocation } from './invocation';
 
 export interface Clues {
   readonly deferredPlaceholder: boolean;
+  readonly renamedLate?: boolean;
   changedArguments(resourceType: string): boolean;
 }
 
@@ -19,6 +20,17 @@ export interface FailedPass {
 const INCONSISTENT_PLAN = 'Provider produced inconsistent final plan';
 const FUNCTION_ERROR = 'Error in function call';
 
+/** In the error of a write that freed its slot. */
+export const GAVE_WAY = 'not written in this pass, to let Terraform start what it waits for';
+
+const STARVED = {
+  cause: 'resources that wait for a definition or a namespace had taken all of -parallelism',
+  fix: 'give them a depends_on',
+};
+const RENAMED = {
+  cause: 'a manifest that was unknown in the plan names another object, which takes a replacement',
+  fix: 'keep unknown values out of the template that holds its kind and name',
+};
 const FILE = {
   cause: 'an input, such as a file read with file(), changed between the plan and the apply',
   fix: 'read the file with a local_file data source that depends_on what writes it',
@@ -36,7 +48,9 @@ export function judgeFailure(pass: FailedPass): { again: boolean; message: strin
   const functionErrors = logged.errors.filter(({ summary }) => summary === FUNCTION_ERROR).length;
   const causes = logged.errors.map(({ address, summary }) => {
     if (summary === FUNCTION_ERROR) return logged.changedFiles > 0 ? FILE : undefined;
+    if (summary.includes(GAVE_WAY)) return STARVED;
     if (summary !== INCONSISTENT_PLAN) return undefined;
+    if (clues.renamedLate && address.split('.').at(-2) === 'kubernetes_manifest') return RENAMED;
     if (clues.deferredPlaceholder) return PLACEHOLDER;
     if (clues.changedArguments(address.split('.').at(-2) ?? '')) return FILE;
     // The bridge did not see a saved plan being made, so it has no clue either way.

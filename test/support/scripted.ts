@@ -4,6 +4,8 @@ import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
 import { providerRoute } from '../../src/proxy/provider-route';
 import { Interceptions } from '../../src/reconcile/interceptions';
 import { Report } from '../../src/report/report';
+import { contextFor } from '../../src/run/context';
+import { parseInvocation } from '../../src/terraform/invocation';
 import { SHAPE } from './intents';
 
 /** A cluster that gives these answers in turn: an object, a status code, or an error to throw. For faults and races. */
@@ -24,8 +26,10 @@ export function scriptedTarget(...answers: (object | number)[]) {
 /** A routed provider block before such a cluster. */
 export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, more = {}): any {
   const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
-  const route = providerRoute(clusters, interceptions, true);
-  const run = { report: target.reporter, ignore: [], speedups: true, planned: new Set() };
+  const settings: any = { speedups: true, 'open-plan': true, 'ready-wait': 1 };
+  const pass: any = { report: target.reporter, ignore: [], interrupted: new AbortController().signal };
+  const run = contextFor(parseInvocation(['apply'], {}), settings, pass);
+  const route = providerRoute(clusters, interceptions, run);
   return {
     ...run,
     state: 'routed',

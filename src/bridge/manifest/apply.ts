@@ -1,35 +1,42 @@
 import { messageOf } from '../../errors';
-import type { Json } from '../../json/value';
-import { toJson } from '../../plugin/cty';
+import { equal, isObject, type Json } from '../../json/value';
+import { infer, type Value } from '../../plugin/cty';
 import { fillUnknowns } from '../../plugin/cty-edit';
 import { error, warning, withDiagnostics } from '../../plugin/diagnostics';
-import { responseOf, type Response } from '../../plugin/protocol';
+import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn, unlessItThrows } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import { normalize } from '../../rewrite/normalize';
 import { contentOf } from '../../rewrite/subject';
 import { view } from '../../rewrite/view';
-import { locateIn, type Handler } from '../block';
+import { GAVE_WAY } from '../../terraform/second-pass';
+import type { Forward, Handler, RoutedBlock } from '../block';
 import { recordFindings } from '../warnings';
-import { mayCreateItself, writeItself } from './own-write';
+import { unknownFields } from './choose-plan';
+import { destroyManifest } from './destroy';
+import { subjectMadeBy } from './missing-kind';
+import { closing, isOpen } from './open-plan';
+import { mayCreateItself, writeItself, writeOpenPlan } from './own-write';
+import { awaitKind, gaveWay } from './readiness';
 import { ManifestResource } from './resource';
+import { typedObject } from './typing';
 import { ManifestWrite } from './write';
 
 export const applyManifest: Handler<'apply'> = async (request, forward, block) => {
   const [prior, planned] = [ManifestResource.in(request.prior), ManifestResource.in(request.planned)];
-  if (!planned) {
-    if (prior) block.report.retract(block.clusters.manifest.connection.server, prior.ref, () => true);
-    return forward(request);
-  }
-  const target = await locateIn(block, planned.ref);
-  if (!target) {
-    const response = await forward(request);
-    const result = ManifestResource.in(response.state);
-    return result ? conformed(response, planned, toJson(result.object)) : response;
-  }
+  if (!planned) return prior ? destroyManifest(request, forward, prior, block) : forward(request);
+  const subject = subjectMadeBy(planned);
+  if (subject) block.patience.started(subject);
+  const { target, refusal } = await awaitKind(planned, block);
+  if (refusal) return responseOf('apply', { state: request.prior, identity: request.identity, diagnostics: [refusal] });
+  if (!target) return applyWithoutSchema(request, forward, planned, block);
 
   const write = new ManifestWrite(target, planned, prior, block);
-  const send = (await mayCreateItself(write)) ? () => writeItself(write) : () => forward(request);
+  const send = isOpen(planned)
+    ? () => writeOpenPlan(write, request, forward)
+    : (await mayCreateItself(write))
+      ? () => writeItself(write)
+      : () => forward(request);
   const response = await write.during(send).catch((cause: unknown) => afterCrash(write, cause));
   try {
     return finish(response, write);
@@ -39,13 +46,24 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
     block.report.unchecked(
       `${nameOf(planned.ref)} was written, but ${(cause as Error).name} inside tfk followed. Please report this.`,
     );
-    return conformed(
-      { ...response, identity: block.ownAnswers.identityOf(planned.ref) },
-      planned,
-      planned.manifest ?? null,
-    );
+    const identity = block.ownAnswers.identityOf(target.object);
+    return conformed({ ...response, identity }, planned, planned.manifest ?? null);
   }
 };
+
+async function applyWithoutSchema(
+  request: Request<'apply'>,
+  forward: Forward<'apply'>,
+  planned: ManifestResource,
+  block: RoutedBlock,
+) {
+  if (isOpen(planned)) block.renewProvider(Date.now());
+  const response = await forward(
+    isOpen(planned) ? { ...request, planned: planned.withObject(infer(planned.manifest)) } : request,
+  );
+  const result = ManifestResource.in(response.state);
+  return result ? conformed(response, planned, result.content, () => result.object) : response;
+}
 
 const written = ({ outcome }: ManifestWrite) => outcome && (outcome.view?.object ?? objectIn(outcome.reply));
 
@@ -59,13 +77,21 @@ function finish(response: Response<'apply'>, write: ManifestWrite): Response<'ap
   const { target, planned, block, outcome } = write;
   const [result, object] = [ManifestResource.in(response.state), written(write)];
   // If tfk made the write itself, or the provider failed after it, there is no result. The object still reaches the state.
-  const actual = result ? aligned(toJson(result.object), write) : object && contentOf(object);
-  if (!actual) return response;
-  const identity = response.identity ?? block.ownAnswers.identityOf(planned.ref);
-  if (outcome?.view)
-    block.report.retract(target.cluster.connection.server, planned.ref, ({ rule }) => rule !== 'unknown-field');
-  const warnings = recordFindings(block, outcome?.view?.findings ?? []);
-  return withDiagnostics(conformed({ ...response, identity }, planned, actual), warnings);
+  const actual = result && !write.hidesMaps ? aligned(result.content, write) : object && contentOf(object);
+  if (!isObject(actual)) {
+    // Only a summary reaches Terraform's log, from which tfk learns whether a second pass would help.
+    const diagnostics = response.diagnostics.map((each) =>
+      each.detail.includes(GAVE_WAY) ? gaveWay(each.detail) : each,
+    );
+    return { ...response, diagnostics };
+  }
+  const identity = response.identity ?? block.ownAnswers.identityOf(target.object);
+  const unknown = target.shape.custom ? unknownFields(planned, target.shape, block) : undefined;
+  const stands = (rule: string) => rule === 'status' || (rule === 'unknown-field' && !unknown);
+  if (outcome?.view) block.report.retract(target.cluster.connection.server, target.object, ({ rule }) => !stands(rule));
+  const warnings = recordFindings(block, [...(outcome?.view?.findings ?? []), ...(unknown ?? [])]);
+  const typed = () => (result && equal(result.content, actual) ? result.object : typedObject(target.shape, actual));
+  return withDiagnostics(conformed({ ...response, identity }, planned, actual, typed), warnings);
 }
 
 /** The reads of a wait block saw the truth, so their result is still to be aligned with the manifest. */
@@ -78,9 +104,13 @@ function aligned(actual: Json, { target, planned, block }: ManifestWrite): Json 
   return unlessItThrows(block.report, planned.ref, align) ?? actual;
 }
 
-function conformed(response: Response<'apply'>, planned: ManifestResource, actual: Json): Response<'apply'> {
-  return {
-    ...response,
-    state: planned.withObject({ type: planned.object.type, raw: fillUnknowns(planned.object, actual) }),
-  };
+function conformed(
+  response: Response<'apply'>,
+  planned: ManifestResource,
+  actual: Json,
+  typed = (): Value => infer(actual),
+): Response<'apply'> {
+  const { object } = planned;
+  const result = isOpen(planned) ? closing(object, typed()) : { type: object.type, raw: fillUnknowns(object, actual) };
+  return { ...response, state: planned.withObject(result) };
 }

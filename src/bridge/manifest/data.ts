@@ -17,6 +17,7 @@ export const readResourceData: Handler<'readData'> = async (request, forward, bl
 };
 
 export const readResourcesData: Handler<'readData'> = (request, forward, { interceptions }) => {
+  if (attributesIn(request.config)?.kind !== 'CustomResourceDefinition') return forward(request);
   interceptions.dataReads++;
   return forward(request).finally(() => interceptions.dataReads--);
 };

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { equal, fieldsOf, mapFields, type Json } from '../../json/value';
-import { holdsUnknown, toJson, unwrap, type Value } from '../../plugin/cty';
-import { fillUnknowns, unknownsIn, withForecasts } from '../../plugin/cty-edit';
+import { holdsUnknown, toJson, type Value } from '../../plugin/cty';
+import { fillUnknowns, withForecasts } from '../../plugin/cty-edit';
 import { maskedPaths } from '../../rewrite/secret';
 import type { Shape } from '../../rewrite/shape';
 import { forecasts } from '../../rewrite/unknowns';
@@ -13,7 +13,7 @@ import type { ManifestResource } from './resource';
 /** `field = null` plans as "(known after apply)" for ever, and a free-form list differs from its own echo in type. */
 export function isSettled(prior: ManifestResource, planned: ManifestResource): boolean {
   if (!sameSettings(prior, planned)) return false;
-  const before = toJson(prior.object);
+  const before = prior.content;
   const filled = toJson({ type: planned.object.type, raw: fillUnknowns(planned.object, before) });
   return equal(withoutNullItems(filled), withoutNullItems(before)) && maskedPaths(filled).length === 0;
 }
@@ -25,19 +25,18 @@ export function mended(
   shape: Shape | undefined,
   run: RunContext,
 ): Value {
-  const { manifest, object } = planned;
+  const { manifest, object, pending } = planned;
   if (!manifest) return object;
-  // For a declared value that is not known yet, the provider plans the prior one.
-  const pending = unknownsIn(unwrap(planned.attributes.manifest));
   const update = {
     manifest,
     priorManifest: prior.manifest,
-    before: toJson(prior.object),
+    before: prior.content,
     partlyUnknown: pending.length > 0,
     // A plan that plain Terraform or an earlier tfk saved has these values as known.
     newlyForced: planned.fieldManager.force && !prior.fieldManager.force && !run.appliesSavedPlan,
   };
-  const unknown = [...pending, ...maskedPaths(toJson(object))].map((path) => ({ path }));
+  // For a declared value that is not known yet, the provider plans the prior one.
+  const unknown = [...pending, ...maskedPaths(planned.content)].map((path) => ({ path }));
   return {
     type: object.type,
     raw: withForecasts(object, [...unknown, ...(shape ? forecasts({ ...update, shape }) : [])]),
@@ -45,12 +44,12 @@ export function mended(
 }
 
 /** Everything that the user configures is known, and as it was. */
-function sameSettings(prior: ManifestResource, planned: ManifestResource): boolean {
+export function sameSettings(prior: ManifestResource, planned: ManifestResource): boolean {
   const { object: _planned, manifest, ...settings } = planned.attributes;
   const { object: _prior, manifest: _manifest, ...priorSettings } = prior.attributes;
   return (
     !holdsUnknown(manifest) &&
-    isDeepStrictEqual(planned.manifest, prior.manifest) &&
+    isDeepStrictEqual(planned.written, prior.written) &&
     isDeepStrictEqual(settings, priorSettings)
   );
 }

@@ -1,13 +1,21 @@
-import { APPLY_PATCH, describeStatus, statusReply, succeeded, type Reply } from '../../cluster/api';
+import {
+  APPLY_PATCH,
+  describeStatus,
+  messageIn,
+  statusReply,
+  succeeded,
+  type ApiRequest,
+  type Reply,
+} from '../../cluster/api';
 import { messageOf } from '../../errors';
-import { parseObject, toBytes } from '../../json/text';
-import { field, itemsOf, textOf } from '../../json/value';
-import { plainJson } from '../../plugin/cty';
+import { toBytes } from '../../json/text';
+import { itemsOf } from '../../json/value';
+import { infer, plainJson } from '../../plugin/cty';
 import { fillUnknowns } from '../../plugin/cty-edit';
 import { error, type Diagnostic } from '../../plugin/diagnostics';
-import { responseOf, type Response } from '../../plugin/protocol';
-import { redacted } from '../../report/safe-text';
-import { answersItself } from '../block';
+import { responseOf, type Request, type Response } from '../../plugin/protocol';
+import { printable, redacted } from '../../report/safe-text';
+import { answersItself, type Forward } from '../block';
 import type { ManifestResource } from './resource';
 import { isUnchanged } from './unchanged';
 import type { ManifestWrite } from './write';
@@ -30,25 +38,59 @@ export async function mayCreateItself({ target, planned, prior, block }: Manifes
   return existing?.status === 404;
 }
 
+/** tfk writes what it has planned, unless there is a `wait` block. That takes a provider that has seen the kind. */
+export async function writeOpenPlan(
+  write: ManifestWrite,
+  request: Request<'apply'>,
+  forward: Forward<'apply'>,
+): Promise<Response<'apply'>> {
+  const { target, planned, prior, block } = write;
+  if (planned.waits) {
+    if (target.shape.custom) block.renewProvider(target.knownSince);
+    const { declared } = planned.intent(target.shape, block);
+    const ask = () => forward({ ...request, planned: planned.withObject(infer(declared)) });
+    return write.hidesMaps ? block.interceptions.during('GET', target.path, write.readTypable, ask) : ask();
+  }
+  const existing = prior ? undefined : await sendOwn(write, { method: 'GET', path: target.path });
+  if (!existing || existing.status === 404) return writeItself(write);
+  const id = `"${target.object.namespace}/${target.object.name}"`;
+  const refusal = succeeded(existing)
+    ? error('Cannot create resource that already exists', printable(`resource ${id} already exists`))
+    : error(
+        printable(`Failed to determine if resource ${id} exists`),
+        printable(messageIn(existing) || describeStatus(existing)),
+      );
+  return responseOf('apply', { diagnostics: [refusal] });
+}
+
+async function sendOwn({ block }: ManifestWrite, request: ApiRequest): Promise<Reply> {
+  const headers = { accept: 'application/json', 'user-agent': 'tfk', ...request.headers };
+  for (let retries = 0; ; retries++) {
+    const reply = await block.route
+      .send({ ...request, headers })
+      .catch((cause: unknown) => statusReply(502, messageOf(cause)));
+    if (reply.status !== 429 || retries === RETRIES) return reply;
+  }
+}
+
 /** Sends the provider's request down the provider's route. The response has no state yet. */
-export async function writeItself({ target, planned, block }: ManifestWrite): Promise<Response<'apply'>> {
+export async function writeItself(write: ManifestWrite): Promise<Response<'apply'>> {
+  const { target, planned, prior, block } = write;
   const { name, force } = planned.fieldManager;
-  const request = {
+  const timeout = planned.timeout(prior ? 'update' : 'create');
+  const reply = await sendOwn(write, {
     method: 'PATCH',
     path: `${target.path}?${new URLSearchParams({ fieldManager: name, force: String(force) }).toString()}`,
-    headers: { accept: 'application/json', 'content-type': APPLY_PATCH, 'user-agent': 'tfk' },
+    headers: { 'content-type': APPLY_PATCH },
     body: toBytes(planned.intent(target.shape, block).declared),
-  };
-  for (let retries = 0; ; retries++) {
-    const reply = await block.route.send(request).catch((cause: unknown) => statusReply(502, messageOf(cause)));
-    if (reply.status !== 429 || retries === RETRIES)
-      return responseOf('apply', { diagnostics: succeeded(reply) ? [] : [refusalOf(reply, planned)] });
-  }
+    signal: timeout === undefined ? undefined : AbortSignal.timeout(Math.min(timeout, 2 ** 31 - 1)),
+  });
+  return responseOf('apply', { diagnostics: succeeded(reply) ? [] : [refusalOf(reply, planned)] });
 }
 
 /** Under the provider's own headings, which people search for. */
 function refusalOf(reply: Reply, { ref, manifest }: ManifestResource): Diagnostic {
-  const message = redacted(textOf(field(parseObject(reply.body), 'message')), manifest);
+  const message = redacted(messageIn(reply), manifest);
   const id = `"${ref.namespace}/${ref.name}"`;
   if (!message) return error(`PATCH for resource ${id} failed to apply`, describeStatus(reply));
   if (reply.status !== 409) return error('API response status: Failure', message);

@@ -6,16 +6,15 @@ import { conflictNote } from '../../report/refusal';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { toPointer } from '../../json/path';
 import type { RoutedBlock } from '../block';
-import { unwrap } from '../../plugin/cty';
-import { unknownsIn } from '../../plugin/cty-edit';
+import { namesAnObject } from './replacement';
 import type { ManifestResource } from './resource';
 
-/** The warnings that stand once this plan is applied: those of the refresh if it `updates` nothing, else foreseen ones. */
+/** The warnings that stand once this plan is applied: those of the refresh if it is `settled`, else foreseen ones. */
 export async function warningsOfPlan(
   target: Target,
   prior: ManifestResource,
   planned: ManifestResource,
-  updates: boolean,
+  { settled, replaces }: { settled: boolean; replaces: boolean },
   block: RoutedBlock,
 ): Promise<{ findings?: readonly Finding[]; note?: Note }> {
   const { server } = target.cluster.connection;
@@ -24,12 +23,12 @@ export async function warningsOfPlan(
   const again = block.appliesSavedPlan || block.planned.has(server + target.path);
   block.refreshed.delete(target.path);
   block.planned.add(server + target.path);
-  if (!updates) return { findings: refreshed };
-  if ((again && !outcome) || !planned.isSameObject(prior)) return {};
+  if (settled) return { findings: refreshed };
+  if ((again && !outcome) || replaces || !namesAnObject(planned)) return {};
 
   const live = outcome?.stored ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
   if (!live) return {};
-  const pending = unknownsIn(unwrap(planned.attributes.manifest)).map((path) => `${toPointer(path)}/`);
+  const pending = planned.pending.map((path) => `${toPointer(path)}/`);
   const intent = planned.intent(target.shape, block, prior);
   const { warnings, refusal } = await foreseeUpdate(target, intent, {
     live,
@@ -38,5 +37,5 @@ export async function warningsOfPlan(
   });
   // A value that is not known yet looks as if it had left the manifest.
   const findings = warnings.filter(({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)));
-  return { findings, note: refusal && conflictNote(server, planned.ref, refusal) };
+  return { findings, note: refusal && conflictNote(server, target.object, refusal) };
 }

@@ -1,40 +1,62 @@
-import { holdsUnknown, toJson } from '../../plugin/cty';
-import { isError, withDiagnostics } from '../../plugin/diagnostics';
-import { droppedFields } from '../../rewrite/plan';
+import type { Served } from '../../cluster/discovery';
+import { field } from '../../json/value';
+import { isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
+import { responseOf, type Response } from '../../plugin/protocol';
+import { unsentStatus } from '../../rewrite/plan';
 import { FREE } from '../../rewrite/shape';
-import { locateIn, type Handler } from '../block';
+import type { Handler } from '../block';
 import { recordFindings, recordNote } from '../warnings';
-import { isSettled, mended } from './mend';
+import { choosePlan, unknownFields } from './choose-plan';
+import { findKind } from './find-kind';
+import { neverComing, subjectMadeBy, subjectOfKind } from './missing-kind';
+import { isOpen, openPlan } from './open-plan';
 import { warningsOfPlan } from './plan-warnings';
+import type { Planning } from './provider-plan';
 import { ManifestResource } from './resource';
-import { ManifestWrite } from './write';
 
 export const planManifest: Handler<'plan'> = async (request, forward, block) => {
   const [prior, proposed] = [ManifestResource.in(request.prior), ManifestResource.in(request.proposed)];
-  if (prior && !proposed) block.report.retract(block.clusters.manifest.connection.server, prior.ref, () => true);
-  if (!proposed?.manifest) return forward(request);
+  if (prior && !proposed) block.report.retract(block.clusters.manifest.connection.server, prior.stored, () => true);
+  if (!proposed) return forward(request);
 
-  const target = prior && (await locateIn(block, proposed.ref));
-  // For a kind without a schema the provider dry-runs its write here, and would meet the conflicts that tfk avoids.
-  const response = await (target?.shape.form === 'free' && !holdsUnknown(proposed.attributes.manifest)
-    ? new ManifestWrite(target, proposed, prior, block).during(() => forward(request))
-    : forward(request));
-  const planned = ManifestResource.in(response.state);
-  if (!planned || response.diagnostics.some(isError)) return response;
-
-  const settled = prior !== undefined && isSettled(prior, planned);
-  const state = settled
-    ? request.prior
-    : prior
-      ? planned.withObject(mended(prior, planned, target?.shape, block))
-      : response.state;
-  const { findings = [], note } = target ? await warningsOfPlan(target, prior, planned, !settled, block) : {};
-  const dropped = droppedFields(
-    { ...proposed.intent(FREE, block), declared: proposed.manifest },
-    toJson(planned.object),
-  );
-  return withDiagnostics({ ...response, state }, [
-    ...recordNote(block, note),
-    ...recordFindings(block, [...findings, ...dropped]),
-  ]);
+  block.missingKinds.heard();
+  const { target, instead } = await findKind(block, proposed.ref);
+  const planning = { request, prior, proposed, target, block };
+  const subject = subjectMadeBy(proposed);
+  // A large definition takes seconds to plan, and its resources may be waiting to hear of it.
+  if (subject && !prior) block.patience.expect(subject);
+  const response = await (instead ? planMissing(planning, instead) : choosePlan(planning, forward));
+  block.missingKinds.heard();
+  if (!response.state || response.diagnostics.some(isError)) return response;
+  if (subject && response.state !== request.prior) block.patience.expect(subject);
+  return withDiagnostics(response, await warningsFor(response, planning));
 };
+
+async function planMissing({ prior, proposed, block }: Planning, group: readonly Served[]): Promise<Response<'plan'>> {
+  const refusal = block.appliesSavedPlan ? undefined : await neverComing(block, proposed.ref, group);
+  if (refusal) return responseOf('plan', { diagnostics: [refusal] });
+  const isFirstPlan = !block.appliesSavedPlan && !block.earlierPlans.of(proposed.ref);
+  const notes = isFirstPlan ? await block.missingKinds.notesFor(proposed.ref, block) : [];
+  return withDiagnostics(
+    openPlan(prior, proposed, block),
+    notes.flatMap((note) => recordNote(block, note)),
+  );
+}
+
+async function warningsFor(response: Response<'plan'>, planning: Planning): Promise<Diagnostic[]> {
+  const { request, prior, proposed, target, block } = planning;
+  const settled = response.state === request.prior;
+  const planned = settled ? prior : ManifestResource.in(response.state);
+  if (!planned || !proposed.manifest) return [];
+  const replaces = response.requiresReplace.length > 0;
+  const { findings = [], note } =
+    target && prior ? await warningsOfPlan(target, prior, proposed, { settled, replaces }, block) : {};
+
+  const shape = target?.shape ?? FREE;
+  const mayBeAdded = block.patience.isExpected(subjectOfKind(proposed.ref));
+  // A provider that started before the definition changed lacks fields that the server has.
+  const object = isOpen(planned) || (shape.custom && !settled) ? undefined : planned.content;
+  const dropped = mayBeAdded && !settled ? [] : unknownFields(proposed, shape, block, object);
+  const status = unsentStatus(proposed.intent(FREE, block), field(proposed.written, 'status'));
+  return [...recordNote(block, note), ...recordFindings(block, [...findings, ...dropped, ...status])];
+}

@@ -1,29 +1,35 @@
-import type { Send } from '../../cluster/api';
+import type { Served } from '../../cluster/discovery';
 import { ClusterError } from '../../cluster/failure';
 import { equal } from '../../json/value';
-import { toJson } from '../../plugin/cty';
-import { error, withDiagnostics } from '../../plugin/diagnostics';
-import { responseOf, type Response } from '../../plugin/protocol';
+import { dynamicValue } from '../../plugin/cty';
+import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
+import { GrpcFailure } from '../../plugin/grpc';
+import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import { refresh } from '../../reconcile/refresh';
-import type { Outcome } from '../../reconcile/target';
+import type { Outcome, Target } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import { printable } from '../../report/safe-text';
 import { isWarning } from '../../rewrite/finding';
 import type { ObjectRef } from '../../rewrite/intent';
-import { answersItself, locateIn, type Handler } from '../block';
+import { contentOf } from '../../rewrite/subject';
+import { answersItself, type Handler, type RoutedBlock } from '../block';
 import { recordFindings } from '../warnings';
+import { findKind, servedGroup } from './find-kind';
 import { ManifestResource } from './resource';
 import { withReveals } from './reveal';
+import { typedObject, untypableMaps } from './typing';
 import { isUnchanged } from './unchanged';
+import { saysAbsent, traceObject } from './vanished';
 
 const FAILED = 'Cannot GET resource';
 
 export const readManifest: Handler<'read'> = async (request, forward, block) => {
   const state = ManifestResource.in(request.state);
   if (!state) return forward(request);
-  const askProvider = async () => withoutDump(await forward(request), state.ref);
-  const target = state.manifest && (await locateIn(block, state.ref));
-  if (!target) return askProvider();
+  const reading = { request, state, block, askProvider: async () => withoutDump(await forward(request), state.ref) };
+  const { target, instead } = await findKind(block, state.ref);
+  if (instead) return readUnserved(reading, instead);
+  if (!target || !state.manifest) return reading.askProvider();
 
   const intent = { ...state.intent(target.shape, block, state), refreshOnly: block.refreshOnly };
   let outcome: Outcome;
@@ -38,31 +44,64 @@ export const readManifest: Handler<'read'> = async (request, forward, block) => 
     block.report.notice(cause.message);
     return responseOf('read', { diagnostics: [error(failure(state.ref), `tfk: ${cause.message}`)] });
   }
-
   const { view, reply } = outcome;
-  const unchanged = view !== undefined && isUnchanged(state.object, view.object, target.shape);
-  const shown: Send = () => Promise.resolve(reply);
-  let response =
-    unchanged && answersItself(block)
-      ? responseOf('read', {
-          state: request.state,
-          private: request.private,
-          identity: block.ownAnswers.identityOf(state.ref),
-        })
-      : await block.interceptions.during('GET', target.path, shown, askProvider);
-  if (!view || !response.state) return response;
+  if (block.openPlan && reply.status === 404 && !saysAbsent(reply, state.ref)) {
+    // The schema outlives its definition by a moment.
+    return readUnserved(reading, await servedGroup(block, state.ref));
+  }
 
-  // The provider gives a free-form value other types than the manifest did, which is no change.
-  const kept = unchanged && (answersItself(block) || holdsObject(response, state)) ? request.state : undefined;
-  response = { ...response, state: withReveals(kept ?? response.state, view, state) };
+  const response = await answer(reading, target, outcome);
+  if (!view || !response.state) return response;
   if (!block.refreshOnly) block.refreshed.set(target.path, outcome);
   const findings = view.findings.filter((finding) => block.refreshOnly || !isWarning(finding));
-  return withDiagnostics(response, recordFindings(block, findings));
+  return withDiagnostics(
+    { ...response, state: withReveals(response.state, view, state) },
+    recordFindings(block, findings),
+  );
 };
 
-function holdsObject(response: Response<'read'>, { object }: ManifestResource): boolean {
+interface Reading {
+  readonly request: Request<'read'>;
+  readonly state: ManifestResource;
+  readonly block: RoutedBlock;
+  readonly askProvider: () => Promise<Response<'read'>>;
+}
+
+async function answer({ request, state, block, askProvider }: Reading, target: Target, { view, reply }: Outcome) {
+  const ask = () => block.interceptions.during('GET', target.path, () => Promise.resolve(reply), askProvider);
+  if (!view) return ask();
+  const unchanged = isUnchanged(state.object, view.object, target.shape);
+  const ownAnswer = () =>
+    responseOf('read', {
+      state: unchanged ? request.state : state.withObject(typedObject(target.shape, view.object)),
+      private: request.private,
+      identity: block.ownAnswers.identityOf(target.object),
+    });
+  if (unchanged && answersItself(block)) return ownAnswer();
+  if (block.openPlan && untypableMaps(target.shape, contentOf(view.object)).length > 0) return ownAnswer();
+
+  // The object has been read, so the provider can only fail to type it, as when the definition has retyped a field.
+  const response = await ask().catch((cause: unknown) => {
+    if (block.openPlan && cause instanceof GrpcFailure) return ownAnswer();
+    throw cause;
+  });
+  if (block.openPlan && response.diagnostics.some(isError)) return ownAnswer();
+  // The provider gives a free-form value other types than the manifest did, which is no change.
+  return unchanged && holdsObject(response, state) ? { ...response, state: request.state } : response;
+}
+
+/** An object that lives on under another version keeps its state, until its manifest names that version. */
+async function readUnserved({ request, state, block }: Reading, group: readonly Served[] | undefined) {
+  const fate = group && (await traceObject(block, state.ref, group));
+  if (fate === 'gone') return responseOf('read', { state: dynamicValue(null) });
+  if (fate) return responseOf('read', { state: request.state, private: request.private, identity: request.identity });
+  const detail = `tfk: the cluster does not serve ${state.ref.apiVersion} now, but the object may still exist. Check its definition and its API server. If it has gone for good, use terraform state rm.`;
+  return responseOf('read', { diagnostics: [error(failure(state.ref), printable(detail))] });
+}
+
+function holdsObject(response: Response<'read'>, { content }: ManifestResource): boolean {
   const read = ManifestResource.in(response.state);
-  return read !== undefined && equal(toJson(read.object), toJson(object));
+  return read !== undefined && equal(read.content, content);
 }
 
 const failure = (object: ObjectRef) => printable(`${FAILED} ${nameOf(object)}`);

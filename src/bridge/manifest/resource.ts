@@ -1,7 +1,18 @@
-import { isDeepStrictEqual } from 'node:util';
+import { valueAt, without, type Path } from '../../json/path';
+import { unknownsIn, withJsonAt } from '../../plugin/cty-edit';
+import { parseDuration } from '../../rewrite/spelling';
 import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
 import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
-import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
+import {
+  field,
+  itemsOf,
+  textOf,
+  unlessEmpty,
+  withField,
+  type Json,
+  type JsonObject,
+  type Maybe,
+} from '../../json/value';
 import { normalize } from '../../rewrite/normalize';
 import type { Shape } from '../../rewrite/shape';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
@@ -9,6 +20,7 @@ import type { RunContext } from '../run-context';
 import {
   attributesIn,
   dynamicValue,
+  holdsUnknown,
   plainJson,
   toJson,
   unwrap,
@@ -17,18 +29,23 @@ import {
   type Value,
 } from '../../plugin/cty';
 
+const NAMESPACE = ['metadata', 'namespace'];
+
 /** A `kubernetes_manifest`, as a state or as a plan. */
 export class ManifestResource {
-  /** Undefined for an object that was imported and not applied yet. */
+  /** All of the `manifest` attribute. What is not known yet is null. */
+  readonly written: Json;
+  /** What of it can be sent. Undefined for an object that was imported and not applied yet. */
   readonly manifest?: JsonObject;
   readonly object: Value;
   readonly ref: ObjectRef;
+  private json?: Json;
 
   constructor(readonly attributes: Attributes) {
-    const manifest = toJson(unwrap(attributes.manifest));
-    this.manifest = isObject(manifest) ? manifest : undefined;
+    this.written = toJson(unwrap(attributes.manifest));
+    this.manifest = unlessEmpty(withField(this.written, 'status', undefined));
     this.object = unwrap(attributes.object);
-    this.ref = refOf(this.manifest ?? toJson(this.object));
+    this.ref = refOf(this.manifest ?? this.content);
   }
 
   static in(value: DynamicValue | undefined): ManifestResource | undefined {
@@ -40,8 +57,38 @@ export class ManifestResource {
     return dynamicValue({ ...this.attributes, object: wrap(object) });
   }
 
-  isSameObject(other: ManifestResource): boolean {
-    return isDeepStrictEqual(this.ref, other.ref);
+  /** `object`, as JSON. */
+  get content(): Json {
+    return (this.json ??= toJson(this.object));
+  }
+
+  /** The object that a state holds. It has no namespace if its kind has none. */
+  get stored(): ObjectRef {
+    return refOf(this.content);
+  }
+
+  /** The manifest's values that are not known yet. */
+  get pending(): Path[] {
+    return holdsUnknown(this.attributes.manifest) ? unknownsIn(unwrap(this.attributes.manifest)) : [];
+  }
+
+  /** Without what kubectl passes over and the provider refuses. */
+  forProvider(shape?: Shape): DynamicValue {
+    const refused = [['status'], ...(shape?.clusterWide ? [NAMESPACE] : [])];
+    const manifest = refused
+      .filter((path) => valueAt(this.written, path) !== undefined)
+      .reduce((value, path) => withJsonAt(value, path, undefined), unwrap(this.attributes.manifest));
+    return dynamicValue({ ...this.attributes, manifest: wrap(manifest) });
+  }
+
+  sendable(shape: Shape): JsonObject | undefined {
+    return this.manifest && shape.clusterWide ? (without(this.manifest, NAMESPACE) as JsonObject) : this.manifest;
+  }
+
+  /** In milliseconds, if the `timeouts` block has one. */
+  timeout(step: 'create' | 'update'): number | undefined {
+    const nanoseconds = parseDuration(field(itemsOf(plainJson(this.attributes.timeouts))[0], step));
+    return nanoseconds === undefined ? undefined : Number(nanoseconds / 1_000_000n);
   }
 
   get waits(): boolean {
@@ -59,9 +106,9 @@ export class ManifestResource {
     const { name, force } = this.fieldManager;
     return {
       shape,
-      declared: normalize(this.manifest, shape, sent),
-      prior: prior?.manifest && normalize(prior.manifest, shape),
-      recorded: prior && normalize(toJson(prior.object), shape),
+      declared: normalize(this.sendable(shape), shape, sent),
+      prior: prior?.manifest && normalize(prior.sendable(shape), shape),
+      recorded: prior && normalize(prior.content, shape),
       fieldManager: name,
       force,
       newlyForced: force && prior?.fieldManager.force === false,

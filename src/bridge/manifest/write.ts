@@ -1,9 +1,12 @@
-import type { Send } from '../../cluster/api';
-import { parseObject } from '../../json/text';
+import type { Reply, Send } from '../../cluster/api';
+import { without } from '../../json/path';
+import { parseObject, toBytes } from '../../json/text';
+import type { Json } from '../../json/value';
 import { apply, readBeforeWrite } from '../../reconcile/apply';
-import { unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
+import { objectIn, unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
 import type { RoutedBlock } from '../block';
 import type { ManifestResource } from './resource';
+import { untypableMaps } from './typing';
 
 /** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
 export class ManifestWrite {
@@ -29,6 +32,23 @@ export class ManifestWrite {
     const { live, refused } = prior ? await readBeforeWrite(target) : {};
     if (refused) return refused;
     this.outcome = await apply(target, request, intent, live);
-    return this.outcome.reply;
+    return this.typable(this.outcome.reply);
   };
+
+  /** The provider would crash on some of the object's maps, and is kept from seeing them. */
+  get hidesMaps(): boolean {
+    return (
+      this.block.openPlan &&
+      untypableMaps(this.target.shape, this.outcome?.view?.object ?? this.planned.manifest).length > 0
+    );
+  }
+
+  readonly readTypable: Send = async (request) => this.typable(await this.target.cluster.send(request));
+
+  private typable(reply: Reply): Reply {
+    const object = this.hidesMaps && objectIn(reply);
+    return object
+      ? { ...reply, body: toBytes(untypableMaps(this.target.shape, object).reduce<Json>(without, object)) }
+      : reply;
+  }
 }

@@ -1,0 +1,34 @@
+import { parseKeepingNumerals } from '../../json/text';
+import { field, fieldsOf, isObject, type Json } from '../../json/value';
+import { dynamicValue, wrap, type Raw, type Type } from '../../plugin/cty';
+import { responseOf } from '../../plugin/protocol';
+import { answersItself, type Handler } from '../block';
+
+const VERSION = 1n;
+const ATTRIBUTES = 'computed_fields,field_manager,manifest,object,timeouts,wait,wait_for';
+
+/**
+ * The provider only turns a current state from JSON into msgpack. But first it checks the object against the cluster's
+ * schema, and fails on a kind that has gone or a field whose type has changed.
+ */
+export const upgradeManifest: Handler<'upgrade', 'unknown' | 'routed'> = async (request, forward, block) => {
+  const json = request.state?.json;
+  const answers = answersItself(block) || (block.openPlan && block.ownAnswers.possible);
+  if (!answers || request.version !== VERSION || !json?.length) return forward(request);
+  const attributes = fieldsOf(parseKeepingNumerals(Buffer.from(json).toString()));
+  if (
+    attributes
+      .map(([name]) => name)
+      .toSorted()
+      .join() !== ATTRIBUTES
+  )
+    return forward(request);
+  const state = attributes.map(([name, value]): [string, Raw] => [
+    name,
+    name === 'manifest' || name === 'object' ? dynamic(value) : value,
+  ]);
+  return responseOf('upgrade', { state: dynamicValue(Object.fromEntries(state)) });
+};
+
+const dynamic = (json: Json): Raw =>
+  isObject(json) ? wrap({ type: field(json, 'type') as Type, raw: field(json, 'value') ?? null }) : null;
