@@ -28,14 +28,15 @@ async function demo() {
       const [command, ...words] = program === 'tfk' ? [process.execPath, TFK, ...args] : [program, ...args];
       const { code, stdout, stderr } = await run(command, words, options);
       // The plan of a new object is long, and beside the point.
-      console.log((stdout.replace(/^[^]*(?=Plan:.* 2 to add)/, '...\n') + stderr).trim());
+      console.log((stdout.replace(/^[^]*(?=Plan:.* [1-9] to add)/, '...\n') + stderr).trim());
       if (code !== expected) throw new Error(`expected exit code ${expected}, and got ${code}`);
     };
   }
 
   try {
     const without = await folder('without-tfk');
-    await without(1, 'terraform', 'apply', '-auto-approve');
+    await without(1, 'terraform', 'plan');
+    await without(1, 'terraform', 'apply', '-auto-approve', '-target=kubernetes_manifest.quota');
     const step = await folder('with-tfk');
     await step(0, 'tfk', 'apply', '-auto-approve');
     await step(0, 'tfk', '--explain', 'plan', '-detailed-exitcode');
@@ -51,7 +52,8 @@ async function demo() {
       '{"spec":{"hard":{"requests.memory":"3Gi"}}}',
     );
     await step(2, 'tfk', 'plan', '-detailed-exitcode');
-    console.log('\nPlain Terraform failed. Under tfk the apply succeeded, the plan was empty, and real drift showed.');
+    console.log('\nPlain Terraform could neither plan the example nor apply a part of it.');
+    console.log('Under tfk one apply built it, the plan was empty, and real drift showed.');
   } finally {
     await stop();
     rmSync(root, { recursive: true, force: true });

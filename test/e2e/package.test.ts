@@ -28,5 +28,8 @@ test('the package applies manifests when it is installed from a git URL', async 
 test('the demo runs in a fresh clone', async () => {
   const env = { ...process.env, ...cluster.tools };
   const printed = await mustRun('npm', ['run', 'demo'], { cwd: await freshRepository(), env });
-  assert.match(printed, /inconsistent result after apply[^]*Apply complete![^]*No changes[^]*3Gi/);
+  assert.match(
+    printed,
+    /CRD may not be installed[^]*inconsistent result after apply[^]*Apply complete! Resources: 4 added[^]*No changes[^]*3Gi/,
+  );
 });

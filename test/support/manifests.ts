@@ -54,3 +54,26 @@ export const WIDGET = struct({
     embedded: { ...FREE_FORM, 'x-kubernetes-embedded-resource': true },
   }),
 });
+
+/** The definition of `Thing` in a group. The last version is the stored one. */
+export const things = (group: string, openAPIV3Schema: object, versions = ['v1']) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: `things.${group}` },
+  spec: {
+    group,
+    scope: 'Namespaced',
+    names: { kind: 'Thing', plural: 'things' },
+    versions: versions.map((name) => ({
+      name,
+      served: true,
+      storage: name === versions.at(-1),
+      schema: { openAPIV3Schema },
+    })),
+  },
+});
+export const thing = (group: string, spec: unknown, version = 'v1') => ({
+  apiVersion: `${group}/${version}`,
+  kind: 'Thing',
+  spec,
+});

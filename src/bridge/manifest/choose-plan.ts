@@ -47,6 +47,8 @@ export async function choosePlan(planning: Planning, forward: Forward<'plan'>): 
     if (cause instanceof GrpcFailure && target) return ownPlan();
     throw cause;
   }
+  // A provider that started before the definition came asks to put the resource off, which an apply cannot do.
+  if (response.deferred && target) return ownPlan();
   if (response.diagnostics.some(isError)) return (await onlyCannotType(response, planning)) ? ownPlan() : response;
   if (response.state === request.prior) return response;
   block.earlierPlans.record(proposed.ref, 'known');
