@@ -3,6 +3,8 @@ export interface Option {
   readonly type: 'boolean' | 'string' | 'number';
   readonly default?: boolean | number | string;
   readonly value?: string;
+  /** Its values add up, with commas between them. Of any other flag the last counts. */
+  readonly list?: boolean;
   readonly describe: string;
 }
 
@@ -19,6 +21,8 @@ export const OPTIONS = {
   explain: { type: 'boolean', default: false, describe: 'Print each difference that tfk dealt with' },
   strict: { type: 'boolean', default: false, describe: "Exit 1 after a run with any of tfk's warnings" },
   report: { type: 'string', value: 'FILE', describe: 'Write every finding to this file, as JSON' },
+  summary: { type: 'string', value: 'FILE', describe: 'Write the warnings to this file, as Markdown' },
+  'take-from': { type: 'string', value: 'GLOB', list: true, describe: "Make these field managers' fields Terraform's" },
   kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
   replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
   speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },

@@ -27,7 +27,8 @@ export async function parseOptions<T extends Options>(
   const values = Object.entries(options).map(([name, option]) => {
     const flag = flagOf(name, option);
     const [variable, positive] = [variableOf(prefix, flag), variableOf(prefix, `--${name}`)];
-    const value = given[name];
+    const all = [given[name]].flat();
+    const value = option.list && all.length > 1 ? all.join() : all.at(-1);
     if (typeof value === 'boolean') return [name, value];
     if (typeof value === 'string') return [name, convert(value, option, flag)];
     if (env[positive]) return [name, convert(env[positive], option, positive)];
@@ -48,7 +49,7 @@ async function parseFlags(options: Options, args: readonly string[]): Promise<Re
     return option?.type === 'boolean' ? `--${name}=${convert(text, option, `--${name}`)}` : arg;
   });
   return yargs(spelt)
-    .parserConfiguration({ 'camel-case-expansion': false, 'duplicate-arguments-array': false, 'dot-notation': false })
+    .parserConfiguration({ 'camel-case-expansion': false, 'dot-notation': false })
     .options(Object.fromEntries(types))
     .detectLocale(false)
     .help(false)

@@ -117,7 +117,9 @@ export class ProviderInstance {
       route,
       interceptions,
       refreshed: new Map(),
-      renewProvider: (time) => void (pool.renew(time) && interceptions.generation++),
+      renewProvider: (time) => {
+        if (pool.renew(time)) interceptions.generation++;
+      },
     };
     return pool.configured();
   }

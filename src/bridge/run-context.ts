@@ -1,6 +1,6 @@
 import type { Patience } from '../proxy/patience';
 import type { Report } from '../report/report';
-import type { IgnoreRule } from '../rewrite/ignore';
+import type { Config } from '../config/config';
 import type { EarlierPlans } from './manifest/earlier-plans';
 import type { MissingKinds } from './manifest/missing-kind';
 import type { StalePlanClues } from './stale-plan';
@@ -9,7 +9,7 @@ import type { LossyValue } from './typed/secret/lossy';
 /** What all providers of one run share. */
 export interface RunContext {
   readonly report: Report;
-  readonly ignore: readonly IgnoreRule[];
+  readonly config: Config;
   readonly clues: StalePlanClues;
   readonly speedups: boolean;
   readonly openPlan: boolean;
@@ -19,6 +19,8 @@ export interface RunContext {
   readonly missingKinds: MissingKinds;
   readonly earlierPlans: EarlierPlans;
   readonly refreshOnly: boolean;
+  /** A refresh is followed by a plan that can take fields. */
+  readonly mayTake: boolean;
   readonly appliesSavedPlan: boolean;
   /** The objects that have been planned. Terraform plans each changed one again during the apply. */
   readonly planned: Set<string>;

@@ -2,18 +2,23 @@ import { warning, type Diagnostic } from '../plugin/diagnostics';
 import { warningText } from '../report/describe';
 import type { Note } from '../report/note';
 import type { Finding } from '../rewrite/finding';
+import type { PathRule } from '../rewrite/rules';
 import type { Block, RoutedBlock } from './block';
 
 const MOST_WARNINGS_FOR_AN_OBJECT = 10;
 
 /** Records an object's findings, and gives the warnings among them that the user has not had yet. */
-export function recordFindings({ report, clusters }: RoutedBlock, findings: readonly Finding[]): Diagnostic[] {
-  const warnings = report.record(clusters.manifest.connection.server, findings);
+export function recordFindings(
+  { report, clusters }: RoutedBlock,
+  findings: readonly Finding[],
+  accepted: readonly PathRule[] = [],
+): Diagnostic[] {
+  const warnings = report.record(clusters.manifest.connection.server, findings, accepted);
   const shown = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
   const more = warnings.length - shown.length;
   return shown.map(({ summary, detail }, index) => {
-    const rest = more > 0 && index === shown.length - 1 ? `\n\ntfk --explain lists ${more} more for this object.` : '';
-    return warning(`tfk: ${summary}`, detail + rest);
+    const rest = more > 0 && index === shown.length - 1 ? `tfk --explain lists ${more} more for this object.\n\n` : '';
+    return warning(`tfk: ${summary}`, rest + detail);
   });
 }
 

@@ -4,7 +4,7 @@ import { Cluster } from '../cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
 import { failedWith, warned, type Check } from './check';
 import { checkCluster, manifestsIn } from './cluster';
-import { checkIgnoreFiles, checkLoading, checkProgram, checkProviders, checkRunFolder, rootMentions } from './folder';
+import { checkConfigFiles, checkLoading, checkProgram, checkProviders, checkRunFolder, rootMentions } from './folder';
 import { printable } from '../report/safe-text';
 import type { ObjectRef } from '../rewrite/intent';
 import { capture } from '../terraform/capture';
@@ -37,7 +37,7 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
   checks.push(
     ...providers,
     ...(await clusterChecks(options, settings, cwd, objects).catch((error: unknown) => [failedWith('cluster', error)])),
-    checkIgnoreFiles(cwd),
+    checkConfigFiles(cwd),
     ...checkRunFolder(),
   );
 

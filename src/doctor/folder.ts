@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installed/installed';
-import { findIgnoreFiles, loadIgnoreRules } from '../config/ignore-file';
+import { findConfigFiles, loadConfig } from '../config/files';
+import { RULE_LISTS } from '../config/config';
 import { count } from '../report/report';
 import { textOf } from '../json/value';
 import type { Settings } from '../run/settings';
@@ -81,12 +82,17 @@ export function checkRunFolder(): Check[] {
 export const rootMentions = (cwd: string, pattern: RegExp): boolean =>
   rootFiles(cwd).some(({ text }) => pattern.test(text));
 
-export function checkIgnoreFiles(cwd: string): Check {
+export function checkConfigFiles(cwd: string): Check {
   try {
-    const [files, rules] = [findIgnoreFiles(cwd), loadIgnoreRules(cwd)];
+    const [files, config] = [findConfigFiles(cwd), loadConfig(cwd)];
+    const lists = RULE_LISTS.filter((list) => config[list].length > 0).map((list) => `${config[list].length} ${list}`);
+    const rules =
+      count(RULE_LISTS.flatMap((list) => config[list]).length, 'rule') +
+      (lists.length > 0 ? ` (${lists.join(', ')})` : '');
+    const people = config.people.length > 0 ? `, and the people ${config.people.join(', ')},` : '';
     return passed(
       '.tfk.yaml',
-      files.length > 0 ? `${count(rules.length, 'rule')} in ${files.join(', ')}` : 'none, and none is needed',
+      files.length > 0 ? `${rules}${people} in ${files.join(', ')}` : 'none, and none is needed',
     );
   } catch (error) {
     return failedWith('.tfk.yaml', error);

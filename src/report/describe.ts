@@ -1,6 +1,8 @@
-import { CATEGORIES, isWarning, type Category, type Finding, type Rule } from '../rewrite/finding';
+import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type Rule } from '../rewrite/finding';
 import type { ObjectRef } from '../rewrite/intent';
 import { toPointer } from '../json/path';
+import type { PathRule } from '../rewrite/rules';
+import { adviceFor, howToAccept } from './advice';
 import { printable, safeSteps, showValue } from './safe-text';
 
 /** A finding that is safe to print or to store. */
@@ -18,6 +20,11 @@ export interface Entry {
   readonly live?: string;
   readonly manager?: string;
   readonly ignoredBy?: string;
+  readonly acceptedBy?: string;
+  readonly takenBy?: string;
+  readonly ruleReason?: string;
+  /** Terraform's. */
+  readonly address?: string;
 }
 
 const REASONS: Record<Rule, string> = {
@@ -39,24 +46,13 @@ const REASONS: Record<Rule, string> = {
   'not-written': 'this edit will not be written, because the path is ignored and another field manager owns it',
   displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager added to it',
   'hand-edit': 'added by hand, and no apply would remove it',
+  taken: 'the apply takes it from its field manager, and gives it the declared value or removes it',
   drift: 'an apply would change it',
   unproven: 'differs, and without a dry run nothing proves that an apply would leave it',
 };
 
-const IGNORE = 'or accept it with an ignore rule in .tfk.yaml';
-const ADVICE: Partial<Record<Rule, string>> = {
-  overridden: `No apply can change that. Declare the value that the cluster keeps, change the webhook or policy that sets it, ${IGNORE}.`,
-  pruned: `No apply can change that. Remove the field, enable the feature that it needs, ${IGNORE}.`,
-  'unknown-field': `Correct its spelling (kubectl explain lists the fields), remove it, ${IGNORE}.`,
-  status: `Remove it from the manifest, ${IGNORE}.`,
-  computed: `To have Terraform restore it, set computed_fields to a list without it (the default has labels and annotations). Otherwise declare the new value, ${IGNORE}.`,
-  'not-removed': `Another field manager owns it, such as the object's creator, or the server restores it. Declare it, remove it with kubectl, ${IGNORE}.`,
-  'not-written': 'To write it, remove the ignore rule and set force_conflicts. Otherwise undo the edit.',
-  displaced: 'To keep the additions, declare them or cover them with an ignore rule in .tfk.yaml.',
-  'hand-edit': `Declare it in the manifest, remove it with kubectl, ${IGNORE}.`,
-};
-
-export function toEntry(cluster: string, finding: Finding): Entry {
+export function toEntry(cluster: string, finding: Finding, accept: readonly PathRule[] = []): Entry {
+  const accepted = isWarning(finding) ? ruleFor(accept, finding) : undefined;
   const { object, rule, manager } = finding;
   return {
     cluster,
@@ -65,12 +61,15 @@ export function toEntry(cluster: string, finding: Finding): Entry {
     rulePath: toPointer(safeSteps(finding)),
     category: CATEGORIES[rule],
     rule,
-    warning: isWarning(finding),
+    warning: isWarning(finding) && !accepted,
     reason: REASONS[rule],
     declared: showValue(finding, finding.declared),
     live: showValue(finding, finding.live),
     manager,
     ignoredBy: finding.ignoredBy?.source,
+    acceptedBy: accepted?.source,
+    takenBy: finding.takenBy?.source,
+    ruleReason: (accepted ?? finding.takenBy ?? finding.ignoredBy)?.reason,
   };
 }
 
@@ -78,8 +77,15 @@ export function nameOf({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
 
-function details({ declared, live, manager, ignoredBy }: Entry): string[] {
-  const labelled = Object.entries({ declared, live, 'field manager': manager, rule: ignoredBy });
+function details({ declared, live, manager, ignoredBy, takenBy, acceptedBy, ruleReason }: Entry): string[] {
+  const labelled = Object.entries({
+    declared,
+    live,
+    'field manager': manager,
+    rule: takenBy ?? ignoredBy,
+    'accepted by': acceptedBy,
+    reason: ruleReason,
+  });
   return labelled.flatMap(([label, value]) => (value === undefined ? [] : [`${label}: ${value}`]));
 }
 
@@ -93,6 +99,8 @@ export function warningText(entry: Entry): { summary: string; detail: string } {
   const values = details(entry).map((line) => `  ${printable(line)}`);
   return {
     summary: printable(`${nameOf(entry.object)} ${entry.rulePath}: ${entry.reason}`),
-    detail: [values.join('\n'), ADVICE[entry.rule]].filter(Boolean).join('\n\n'),
+    detail: [values.join('\n'), adviceFor(entry.rule, entry.manager), howToAccept(entry.object, entry.rulePath)]
+      .filter(Boolean)
+      .join('\n\n'),
   };
 }

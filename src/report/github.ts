@@ -1,28 +1,25 @@
 import { appendFileSync } from 'node:fs';
 import { codeOf } from '../errors';
 import { nameOf, warningText, type Entry } from './describe';
-import { count, say } from './report';
+import { asTag, asText, listed } from './markdown';
+import { count, say, type Results } from './report';
 import { printable } from './safe-text';
 
 /** GitHub drops a summary of over 1 MiB, and shows ten annotations of a kind for a step. */
 const LARGEST_TABLE = 200_000;
 const MOST_ANNOTATIONS = 10;
 
-/** Every character that Markdown or HTML could act on becomes an entity. */
-const asText = (text: string) =>
-  printable(text).replace(/[^\p{L}\p{N} ,]/gu, (character) => `&#${character.codePointAt(0)};`);
-const asCode = (text: string | undefined) => (text === undefined ? '' : `<code>${asText(text)}</code>`);
 const asData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
 
-export function stepSummary(command: string, exitCode: number, entries: readonly Entry[]): string {
+export function stepSummary({ command, exitCode, findings: entries, notes }: Results): string {
   const warnings = entries.filter((entry) => entry.warning);
   const others = entries.filter((entry) => !entry.warning && entry.category !== 'respelling');
   const respellings = entries.length - warnings.length - others.length;
   let size = 0;
   const rows = [...warnings, ...others]
     .map((entry) => {
-      const values = [entry.declared, entry.live].map(asCode);
-      return `| ${[asCode(nameOf(entry.object)), asCode(entry.rulePath), entry.category, asText(entry.reason), ...values].join(' | ')} |`;
+      const values = [entry.declared, entry.live].map(asTag);
+      return `| ${[asTag(nameOf(entry.object)), asTag(entry.rulePath), entry.category, asText(entry.reason), ...values].join(' | ')} |`;
     })
     .filter((row) => (size += Buffer.byteLength(row)) <= LARGEST_TABLE);
   const omitted = warnings.length + others.length - rows.length;
@@ -32,6 +29,7 @@ export function stepSummary(command: string, exitCode: number, entries: readonly
     rows.length > 0 &&
       ['| Object | Path | Finding | Reason | Declared | Live |', '| - | - | - | - | - | - |', ...rows].join('\n'),
     omitted > 0 && `${omitted} more are in the JSON report.`,
+    ...listed({ Notes: notes }),
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -46,12 +44,12 @@ export function annotations(entries: readonly Entry[], level: 'warning' | 'error
   });
 }
 
-export function tellGitHub(command: string, exitCode: number, entries: readonly Entry[], strict: boolean): void {
+export function tellGitHub(results: Results, strict: boolean): void {
   // The runner reads commands from stderr too, and stdout is Terraform's.
-  for (const line of annotations(entries, strict ? 'error' : 'warning')) console.error('%s', line);
+  for (const line of annotations(results.findings, strict ? 'error' : 'warning')) console.error('%s', line);
   const { GITHUB_STEP_SUMMARY: path } = process.env;
   try {
-    if (path) appendFileSync(path, `\n${stepSummary(command, exitCode, entries)}\n`);
+    if (path) appendFileSync(path, `\n${stepSummary(results)}\n`);
   } catch (error) {
     say(`cannot write the step summary ${path} (${codeOf(error)}).`);
   }

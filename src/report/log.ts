@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Finding } from '../rewrite/finding';
+import type { PathRule } from '../rewrite/rules';
 import { explainLine, toEntry } from './describe';
 import { say, type Reporter } from './report';
 
@@ -7,7 +8,10 @@ import { say, type Reporter } from './report';
 export class Log implements Reporter {
   private readonly recent = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
 
-  constructor(private readonly json: boolean) {}
+  constructor(
+    private readonly json: boolean,
+    private readonly accept: readonly PathRule[] = [],
+  ) {}
 
   notice(message: string): void {
     if (this.recent.has(message)) return;
@@ -20,7 +24,7 @@ export class Log implements Reporter {
   }
 
   findings(cluster: string, findings: readonly Finding[]): void {
-    for (const entry of findings.map((finding) => toEntry(cluster, finding))) {
+    for (const entry of findings.map((finding) => toEntry(cluster, finding, this.accept))) {
       this.write(explainLine(entry), { type: 'finding', ...entry });
     }
   }

@@ -1,4 +1,5 @@
 import type { ObjectRef } from '../rewrite/intent';
+import type { Aliases } from '../rewrite/rules';
 
 /** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
 export interface Note {
@@ -9,4 +10,10 @@ export interface Note {
   readonly detail: string;
   readonly cluster?: string;
   readonly object?: ObjectRef;
+  /** What an `accept` rule must cover. By default the whole object. */
+  readonly aliases?: Aliases;
+  readonly acceptedBy?: string;
+  readonly ruleReason?: string;
+  /** Terraform's. */
+  readonly address?: string;
 }

@@ -1,6 +1,7 @@
 import { toPointer } from '../json/path';
 import type { Finding } from '../rewrite/finding';
-import type { IgnoreRule } from '../rewrite/ignore';
+import { combined, RULE_LISTS, type Config } from '../config/config';
+import { ruleAt, type PathRule } from '../rewrite/rules';
 import type { ObjectRef } from '../rewrite/intent';
 import { explainLine, toEntry, type Entry } from './describe';
 import type { Note } from './note';
@@ -19,6 +20,14 @@ export interface Reporter {
   unchecked(text: string): void;
 }
 
+/** What a run hands to reports and summaries. */
+export interface Results {
+  readonly command: string;
+  readonly exitCode: number;
+  readonly findings: readonly Entry[];
+  readonly notes: readonly Note[];
+}
+
 /** The findings of one run. */
 export class Report implements Reporter {
   private readonly byObject = new Map<string, Map<string, Entry>>();
@@ -30,6 +39,7 @@ export class Report implements Reporter {
   constructor(
     private readonly explain: boolean,
     private readonly print: (text: string) => void = say,
+    private readonly config: Config = combined([]),
   ) {}
 
   get entries(): Entry[] {
@@ -51,17 +61,24 @@ export class Report implements Reporter {
   }
 
   /** Returns it, unless the user has been given it before. */
-  note(note: Note | undefined): Note[] {
-    if (!note) return [];
+  note(given: Note | undefined): Note[] {
+    if (!given) return [];
+    const { aliases = [], ...note } = given;
     const key = `${note.cluster} ${note.summary}`;
-    this.noted.set(key, note);
-    return this.isNew(`note ${key}`) ? [note] : [];
+    // With one nameless step, `/**` covers the whole object too.
+    const rule =
+      note.warning && note.object && ruleAt(this.config.accept, note.object, aliases.length > 0 ? aliases : [['']]);
+    this.noted.set(key, rule ? { ...note, warning: false, acceptedBy: rule.source, ruleReason: rule.reason } : note);
+    if (!this.isNew(`note ${key}`)) return [];
+    if (rule && this.explain) this.print(`${note.summary} (accepted by: ${rule.source})`);
+    return rule ? [] : [note];
   }
 
   /** Returns the warnings that the user has not been given yet. */
-  record(cluster: string, findings: readonly Finding[]): Entry[] {
+  record(cluster: string, findings: readonly Finding[], accepted: readonly PathRule[] = []): Entry[] {
+    const accept = [...this.config.accept, ...accepted];
     return findings.flatMap((finding) => {
-      const entry = toEntry(cluster, finding);
+      const entry = toEntry(cluster, finding, accept);
       const key = keyOf(cluster, entry.object);
       const entries = this.byObject.get(key) ?? new Map<string, Entry>();
       this.byObject.set(key, entries.set(`${entry.rule} ${entry.rulePath}`, entry));
@@ -75,23 +92,18 @@ export class Report implements Reporter {
   /** Takes back warnings that this run is curing, so that `--strict` does not fail the run with the fix. */
   retract(cluster: string, object: ObjectRef, cured: (warning: { rule: string }) => boolean): void {
     const entries = this.byObject.get(keyOf(cluster, object));
-    for (const [key, entry] of entries ?? []) if (entry.warning && cured(entry)) entries?.delete(key);
+    for (const [key, entry] of entries ?? []) if (warned(entry) && cured(entry)) entries?.delete(key);
     for (const [key, note] of this.noted) {
       const same = note.object && keyOf(note.cluster ?? '', note.object) === keyOf(cluster, object);
-      if (same && note.warning && cured(note)) this.noted.delete(key);
+      if (same && warned(note) && cured(note)) this.noted.delete(key);
     }
   }
 
   /** The last lines of a run. */
-  close(rules: readonly IgnoreRule[]): void {
+  close(): void {
     const { entries } = this;
     const additions = entries.filter((entry) => entry.category === 'addition');
-    if (this.explain) {
-      const matched = new Set(entries.map((entry) => entry.ignoredBy));
-      const unmatched = rules.filter((rule) => !matched.has(rule.source));
-      for (const rule of unmatched)
-        this.print(`the ignore rule at ${rule.source} (${toPointer(rule.path)}) matched nothing`);
-    }
+    if (this.explain) this.tellUnusedRules();
     if (additions.length === 0) return;
     const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;
     const hint = this.explain ? '' : ' Run tfk --explain plan to list them.';
@@ -100,10 +112,21 @@ export class Report implements Reporter {
     );
   }
 
+  private tellUnusedRules(): void {
+    const ofEntries = this.entries.flatMap(({ ignoredBy, acceptedBy, takenBy }) => [ignoredBy, acceptedBy, takenBy]);
+    const used = new Set([...ofEntries, ...this.notes.map(({ acceptedBy }) => acceptedBy)]);
+    for (const list of RULE_LISTS) {
+      for (const { source, path } of this.config[list].filter((rule) => !used.has(rule.source)))
+        this.print(`the ${list} rule at ${source}${path.length > 0 ? ` (${toPointer(path)})` : ''} matched nothing`);
+    }
+  }
+
   private isNew(text: string): boolean {
     return this.told.size < this.told.add(text).size;
   }
 }
+
+const warned = ({ warning, acceptedBy }: Entry | Note) => warning || acceptedBy !== undefined;
 
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
 

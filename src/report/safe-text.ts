@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from '../rewrite/ignore';
+import { LAST_APPLIED } from '../rewrite/built-in';
 import type { Finding } from '../rewrite/finding';
 import { isSecret, refOf, type ObjectRef } from '../rewrite/intent';
 import { toBase64 } from '../rewrite/secret';

@@ -1,4 +1,6 @@
 import { align, alignExactly, itemAt, orderOf, unaligned } from './align';
+import { STANDARD_ADDITIONS } from './built-in';
+import { ruleAt } from './rules';
 import { covers, isFilledIn } from './covers';
 import { findingAt, type Finding, type Rule } from './finding';
 import { refOf, type Intent, type ObjectRef } from './intent';
@@ -189,8 +191,9 @@ export class Comparison {
     if (ignoredBy(place)) return this.noteIgnored(place, undefined, live);
     if (this.underComputed) return this.unplanned(live, sides, place);
     if (!sides.filledIn && !this.wouldStay(sides)) return this.drift(place, undefined, live);
-    if (!this.noteStrays(live, sides, place, true)) this.note('server-addition', place, undefined, live);
-    return undefined;
+    if (this.noteStrays(live, sides, place, true) || ruleAt(STANDARD_ADDITIONS, this.subject, place.aliases))
+      return undefined;
+    return this.note('server-addition', place, undefined, live);
   }
 
   /** An undeclared value for which the provider plans nothing, even if an apply would remove it. */

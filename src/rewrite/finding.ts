@@ -1,5 +1,5 @@
-import type { IgnoreRule } from './ignore';
-import type { ObjectRef } from './intent';
+import { ruleAt, type Aliases, type PathRule } from './rules';
+import { isSecret, type ObjectRef } from './intent';
 import type { Maybe } from '../json/value';
 import { toPointer, type Path } from '../json/path';
 import { ignoredBy, type Place } from './place';
@@ -25,6 +25,7 @@ export const CATEGORIES = {
   'hand-edit': 'hand-edit',
   drift: 'drift',
   unproven: 'drift',
+  taken: 'drift',
 } as const;
 
 export type Rule = keyof typeof CATEGORIES;
@@ -36,19 +37,21 @@ export interface Finding {
   readonly path: Path;
   /** The path as a rule would spell it, where that differs: each list item by its name or its key. */
   readonly steps?: readonly string[];
+  readonly aliases?: Aliases;
   readonly rule: Rule;
   readonly declared?: Maybe;
   readonly live?: Maybe;
   /** The field manager that owns the live value, unless it is Terraform. */
   readonly manager?: string;
-  readonly ignoredBy?: IgnoreRule;
+  readonly ignoredBy?: PathRule;
+  readonly takenBy?: PathRule;
 }
 
 export function findingAt(object: ObjectRef, place: Place, rule: Rule, declared?: Maybe, live?: Maybe): Finding {
-  const { path, steps, owners } = place;
+  const { path, steps, aliases, owners } = place;
   const named = { 'hand-edit': owners.person, 'not-removed': owners.former?.manager ?? owners.coOwner };
   const manager = rule === 'hand-edit' || rule === 'not-removed' ? named[rule] : owners.other;
-  return { object, path, steps, rule, declared, live, manager, ignoredBy: ignoredBy(place) };
+  return { object, path, steps, aliases, rule, declared, live, manager, ignoredBy: ignoredBy(place) };
 }
 
 export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.rule] === 'drift';
@@ -58,3 +61,13 @@ export const isWarning = ({ rule }: Finding): boolean => ['override', 'hand-edit
 
 /** The path as a rule would spell it. */
 export const rulePathOf = ({ steps, path }: Finding): string => toPointer(steps ?? path);
+
+/** The first of these rules that covers a finding. A Secret's key goes by either of its maps. */
+export function ruleFor(
+  rules: readonly PathRule[],
+  { object, path, aliases }: Pick<Finding, 'object' | 'path' | 'aliases'>,
+): PathRule | undefined {
+  const names = aliases ?? path.map((step) => [String(step)]);
+  const maps = ['data', 'stringData'];
+  return ruleAt(rules, object, isSecret(object) && maps.includes(String(path[0])) ? names.with(0, maps) : names);
+}

@@ -1,4 +1,4 @@
-import type { IgnoreRule } from './ignore';
+import type { PathRule } from './rules';
 import { field, textOf, type JsonObject, type Maybe } from '../json/value';
 import type { Shape } from './shape';
 
@@ -25,7 +25,9 @@ export interface Intent {
   /** It is on, and was not at the last apply. */
   readonly newlyForced?: boolean;
   readonly computedFields: readonly string[];
-  readonly ignore: readonly IgnoreRule[];
+  readonly ignore: readonly PathRule[];
+  /** Patterns of more field managers whose edits are a person's. */
+  readonly people?: readonly string[];
   /** What is shown may reach a data source or a computed field, and from there be written elsewhere. */
   readonly mayBeCopied?: boolean;
   /** No plan follows the refresh, so outputs are computed from what is shown. */

@@ -1,5 +1,6 @@
 import { nameOfItem } from './align';
-import { field, isObject, textOf, type Json, type Maybe } from '../json/value';
+import type { Path } from '../json/path';
+import { field, isAbsent, isObject, itemsOf, textOf, type Json, type Maybe } from '../json/value';
 import { fieldShape, itemShape, type Shape } from './shape';
 
 /** `port=53,protocol=UDP` for an item with keys, and its own text for an item of a set. */
@@ -26,4 +27,15 @@ export function lastingStep(steps: readonly string[], siblings: readonly Json[],
       counts.set(step, (counts.get(step) ?? 0) + 1);
   }
   return steps.find((step) => !/^\d+$/.test(step) && (counts.get(step) ?? 0) <= 1) ?? steps.at(-1) ?? '';
+}
+
+/** The path to which these steps lead in a value, if they lead anywhere. */
+export function follow([step, ...rest]: readonly string[], value: Maybe, shape: Shape): Path | undefined {
+  if (step === undefined) return isAbsent(value) ? undefined : [];
+  const index = itemsOf(value).findIndex((item, at) => stepsTo(at, item, shape).includes(step));
+  const below =
+    index >= 0
+      ? follow(rest, itemsOf(value)[index], itemShape(shape))
+      : follow(rest, field(value, step), fieldShape(shape, step));
+  return below && [index >= 0 ? index : step, ...below];
 }

@@ -1,6 +1,8 @@
 import { identify } from './align';
 import { field, fieldsOf, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { valueAt } from '../json/path';
+import { PEOPLE } from './built-in';
+import { matchesAny } from './rules';
 import type { Shape } from './shape';
 
 /** One entry of `managedFields`, narrowed to what it owns at and below one path. */
@@ -18,16 +20,17 @@ export interface Claim {
 export class Owners {
   private items?: Map<string, Claim[]>;
 
-  private constructor(private readonly claims: readonly Claim[]) {}
+  private constructor(readonly claims: readonly Claim[]) {}
 
-  static of(live: Maybe, terraformManager: string): Owners {
+  static of(live: Maybe, terraformManager: string, people: readonly string[] = []): Owners {
     const metadata = field(live, 'metadata');
     const claims = itemsOf(field(metadata, 'managedFields')).map((entry): Claim => {
       const manager = textOf(field(entry, 'manager'));
       const applies = field(entry, 'operation') === 'Apply';
       const ours = manager === terraformManager && applies;
       const indirect = Boolean(field(entry, 'subresource'));
-      const role = indirect ? 'other' : ours ? 'terraform' : roleOfOther(manager, entry, metadata);
+      const byHand = (PEOPLE.test(manager) || matchesAny(people, manager)) && !isCreator(manager, entry, metadata);
+      const role = indirect ? 'other' : ours ? 'terraform' : byHand ? 'person' : 'other';
       return { manager, role, applies, indirect, fields: field(entry, 'fieldsV1') ?? {} };
     });
     return new Owners(claims);
@@ -106,12 +109,10 @@ export class Owners {
 const isStranger = ({ role, indirect }: Claim) => role === 'other' && !indirect;
 const wroteIt = ({ fields }: Claim) => fieldsOf(fields).length === 0 || field(fields, '.') !== undefined;
 
-function roleOfOther(manager: string, entry: Json, metadata: Maybe): Claim['role'] {
-  // Restarting, like scaling, is an operation and not an edit.
-  if (!/^kubectl(?!-rollout)/.test(manager)) return 'other';
-  // Whoever created an object owns every default in it. After an import, those are nobody's edits.
+/** Whoever created an object owns every default in it. After an import, those are nobody's edits. */
+function isCreator(manager: string, entry: Json, metadata: Maybe): boolean {
   const age = Date.parse(textOf(field(entry, 'time'))) - Date.parse(textOf(field(metadata, 'creationTimestamp')));
-  return /-(create|run|expose)$/.test(manager) || (manager.endsWith('-apply') && age <= 1000) ? 'other' : 'person';
+  return /-(create|run|expose)$/.test(manager) || (manager.endsWith('-apply') && age <= 1000);
 }
 
 export const uidOf = (object: JsonObject): string => textOf(valueAt(object, ['metadata', 'uid']));

@@ -1,4 +1,4 @@
-import { advance, type IgnoreRule, type RuleCursor } from './ignore';
+import { advance, type Aliases, type PathRule, type RuleCursor } from './rules';
 import { lastingStep, stepsTo } from './item-name';
 import { isObject, mapFields, type Json, type Maybe } from '../json/value';
 import type { Owners } from './owners';
@@ -10,6 +10,7 @@ export interface Place {
   readonly path: Path;
   /** The same path, with each list item by its name or its key. */
   readonly steps: readonly string[];
+  readonly aliases: Aliases;
   readonly shape: Shape;
   /** Inside an atomic value, the owners of that value. */
   readonly owners: Owners;
@@ -44,6 +45,7 @@ function enter(
   return {
     path: [...from.path, step],
     steps: [...from.steps, name],
+    aliases: [...from.aliases, names],
     shape: at.shape,
     owners: at.owners,
     inAtomic: at.inAtomic,
@@ -52,7 +54,7 @@ function enter(
   };
 }
 
-export const ignoredBy = (place: Place): IgnoreRule | undefined =>
+export const ignoredBy = (place: Place): PathRule | undefined =>
   place.rules.find(({ steps }) => steps.length === 0)?.rule;
 
 export const isComputed = (place: Place): boolean => place.computed.some((path) => path.length === 0);

@@ -1,5 +1,5 @@
 import type { Finding } from './finding';
-import type { RuleCursor } from './ignore';
+import type { RuleCursor } from './rules';
 import type { Intent } from './intent';
 import {
   field,

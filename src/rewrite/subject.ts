@@ -1,6 +1,7 @@
 import { computedPaths } from './computed';
 import { formerOwners } from './former-owners';
-import { cursorsFor } from './ignore';
+import { alwaysIgnored } from './built-in';
+import { cursorsFor } from './rules';
 import { isSecret, refOf, type Intent } from './intent';
 import { mapFields, withField, type JsonObject, type Maybe } from '../json/value';
 import { Owners } from './owners';
@@ -29,12 +30,12 @@ export function withBookkeeping(content: JsonObject, live: JsonObject): JsonObje
 
 export function rootPlace(intent: Intent, live: Maybe): Place {
   const { declared, shape } = intent;
-  const owners = Owners.of(live, intent.fieldManager);
-  const root = { path: [], steps: [], shape, owners, inAtomic: false, rules: [], computed: [] };
+  const owners = Owners.of(live, intent.fieldManager, intent.people);
+  const root = { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
   return {
     ...root,
     owners: owners.withFormer(formerOwners(declared, live, root)),
-    rules: cursorsFor(refOf(declared), declared, intent.ignore),
+    rules: cursorsFor(refOf(declared), [...intent.ignore, ...alwaysIgnored(declared)]),
     computed: computedPaths(intent.computedFields, shape, declared, live),
   };
 }

@@ -1,10 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadIgnoreRules } from '../config/ignore-file';
+import { loadConfig } from '../config/files';
 import { tellGitHub } from '../report/github';
-import { clearReport, writeReport } from '../report/json-report';
+import { combined, takingFrom } from '../config/config';
+import { clearOutputs, writeOutputs } from '../report/output-files';
+import { withAddresses } from './addresses';
 import { count, Report, say } from '../report/report';
-import { savesPlan, type Invocation } from '../terraform/invocation';
+import { appliesSavedPlan, savesPlan, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { contextFor } from './context';
@@ -17,9 +19,10 @@ const succeeded = (code: number) => code === 0 || code === 2;
 
 /** A command that makes providers talk to clusters. */
 export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
-  if (settings.report) clearReport(settings.report);
-  const ignore = loadIgnoreRules(invocation.cwd);
-  const report = new Report(settings.explain);
+  clearOutputs(settings);
+  const config = combined([loadConfig(invocation.cwd), takingFrom(settings['take-from'])]);
+  const report = new Report(settings.explain, say, config);
+  for (const text of caveatsOf(invocation, settings)) say(text);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
 
@@ -29,7 +32,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const interrupt = new AbortController();
     const run = contextFor(invocation, settings, {
       report,
-      ignore,
+      config,
       givesStandIns: savesPlan(invocation) && !suspects,
       isLast: veto !== undefined,
       interrupted: interrupt.signal,
@@ -57,7 +60,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   };
 
   let code = await pass(settings.replan ? undefined : 'of --no-replan');
-  report.close(ignore);
+  report.close();
   const warnings = [...report.entries, ...report.notes].filter((each) => each.warning);
   if (settings.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
     const cause =
@@ -67,7 +70,19 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     say(`--strict: this run fails because ${cause}. Terraform itself has finished.`);
     code = 1;
   }
-  if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(invocation.subcommand, code, report.entries, settings.strict);
-  if (settings.report) writeReport(settings.report, invocation.subcommand, code, report);
+  const results = { command: invocation.subcommand, exitCode: code, findings: report.entries, notes: report.notes };
+  if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(results, settings.strict);
+  if (settings.report || settings.summary) writeOutputs(settings, await withAddresses(results, program, invocation));
   return code;
+}
+
+/** Where a flag does less than the user may think. */
+function caveatsOf(invocation: Invocation, { strict, 'take-from': takeFrom }: Settings): string[] {
+  const saved = appliesSavedPlan(invocation);
+  const unrefreshed = /^(0|f|false)$/i.test(invocation.flags.get('refresh') ?? '');
+  return [
+    saved && strict && '--strict judges only what this saved plan writes. To judge the rest, give it to the plan.',
+    saved && takeFrom && '--take-from adds nothing to a saved plan, which takes the fields that it showed.',
+    !saved && unrefreshed && takeFrom && '--take-from finds no field without a refresh. Leave out -refresh=false.',
+  ].filter((text) => typeof text === 'string');
 }

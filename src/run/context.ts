@@ -3,12 +3,12 @@ import { MissingKinds } from '../bridge/manifest/missing-kind';
 import type { RunContext } from '../bridge/run-context';
 import { StalePlanClues } from '../bridge/stale-plan';
 import { Patience } from '../proxy/patience';
-import { appliesSavedPlan, refreshesOnly, savesPlan, type Invocation } from '../terraform/invocation';
+import { appliesSavedPlan, plansUpdates, refreshesOnly, savesPlan, type Invocation } from '../terraform/invocation';
 import type { Settings } from './settings';
 
 const PARALLELISM = 10;
 
-interface Pass extends Pick<RunContext, 'report' | 'ignore' | 'givesStandIns'> {
+interface Pass extends Pick<RunContext, 'report' | 'config' | 'givesStandIns'> {
   readonly isLast: boolean;
   readonly interrupted: AbortSignal;
 }
@@ -37,6 +37,7 @@ export function contextFor(
     patience,
     missingKinds: new MissingKinds(),
     earlierPlans: new EarlierPlans(),
+    mayTake: plansUpdates(invocation),
     refreshOnly: refreshesOnly(invocation),
     appliesSavedPlan: saved,
     planned: new Set(),

@@ -6,6 +6,8 @@ export interface Settings {
   readonly explain: boolean;
   readonly strict: boolean;
   readonly report?: string;
+  readonly summary?: string;
+  readonly 'take-from'?: string;
   readonly kubeconfig: boolean;
   readonly replan: boolean;
   readonly speedups: boolean;

@@ -6,7 +6,7 @@ import { apply, readBeforeWrite } from '../reconcile/apply';
 import { refresh } from '../reconcile/refresh';
 import { locate, unlessItThrows, type Outcome, type Target } from '../reconcile/target';
 import type { Log } from '../report/log';
-import type { IgnoreRule } from '../rewrite/ignore';
+import type { Config } from '../config/config';
 import { refOf, type Intent, type ObjectRef } from '../rewrite/intent';
 import type { JsonObject } from '../json/value';
 import { conformToWrite, learnIntent } from './learn';
@@ -29,7 +29,7 @@ export class LearningRoute implements Route {
   constructor(
     private readonly upstream: Cluster,
     private readonly memory: Memory,
-    private readonly ignore: readonly IgnoreRule[],
+    private readonly config: Config,
     private readonly log: Log,
   ) {}
 
@@ -111,6 +111,7 @@ export class LearningRoute implements Route {
 
   /** `computed_fields` is not to be seen from here. Assuming none is right whatever it is. */
   private intent(declared: JsonObject, shape: Shape, manager: Pick<Intent, 'fieldManager' | 'force'>): Intent {
-    return { shape, declared, ...manager, computedFields: [], mayBeCopied: true, ignore: this.ignore };
+    const { ignore, people } = this.config;
+    return { shape, declared, ...manager, computedFields: [], mayBeCopied: true, ignore, people };
   }
 }

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { LAST_APPLIED } from '../rewrite/ignore';
+import { LAST_APPLIED } from '../rewrite/built-in';
 import { isSecret, refOf } from '../rewrite/intent';
 import { field, mapFields, textOf, withField, type JsonObject } from '../json/value';
 import { valueAt } from '../json/path';

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { quote } from 'shlex';
 import { chosenCluster, chosenPaths } from '../cluster/chosen';
 import { Cluster } from '../cluster/cluster';
-import { loadIgnoreRules } from '../config/ignore-file';
+import { loadConfig } from '../config/files';
 import { codeOf } from '../errors';
 import { Proxy } from '../proxy/server';
 import { holdingTokenSecrets } from '../proxy/token-secrets';
@@ -34,11 +34,11 @@ export async function serveProxy(options: ProxyOptions, settings: Settings, cwd:
   checkKubeconfigOut(out, chosenPaths(options.kubeconfig, env));
   const { connection, context, namespace } = chosenCluster(options.kubeconfig, options.context, env);
   if (!connection) throw new Error('no kubeconfig names a cluster. Give --kubeconfig FILE and --context NAME.');
-  const ignore = loadIgnoreRules(cwd);
+  const config = loadConfig(cwd);
   const folder = resolve(options['state-dir'] ?? defaultStateFolder(connection.server));
   claimFormat(folder);
 
-  const log = new Log(options.json);
+  const log = new Log(options.json, config.accept);
   const stopping = new AbortController();
   const stopped = new Promise((done) => ['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.on(signal, done)));
   const cluster = new Cluster(connection, clusterOptions(settings, cwd));
@@ -50,7 +50,7 @@ export async function serveProxy(options: ProxyOptions, settings: Settings, cwd:
     const memory = new Memory(folder, connection.server, log);
     await memory.check();
     const hold = { seconds: settings['token-wait'], reporter: log, interrupted: stopping.signal };
-    const endpoint = proxy.open(holdingTokenSecrets(new LearningRoute(cluster, memory, ignore, log), hold));
+    const endpoint = proxy.open(holdingTokenSecrets(new LearningRoute(cluster, memory, config, log), hold));
     writeKubeconfigOut(out, endpoint, context || 'default', namespace);
     console.log('%s', `export KUBE_CONFIG_PATH=${quote(out)}\nexport KUBECONFIG=${quote(out)}`);
     log.notice(`listening on ${proxy.url} for ${connection.server}, with its state in ${folder}`);

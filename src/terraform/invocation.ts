@@ -56,6 +56,22 @@ export const appliesSavedPlan = ({ subcommand, operands }: Invocation): boolean 
 export const savesPlan = ({ subcommand, flags }: Invocation): boolean =>
   subcommand === 'plan' && Boolean(flags.get('out'));
 
+const isOn = (value = '') => /^(1|t|true)$/i.test(value);
+
 /** No plan of a resource follows its refresh. */
 export const refreshesOnly = ({ subcommand, flags }: Invocation): boolean =>
-  subcommand === 'refresh' || /^(1|t|true)$/i.test(flags.get('refresh-only') ?? '');
+  subcommand === 'refresh' || isOn(flags.get('refresh-only'));
+
+/** Each refreshed resource is compared with a configuration that the user wrote. */
+export const plansUpdates = ({ subcommand, flags }: Invocation): boolean =>
+  ['plan', 'apply', 'test'].includes(subcommand) &&
+  !['refresh-only', 'destroy'].some((name) => isOn(flags.get(name))) &&
+  !flags.has('generate-config-out');
+
+/** The file of the plan that this command saves or applies. */
+export const planFileOf = (invocation: Invocation): string | undefined =>
+  savesPlan(invocation)
+    ? invocation.flags.get('out')
+    : appliesSavedPlan(invocation)
+      ? invocation.operands[0]
+      : undefined;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { help } from '../../cmd/help';
-import { parseIgnoreFile } from '../../src/config/ignore-file';
+import { parseConfig } from '../../src/config/parse';
 import { ROOT } from '../support/process';
 import { test } from '../support/test';
 
@@ -20,6 +20,8 @@ test('the reference lists the commands of --help', () => {
   assert.equal(all(reference, /^\| `tfk \[flags\] (\S+?)[` ]/gm), all(help(), /^ {2}tfk \[flags\] (\S+)/gm));
 });
 
-test("the reference's .tfk.yaml is valid", () => {
-  assert.is(parseIgnoreFile(all(reference, /```yaml\n([^`]*)```/g)[0], 'reference').length, 2);
+test('each .tfk.yaml in the manual is valid', () => {
+  const pages = ['rules', 'recipes'].map((name) => readFileSync(join(ROOT, 'docs', `${name}.md`), 'utf8'));
+  const examples = all(pages.join(''), /```yaml\n([^`]*)```/g).map((text) => parseConfig(text, 'manual'));
+  assert.ok(examples.length > 2 && examples.every(({ ignore, accept }) => ignore.length + accept.length > 0));
 });

@@ -40,7 +40,8 @@ for (const program of ['terraform', 'tofu']) {
     });
     ws.write('out.tf', 'output "mode" { value = kubernetes_manifest.main.object.spec.mode }');
     await ws.expect(1, ws.tfk(['--no-open-plan', 'plan']));
-    assert.not.match((await ws.pending('-out=saved')).text, 'Warning');
+    const { text } = await ws.pending('-out=saved');
+    assert.not.match(text, 'Warning:');
     assert.match((await ws.apply('saved')).text, 'mode = "auto"');
     assert.is((await ws.get(`things.${group}/eager`)).metadata.managedFields[0].manager, 'release');
     await ws.settled();
@@ -163,7 +164,7 @@ test('a user who may not list definitions can use a custom kind', async () => {
     await ws.apply();
     await ws.settled();
   }
-  await ws.patch('widget/main', { spec: { size: 9 } });
+  await ws.patch(`widgets.${groupOf(ws)}/main`, { spec: { size: 9 } });
   assert.equal(await ws.changes(), ['main']);
 });
 

@@ -1,5 +1,7 @@
 import * as assert from 'uvu/assert';
 import { explainLine, toEntry, warningText } from '../../src/report/describe';
+import { parseConfig } from '../../src/config/parse';
+import { warningsSummary } from '../../src/report/markdown';
 import { Report } from '../../src/report/report';
 import { printable, redacted } from '../../src/report/safe-text';
 import type { Finding } from '../../src/rewrite/finding';
@@ -58,4 +60,28 @@ test("a server's message loses a Secret's values in each spelling, and keeps its
   };
   const message = `bad value first, ${btoa('first')}, "se\\"cond", ${btoa('se"cond')}, a, []byte{0x61}`;
   assert.is(redacted(message, secret).replaceAll('(withheld)', '*'), 'bad value *, *, "*", *, *, *');
+});
+
+test('the rule that a warning ends with silences it and no other, whatever the path holds', () => {
+  for (const key of ['mode', 'a/b~c', 'x: {y}, #z', 'line\nbreak', 'null']) {
+    const [one, other] = [finding({ path: ['data', key] }), finding({ path: ['data', 'other'] })];
+    const pasted = warningText(toEntry('c', one)).detail.split('\n\n').at(-1)!;
+    const report = new Report(false, assert.unreachable, parseConfig(pasted, 'f'));
+    assert.equal(
+      report.record('c', [one, other]).map(({ path }) => path),
+      ['/data/other'],
+      pasted,
+    );
+  }
+});
+
+test("a rule's reason, a name and a value stay text in the summary", () => {
+  const hostile = '<img src=x> [a](b) `c` @team\n# d';
+  const entry = toEntry('c', finding({ live: hostile.split('\n')[0], path: ['data', hostile] }), [
+    { path: [], source: 'f:1', reason: hostile },
+  ]);
+  const findings = [{ ...entry, address: 'kubernetes_manifest.a["b"]' }];
+  const summary = warningsSummary({ command: 'plan', exitCode: 0, findings, notes: [] });
+  assert.match(summary, '`kubernetes_manifest.a["b"]`');
+  assert.not.match(summary, /<img|\]\(|`c`|@team|\n# d/);
 });

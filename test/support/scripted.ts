@@ -1,4 +1,5 @@
 import { jsonReply, statusReply } from '../../src/cluster/api';
+import { combined } from '../../src/config/config';
 import { OwnAnswers } from '../../src/bridge/manifest/answers';
 import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
 import { providerRoute } from '../../src/proxy/provider-route';
@@ -27,7 +28,7 @@ export function scriptedTarget(...answers: (object | number)[]) {
 export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, more = {}): any {
   const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
   const settings: any = { speedups: true, 'open-plan': true, 'ready-wait': 1 };
-  const pass: any = { report: target.reporter, ignore: [], interrupted: new AbortController().signal };
+  const pass: any = { report: target.reporter, config: combined([]), interrupted: new AbortController().signal };
   const run = contextFor(parseInvocation(['apply'], {}), settings, pass);
   const route = providerRoute(clusters, interceptions, run);
   return {

@@ -2,7 +2,9 @@ import { messageOf } from '../../errors';
 import { equal, isObject, type Json } from '../../json/value';
 import { infer, type Value } from '../../plugin/cty';
 import { fillUnknowns } from '../../plugin/cty-edit';
-import { error, warning, withDiagnostics } from '../../plugin/diagnostics';
+import { rivalsIn, type Reply } from '../../cluster/api';
+import { afterConflict } from '../../report/refusal';
+import { error, isError, warning, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn, unlessItThrows } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
@@ -81,7 +83,7 @@ function finish(response: Response<'apply'>, write: ManifestWrite): Response<'ap
   if (!isObject(actual)) {
     // Only a summary reaches Terraform's log, from which tfk learns whether a second pass would help.
     const diagnostics = response.diagnostics.map((each) =>
-      each.detail.includes(GAVE_WAY) ? gaveWay(each.detail) : each,
+      each.detail.includes(GAVE_WAY) ? gaveWay(each.detail) : withCure(each, outcome?.reply),
     );
     return { ...response, diagnostics };
   }
@@ -89,9 +91,14 @@ function finish(response: Response<'apply'>, write: ManifestWrite): Response<'ap
   const unknown = target.shape.custom ? unknownFields(planned, target.shape, block) : undefined;
   const stands = (rule: string) => rule === 'status' || (rule === 'unknown-field' && !unknown);
   if (outcome?.view) block.report.retract(target.cluster.connection.server, target.object, ({ rule }) => !stands(rule));
-  const warnings = recordFindings(block, [...(outcome?.view?.findings ?? []), ...(unknown ?? [])]);
+  const warnings = recordFindings(block, [...(outcome?.view?.findings ?? []), ...(unknown ?? [])], planned.accepted);
   const typed = () => (result && equal(result.content, actual) ? result.object : typedObject(target.shape, actual));
   return withDiagnostics(conformed({ ...response, identity }, planned, actual, typed), warnings);
+}
+
+function withCure(diagnostic: Diagnostic, reply: Reply | undefined): Diagnostic {
+  if (!reply || !isError(diagnostic) || rivalsIn(reply).length === 0) return diagnostic;
+  return { ...diagnostic, detail: `${diagnostic.detail}\n\ntfk: ${afterConflict(reply)}` };
 }
 
 /** The reads of a wait block saw the truth, so their result is still to be aligned with the manifest. */

@@ -7,6 +7,7 @@ import type { Shape } from '../../rewrite/shape';
 import { forecasts } from '../../rewrite/unknowns';
 import type { RunContext } from '../run-context';
 import type { ManifestResource } from './resource';
+import { changedByTaking } from './taking';
 
 // Corrections to the provider's plan of an update.
 
@@ -36,7 +37,8 @@ export function mended(
     newlyForced: planned.fieldManager.force && !prior.fieldManager.force && !run.appliesSavedPlan,
   };
   // For a declared value that is not known yet, the provider plans the prior one.
-  const unknown = [...pending, ...maskedPaths(planned.content)].map((path) => ({ path }));
+  const taken = shape ? changedByTaking(prior, planned, shape) : [];
+  const unknown = [...pending, ...maskedPaths(planned.content), ...taken].map((path) => ({ path }));
   return {
     type: object.type,
     raw: withForecasts(object, [...unknown, ...(shape ? forecasts({ ...update, shape }) : [])]),

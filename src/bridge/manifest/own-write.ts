@@ -94,9 +94,5 @@ function refusalOf(reply: Reply, { ref, manifest }: ManifestResource): Diagnosti
   const id = `"${ref.namespace}/${ref.name}"`;
   if (!message) return error(`PATCH for resource ${id} failed to apply`, describeStatus(reply));
   if (reply.status !== 409) return error('API response status: Failure', message);
-  const next = 'To take the field, set force_conflicts in the field_manager block.';
-  return error(
-    `There was a field manager conflict when trying to apply the manifest for ${id}`,
-    `${message}\n\n${next}`,
-  );
+  return error(`There was a field manager conflict when trying to apply the manifest for ${id}`, message);
 }

@@ -6,6 +6,7 @@ import { conflictNote } from '../../report/refusal';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { toPointer } from '../../json/path';
 import type { RoutedBlock } from '../block';
+import { markedIn } from './taking';
 import { namesAnObject } from './replacement';
 import type { ManifestResource } from './resource';
 
@@ -34,6 +35,7 @@ export async function warningsOfPlan(
     live,
     refreshed,
     complete: pending.length === 0,
+    wanted: markedIn(prior),
   });
   // A value that is not known yet looks as if it had left the manifest.
   const findings = warnings.filter(({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)));

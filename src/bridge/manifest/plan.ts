@@ -58,5 +58,8 @@ async function warningsFor(response: Response<'plan'>, planning: Planning): Prom
   const object = isOpen(planned) || (shape.custom && !settled) ? undefined : planned.content;
   const dropped = mayBeAdded && !settled ? [] : unknownFields(proposed, shape, block, object);
   const status = unsentStatus(proposed.intent(FREE, block), field(proposed.written, 'status'));
-  return [...recordNote(block, note), ...recordFindings(block, [...findings, ...dropped, ...status])];
+  return [
+    ...recordNote(block, note),
+    ...recordFindings(block, [...findings, ...dropped, ...status], proposed.accepted),
+  ];
 }

@@ -26,7 +26,8 @@ const accept: Send = ({ body }) => Promise.resolve(jsonReply(200, (body && parse
 /** The provider's plan, mended. It is the prior state itself if nothing would change. */
 export async function providerPlan(planning: Planning, forward: Forward<'plan'>): Promise<Response<'plan'>> {
   const { request, prior, proposed, target, block } = planning;
-  const ask = () => forward(block.openPlan ? { ...request, proposed: proposed.forProvider(target?.shape) } : request);
+  const unmarked = prior?.taken ? { ...request, prior: prior.withTaken(undefined) } : request;
+  const ask = () => forward(block.openPlan ? { ...unmarked, proposed: proposed.forProvider(target?.shape) } : unmarked);
   // For a kind without a schema the provider dry-runs its own form of the write, even in a namespace that is yet to come.
   const response = await (target?.shape.form === 'free'
     ? block.interceptions.during('PATCH', target.path, accept, ask)

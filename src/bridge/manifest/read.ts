@@ -5,6 +5,9 @@ import { dynamicValue } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
+import { readBeforeWrite } from '../../reconcile/apply';
+import { selects } from '../../rewrite/rules';
+import { markTaken } from './taking';
 import { refresh } from '../../reconcile/refresh';
 import type { Outcome, Target } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
@@ -26,10 +29,13 @@ const FAILED = 'Cannot GET resource';
 export const readManifest: Handler<'read'> = async (request, forward, block) => {
   const state = ManifestResource.in(request.state);
   if (!state) return forward(request);
+  // A failed apply has saved the list of an earlier plan.
+  if (state.taken) return readManifest({ ...request, state: state.withTaken(undefined) }, forward, block);
   const reading = { request, state, block, askProvider: async () => withoutDump(await forward(request), state.ref) };
   const { target, instead } = await findKind(block, state.ref);
   if (instead) return readUnserved(reading, instead);
-  if (!target || !state.manifest) return reading.askProvider();
+  if (!target) return reading.askProvider();
+  if (!state.manifest) return readImported(reading, target);
 
   const intent = { ...state.intent(target.shape, block, state), refreshOnly: block.refreshOnly };
   let outcome: Outcome;
@@ -54,10 +60,11 @@ export const readManifest: Handler<'read'> = async (request, forward, block) => 
   if (!view || !response.state) return response;
   if (!block.refreshOnly) block.refreshed.set(target.path, outcome);
   const findings = view.findings.filter((finding) => block.refreshOnly || !isWarning(finding));
-  return withDiagnostics(
-    { ...response, state: withReveals(response.state, view, state) },
-    recordFindings(block, findings),
-  );
+  const revealed = withReveals(response.state, view, state);
+  const marked =
+    block.mayTake && outcome.stored ? markTaken(revealed, intent, outcome.stored, block.config.take) : undefined;
+  const warnings = recordFindings(block, [...findings, ...(marked?.findings ?? [])], state.accepted);
+  return withDiagnostics({ ...response, state: marked?.state ?? revealed }, warnings);
 };
 
 interface Reading {
@@ -65,6 +72,18 @@ interface Reading {
   readonly state: ManifestResource;
   readonly block: RoutedBlock;
   readonly askProvider: () => Promise<Response<'read'>>;
+}
+
+/** Until its first apply, an imported object has no manifest to compare it with. */
+async function readImported({ state, block, askProvider }: Reading, target: Target): Promise<Response<'read'>> {
+  const response = await askProvider();
+  const rules = block.config.take.filter((rule) => selects(rule, target.object));
+  const { live } = block.mayTake && rules.length > 0 ? await readBeforeWrite(target) : {};
+  if (!live || !response.state) return response;
+  const { apiVersion, kind, ...metadata } = target.object;
+  const intent = { ...state.intent(target.shape, block), declared: { apiVersion, kind, metadata } };
+  const marked = markTaken(response.state, intent, live, rules);
+  return withDiagnostics({ ...response, state: marked.state }, recordFindings(block, marked.findings));
 }
 
 async function answer({ request, state, block, askProvider }: Reading, target: Target, { view, reply }: Outcome) {

@@ -8,11 +8,14 @@ import {
   itemsOf,
   textOf,
   unlessEmpty,
-  withField,
+  isObject,
+  mapFields,
   type Json,
   type JsonObject,
   type Maybe,
 } from '../../json/value';
+import { parseFieldPath } from '../../rewrite/field-path';
+import type { PathRule } from '../../rewrite/rules';
 import { normalize } from '../../rewrite/normalize';
 import type { Shape } from '../../rewrite/shape';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
@@ -21,6 +24,7 @@ import {
   attributesIn,
   dynamicValue,
   holdsUnknown,
+  infer,
   plainJson,
   toJson,
   unwrap,
@@ -30,6 +34,7 @@ import {
 } from '../../plugin/cty';
 
 const NAMESPACE = ['metadata', 'namespace'];
+const TAKEN = '(taken over)';
 
 /** A `kubernetes_manifest`, as a state or as a plan. */
 export class ManifestResource {
@@ -37,13 +42,18 @@ export class ManifestResource {
   readonly written: Json;
   /** What of it can be sent. Undefined for an object that was imported and not applied yet. */
   readonly manifest?: JsonObject;
+  /** In a refreshed state: the field managers to take from, by path. See `taking.ts`. */
+  readonly taken?: JsonObject;
   readonly object: Value;
   readonly ref: ObjectRef;
   private json?: Json;
 
   constructor(readonly attributes: Attributes) {
     this.written = toJson(unwrap(attributes.manifest));
-    this.manifest = unlessEmpty(withField(this.written, 'status', undefined));
+    this.manifest = unlessEmpty(
+      mapFields(this.written, (value, key) => (key === 'status' || key === TAKEN ? undefined : value)),
+    );
+    this.taken = [field(this.written, TAKEN)].find(isObject);
     this.object = unwrap(attributes.object);
     this.ref = refOf(this.manifest ?? this.content);
   }
@@ -55,6 +65,22 @@ export class ManifestResource {
 
   withObject(object: Value): DynamicValue {
     return dynamicValue({ ...this.attributes, object: wrap(object) });
+  }
+
+  withTaken(taken: JsonObject | undefined): DynamicValue {
+    const marked =
+      this.written === null
+        ? infer({ [TAKEN]: taken ?? null })
+        : withJsonAt(unwrap(this.attributes.manifest), [TAKEN], taken);
+    return dynamicValue({ ...this.attributes, manifest: taken || this.manifest ? wrap(marked) : null });
+  }
+
+  /** The user has said that these fields change, so each counts as an `accept` rule. */
+  get accepted(): PathRule[] {
+    return itemsOf(plainJson(this.attributes.computed_fields)).flatMap((text) => {
+      const path = parseFieldPath(textOf(text)).map(([step = '']) => step);
+      return path.length > 0 ? [{ path, source: 'computed_fields' }] : [];
+    });
   }
 
   /** `object`, as JSON. */
@@ -101,7 +127,7 @@ export class ManifestResource {
   }
 
   /** `prior` is the state before a write. `sent` is the body of the provider's own write, where there is one. */
-  intent(shape: Shape, { ignore }: RunContext, prior?: ManifestResource, sent?: Maybe): Intent {
+  intent(shape: Shape, { config }: RunContext, prior?: ManifestResource, sent?: Maybe): Intent {
     const computed = plainJson(this.attributes.computed_fields);
     const { name, force } = this.fieldManager;
     return {
@@ -113,7 +139,8 @@ export class ManifestResource {
       force,
       newlyForced: force && prior?.fieldManager.force === false,
       computedFields: computed === null ? DEFAULT_COMPUTED_FIELDS : itemsOf(computed).map(textOf),
-      ignore,
+      ignore: config.ignore,
+      people: config.people,
     };
   }
 }

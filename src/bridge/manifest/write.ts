@@ -6,6 +6,8 @@ import { apply, readBeforeWrite } from '../../reconcile/apply';
 import { objectIn, unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
 import type { RoutedBlock } from '../block';
 import type { ManifestResource } from './resource';
+import { takeFields } from '../../reconcile/take';
+import { markedIn } from './taking';
 import { untypableMaps } from './typing';
 
 /** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
@@ -28,8 +30,13 @@ export class ManifestWrite {
     const sent = request.body && parseObject(request.body);
     const intent = unlessItThrows(block.report, planned.ref, () => planned.intent(target.shape, block, prior, sent));
     if (!intent) return target.cluster.send(request);
+    const wanted = prior && markedIn(prior);
     // Before a create, the sender has just seen that there is no such object.
-    const { live, refused } = prior ? await readBeforeWrite(target) : {};
+    const { live, refused } = wanted
+      ? await takeFields(target, intent, wanted)
+      : prior
+        ? await readBeforeWrite(target)
+        : {};
     if (refused) return refused;
     this.outcome = await apply(target, request, intent, live);
     return this.typable(this.outcome.reply);

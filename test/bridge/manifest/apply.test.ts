@@ -13,7 +13,7 @@ const neverAsked = () => assert.unreachable('the provider was asked') as never;
 
 function creating(...answers: (object | number)[]) {
   const target = scriptedTarget(404, ...answers);
-  target.cluster.schemas.locate = async () => ({ path: target.path, shape: FREE });
+  target.cluster.schemas.locate = async () => ({ path: target.path, shape: { ...FREE, clusterWide: true } });
   return { target, block: scriptedBlock(target) };
 }
 

@@ -5,7 +5,8 @@ import { itemOf, KINDS } from './kinds';
 export type Event =
   | { type: 'edit' | 'lost edit'; slot: string; value?: unknown }
   | { type: 'write'; manager: string; slot: string; value?: unknown }
-  | { type: 'ignore'; path: string }
+  | { type: 'ignore' | 'accept'; path: string }
+  | { type: 'take'; managers: string[] }
   | { type: 'import'; creator?: string }
   | { type: 'revert' | 'rename' | 'force' | 'webhook' };
 
@@ -43,6 +44,12 @@ export function generateHistory(seed: number): History {
     () => [{ type: 'write', manager: 'kubectl-edit', ...change('theirs') }],
     () => [{ type: 'ignore', path: rule() }],
     () => [{ type: 'ignore', path: rule(busy[0]) }],
+    () => [{ type: 'accept', path: rule() }],
+    () => [{ type: 'take', managers: pick([['kubectl*'], ['operator', 'helm'], ['kubectl*', 'operator', 'helm']]) }],
+    () => [
+      { type: 'write', manager: 'kubectl-edit', ...change('theirs') },
+      { type: 'take', managers: ['kubectl*'] },
+    ],
     () => [{ type: 'import', creator: pick([undefined, 'helm', 'kubectl-create']) }],
     () => [{ type: pick(['rename', 'force', 'force', 'webhook', 'webhook'] as const) }],
     () => [{ type: pick(['rename', 'force', 'force', 'webhook', 'webhook'] as const) }],

@@ -10,6 +10,11 @@ export interface Step {
   change: { actions: string[]; before: any; after: any };
   /** The paths of the plan's warnings. */
   warned: string[];
+  /** Those of them that no rule accepted. */
+  loud: string[];
+  accepted: string[];
+  /** Patterns of the managers to take from. */
+  taking: string[];
   refusalForeseen: boolean;
   ignored: string[];
   /** Texts that the manifest once had. */
@@ -38,19 +43,28 @@ export function judge(step: Step): string[] {
   );
   const warned = (slot: string) => step.warned.some((path) => under(slot, path));
   const ignored = (slot: string) => step.ignored.some((path) => under(slot, path));
+  const takenPaths = Object.keys(change.before?.manifest?.['(taken over)'] ?? {});
+  const taken = (slot: string) => takenPaths.some((path) => under(slot, path));
   const faults: string[] = [];
+
+  if (takenPaths.length > 0 && step.taking.length === 0 && !JSON.stringify(step.before).includes('(taken over)'))
+    faults.push('fields are taken without a rule');
+  for (const path of step.loud) {
+    const covers = (rule: string) => new RegExp(`^${rule.replaceAll('*', '[^/]+')}(/|$)`).test(path);
+    if (step.accepted.some(covers)) faults.push(`${path} is accepted, and still warned of`);
+  }
 
   const empty = change.actions.join() === 'no-op';
   const changed = !isDeepStrictEqual(before, after);
   if (change.actions.includes('delete')) faults.push('the plan destroys the object');
   if (empty && (changed || outcome === 'refused')) faults.push('the plan is empty, and the apply is not idle');
-  if (!empty && !changed && !step.argumentsChange && outcome === 'applied')
+  if (!empty && !changed && !step.argumentsChange && takenPaths.length === 0 && outcome === 'applied')
     faults.push('the plan shows a change, and the apply makes none');
   if (outcome === 'refused' && !step.refusalForeseen) faults.push('the apply was refused without a warning');
   if (outcome === 'applied' && step.refusalForeseen) faults.push('a refusal was foreseen, and did not come');
 
   for (const [slot, value] of before) {
-    if (!isText(value, 'theirs') || same(after.get(slot), value) || warned(slot)) continue;
+    if (!isText(value, 'theirs') || same(after.get(slot), value) || warned(slot) || taken(slot)) continue;
     const shownGoing = (key: string) => shownBefore.has(key) && shownBefore.get(key) !== shownAfter.get(key);
     const withItsItem = [...shownBefore.keys()].some(
       (key) => key.startsWith(`${itemOf(slot)}/`) && !after.has(key) && /(name|host|key)$/.test(key),
@@ -63,6 +77,15 @@ export function judge(step: Step): string[] {
   }
   if (outcome !== 'applied') return faults;
 
+  // The operator is the only other writer, so this rule leaves nobody's text but the manifest's.
+  if (step.taking.includes('operator') && step.taking.includes('kubectl*') && step.ignored.length === 0) {
+    for (const [slot, value] of after) if (isText(value, 'theirs')) faults.push(`${slot} was not taken`);
+  }
+  for (const [slot, value] of before) {
+    const lost =
+      isText(value, 'theirs') && ignored(slot) && takenPaths.includes(`/${slot}`) && !same(after.get(slot), value);
+    if (lost) faults.push(`the ignored ${slot} was taken`);
+  }
   for (const [slot, value] of declared) {
     const planned = shownBefore.get(slot) !== value;
     // Under an ignore rule, nothing warns of the webhook that strips a zero.

@@ -13,7 +13,10 @@ class Subject {
   readonly path: string;
   readonly retired = new Set<unknown>();
   readonly ignored = new Set<string>();
+  readonly accepted = new Set<string>();
   readonly faults: string[] = [];
+  /** For one step. */
+  taking: string[] = [];
   manager = 'Terraform';
   force: boolean;
   hooked = false;
@@ -42,6 +45,7 @@ class Subject {
 
   async happen(event: Event) {
     for (const value of flatten(this.manifest).values()) if (String(value).startsWith('mine')) this.retired.add(value);
+    this.taking = event.type === 'take' ? event.managers : [];
     if (event.type === 'edit' || event.type === 'lost edit') {
       this.manifests.push(structuredClone(this.manifest));
       setAt(this.manifest, event.slot, event.value);
@@ -49,6 +53,7 @@ class Subject {
     } else if (event.type === 'revert' && this.manifests.length > 1) this.manifests.pop();
     else if (event.type === 'write') await this.write(event.manager, event.slot, event.value);
     else if (event.type === 'ignore' && !this.ignored.delete(event.path)) this.ignored.add(event.path);
+    else if (event.type === 'accept') this.accepted.add(event.path);
     else if (event.type === 'rename') this.manager = this.manager === 'Terraform' ? 'release' : 'Terraform';
     else if (event.type === 'force') this.force = !this.force;
     else if (event.type === 'import') await this.import(event.creator);
@@ -115,6 +120,8 @@ export async function play(histories: History[]) {
     ws.write('imports.tf.json', imports.length > 0 ? { import: imports } : {});
     ws.write('.tfk.yaml', {
       ignore: active.flatMap(({ name, ignored }) => [...ignored].map((path) => ({ name, path }))),
+      accept: active.flatMap(({ name, accepted }) => [...accepted].map((path) => ({ name, path }))),
+      take: active.flatMap(({ name, taking }) => (taking.length > 0 ? [{ name, managers: taking }] : [])),
     });
   };
   declare(subjects, () => '1m');
@@ -146,7 +153,7 @@ export async function play(histories: History[]) {
 
     for (const [index, subject] of active.entries()) {
       const { name, manifest, manager, force } = subject;
-      const about = ({ object, warning }) => warning && object?.name === name;
+      const about = ({ object, warning, acceptedBy }) => (warning || acceptedBy) && object?.name === name;
       const done = new RegExp(`manifest\\.${name}: Modifications complete`).test(stdout);
       const stored = state.get(name);
       const wanted = [manifest, [{ name: manager, force_conflicts: force }]];
@@ -159,6 +166,9 @@ export async function play(histories: History[]) {
         argumentsChange: !isDeepStrictEqual([stored?.manifest?.value, stored?.field_manager], wanted),
         change,
         warned: findings.filter(about).map(({ rulePath, path }) => rulePath ?? path),
+        loud: findings.filter((each) => about(each) && each.warning).map(({ rulePath }) => rulePath),
+        accepted: [...subject.accepted],
+        taking: subject.taking,
         refusalForeseen,
         ignored: [...subject.ignored],
         retired: subject.retired,

@@ -4,7 +4,9 @@ import Ajv from 'ajv';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import schema from '../../schemas/tfk.schema.json';
-import { loadIgnoreRules, parseIgnoreFile } from '../../src/config/ignore-file';
+import { takingFrom } from '../../src/config/config';
+import { loadConfig } from '../../src/config/files';
+import { parseConfig } from '../../src/config/parse';
 import { toPointer } from '../../src/json/path';
 import { scratchFolder, test } from '../support/test';
 
@@ -19,20 +21,31 @@ function tree(files: Record<string, string | Buffer>) {
   }
   return root;
 }
-const pathsFrom = (folder: string) => loadIgnoreRules(folder).map(({ path }) => toPointer(path));
+const pathsFrom = (folder: string) => loadConfig(folder).ignore.map(({ path }) => toPointer(path));
 
 test('a version 1 file gives its rules with their lines', () => {
   const text =
     'version: 1\nignore:\n  - { group: "", kind: Secret, namespace: team-*, name: "007", path: /data/a~1b }\n';
-  assert.equal(parseIgnoreFile(text, 'f'), [
+  assert.equal(parseConfig(text, 'f').ignore, [
     { group: '', kind: 'Secret', namespace: 'team-*', name: '007', path: ['data', 'a/b'], source: 'f:3' },
   ]);
   assert.ok(matchesSchema(text));
 });
 
+test('accept, take and people are read, and the flag is a take rule', () => {
+  const text =
+    'accept: [{ kind: Job, reason: known }]\ntake: [{ managers: [kubectl*], path: /spec }]\npeople: [portal]';
+  const { accept, take, people } = parseConfig(text, 'f');
+  assert.equal(accept, [{ kind: 'Job', reason: 'known', path: [], source: 'f:1' }]);
+  assert.equal(take, [{ managers: ['kubectl*'], path: ['spec'], source: 'f:2' }]);
+  assert.equal([people, matchesSchema(text)], [['portal'], true]);
+  assert.equal(takingFrom('helm, k9s').take?.[0].managers, ['helm', 'k9s']);
+  assert.throws(() => takingFrom('helm,*'), /matches every field manager/);
+});
+
 test('an empty file, a byte order mark and CRLF are fine', () => {
   for (const text of ['', '# nothing\n', '---\n', 'ignore:\n', 'ignore: []'])
-    assert.equal([parseIgnoreFile(text, 'f'), matchesSchema(text)], [[], true]);
+    assert.equal([parseConfig(text, 'f').ignore, matchesSchema(text)], [[], true]);
   assert.equal(pathsFrom(tree({ '.tfk.yaml': '\uFEFFignore:\r\n- path: /spec/a\r\n' })), ['/spec/a']);
 });
 
@@ -51,16 +64,22 @@ test('a mistake is refused with its line, and by the JSON Schema too', () => {
     'ignore:\n- path: /a~b': 'a bare ~',
     'ignore:\n- path: /a[0]': 'has brackets',
     'ignore:\n- path: /**': 'covers what identifies the object',
+    'accept:\n- reason: why': 'f:2: the rule selects nothing',
+    'take:\n- kind: A': 'f:2: the rule has no "managers"',
+    'take:\n- managers: []': 'f:2: the rule has no "managers"',
+    'take:\n- managers: helm': 'f:2: "managers" must be a list',
+    'take:\n- kind: A\n  managers: [helm, "**"]': 'f:3: the pattern "**" matches every field manager',
+    'people: ["*"]': 'f:1: the pattern "*" matches every field manager',
   };
   for (const [text, message] of Object.entries(mistakes)) {
     assert.throws(
-      () => parseIgnoreFile(text, 'f'),
+      () => parseConfig(text, 'f'),
       (error) => error.message.includes(message),
       text,
     );
     assert.not.ok(matchesSchema(text), text);
   }
-  assert.throws(() => parseIgnoreFile('ignore:\n- path: /a\n  path: /b', 'f'), /f:3: Map keys must be unique/);
+  assert.throws(() => parseConfig('ignore:\n- path: /a\n  path: /b', 'f'), /f:3: Map keys must be unique/);
   assert.throws(() => pathsFrom(tree({ '.tfk.yaml': Buffer.from('\uFEFFignore: []', 'utf16le') })), /saved as UTF-8/);
   assert.throws(() => pathsFrom(tree({ '.tfk.yaml': '#'.repeat(2 ** 20 + 1) })), /larger than 1 MiB/);
 });

@@ -1,0 +1,92 @@
+import { fromPointer, toPointer, valueAt, type Path } from '../../json/path';
+import { field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
+import { attributesIn, wrap } from '../../plugin/cty';
+import { withForecasts } from '../../plugin/cty-edit';
+import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
+import { declaresSecret } from '../../rewrite/subject';
+import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import { ruleFor, type Finding } from '../../rewrite/finding';
+import { refOf, type Intent } from '../../rewrite/intent';
+import { follow } from '../../rewrite/item-name';
+import type { Place } from '../../rewrite/place';
+import { matchesAny, selects, type PathRule } from '../../rewrite/rules';
+import type { Shape } from '../../rewrite/shape';
+import { isUnderWay, takeover, type TakenField, type Wanted } from '../../rewrite/take';
+import { ManifestResource } from './resource';
+
+// A refresh lists the fields to take in the state's `manifest`, under a key that the configuration lacks. So the plan
+// shows each of them, a saved plan carries them, and the apply takes those and no others.
+
+const APART = ', ';
+
+/** The refreshed state with the fields that these rules take, and a finding for each. */
+export function markTaken(
+  state: DynamicValue,
+  intent: Intent,
+  live: JsonObject,
+  all: readonly PathRule[],
+): { state: DynamicValue; findings: Finding[] } {
+  const object = refOf(intent.declared);
+  const rules = all.filter((rule) => selects(rule, object));
+  const ruleOver = (manager: string, place?: Place) => {
+    const named = rules.filter(({ managers }) => matchesAny(managers, manager));
+    return place ? ruleFor(named, { object, ...place }) : named[0];
+  };
+  const taken =
+    (rules.length > 0 || isUnderWay(live)) &&
+    takeover(intent, live, (manager, place) => ruleOver(manager, place) !== undefined);
+  if (!taken) return { state, findings: [] };
+
+  const marks = new Map<string, Set<string>>();
+  for (const { manager, place } of taken.fields)
+    marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
+  return {
+    state: withoutSecrets(state, intent, taken.fields).withTaken(
+      Object.fromEntries([...marks].map(([path, managers]) => [path, [...managers].join(APART)])),
+    ),
+    findings: taken.fields.map(({ manager, place, live: value }) => {
+      const { path, steps } = place;
+      return { object, path, steps, rule: 'taken', live: value, manager, takenBy: ruleOver(manager, place) };
+    }),
+  };
+}
+
+/** The plan would print the value of a Secret's undeclared key as it goes. */
+function withoutSecrets(state: DynamicValue, intent: Intent, fields: readonly TakenField[]): ManifestResource {
+  const resource = new ManifestResource(attributesIn(state) ?? {});
+  if (!declaresSecret(intent)) return resource;
+  const declared = foldSecret(intent.declared);
+  const keys = fields
+    .map(({ place }) => place.path)
+    .filter((path) => path[0] === 'data' && path.length === 2 && isAbsent(valueAt(declared, path)));
+  const raw = withForecasts(
+    resource.object,
+    keys.map((path) => ({ path, value: toBase64(CHANGED_VALUE) })),
+  );
+  return new ManifestResource({ ...resource.attributes, object: wrap({ type: resource.object.type, raw }) });
+}
+
+/** What the plan showed as taken. */
+export function markedIn({ taken }: ManifestResource): Wanted | undefined {
+  if (!taken) return undefined;
+  const names = (managers: string, manager: string) => (APART + managers + APART).includes(APART + manager + APART);
+  const all = [...new Set(Object.values(taken).map(textOf))].join(APART);
+  return (manager, place) => names(place ? textOf(field(taken, toPointer(place.steps))) : all, manager);
+}
+
+/** The provider plans an undeclared or a computed field to stay as it is. A taken one goes, or gets its declared value. */
+export function changedByTaking(
+  { taken }: ManifestResource,
+  { content, manifest }: ManifestResource,
+  shape: Shape,
+): Path[] {
+  return fieldsOf(taken).flatMap(([pointer]) => {
+    const path = follow(fromPointer(pointer), content, shape);
+    if (!path) return [];
+    const [declared, planned] = [valueAt(manifest, path), valueAt(content, path)];
+    const stays =
+      !isAbsent(declared) &&
+      (typeof declared === 'object' || typeof planned === 'object' || String(declared) === String(planned));
+    return stays ? [] : [path];
+  });
+}

@@ -1,0 +1,66 @@
+import { fromPointer } from '../json/path';
+import type { PathRule } from '../rewrite/rules';
+import { combined, managersProblem, RULE_LISTS, type Config, type RuleList } from './config';
+import { isEmpty, YamlFile } from './yaml-file';
+
+const VERSION = 1;
+const TEXTS = ['group', 'kind', 'namespace', 'name', 'reason'];
+const KEYS: Record<RuleList, string[]> = {
+  ignore: [...TEXTS, 'path'],
+  accept: [...TEXTS, 'path'],
+  take: [...TEXTS, 'path', 'managers'],
+};
+
+export function parseConfig(text: string, name: string): Config {
+  const file = new YamlFile(text, name);
+  if (isEmpty(file.root)) return combined([]);
+  const keys = ['version', ...RULE_LISTS, 'people'];
+  const entries = file.entries(file.root, keys, 'the file must be a map. Put the rules under a key such as "ignore:".');
+  const version = entries.get('version');
+  if (version && Number(file.text(version, 'version')) !== VERSION)
+    throw file.refusal(version, `this tfk reads version ${VERSION} only. Upgrade tfk, or correct "version".`);
+  const lists = RULE_LISTS.map((list) => ({
+    [list]: file.list(entries.get(list), list).map((node) => parseRule(file, list, node)),
+  }));
+  return combined([...lists, { people: parseManagers(file, entries.get('people'), 'people') }]);
+}
+
+function parseManagers(file: YamlFile, node: unknown, key: string): string[] {
+  const patterns = file.list(node, key).map((item) => file.text(item, key));
+  const problem = managersProblem(patterns);
+  if (problem) throw file.refusal(node, problem);
+  return patterns;
+}
+
+function parseRule(file: YamlFile, list: RuleList, node: unknown): PathRule {
+  const entries = file.entries(node, KEYS[list], 'a rule is a map, such as {kind: Service, path: /spec/clusterIP}.');
+  const textAt = (key: string) => (entries.has(key) ? file.text(entries.get(key), key) : undefined);
+  const texts = TEXTS.filter((key) => entries.has(key)).map((key) => [key, textAt(key)] as const);
+  const [path, managers] = [textAt('path'), parseManagers(file, entries.get('managers'), 'managers')];
+
+  if (list === 'take' && managers.length === 0)
+    throw file.refusal(node, 'the rule has no "managers". Name those to take from, such as managers: [kubectl*].');
+  if (list === 'ignore' && path === undefined)
+    throw file.refusal(node, 'the rule has no "path". Add one, such as /spec/replicas.');
+  if ([...entries.keys()].every((key) => key === 'reason'))
+    throw file.refusal(node, 'the rule selects nothing in particular. Give it a kind, a name or a path.');
+  const problem = path !== undefined && pathProblem(path, list);
+  if (problem) throw file.refusal(entries.get('path'), problem);
+  return {
+    ...Object.fromEntries(texts),
+    ...(managers.length > 0 && { managers }),
+    path: fromPointer(path ?? ''),
+    source: file.sourceOf(node),
+  };
+}
+
+function pathProblem(path: string, list: RuleList): string | undefined {
+  const bad = `the path "${path}"`;
+  if (!path.startsWith('/')) return `${bad} does not start with a slash. Write it like /spec/containers/*/image.`;
+  if (path.slice(1).split('/').includes('')) return `${bad} has an empty step. Remove the extra slash.`;
+  if (/~(?![01])/.test(path)) return `${bad} has a bare ~. Write ~1 for a slash in a key, and ~0 for a tilde.`;
+  if (/\[(\d+|\*)?\]/.test(path)) return `${bad} has brackets. Write a list's item as /0, /* or /its-name.`;
+  if (list === 'ignore' && /^\/(\*+|apiVersion|kind|(\*+|metadata)(\/(\*+|name|namespace))?)$/.test(path))
+    return `${bad} covers what identifies the object. Name a field below it.`;
+  return undefined;
+}

@@ -1,0 +1,70 @@
+import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, type Document, type Node } from 'yaml';
+
+export const isEmpty = (node: unknown): boolean =>
+  node === null ||
+  node === undefined ||
+  (isScalar(node) && node.type === 'PLAIN' && /^(|~|null)$/.test(String(node.value)));
+
+/** Reads YAML as texts, lists and maps, and refuses anything else with its line. */
+export class YamlFile {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+
+  constructor(
+    text: string,
+    private readonly name: string,
+  ) {
+    this.document = parseDocument(text, { lineCounter: this.lines, prettyErrors: false, schema: 'failsafe' });
+    const [error] = this.document.errors;
+    if (!error) return;
+    throw new Error(`${this.at(error.pos[0])}: ${error.message}. Mend the YAML, and quote a value that starts with *.`);
+  }
+
+  get root(): unknown {
+    return this.document.contents;
+  }
+
+  sourceOf(node: unknown): string {
+    return this.at((node as Node | null)?.range?.[0]);
+  }
+
+  refusal(node: unknown, problem: string): Error {
+    return new Error(`${this.sourceOf(node)}: ${problem}`);
+  }
+
+  entries(node: unknown, known: readonly string[], ifNoMap: string): Map<string, unknown> {
+    if (!isMap(node)) throw this.refusal(node, ifNoMap);
+    const entries = node.items.map(({ key, value }): [string, unknown] => {
+      const word = isScalar(key) ? String(key.value) : '';
+      if (!known.includes(word))
+        throw this.refusal(key, `unknown key "${word}". The keys here are ${known.join(', ')}.`);
+      if (value === null) throw this.refusal(key, `"${word}" has no value. Write it as ${word}: VALUE.`);
+      return [word, this.resolved(value)];
+    });
+    return new Map(entries);
+  }
+
+  list(node: unknown, key: string): unknown[] {
+    if (isEmpty(node)) return [];
+    if (!isSeq(node))
+      throw this.refusal(node, `"${key}" must be a list. Put it in [ ], or start each item with a dash.`);
+    return node.items.map((item) => this.resolved(item));
+  }
+
+  text(node: unknown, key: string): string {
+    if (!isScalar(node)) throw this.refusal(node, `"${key}" must be one text. Quote it, or write several rules.`);
+    if (isEmpty(node)) throw this.refusal(node, `"${key}" has no value. Give it one, or "" for none.`);
+    return String(node.value);
+  }
+
+  private resolved(node: unknown): unknown {
+    if (!isAlias(node)) return node;
+    const target = node.resolve(this.document);
+    if (!target) throw this.refusal(node, `*${node.source} names no anchor. Quote a value that starts with *.`);
+    return target;
+  }
+
+  private at(offset = 0): string {
+    return `${this.name}:${this.lines.linePos(offset).line}`;
+  }
+}

@@ -1,0 +1,45 @@
+import { quote } from 'shlex';
+import type { Rule } from '../rewrite/finding';
+import type { ObjectRef } from '../rewrite/intent';
+import { printable } from './safe-text';
+
+const scalar = (text: string) =>
+  /^[\w/][\w./~-]*$/.test(text) && text !== 'null' ? text : printable(JSON.stringify(text));
+
+/** A rule as it can be pasted. Terraform does not wrap a line that starts with a space. */
+export function ruleToPaste(
+  list: string,
+  { kind, namespace, name }: ObjectRef,
+  more: Record<string, string | string[]> = {},
+): string {
+  const pairs = Object.entries({ kind, namespace, name, ...more }).filter(([, value]) => value !== '');
+  const spelt = pairs.map(
+    ([key, value]) => `${key}: ${Array.isArray(value) ? `[${value.map(scalar).join(', ')}]` : scalar(value)}`,
+  );
+  return `\n\n  ${list}:\n    - { ${spelt.join(', ')} }`;
+}
+
+export const howToAccept = (object: ObjectRef, path = ''): string =>
+  `To accept this warning, add to .tfk.yaml:${ruleToPaste('accept', object, { path })}`;
+
+export const takeFlag = (managers: readonly string[]): string => printable(`--take-from ${quote(managers.join())}`);
+
+const ADVICE: Partial<Record<Rule, (take: string) => string>> = {
+  overridden: () =>
+    'No apply can change that. Declare the value that the cluster keeps, or change the webhook or policy that sets it.',
+  pruned: () => 'No apply can change that. Remove the field, or enable the feature that it needs.',
+  'unknown-field': () => 'Correct its spelling (kubectl explain lists the fields), or remove it.',
+  status: () => 'Remove it from the manifest.',
+  computed: (take) =>
+    `Declare the new value, or have Terraform restore it: ${take && `once with ${take}, or `}always, by a computed_fields list without it (the default has labels and annotations).`,
+  'not-removed': (take) =>
+    take
+      ? `Another field manager owns it, such as the object's creator. Declare it, or remove it with ${take}.`
+      : 'The server restores it. Declare it, or remove it with kubectl.',
+  'not-written': () => 'To write it, remove the ignore rule and set force_conflicts. Otherwise undo the edit.',
+  displaced: () => 'To keep the additions, declare them, or give up their fields with an ignore rule.',
+  'hand-edit': (take) => `Declare it in the manifest, or remove it with ${take}.`,
+};
+
+export const adviceFor = (rule: Rule, manager: string | undefined): string | undefined =>
+  ADVICE[rule]?.(manager === undefined ? '' : `tfk ${takeFlag([manager])} apply`);

@@ -1,0 +1,45 @@
+import { accessSync, constants, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { codeOf, messageOf } from '../errors';
+import { warningsSummary } from './markdown';
+import type { Results } from './report';
+
+const VERSION = 1;
+
+/** By their flags. The report's format is `schemas/report.schema.json`. */
+const FORMATS = {
+  report: (results: Results) => `${JSON.stringify({ version: VERSION, ...results }, null, 2)}\n`,
+  summary: warningsSummary,
+};
+type Flag = keyof typeof FORMATS;
+export type OutputPaths = Readonly<Partial<Record<Flag, string>>>;
+
+function eachOutput(paths: OutputPaths, action: (path: string, flag: Flag) => void): void {
+  for (const flag of Object.keys(FORMATS) as Flag[]) {
+    const path = paths[flag];
+    try {
+      if (path) action(path, flag);
+    } catch (error) {
+      throw new Error(
+        `cannot write the ${flag} ${path} (${codeOf(error) || messageOf(error)}). Choose another --${flag}.`,
+        {
+          cause: error,
+        },
+      );
+    }
+  }
+}
+
+/** Called before the run, so that a mistyped path costs no apply, and an earlier file never passes for this one. */
+export function clearOutputs(paths: OutputPaths): void {
+  eachOutput(paths, (path) => {
+    accessSync(dirname(path), constants.W_OK);
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error('it is not a file');
+    rmSync(path, { force: true });
+  });
+}
+
+export function writeOutputs(paths: OutputPaths, results: Results): void {
+  eachOutput(paths, (path, flag) => writeFileAtomic.sync(path, FORMATS[flag](results)));
+}
