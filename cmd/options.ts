@@ -27,6 +27,7 @@ export const OPTIONS = {
   replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
   speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },
   'open-plan': { type: 'boolean', default: true, describe: "Give the provider's errors for what does not exist yet" },
+  foresight: { type: 'boolean', default: true, describe: 'Do not ask the server, in the plan, what it will refuse' },
   'ready-wait': {
     type: 'number',
     default: 60,

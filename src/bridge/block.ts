@@ -5,6 +5,8 @@ import type { Interceptions } from '../reconcile/interceptions';
 import { locate, type Outcome, type Target } from '../reconcile/target';
 import type { ObjectRef } from '../rewrite/intent';
 import type { OwnAnswers } from './manifest/answers';
+import type { Claims } from './manifest/claims';
+import type { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
 
 interface Common extends RunContext {
@@ -22,6 +24,8 @@ export interface RoutedBlock extends Common {
   readonly interceptions: Interceptions;
   /** By path, until the plan that follows. Only that knows the new manifest, which may cure a warning. */
   readonly refreshed: Map<string, Outcome>;
+  readonly claims: Claims;
+  readonly typedObjects: TypedObjects;
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */
   readonly renewProvider: (time: number) => void;
 }

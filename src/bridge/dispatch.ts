@@ -4,6 +4,9 @@ import type { Block, Forward, Handler } from './block';
 import { learnIdentities } from './manifest/answers';
 import { applyManifest } from './manifest/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
+import { moveFromKubectl } from './manifest/move';
+import { applyTyped } from './typed/apply';
+import { moveToSuccessor } from './typed/move';
 import { planWithoutCluster } from './manifest/open-plan';
 import { planManifest } from './manifest/plan';
 import { readManifest } from './manifest/read';
@@ -16,14 +19,14 @@ import { readSecretData, readTypedSecret } from './typed/secret/read';
 import { keepState } from './unknown-cluster';
 
 interface Row {
-  readonly state: Block['state'];
+  readonly state: Block['state'] | 'any';
   readonly call: Call;
   readonly matches: (typeName: string) => boolean;
   readonly handler: Handler<Call, Block['state']>;
 }
 
 const row = <S extends Block['state'], C extends Call>(
-  state: S,
+  state: S | (Block['state'] extends S ? 'any' : never),
   call: C,
   matches: Row['matches'],
   handler: Handler<C, S>,
@@ -34,9 +37,13 @@ const named =
   (typeName: string) =>
     names.includes(typeName);
 const [ANY, MANIFEST, SECRET] = [() => true, named('kubernetes_manifest'), named(...TYPED_SECRETS)];
+const TYPED = (typeName: string) => typeName.startsWith('kubernetes_') && !MANIFEST(typeName);
 
 /** The first row that matches handles a call. Without one, the call is the provider's alone. */
 const ROWS: readonly Row[] = [
+  row<Block['state'], 'move'>('any', 'move', MANIFEST, moveFromKubectl),
+  row<Block['state'], 'move'>('any', 'move', TYPED, moveToSuccessor),
+
   row('unconfigured', 'identitySchemas', ANY, learnIdentities),
   row('unconfigured', 'validateBlock', ANY, validateBlock),
   row('unconfigured', 'validate', MANIFEST, validateManifest),
@@ -60,11 +67,12 @@ const ROWS: readonly Row[] = [
   row('routed', 'read', SECRET, readTypedSecret),
   row('routed', 'plan', SECRET, planTypedSecret),
   row('routed', 'readData', SECRET, readSecretData),
+  row('routed', 'apply', TYPED, applyTyped),
 ];
 
 export async function dispatch(block: Block, path: string, body: Buffer): Promise<Answer> {
   const call = callAt(path);
-  const rows = ROWS.filter((each) => each.state === block.state && each.call === call);
+  const rows = ROWS.filter((each) => [block.state, 'any'].includes(each.state) && each.call === call);
   if (!call || rows.length === 0) return block.provider.transport(path, body);
   const request = requestIn(call, body);
   if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);

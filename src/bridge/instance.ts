@@ -24,7 +24,9 @@ import type { Block } from './block';
 import { dispatch } from './dispatch';
 import type { Provider } from './installed/installed';
 import type { OwnAnswers } from './manifest/answers';
-import { clustersOf, connectionIsUnknown, routedBlock } from './routing';
+import { clustersOf, connectionIsUnknown, explainingExpiry, routedBlock } from './routing';
+import { Claims } from './manifest/claims';
+import { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
 import { UNKNOWN_CLUSTER } from './unknown-cluster';
 
@@ -104,7 +106,10 @@ export class ProviderInstance {
     if (!upstream) return this.leaveUnrouted(request);
 
     const interceptions = new Interceptions();
-    const route = routeFor(upstream, interceptions);
+    const typedObjects = new TypedObjects();
+    const watched = typedObjects.watching(routeFor(upstream, interceptions));
+    const route =
+      this.block.appliesSavedPlan && settings.token ? explainingExpiry(watched, this.block.report) : watched;
     const { pool, client } = this.addPool(
       { ...request, config: dynamicValue(routedBlock(settings, open(route))) },
       interceptions,
@@ -117,6 +122,8 @@ export class ProviderInstance {
       route,
       interceptions,
       refreshed: new Map(),
+      claims: new Claims(upstream.manifest.connection.server),
+      typedObjects,
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
       },

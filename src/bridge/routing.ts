@@ -8,7 +8,8 @@ import {
   type Reader,
 } from '../cluster/provider-settings';
 import type { ProviderClusters } from '../proxy/provider-route';
-import type { Endpoint } from '../proxy/route';
+import type { Endpoint, Route } from '../proxy/route';
+import type { Report } from '../report/report';
 import { mapFields } from '../json/value';
 import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../plugin/cty';
 import type { Call, Request, Response } from '../plugin/protocol';
@@ -48,6 +49,24 @@ export const validateBlock: Handler<'validateBlock', 'unconfigured'> = (request,
   const unset = Object.keys(block).filter((name) => block[name] === null);
   return forward({ ...request, config: dynamicValue({ ...block, ...settingsFromVariables(unset, env) }) });
 };
+
+const EXPIRED = {
+  rule: 'token-expired',
+  warning: false,
+  summary: 'the cluster refuses the token in this saved plan, which has most likely expired',
+  detail:
+    'Plan again. To end this for good, give the provider an exec block in place of its token: that logs in afresh for the apply.',
+};
+
+/** A saved plan holds the provider block's token as it was when the plan was made. */
+export function explainingExpiry(route: Route, report: Report): Route {
+  const send: Route['send'] = async (request) => {
+    const reply = await route.send(request);
+    if (reply.status === 401) report.announce(EXPIRED);
+    return reply;
+  };
+  return { ...route, send };
+}
 
 export function missManifest<C extends Call>(
   request: Request<C>,

@@ -13,6 +13,9 @@ export interface RunContext {
   readonly clues: StalePlanClues;
   readonly speedups: boolean;
   readonly openPlan: boolean;
+  readonly foresight: boolean;
+  /** The command has `-replace`. */
+  readonly replacesByFlag: boolean;
   /** An apply of this plan can be followed by a second pass. */
   readonly mayRepeat: boolean;
   readonly patience: Patience;

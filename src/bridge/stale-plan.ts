@@ -25,13 +25,16 @@ export class StalePlanClues {
     this.configurations++;
   }
 
+  /** The plan configures each block once, and the apply does so again. */
+  get applying(): boolean {
+    return this.appliesSavedPlan || this.configurations > Math.max(1, this.validating.size);
+  }
+
   observe(request: Request<Call>, server: string): void {
     if (request.$typeName === 'tfplugin.PlanRequest') this.plans.push({ server, request });
     if (request.$typeName !== 'tfplugin.ReadDataRequest' || !TYPED_SECRETS.includes(request.typeName)) return;
-    // The plan configures each block once, and the apply does so again.
-    const applying = this.appliesSavedPlan || this.configurations > Math.max(1, this.validating.size);
     const placeholders = fieldsOf(plainJson(attributesIn(request.config)?.binary_data));
-    if (applying && placeholders.length > 0) this.deferredPlaceholder = true;
+    if (this.applying && placeholders.length > 0) this.deferredPlaceholder = true;
   }
 
   /** A resource of this type was planned twice, and a known argument had changed in between. */

@@ -1,6 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { valueAt } from '../json/path';
-import { field, itemsOf, textOf, type Json } from '../json/value';
+import { textOf, type Json } from '../json/value';
 import { parseObject, toBytes } from '../json/text';
 
 export type Headers = Record<string, string | string[] | undefined>;
@@ -58,19 +57,4 @@ export const messageIn = (reply: Reply): string => textOf(parseObject(reply.body
 export function describeRefusal(reply: Reply): string {
   const webhook = /(failed calling|admission) webhook "[\w.-]+"( denied)?/.exec(messageIn(reply));
   return webhook ? `${describeStatus(reply)}: ${webhook[0]}` : describeStatus(reply);
-}
-
-/** The fields that a refusal names, each with its complaint. */
-export function causesIn(reply: Reply): { reason: string; field: string; message: string }[] {
-  return itemsOf(valueAt(parseObject(reply.body), ['details', 'causes'])).map((cause) => {
-    const text = (key: string) => textOf(field(cause, key));
-    return { reason: text('reason'), field: text('field'), message: text('message') };
-  });
-}
-
-/** The field managers with which an apply conflicts. */
-export function rivalsIn(reply: Reply): string[] {
-  const conflicts = causesIn(reply).filter(({ reason }) => reason === 'FieldManagerConflict');
-  const quoted = conflicts.map(({ message }) => /"((?:[^"\\]|\\.)*)"/.exec(message)?.[1] ?? '');
-  return [...new Set(quoted.map((name) => name.replace(/\\(.)/g, '$1')))];
 }

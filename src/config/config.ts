@@ -1,6 +1,6 @@
 import type { PathRule } from '../rewrite/rules';
 
-export const RULE_LISTS = ['ignore', 'accept', 'take'] as const;
+export const RULE_LISTS = ['ignore', 'accept', 'take', 'replace'] as const;
 export type RuleList = (typeof RULE_LISTS)[number];
 
 /** What `.tfk.yaml` says. */

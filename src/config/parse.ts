@@ -9,6 +9,7 @@ const KEYS: Record<RuleList, string[]> = {
   ignore: [...TEXTS, 'path'],
   accept: [...TEXTS, 'path'],
   take: [...TEXTS, 'path', 'managers'],
+  replace: TEXTS,
 };
 
 export function parseConfig(text: string, name: string): Config {
@@ -43,7 +44,7 @@ function parseRule(file: YamlFile, list: RuleList, node: unknown): PathRule {
   if (list === 'ignore' && path === undefined)
     throw file.refusal(node, 'the rule has no "path". Add one, such as /spec/replicas.');
   if ([...entries.keys()].every((key) => key === 'reason'))
-    throw file.refusal(node, 'the rule selects nothing in particular. Give it a kind, a name or a path.');
+    throw file.refusal(node, 'the rule selects nothing in particular. Give it a kind, a namespace or a name.');
   const problem = path !== undefined && pathProblem(path, list);
   if (problem) throw file.refusal(entries.get('path'), problem);
   return {

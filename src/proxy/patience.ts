@@ -29,6 +29,7 @@ export class Patience {
   private readonly firstMissed = new Map<string, number>();
   private readonly planned = new Set<string>();
   private waiters = 0;
+  private hasGivenWay = false;
 
   constructor(readonly options: PatienceOptions) {}
 
@@ -57,7 +58,10 @@ export class Patience {
       if (before && before !== lacking) this.firstMissed.delete(before);
       if (!(before = lacking)) return { result };
       const late = Date.now() >= Math.max(atLeast, this.since(before) + seconds * 1000);
-      const gaveWay = mayGiveWay && slots <= this.waiters + 1 && (late || this.planned.has(before));
+      const [expected, starving] = [this.planned.has(before), slots <= this.waiters + 1];
+      // Once a second pass is certain, waiting for this run's own writes only keeps the slots from them.
+      const gaveWay = mayGiveWay && (expected ? starving || late || this.hasGivenWay : starving && late);
+      this.hasGivenWay ||= gaveWay;
       if (late || gaveWay || interrupted.aborted) return { result, lacking, gaveWay };
       if (Date.now() >= atLeast) reporter.notice(`waiting up to ${seconds} s for ${lacking}.`);
       this.waiters++;

@@ -12,6 +12,7 @@ import { declaresSecret } from '../rewrite/subject';
 import { buildWrite, type Patch } from '../rewrite/write';
 import { toBytes } from '../json/text';
 import { askDefaults, dryRun } from './dry-run';
+import { sendUpdate } from './managed-fields';
 import { outcomeOf } from './refresh';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 
@@ -47,7 +48,7 @@ export async function apply(
   const safe = patch ? { ...request, body: toBytes(patch.body) } : request;
   if (isDryRun(request)) return { reply: await target.cluster.send(safe) };
 
-  let reply = await (live ? target.cluster.send(safe) : create(target, safe, intent));
+  let reply = await (live ? sendUpdate(target, safe) : create(target, safe, intent));
   if (object.kind === 'CustomResourceDefinition') target.cluster.schemas.expire(object.name);
   if (declaresSecret(intent)) reply = await removeLeftoverKeys(target, intent, reply);
   const written = objectIn(reply);

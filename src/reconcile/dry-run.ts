@@ -9,8 +9,8 @@ import { objectIn, type Target } from './target';
 
 /** What the server would store, or else why it did not say. */
 export type Trial =
-  | { readonly result: JsonObject; readonly cause?: undefined; readonly refusal?: undefined }
-  | { readonly result?: undefined; readonly cause: string; readonly refusal?: Reply };
+  | { readonly result: JsonObject; readonly creates: boolean; readonly cause?: undefined; readonly refusal?: undefined }
+  | { readonly result?: undefined; readonly creates?: undefined; readonly cause: string; readonly refusal?: Reply };
 
 async function tryPatch({ cluster, path }: Target, type: string, query: object, body: Json): Promise<Trial> {
   try {
@@ -21,7 +21,7 @@ async function tryPatch({ cluster, path }: Target, type: string, query: object, 
       body: toBytes(body),
     });
     const result = objectIn(reply);
-    if (result) return { result };
+    if (result) return { result, creates: reply.status === 201 };
     return succeeded(reply) ? { cause: 'the answer is not JSON' } : { cause: describeRefusal(reply), refusal: reply };
   } catch (error) {
     return { cause: messageOf(error) };
@@ -31,6 +31,18 @@ async function tryPatch({ cluster, path }: Target, type: string, query: object, 
 /** An apply of `body` that stores nothing. The only request on which tfk sets `force` of its own accord. */
 export function dryRun(target: Target, { fieldManager }: Intent, body: JsonObject, force = true): Promise<Trial> {
   return tryPatch(target, APPLY_PATCH, { fieldManager, force: String(force) }, body);
+}
+
+/** The server's answer to a dry-run create of an object that exists. It says `AlreadyExists` only once all else has passed. */
+export function tryAsNew(
+  { cluster, path }: Pick<Target, 'cluster' | 'path'>,
+  body: JsonObject,
+): Promise<Reply | undefined> {
+  const collection = path.slice(0, path.lastIndexOf('/'));
+  const headers = { 'content-type': 'application/json' };
+  return cluster
+    .ask({ method: 'POST', path: `${collection}?dryRun=All`, headers, body: toBytes(body) })
+    .catch(() => undefined);
 }
 
 const MOST_TRIES = 16;

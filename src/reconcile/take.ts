@@ -1,10 +1,9 @@
 import { succeeded, type Reply } from '../cluster/api';
-import { valueAt } from '../json/path';
-import { toBytes } from '../json/text';
 import type { JsonObject } from '../json/value';
 import type { Intent } from '../rewrite/intent';
 import { takeover, type Wanted } from '../rewrite/take';
 import { readBeforeWrite } from './apply';
+import { setManagedFields } from './managed-fields';
 import type { Target } from './target';
 
 const TRIES = 5;
@@ -19,20 +18,7 @@ export async function takeFields(
     const { live, refused } = await readBeforeWrite(target);
     const taken = live && takeover(intent, live, wanted);
     if (!taken) return { live, refused };
-    const reply = await target.cluster.ask({
-      method: 'PATCH',
-      path: `${target.path}?${new URLSearchParams({ fieldManager: intent.fieldManager }).toString()}`,
-      headers: { 'content-type': 'application/json-patch+json' },
-      body: toBytes([
-        // If someone has written since the read, the server answers 409.
-        {
-          op: 'replace',
-          path: '/metadata/resourceVersion',
-          value: valueAt(live, ['metadata', 'resourceVersion']) ?? null,
-        },
-        { op: 'replace', path: '/metadata/managedFields', value: taken.managedFields },
-      ]),
-    });
+    const reply = await setManagedFields(target, live, taken.managedFields);
     if (succeeded(reply)) return { live: taken.object };
     if (reply.status !== 409 || tries === TRIES) return { refused: reply };
   }

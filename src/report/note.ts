@@ -13,6 +13,7 @@ export interface Note {
   /** What an `accept` rule must cover. By default the whole object. */
   readonly aliases?: Aliases;
   readonly acceptedBy?: string;
+  readonly replacedBy?: string;
   readonly ruleReason?: string;
   /** Terraform's. */
   readonly address?: string;

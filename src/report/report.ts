@@ -2,7 +2,7 @@ import { toPointer } from '../json/path';
 import type { Finding } from '../rewrite/finding';
 import { combined, RULE_LISTS, type Config } from '../config/config';
 import { ruleAt, type PathRule } from '../rewrite/rules';
-import type { ObjectRef } from '../rewrite/intent';
+import { groupOf, type ObjectRef } from '../rewrite/intent';
 import { explainLine, toEntry, type Entry } from './describe';
 import type { Note } from './note';
 import { printable } from './safe-text';
@@ -32,6 +32,7 @@ export interface Results {
 export class Report implements Reporter {
   private readonly byObject = new Map<string, Map<string, Entry>>();
   private readonly noted = new Map<string, Note>();
+  private readonly deferred: Note[] = [];
   private readonly told = new Set<string>();
   /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
   missedManifests = false;
@@ -74,6 +75,16 @@ export class Report implements Reporter {
     return rule ? [] : [note];
   }
 
+  /** For a note that cannot wait for the end of Terraform's call. */
+  announce(given: Note): void {
+    for (const { summary, detail } of this.note(given)) this.print(`${summary}. ${detail}`);
+  }
+
+  /** For a note that may be retracted in a moment, or that Terraform would not print. The end of the run tells it. */
+  defer(note: Note): void {
+    this.deferred.push(...this.note(note));
+  }
+
   /** Returns the warnings that the user has not been given yet. */
   record(cluster: string, findings: readonly Finding[], accepted: readonly PathRule[] = []): Entry[] {
     const accept = [...this.config.accept, ...accepted];
@@ -103,6 +114,8 @@ export class Report implements Reporter {
   close(): void {
     const { entries } = this;
     const additions = entries.filter((entry) => entry.category === 'addition');
+    for (const { summary, detail } of this.deferred.filter((note) => this.notes.includes(note)))
+      for (const line of [`warning: ${summary}`, ...detail.split('\n').filter(Boolean)]) this.print(line);
     if (this.explain) this.tellUnusedRules();
     if (additions.length === 0) return;
     const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;
@@ -114,7 +127,7 @@ export class Report implements Reporter {
 
   private tellUnusedRules(): void {
     const ofEntries = this.entries.flatMap(({ ignoredBy, acceptedBy, takenBy }) => [ignoredBy, acceptedBy, takenBy]);
-    const used = new Set([...ofEntries, ...this.notes.map(({ acceptedBy }) => acceptedBy)]);
+    const used = new Set([...ofEntries, ...this.notes.map(({ acceptedBy, replacedBy }) => acceptedBy ?? replacedBy)]);
     for (const list of RULE_LISTS) {
       for (const { source, path } of this.config[list].filter((rule) => !used.has(rule.source)))
         this.print(`the ${list} rule at ${source}${path.length > 0 ? ` (${toPointer(path)})` : ''} matched nothing`);
@@ -130,5 +143,5 @@ const warned = ({ warning, acceptedBy }: Entry | Note) => warning || acceptedBy 
 
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
-const keyOf = (cluster: string, { apiVersion, kind, namespace, name }: ObjectRef) =>
-  JSON.stringify([cluster, kind, namespace, name, apiVersion]);
+const keyOf = (cluster: string, object: ObjectRef) =>
+  JSON.stringify([cluster, object.kind, object.namespace, object.name, groupOf(object)]);

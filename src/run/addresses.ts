@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { typedKey } from '../bridge/typed/objects';
 import { valueAt } from '../json/path';
 import { parseObject, toText } from '../json/text';
 import { field, itemsOf, textOf, type Json, type Maybe } from '../json/value';
@@ -36,15 +37,11 @@ function inPlan(plan: Maybe): Instance[] {
   }));
 }
 
-/** `kubernetes_daemon_set_v1` holds a DaemonSet. */
-const keyOf = (kind: string, { namespace, name }: ObjectRef) =>
-  JSON.stringify([kind.replace(/^kubernetes_(default_)?|_v\d\w*$|_/g, '').toLowerCase(), namespace, name]);
-
 function keysOf({ type, attributes }: Instance): string[] {
   if (type !== 'kubernetes_manifest') {
     const metadata = valueAt(attributes, ['metadata', 0]);
     return metadata && type.startsWith('kubernetes_')
-      ? [keyOf(textOf(field(attributes, 'kind')) || type, refOf({ metadata }))]
+      ? [typedKey(textOf(field(attributes, 'kind')) || type, refOf({ metadata }))]
       : [];
   }
   // A state wraps each of the two in its type.
@@ -52,7 +49,7 @@ function keysOf({ type, attributes }: Instance): string[] {
     field(attributes, name),
     valueAt(attributes, [name, 'value']),
   ]);
-  return values.map(refOf).flatMap((object) => (object.name ? [keyOf(object.kind, object)] : []));
+  return values.map(refOf).flatMap((object) => (object.name ? [typedKey(object.kind, object)] : []));
 }
 
 async function instancesOf(program: Program, invocation: Invocation): Promise<Instance[]> {
@@ -73,7 +70,7 @@ export async function withAddresses(results: Results, program: Program, invocati
   for (const instance of await instancesOf(program, invocation))
     for (const key of keysOf(instance)) addresses.set(key, new Set(addresses.get(key)).add(instance.address));
   const addressed = <T extends { object?: ObjectRef }>(each: T): T => {
-    const [address, other] = (each.object && addresses.get(keyOf(each.object.kind, each.object))) ?? [];
+    const [address, other] = (each.object && addresses.get(typedKey(each.object.kind, each.object))) ?? [];
     return address && !other ? { ...each, address } : each;
   };
   return { ...results, findings: results.findings.map(addressed), notes: results.notes.map(addressed) };

@@ -33,6 +33,8 @@ export function contextFor(
     clues: new StalePlanClues(saved),
     speedups: settings.speedups,
     openPlan: settings['open-plan'],
+    foresight: settings.foresight,
+    replacesByFlag: invocation.flags.has('replace'),
     mayRepeat,
     patience,
     missingKinds: new MissingKinds(),

@@ -12,6 +12,7 @@ export interface Settings {
   readonly replan: boolean;
   readonly speedups: boolean;
   readonly 'open-plan': boolean;
+  readonly foresight: boolean;
   readonly 'ready-wait': number;
   readonly 'token-wait': number;
   readonly 'local-execution': boolean;

@@ -1,4 +1,5 @@
 import { jsonReply, statusReply } from '../../src/cluster/api';
+import { Claims } from '../../src/bridge/manifest/claims';
 import { combined } from '../../src/config/config';
 import { OwnAnswers } from '../../src/bridge/manifest/answers';
 import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
@@ -39,6 +40,7 @@ export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, more = 
     route,
     ownAnswers: new OwnAnswers(),
     refreshed: new Map(),
+    claims: new Claims('test'),
     ...more,
   };
 }

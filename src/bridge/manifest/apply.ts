@@ -2,7 +2,8 @@ import { messageOf } from '../../errors';
 import { equal, isObject, type Json } from '../../json/value';
 import { infer, type Value } from '../../plugin/cty';
 import { fillUnknowns } from '../../plugin/cty-edit';
-import { rivalsIn, type Reply } from '../../cluster/api';
+import type { Reply } from '../../cluster/api';
+import { rivalsIn } from '../../cluster/refusal';
 import { afterConflict } from '../../report/refusal';
 import { error, isError, warning, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
@@ -15,7 +16,10 @@ import { GAVE_WAY } from '../../terraform/second-pass';
 import type { Forward, Handler, RoutedBlock } from '../block';
 import { recordFindings } from '../warnings';
 import { unknownFields } from './choose-plan';
+import { isAboutAddresses } from './claims';
+import { explainingWait } from '../waiting';
 import { destroyManifest } from './destroy';
+import { findKind } from './find-kind';
 import { subjectMadeBy } from './missing-kind';
 import { closing, isOpen } from './open-plan';
 import { mayCreateItself, writeItself, writeOpenPlan } from './own-write';
@@ -26,7 +30,11 @@ import { ManifestWrite } from './write';
 
 export const applyManifest: Handler<'apply'> = async (request, forward, block) => {
   const [prior, planned] = [ManifestResource.in(request.prior), ManifestResource.in(request.planned)];
-  if (!planned) return prior ? destroyManifest(request, forward, prior, block) : forward(request);
+  if (!planned) {
+    if (!prior) return forward(request);
+    const find = async () => (await findKind(block, prior.stored)).target;
+    return explainingWait(destroyManifest(request, forward, prior, block), block, find);
+  }
   const subject = subjectMadeBy(planned);
   if (subject) block.patience.started(subject);
   const { target, refusal } = await awaitKind(planned, block);
@@ -39,7 +47,8 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
     : (await mayCreateItself(write))
       ? () => writeItself(write)
       : () => forward(request);
-  const response = await write.during(send).catch((cause: unknown) => afterCrash(write, cause));
+  const writing = write.during(send).catch((cause: unknown) => afterCrash(write, cause));
+  const response = await (planned.waits ? explainingWait(writing, block, () => written(write) && target) : writing);
   try {
     return finish(response, write);
   } catch (cause) {
@@ -89,7 +98,8 @@ function finish(response: Response<'apply'>, write: ManifestWrite): Response<'ap
   }
   const identity = response.identity ?? block.ownAnswers.identityOf(target.object);
   const unknown = target.shape.custom ? unknownFields(planned, target.shape, block) : undefined;
-  const stands = (rule: string) => rule === 'status' || (rule === 'unknown-field' && !unknown);
+  const stands = (rule: string) =>
+    isAboutAddresses({ rule }) || rule === 'status' || (rule === 'unknown-field' && !unknown);
   if (outcome?.view) block.report.retract(target.cluster.connection.server, target.object, ({ rule }) => !stands(rule));
   const warnings = recordFindings(block, [...(outcome?.view?.findings ?? []), ...(unknown ?? [])], planned.accepted);
   const typed = () => (result && equal(result.content, actual) ? result.object : typedObject(target.shape, actual));

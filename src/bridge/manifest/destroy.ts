@@ -3,6 +3,7 @@ import { isError } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Forward, RoutedBlock } from '../block';
+import { isAboutAddresses } from './claims';
 import { serves, servedGroup } from './find-kind';
 import type { ManifestResource } from './resource';
 import { traceObject } from './vanished';
@@ -14,7 +15,7 @@ export async function destroyManifest(
   prior: ManifestResource,
   block: RoutedBlock,
 ): Promise<Response<'apply'>> {
-  block.report.retract(block.clusters.manifest.connection.server, prior.stored, () => true);
+  block.report.retract(block.clusters.manifest.connection.server, prior.stored, (each) => !isAboutAddresses(each));
   const first = forward(request);
   const failed = await first.then(
     ({ diagnostics }) => diagnostics.some(isError),

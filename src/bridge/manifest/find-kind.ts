@@ -17,12 +17,29 @@ export function servedGroup({ clusters }: RoutedBlock, object: ObjectRef): Promi
 export const serves = (group: readonly Served[], { apiVersion, kind }: ObjectRef): boolean =>
   group.some((each) => each.apiVersion === apiVersion && each.kind === kind);
 
+const checks = new WeakMap<object, Map<string, Promise<Served[] | undefined>>>();
+
+/** The server goes on publishing the schema of a version that a definition has dropped. Each kind is checked once. */
+async function servedInstead(block: RoutedBlock, object: ObjectRef): Promise<Served[] | undefined> {
+  const asked = checks.get(block.clusters) ?? new Map<string, Promise<Served[] | undefined>>();
+  const answer = asked.get(object.apiVersion) ?? servedGroup(block, object);
+  checks.set(block.clusters, asked.set(object.apiVersion, answer));
+  const group = await answer;
+  if (!group || serves(group, object)) return undefined;
+  // It may have come since.
+  const now = await servedGroup(block, object);
+  asked.set(object.apiVersion, Promise.resolve(now));
+  return now && !serves(now, object) ? now : undefined;
+}
+
 export async function findKind(block: RoutedBlock, object: ObjectRef, afresh = false): Promise<Kind> {
   if (!object.apiVersion || !object.kind) return {};
   const cluster = block.clusters.manifest;
   // Null where the server gives an error, which no wait would cure.
   const locate = () => cluster.schemas.locate(object, afresh).catch(() => null);
   let located = await locate();
+  const instead = located?.shape.custom && block.openPlan && (await servedInstead(block, object));
+  if (instead) return { instead };
   if (!located && block.openPlan) {
     const group = await servedGroup(block, object);
     if (group && !serves(group, object)) return { instead: group };

@@ -1,7 +1,7 @@
 import type { Served } from '../../cluster/discovery';
 import { field } from '../../json/value';
 import { isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
-import { responseOf, type Response } from '../../plugin/protocol';
+import { attributePath, responseOf, type Response } from '../../plugin/protocol';
 import { unsentStatus } from '../../rewrite/plan';
 import { FREE } from '../../rewrite/shape';
 import type { Handler } from '../block';
@@ -10,14 +10,25 @@ import { choosePlan, unknownFields } from './choose-plan';
 import { findKind } from './find-kind';
 import { neverComing, subjectMadeBy, subjectOfKind } from './missing-kind';
 import { isOpen, openPlan } from './open-plan';
-import { warningsOfPlan } from './plan-warnings';
+import type { Note } from '../../report/note';
+import type { Finding } from '../../rewrite/finding';
+import { continuesReplacement, isAboutAddresses, recognisable } from './claims';
+import { foresee } from './foresight';
+import { namesAnObject } from './replacement';
 import type { Planning } from './provider-plan';
 import { ManifestResource } from './resource';
 
 export const planManifest: Handler<'plan'> = async (request, forward, block) => {
   const [prior, proposed] = [ManifestResource.in(request.prior), ManifestResource.in(request.proposed)];
-  if (prior && !proposed) block.report.retract(block.clusters.manifest.connection.server, prior.stored, () => true);
-  if (!proposed) return forward(request);
+  if (!proposed) {
+    if (!prior) return forward(request);
+    block.report.retract(block.clusters.manifest.connection.server, prior.stored, (each) => !isAboutAddresses(each));
+    const clashes = block.claims.planned(prior.stored, undefined);
+    return withDiagnostics(
+      await forward(request),
+      clashes.flatMap((note) => recordNote(block, note)),
+    );
+  }
 
   block.missingKinds.heard();
   const { target, instead } = await findKind(block, proposed.ref);
@@ -29,7 +40,21 @@ export const planManifest: Handler<'plan'> = async (request, forward, block) => 
   block.missingKinds.heard();
   if (!response.state || response.diagnostics.some(isError)) return response;
   if (subject && response.state !== request.prior) block.patience.expect(subject);
-  return withDiagnostics(response, await warningsFor(response, planning));
+
+  const settled = response.state === request.prior;
+  const replaces = prior !== undefined && response.requiresReplace.length > 0;
+  const {
+    findings = [],
+    note,
+    replace,
+  } = target && proposed.manifest ? await foresee(planning, target, { settled, replaces }) : {};
+  const diagnostics = [
+    ...clashesOf(planning, replaces).flatMap((each) => recordNote(block, each)),
+    ...(note ? tell(note, planning) : []),
+    ...recordFindings(block, [...findings, ...unsent(response, planning)], proposed.accepted),
+  ];
+  const requiresReplace = replace ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
+  return withDiagnostics({ ...(prior ? recognisable(response) : response), requiresReplace }, diagnostics);
 };
 
 async function planMissing({ prior, proposed, block }: Planning, group: readonly Served[]): Promise<Response<'plan'>> {
@@ -43,23 +68,28 @@ async function planMissing({ prior, proposed, block }: Planning, group: readonly
   );
 }
 
-async function warningsFor(response: Response<'plan'>, planning: Planning): Promise<Diagnostic[]> {
-  const { request, prior, proposed, target, block } = planning;
+function clashesOf({ request, prior, proposed, target, block }: Planning, replaces: boolean): Note[] {
+  if (block.appliesSavedPlan || (!prior && continuesReplacement(request))) return [];
+  const wanted = proposed.ref.name && namesAnObject(proposed) ? (target?.object ?? proposed.ref) : undefined;
+  return block.claims.planned(replaces ? prior?.stored : undefined, wanted);
+}
+
+function tell(note: Note, { request, prior, block }: Planning): Diagnostic[] {
+  // Terraform drops the warnings of a replacement's second plan. And -replace may be meant for this very resource.
+  const later = prior ? note.rule === 'immutable' && block.replacesByFlag : continuesReplacement(request);
+  if (later) block.report.defer(note);
+  return later ? [] : recordNote(block, note);
+}
+
+/** What the manifest declares and no apply sends. */
+function unsent(response: Response<'plan'>, { request, prior, proposed, target, block }: Planning): Finding[] {
   const settled = response.state === request.prior;
   const planned = settled ? prior : ManifestResource.in(response.state);
   if (!planned || !proposed.manifest) return [];
-  const replaces = response.requiresReplace.length > 0;
-  const { findings = [], note } =
-    target && prior ? await warningsOfPlan(target, prior, proposed, { settled, replaces }, block) : {};
-
   const shape = target?.shape ?? FREE;
   const mayBeAdded = block.patience.isExpected(subjectOfKind(proposed.ref));
   // A provider that started before the definition changed lacks fields that the server has.
   const object = isOpen(planned) || (shape.custom && !settled) ? undefined : planned.content;
   const dropped = mayBeAdded && !settled ? [] : unknownFields(proposed, shape, block, object);
-  const status = unsentStatus(proposed.intent(FREE, block), field(proposed.written, 'status'));
-  return [
-    ...recordNote(block, note),
-    ...recordFindings(block, [...findings, ...dropped, ...status], proposed.accepted),
-  ];
+  return [...dropped, ...unsentStatus(proposed.intent(FREE, block), field(proposed.written, 'status'))];
 }

@@ -1,13 +1,13 @@
 import type { Served } from '../../cluster/discovery';
 import { ClusterError } from '../../cluster/failure';
-import { equal } from '../../json/value';
+import { equal, textOf } from '../../json/value';
 import { dynamicValue } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import { readBeforeWrite } from '../../reconcile/apply';
 import { selects } from '../../rewrite/rules';
-import { markTaken } from './taking';
+import { ALL_FIELDS, markTaken } from './taking';
 import { refresh } from '../../reconcile/refresh';
 import type { Outcome, Target } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
@@ -15,7 +15,7 @@ import { printable } from '../../report/safe-text';
 import { isWarning } from '../../rewrite/finding';
 import type { ObjectRef } from '../../rewrite/intent';
 import { contentOf } from '../../rewrite/subject';
-import { answersItself, type Handler, type RoutedBlock } from '../block';
+import { answersItself, type Forward, type Handler, type RoutedBlock } from '../block';
 import { recordFindings } from '../warnings';
 import { findKind, servedGroup } from './find-kind';
 import { ManifestResource } from './resource';
@@ -29,8 +29,23 @@ const FAILED = 'Cannot GET resource';
 export const readManifest: Handler<'read'> = async (request, forward, block) => {
   const state = ManifestResource.in(request.state);
   if (!state) return forward(request);
-  // A failed apply has saved the list of an earlier plan.
-  if (state.taken) return readManifest({ ...request, state: state.withTaken(undefined) }, forward, block);
+  if (!state.taken) return readUnmarked(request, forward, state, block);
+  // A failed apply has saved the list of an earlier plan, or the resource has been moved from another provider.
+  const unmarked = { ...request, state: state.withTaken(undefined) };
+  const mover = textOf(state.taken[ALL_FIELDS]);
+  if (!mover) return readManifest(unmarked, forward, block);
+  const take = [...block.config.take, { path: [], managers: [mover], source: 'moved' }];
+  const response = await readManifest(unmarked, forward, { ...block, config: { ...block.config, take } });
+  const read = ManifestResource.in(response.state);
+  return read ? { ...response, state: read.withTaken({ ...read.taken, [ALL_FIELDS]: mover }) } : response;
+};
+
+async function readUnmarked(
+  request: Request<'read'>,
+  forward: Forward<'read'>,
+  state: ManifestResource,
+  block: RoutedBlock,
+): Promise<Response<'read'>> {
   const reading = { request, state, block, askProvider: async () => withoutDump(await forward(request), state.ref) };
   const { target, instead } = await findKind(block, state.ref);
   if (instead) return readUnserved(reading, instead);
@@ -65,7 +80,7 @@ export const readManifest: Handler<'read'> = async (request, forward, block) => 
     block.mayTake && outcome.stored ? markTaken(revealed, intent, outcome.stored, block.config.take) : undefined;
   const warnings = recordFindings(block, [...findings, ...(marked?.findings ?? [])], state.accepted);
   return withDiagnostics({ ...response, state: marked?.state ?? revealed }, warnings);
-};
+}
 
 interface Reading {
   readonly request: Request<'read'>;

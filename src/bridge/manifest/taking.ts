@@ -18,6 +18,8 @@ import { ManifestResource } from './resource';
 // shows each of them, a saved plan carries them, and the apply takes those and no others.
 
 const APART = ', ';
+/** Stands for a path until the first apply after a move from another provider. */
+export const ALL_FIELDS = '/**';
 
 /** The refreshed state with the fields that these rules take, and a finding for each. */
 export function markTaken(
@@ -71,7 +73,8 @@ export function markedIn({ taken }: ManifestResource): Wanted | undefined {
   if (!taken) return undefined;
   const names = (managers: string, manager: string) => (APART + managers + APART).includes(APART + manager + APART);
   const all = [...new Set(Object.values(taken).map(textOf))].join(APART);
-  return (manager, place) => names(place ? textOf(field(taken, toPointer(place.steps))) : all, manager);
+  const listed = Object.keys(taken).some((path) => path !== ALL_FIELDS);
+  return (manager, place) => names(place && listed ? textOf(field(taken, toPointer(place.steps))) : all, manager);
 }
 
 /** The provider plans an undeclared or a computed field to stay as it is. A taken one goes, or gets its declared value. */

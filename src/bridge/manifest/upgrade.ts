@@ -1,3 +1,5 @@
+import { valueAt } from '../../json/path';
+import { refOf } from '../../rewrite/intent';
 import { parseKeepingNumerals } from '../../json/text';
 import { field, fieldsOf, isObject, type Json } from '../../json/value';
 import { dynamicValue, wrap, type Raw, type Type } from '../../plugin/cty';
@@ -13,16 +15,12 @@ const ATTRIBUTES = 'computed_fields,field_manager,manifest,object,timeouts,wait,
  */
 export const upgradeManifest: Handler<'upgrade', 'unknown' | 'routed'> = async (request, forward, block) => {
   const json = request.state?.json;
+  const stored = json?.length ? parseKeepingNumerals(Buffer.from(json).toString()) : null;
+  if (block.state === 'routed') block.claims.loaded(refOf(valueAt(stored, ['object', 'value'])));
   const answers = answersItself(block) || (block.openPlan && block.ownAnswers.possible);
-  if (!answers || request.version !== VERSION || !json?.length) return forward(request);
-  const attributes = fieldsOf(parseKeepingNumerals(Buffer.from(json).toString()));
-  if (
-    attributes
-      .map(([name]) => name)
-      .toSorted()
-      .join() !== ATTRIBUTES
-  )
-    return forward(request);
+  const attributes = fieldsOf(stored);
+  const names = attributes.map(([name]) => name).toSorted();
+  if (!answers || request.version !== VERSION || names.join() !== ATTRIBUTES) return forward(request);
   const state = attributes.map(([name, value]): [string, Raw] => [
     name,
     name === 'manifest' || name === 'object' ? dynamic(value) : value,

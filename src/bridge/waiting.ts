@@ -1,0 +1,58 @@
+import { valueAt } from '../json/path';
+import { itemsOf } from '../json/value';
+import { isError } from '../plugin/diagnostics';
+import type { Response } from '../plugin/protocol';
+import { objectIn, type Target } from '../reconcile/target';
+import { nameOf } from '../report/describe';
+import { holdups } from '../report/holdups';
+import type { Note } from '../report/note';
+import { printable } from '../report/safe-text';
+import { refOf } from '../rewrite/intent';
+import type { RoutedBlock } from './block';
+
+const LONG = 15_000;
+const LONGEST_LOOK = 5000;
+const WARNINGS = 'events?fieldSelector=type%3DWarning&limit=500';
+
+type Located = Pick<Target, 'cluster' | 'path'> | undefined;
+
+/** Says what holds an object up: once its apply has lasted long, and again if that fails. */
+export async function explainingWait(
+  applying: Promise<Response<'apply'>>,
+  { report }: RoutedBlock,
+  locate: () => Located | Promise<Located>,
+): Promise<Response<'apply'>> {
+  const look = () =>
+    Promise.resolve()
+      .then(locate)
+      .then(whyWaiting)
+      .catch(() => undefined);
+  let over = false;
+  const timer = setTimeout(() => void look().then((note) => note && !over && report.announce(note)), LONG);
+  const response = await applying.finally(() => {
+    over = true;
+    clearTimeout(timer);
+  });
+  const failure = response.diagnostics.find(isError);
+  const note = failure && (await look());
+  if (!note) return response;
+  report.note(note);
+  const explained = { ...failure, detail: `${failure.detail}\n\ntfk: ${note.summary}. ${note.detail}`.trim() };
+  return { ...response, diagnostics: response.diagnostics.map((each) => (each === failure ? explained : each)) };
+}
+
+async function whyWaiting(target: Located): Promise<Note | undefined> {
+  const get = (path: string) =>
+    target?.cluster.ask({ method: 'GET', path, signal: AbortSignal.timeout(LONGEST_LOOK) }).then(objectIn);
+  const live = target && (await get(target.path));
+  if (!live) return undefined;
+  const object = refOf(live);
+  const events = await get(`/api/v1/namespaces/${encodeURIComponent(object.namespace || 'default')}/${WARNINGS}`);
+  const detail = holdups(live, itemsOf(events?.items));
+  const summary = printable(
+    `${nameOf(object)} ${valueAt(live, ['metadata', 'deletionTimestamp']) ? 'has not gone yet' : 'is not ready'}`,
+  );
+  return detail
+    ? { rule: 'waiting', warning: false, cluster: target.cluster.connection.server, object, summary, detail }
+    : undefined;
+}

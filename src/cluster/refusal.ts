@@ -1,0 +1,34 @@
+import { valueAt } from '../json/path';
+import { parseObject } from '../json/text';
+import { field, itemsOf, textOf } from '../json/value';
+import { messageIn, type Reply } from './api';
+
+/** The fields that a refusal names, each with its complaint. */
+export function causesIn(reply: Reply): { reason: string; field: string; message: string }[] {
+  return itemsOf(valueAt(parseObject(reply.body), ['details', 'causes'])).map((cause) => {
+    const text = (key: string) => textOf(field(cause, key));
+    return { reason: text('reason'), field: text('field'), message: text('message') };
+  });
+}
+
+/** The field managers with which an apply conflicts. */
+export function rivalsIn(reply: Reply): string[] {
+  const conflicts = causesIn(reply).filter(({ reason }) => reason === 'FieldManagerConflict');
+  const quoted = conflicts.map(({ message }) => /"((?:[^"\\]|\\.)*)"/.exec(message)?.[1] ?? '');
+  return [...new Set(quoted.map((name) => name.replace(/\\(.)/g, '$1')))];
+}
+
+const MAY_NOT_ASK = /is forbidden: User ".*" cannot \w+ resource|does not support dry run/;
+const MAY_YET_COME = /(?<!\w: )not found|does not exist|no PriorityClass with name|status unknown for quota/i;
+
+/** A dry run's refusal is about the write itself: not about the user's rights, an outage, or what the run may yet create. */
+export function isVerdict(reply: Reply): boolean {
+  const message = messageIn(reply);
+  // Server-side apply answers 500 to a value of the wrong type, or to two list items with one key.
+  if (reply.status === 500) return message.includes('failed to create typed patch object');
+  const judged = [400, 403, 413, 422].includes(reply.status) && message !== '';
+  return rivalsIn(reply).length > 0 || (judged && !MAY_NOT_ASK.test(message) && !MAY_YET_COME.test(message));
+}
+
+export const saysExists = ({ status, body }: Reply): boolean =>
+  status === 409 && parseObject(body)?.reason === 'AlreadyExists';

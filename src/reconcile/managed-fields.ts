@@ -1,0 +1,39 @@
+import { messageIn, succeeded, type ApiRequest, type Reply } from '../cluster/api';
+import { valueAt } from '../json/path';
+import { field, withField, type Json, type JsonObject } from '../json/value';
+import { toBytes } from '../json/text';
+import { entriesOf } from '../rewrite/fieldset';
+import { objectIn, type Target } from './target';
+
+const RETIRED = /request to convert CR to an invalid group\/version: (\S+)/;
+
+/** Refused with 409 if someone has written since `live` was read. */
+export function setManagedFields({ cluster, path }: Target, live: JsonObject, entries: Json[]): Promise<Reply> {
+  return cluster.ask({
+    method: 'PATCH',
+    path,
+    headers: { 'content-type': 'application/json-patch+json' },
+    body: toBytes([
+      {
+        op: 'replace',
+        path: '/metadata/resourceVersion',
+        value: valueAt(live, ['metadata', 'resourceVersion']) ?? null,
+      },
+      { op: 'replace', path: '/metadata/managedFields', value: entries },
+    ]),
+  });
+}
+
+/**
+ * The server refuses every apply while an entry of `managedFields` names a version that the definition has dropped.
+ * Then the entries get today's version, with the same managers and fields, and the apply is sent again.
+ */
+export async function sendUpdate(target: Target, request: ApiRequest): Promise<Reply> {
+  const reply = await target.cluster.send(request);
+  if (reply.status !== 500 || !RETIRED.test(messageIn(reply))) return reply;
+  const live = objectIn(await target.cluster.ask({ method: 'GET', path: target.path }));
+  if (!live) return reply;
+  // If one entry were left that the server cannot convert, it would drop this change to all of them.
+  const entries = entriesOf(live).map((entry) => withField(entry, 'apiVersion', field(live, 'apiVersion')));
+  return succeeded(await setManagedFields(target, live, entries)) ? target.cluster.send(request) : reply;
+}

@@ -1,0 +1,58 @@
+import { valueAt } from '../json/path';
+import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { entriesOf, managerOf } from '../rewrite/fieldset';
+import { refOf } from '../rewrite/intent';
+import { redacted } from './safe-text';
+
+/** Conditions that are bad when they are true. Of all others, false is bad. */
+const BAD = /Fail|Error|Degraded|Stalled|Remaining|Pressure|Terminating|Suspended/;
+
+function finalizersOf(live: JsonObject): string[] {
+  if (!valueAt(live, ['metadata', 'deletionTimestamp'])) return [];
+  return itemsOf(valueAt(live, ['metadata', 'finalizers'])).map((finalizer) => {
+    const owned = ['fieldsV1', 'f:metadata', 'f:finalizers', `v:${JSON.stringify(textOf(finalizer))}`];
+    const managers = entriesOf(live)
+      .filter((entry) => valueAt(entry, owned))
+      .map(managerOf);
+    return `The finalizer ${textOf(finalizer)}${managers.length > 0 ? ` of ${managers.join(' and ')}` : ''} holds it.`;
+  });
+}
+
+function conditionsOf(live: JsonObject): string[] {
+  return itemsOf(valueAt(live, ['status', 'conditions'])).flatMap((condition) => {
+    const [type = '', status, reason, message] = ['type', 'status', 'reason', 'message'].map((key) =>
+      textOf(field(condition, key)),
+    );
+    return (status === 'True') === BAD.test(type) ? [sentence(`${type} is ${status}`, message || reason)] : [];
+  });
+}
+
+/** A workload's trouble is told of its pods and replica sets, whose names continue its own. */
+function latestEvent(live: JsonObject, events: readonly Json[]): string[] {
+  const { name } = refOf(live);
+  const about = (event: Json, key: string) => textOf(valueAt(event, ['involvedObject', key]));
+  const isChild = (event: Json) =>
+    /^(Pod|ReplicaSet)$/.test(about(event, 'kind')) &&
+    about(event, 'name').startsWith(name) &&
+    /^(-[b-df-hj-np-tv-z\d]{1,10}){1,2}$/.test(about(event, 'name').slice(name.length));
+  const hasPods = valueAt(live, ['spec', 'template']) !== undefined;
+  const time = (event: Maybe) => textOf(field(event, 'lastTimestamp') ?? field(event, 'eventTime'));
+  const [latest] = events
+    .filter((event) => about(event, 'uid') === valueAt(live, ['metadata', 'uid']) || (hasPods && isChild(event)))
+    .toSorted((a, b) => time(b).localeCompare(time(a)));
+  return latest
+    ? [
+        sentence(
+          `The latest warning, of ${about(latest, 'kind')} ${about(latest, 'name')}`,
+          textOf(field(latest, 'message')),
+        ),
+      ]
+    : [];
+}
+
+const sentence = (head: string, rest = '') => `${head}${rest && `: ${rest.replace(/\.$/, '')}`}.`;
+
+/** What keeps an object from going, or from becoming ready. `events` are the warnings in its namespace. */
+export function holdups(live: JsonObject, events: readonly Json[]): string {
+  return redacted([...finalizersOf(live), ...conditionsOf(live), ...latestEvent(live, events)].join(' '), live);
+}
