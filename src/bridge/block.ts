@@ -5,7 +5,7 @@ import type { Interceptions } from '../reconcile/interceptions';
 import { locate, type Outcome, type Target } from '../reconcile/target';
 import type { ObjectRef } from '../rewrite/intent';
 import type { OwnAnswers } from './manifest/answers';
-import type { Claims } from './manifest/claims';
+import type { Claims } from './claims';
 import type { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
 
@@ -26,6 +26,8 @@ export interface RoutedBlock extends Common {
   readonly refreshed: Map<string, Outcome>;
   readonly claims: Claims;
   readonly typedObjects: TypedObjects;
+  /** Provider processes of their own, on a route that cannot write. */
+  readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */
   readonly renewProvider: (time: number) => void;
 }

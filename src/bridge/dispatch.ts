@@ -6,6 +6,9 @@ import { applyManifest } from './manifest/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
 import { moveFromKubectl } from './manifest/move';
 import { applyTyped } from './typed/apply';
+import { PARTIAL, planPartial } from './typed/partial';
+import { planTyped } from './typed/plan';
+import { readTyped } from './typed/read';
 import { moveToSuccessor } from './typed/move';
 import { planWithoutCluster } from './manifest/open-plan';
 import { planManifest } from './manifest/plan';
@@ -31,6 +34,11 @@ const row = <S extends Block['state'], C extends Call>(
   matches: Row['matches'],
   handler: Handler<C, S>,
 ): Row => ({ state, call, matches, handler }) as unknown as Row;
+
+const around =
+  <C extends Call>(outer: Handler<C>, inner: Handler<C>): Handler<C> =>
+  (request, forward, block) =>
+    outer(request, (changed) => inner(changed, forward, block), block);
 
 const named =
   (...names: string[]) =>
@@ -64,9 +72,12 @@ const ROWS: readonly Row[] = [
   row('routed', 'readData', named('kubernetes_resource'), readResourceData),
   row('routed', 'readData', named('kubernetes_resources'), readResourcesData),
 
-  row('routed', 'read', SECRET, readTypedSecret),
-  row('routed', 'plan', SECRET, planTypedSecret),
+  row('routed', 'read', SECRET, around(readTyped, readTypedSecret)),
+  row('routed', 'plan', SECRET, around(planTyped, planTypedSecret)),
   row('routed', 'readData', SECRET, readSecretData),
+  row('routed', 'plan', named(...Object.keys(PARTIAL)), planPartial),
+  row('routed', 'read', TYPED, readTyped),
+  row('routed', 'plan', TYPED, planTyped),
   row('routed', 'apply', TYPED, applyTyped),
 ];
 

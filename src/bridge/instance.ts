@@ -17,6 +17,7 @@ import {
   type Response,
 } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
+import { rehearsalRoute } from '../proxy/rehearsal-route';
 import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
@@ -25,7 +26,7 @@ import { dispatch } from './dispatch';
 import type { Provider } from './installed/installed';
 import type { OwnAnswers } from './manifest/answers';
 import { clustersOf, connectionIsUnknown, explainingExpiry, routedBlock } from './routing';
-import { Claims } from './manifest/claims';
+import { Claims } from './claims';
 import { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
 import { UNKNOWN_CLUSTER } from './unknown-cluster';
@@ -114,6 +115,9 @@ export class ProviderInstance {
       { ...request, config: dynamicValue(routedBlock(settings, open(route))) },
       interceptions,
     );
+    const [rehearsed, { typed }] = [new Interceptions(), upstream];
+    const stage = open(rehearsalRoute((each) => typed.send(each), rehearsed));
+    const rehearsing = this.addPool({ ...request, config: dynamicValue(routedBlock(settings, stage)) }, rehearsed);
     this.block = {
       ...this.block,
       state: 'routed',
@@ -124,6 +128,7 @@ export class ProviderInstance {
       refreshed: new Map(),
       claims: new Claims(upstream.manifest.connection.server),
       typedObjects,
+      rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
       },

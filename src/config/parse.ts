@@ -6,7 +6,7 @@ import { isEmpty, YamlFile } from './yaml-file';
 const VERSION = 1;
 const TEXTS = ['group', 'kind', 'namespace', 'name', 'reason'];
 const KEYS: Record<RuleList, string[]> = {
-  ignore: [...TEXTS, 'path'],
+  ignore: [...TEXTS, 'path', 'managers', 'typed'],
   accept: [...TEXTS, 'path'],
   take: [...TEXTS, 'path', 'managers'],
   replace: TEXTS,
@@ -41,27 +41,30 @@ function parseRule(file: YamlFile, list: RuleList, node: unknown): PathRule {
 
   if (list === 'take' && managers.length === 0)
     throw file.refusal(node, 'the rule has no "managers". Name those to take from, such as managers: [kubectl*].');
-  if (list === 'ignore' && path === undefined)
-    throw file.refusal(node, 'the rule has no "path". Add one, such as /spec/replicas.');
+  if (list === 'ignore' && path === undefined && managers.length === 0)
+    throw file.refusal(node, 'the rule has no "path". Add one, such as /spec/replicas, or name "managers".');
   if ([...entries.keys()].every((key) => key === 'reason'))
     throw file.refusal(node, 'the rule selects nothing in particular. Give it a kind, a namespace or a name.');
-  const problem = path !== undefined && pathProblem(path, list);
+  const typed = textAt('typed') ?? 'false';
+  if (!/^(true|false)$/i.test(typed)) throw file.refusal(entries.get('typed'), '"typed" must be true or false.');
+  const problem = path !== undefined && pathProblem(path, list === 'ignore' && managers.length === 0);
   if (problem) throw file.refusal(entries.get('path'), problem);
   return {
     ...Object.fromEntries(texts),
     ...(managers.length > 0 && { managers }),
+    ...(/true/i.test(typed) && { typed: true }),
     path: fromPointer(path ?? ''),
     source: file.sourceOf(node),
   };
 }
 
-function pathProblem(path: string, list: RuleList): string | undefined {
+function pathProblem(path: string, hidesAll: boolean): string | undefined {
   const bad = `the path "${path}"`;
   if (!path.startsWith('/')) return `${bad} does not start with a slash. Write it like /spec/containers/*/image.`;
   if (path.slice(1).split('/').includes('')) return `${bad} has an empty step. Remove the extra slash.`;
   if (/~(?![01])/.test(path)) return `${bad} has a bare ~. Write ~1 for a slash in a key, and ~0 for a tilde.`;
   if (/\[(\d+|\*)?\]/.test(path)) return `${bad} has brackets. Write a list's item as /0, /* or /its-name.`;
-  if (list === 'ignore' && /^\/(\*+|apiVersion|kind|(\*+|metadata)(\/(\*+|name|namespace))?)$/.test(path))
+  if (hidesAll && /^\/(\*+|apiVersion|kind|(\*+|metadata)(\/(\*+|name|namespace))?)$/.test(path))
     return `${bad} covers what identifies the object. Name a field below it.`;
   return undefined;
 }

@@ -27,7 +27,7 @@ export function providerRoute(
   return {
     cluster: (headers: Headers) => (isTypedClient(headers) ? typed : manifest),
     send: (request) => {
-      if (isTypedClient(request.headers)) return typed.send(request);
+      if (isTypedClient(request.headers)) return interceptions.findTyped(request)?.(request) ?? typed.send(request);
       if (!isOwnClient(request.headers)) interceptions.countRequest();
       return forManifests(request);
     },

@@ -2,7 +2,7 @@ import { APPLY_PATCH, describeRefusal, succeeded, type Reply } from '../cluster/
 import { messageOf } from '../errors';
 import type { Intent } from '../rewrite/intent';
 import type { Json, JsonObject, Maybe } from '../json/value';
-import { toPointer, valueAt } from '../json/path';
+import { toPointer, valueAt, type Path } from '../json/path';
 import type { Defaults, Suspect } from '../rewrite/strays';
 import { toBytes } from '../json/text';
 import { objectIn, type Target } from './target';
@@ -12,7 +12,12 @@ export type Trial =
   | { readonly result: JsonObject; readonly creates: boolean; readonly cause?: undefined; readonly refusal?: undefined }
   | { readonly result?: undefined; readonly creates?: undefined; readonly cause: string; readonly refusal?: Reply };
 
-async function tryPatch({ cluster, path }: Target, type: string, query: object, body: Json): Promise<Trial> {
+async function tryPatch(
+  { cluster, path }: Pick<Target, 'cluster' | 'path'>,
+  type: string,
+  query: object,
+  body: Json,
+): Promise<Trial> {
   try {
     const reply = await cluster.ask({
       method: 'PATCH',
@@ -45,6 +50,15 @@ export function tryAsNew(
     .catch(() => undefined);
 }
 
+export function tryRemoving(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<Trial> {
+  return tryPatch(
+    target,
+    'application/json-patch+json',
+    {},
+    paths.map((path) => ({ op: 'remove', path: toPointer(path) })),
+  );
+}
+
 const MOST_TRIES = 16;
 
 /** Dry-runs the removal of each suspect. One that may not be removed spoils the whole patch, so that is then halved. */
@@ -53,8 +67,10 @@ export async function askDefaults(target: Target, suspects: readonly Suspect[]):
   const queue = suspects.length > 0 ? [suspects] : [];
   for (let tries = 0; tries < Math.min(queue.length, MOST_TRIES); tries++) {
     const batch = queue[tries] ?? [];
-    const removals = batch.map(({ livePath }) => ({ op: 'remove', path: toPointer(livePath) }));
-    const { result, refusal } = await tryPatch(target, 'application/json-patch+json', {}, removals);
+    const { result, refusal } = await tryRemoving(
+      target,
+      batch.map(({ livePath }) => livePath),
+    );
     const invalid = refusal?.status === 422;
     if (invalid && batch.length > 1) queue.push(batch.slice(0, batch.length / 2), batch.slice(batch.length / 2));
     else if (result || invalid)

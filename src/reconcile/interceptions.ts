@@ -1,4 +1,5 @@
 import { pathOf, type ApiRequest, type Send } from '../cluster/api';
+import { typedKeyAt } from '../rewrite/typed/key';
 
 /**
  * The link from the bridge to the proxy: while the provider works on a call about an object, its requests for that
@@ -29,13 +30,16 @@ export class Interceptions {
   }
 
   /** Without a handler, the call only takes its turn, and sees the truth. */
-  async during<T>(
-    method: 'GET' | 'PATCH',
-    path: string,
-    handler: Send | undefined,
-    call: () => Promise<T>,
-  ): Promise<T> {
-    const key = keyOf(method, path);
+  during<T>(method: 'GET' | 'PATCH', path: string, handler: Send | undefined, call: () => Promise<T>): Promise<T> {
+    return this.inTurn(keyOf(method, path), handler, call);
+  }
+
+  findTyped(request: ApiRequest): Send | undefined {
+    return this.handlers.get(typedKeyAt(pathOf(request)) ?? '');
+  }
+
+  /** A typed resource's object goes by its `typedKey`, whatever the method. */
+  async inTurn<T>(key: string, handler: Send | undefined, call: () => Promise<T>): Promise<T> {
     const turn = (this.queues.get(key) ?? Promise.resolve()).then(() => {
       if (handler) this.handlers.set(key, handler);
       return call().finally(() => this.handlers.delete(key));

@@ -45,6 +45,8 @@ const REASONS: Record<Rule, string> = {
   'not-removed': 'left the manifest, but the cluster keeps it',
   'not-written': 'this edit will not be written, because the path is ignored and another field manager owns it',
   displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager added to it',
+  'not-sent': 'the provider never sends this edit',
+  'left-behind': 'is not in the configuration, and the provider silently keeps it',
   'hand-edit': 'added by hand, and no apply would remove it',
   taken: 'the apply takes it from its field manager, and gives it the declared value or removes it',
   drift: 'an apply would change it',

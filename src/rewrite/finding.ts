@@ -22,6 +22,8 @@ export const CATEGORIES = {
   'not-removed': 'override',
   'not-written': 'override',
   displaced: 'override',
+  'not-sent': 'override',
+  'left-behind': 'override',
   'hand-edit': 'hand-edit',
   drift: 'drift',
   unproven: 'drift',

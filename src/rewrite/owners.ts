@@ -22,12 +22,12 @@ export class Owners {
 
   private constructor(readonly claims: readonly Claim[]) {}
 
-  static of(live: Maybe, terraformManager: string, people: readonly string[] = []): Owners {
+  static of(live: Maybe, terraformManager: string, people: readonly string[] = [], operation = 'Apply'): Owners {
     const metadata = field(live, 'metadata');
     const claims = itemsOf(field(metadata, 'managedFields')).map((entry): Claim => {
       const manager = textOf(field(entry, 'manager'));
       const applies = field(entry, 'operation') === 'Apply';
-      const ours = manager === terraformManager && applies;
+      const ours = manager === terraformManager && field(entry, 'operation') === operation;
       const indirect = Boolean(field(entry, 'subresource'));
       const byHand = (PEOPLE.test(manager) || matchesAny(people, manager)) && !isCreator(manager, entry, metadata);
       const role = indirect ? 'other' : ours ? 'terraform' : byHand ? 'person' : 'other';
@@ -80,6 +80,18 @@ export class Owners {
   /** Another manager of the object itself. An autoscaler is none: a field is dropped to leave it to one. */
   get coOwner(): string | undefined {
     return this.claims.find((claim) => claim.role !== 'terraform' && !claim.indirect)?.manager;
+  }
+
+  /** One of these managers wrote this single value, or they alone wrote this list item. A map is judged key by key. */
+  isHeldBy(managers: readonly string[], isItem: boolean): boolean {
+    const theirs = this.claims.filter(({ role, manager }) => role !== 'terraform' && matchesAny(managers, manager));
+    const isSingle = this.claims.every(({ fields }) => fieldsOf(fields).length === 0);
+    return theirs.some(wroteIt) && (isSingle || (isItem && theirs.length === this.claims.length));
+  }
+
+  /** The managers that are neither Terraform nor a person. */
+  get controllers(): string[] {
+    return this.claims.filter(({ role }) => role === 'other').map(({ manager }) => manager);
   }
 
   field(key: string): Owners {

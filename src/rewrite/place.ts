@@ -54,8 +54,11 @@ function enter(
   };
 }
 
-export const ignoredBy = (place: Place): PathRule | undefined =>
-  place.rules.find(({ steps }) => steps.length === 0)?.rule;
+export const ignoredBy = ({ rules, owners, path }: Place): PathRule | undefined =>
+  rules.find(
+    ({ steps, rule }) =>
+      steps.length === 0 && (!rule.managers || owners.isHeldBy(rule.managers, typeof path.at(-1) === 'number')),
+  )?.rule;
 
 export const isComputed = (place: Place): boolean => place.computed.some((path) => path.length === 0);
 

@@ -10,6 +10,8 @@ export interface PathRule {
   /** Empty for the whole object. */
   readonly path: Path;
   readonly managers?: readonly string[];
+  /** It holds for typed resources too. */
+  readonly typed?: boolean;
   readonly reason?: string;
   /** Where the user wrote the rule, as `file:line`. Built-in rules have none. */
   readonly source?: string;

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { typedKey } from '../bridge/typed/objects';
+import { typedKey } from '../rewrite/typed/key';
 import { valueAt } from '../json/path';
 import { parseObject, toText } from '../json/text';
 import { field, itemsOf, textOf, type Json, type Maybe } from '../json/value';

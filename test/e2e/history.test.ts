@@ -2,6 +2,7 @@
 import * as assert from 'uvu/assert';
 import { generateHistory } from '../support/history/events';
 import { play, shrink } from '../support/history/play';
+import { playTyped } from '../support/history/typed';
 import { test } from '../support/test';
 
 const [HISTORIES, SEED, BATCH] = [Number(process.env.HISTORIES ?? 36), Number(process.env.SEED ?? 1), 125];
@@ -24,3 +25,11 @@ for (let done = 0; done < HISTORIES; done += BATCH) {
   test(`the promise holds after each step of a random history, from seed ${SEED + done}`, () =>
     batch(SEED + done, Math.min(BATCH, HISTORIES - done)));
 }
+
+test('the promise holds after each step of a random history of typed resources', async () => {
+  const size = Math.max(Math.ceil(HISTORIES / 5), 24);
+  const { faults, counts } = await playTyped(Array.from({ length: size }, (_, index) => SEED + index));
+  console.log(`typed, from seed ${SEED}: ${size - faults.length} of ${size} agree, ${JSON.stringify(counts)}`);
+  assert.is(faults.length, 0, faults.join('\n'));
+  assert.ok(counts.empty > 0 && counts.empty < counts.steps, 'the steps must hold both outcomes');
+});

@@ -1,5 +1,5 @@
 import { jsonReply, statusReply } from '../../src/cluster/api';
-import { Claims } from '../../src/bridge/manifest/claims';
+import { Claims } from '../../src/bridge/claims';
 import { combined } from '../../src/config/config';
 import { OwnAnswers } from '../../src/bridge/manifest/answers';
 import { dynamicValue, infer, wrap } from '../../src/plugin/cty';

@@ -52,7 +52,7 @@ export async function webhook(ws: Workspace, mutate: (object: any) => void) {
         operations: ['CREATE', 'UPDATE'],
         apiGroups: ['*'],
         apiVersions: ['*'],
-        resources: ['configmaps', 'deployments', 'widgets'],
+        resources: ['configmaps', 'deployments', 'widgets', 'cronjobs'],
       },
     ],
   };

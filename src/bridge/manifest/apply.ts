@@ -16,7 +16,7 @@ import { GAVE_WAY } from '../../terraform/second-pass';
 import type { Forward, Handler, RoutedBlock } from '../block';
 import { recordFindings } from '../warnings';
 import { unknownFields } from './choose-plan';
-import { isAboutAddresses } from './claims';
+import { isAboutAddresses } from '../claims';
 import { explainingWait } from '../waiting';
 import { destroyManifest } from './destroy';
 import { findKind } from './find-kind';

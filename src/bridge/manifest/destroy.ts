@@ -3,7 +3,7 @@ import { isError } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Forward, RoutedBlock } from '../block';
-import { isAboutAddresses } from './claims';
+import { isAboutAddresses } from '../claims';
 import { serves, servedGroup } from './find-kind';
 import type { ManifestResource } from './resource';
 import { traceObject } from './vanished';

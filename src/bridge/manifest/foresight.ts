@@ -8,7 +8,7 @@ import { refusalNote } from '../../report/refusal';
 import { printable } from '../../report/safe-text';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { selects, type PathRule } from '../../rewrite/rules';
-import { continuesReplacement, isAboutAddresses } from './claims';
+import { continuesReplacement, isAboutAddresses } from '../claims';
 import { subjectOfKind } from './missing-kind';
 import type { Planning } from './provider-plan';
 import { namesAnObject } from './replacement';

@@ -3,7 +3,7 @@ import { textOf } from '../../json/value';
 import { infer, wrap } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
 import type { Block, Handler } from '../block';
-import { privateData } from './claims';
+import { privateData } from '../claims';
 import { ManifestResource } from './resource';
 import { ALL_FIELDS } from './taking';
 

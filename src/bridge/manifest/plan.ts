@@ -12,7 +12,7 @@ import { neverComing, subjectMadeBy, subjectOfKind } from './missing-kind';
 import { isOpen, openPlan } from './open-plan';
 import type { Note } from '../../report/note';
 import type { Finding } from '../../rewrite/finding';
-import { continuesReplacement, isAboutAddresses, recognisable } from './claims';
+import { continuesReplacement, isAboutAddresses, recognisable } from '../claims';
 import { foresee } from './foresight';
 import { namesAnObject } from './replacement';
 import type { Planning } from './provider-plan';
@@ -71,7 +71,8 @@ async function planMissing({ prior, proposed, block }: Planning, group: readonly
 function clashesOf({ request, prior, proposed, target, block }: Planning, replaces: boolean): Note[] {
   if (block.appliesSavedPlan || (!prior && continuesReplacement(request))) return [];
   const wanted = proposed.ref.name && namesAnObject(proposed) ? (target?.object ?? proposed.ref) : undefined;
-  return block.claims.planned(replaces ? prior?.stored : undefined, wanted);
+  const shared = wanted && block.claims.applies(wanted, proposed.fieldManager.name, 'manifest');
+  return [...block.claims.planned(replaces ? prior?.stored : undefined, wanted), ...(shared ? [shared] : [])];
 }
 
 function tell(note: Note, { request, prior, block }: Planning): Diagnostic[] {

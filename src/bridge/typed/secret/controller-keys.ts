@@ -1,14 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { Owners } from '../../../rewrite/owners';
+import { TYPED_MANAGER } from '../../../rewrite/typed/attributes';
 import { TOKEN_SECRET } from '../../../rewrite/secret';
 import type { RoutedBlock } from '../../block';
 import { attributesIn, dynamicValue, isAttributes, type Attributes } from '../../../plugin/cty';
 import type { Request } from '../../../plugin/protocol';
 import { liveSecret } from './live';
 import { bytesIn, lossyText, secretId, withLossyText } from './lossy';
-
-/** The field manager of the provider's typed resources. */
-const PROVIDER = 'HashiCorp';
 
 /** The token controller adds its keys again after every apply, so they count as declared. */
 export async function withControllerKeys(
@@ -24,7 +22,7 @@ export async function withControllerKeys(
 
   // A token that was declared once has to go with its declaration.
   const live = 'token' in declared ? undefined : await liveSecret(secretId(rawPrior), block);
-  const given = Owners.of(live, PROVIDER).field('data').field('token').other === PROVIDER;
+  const given = Owners.of(live, TYPED_MANAGER).field('data').field('token').other === TYPED_MANAGER;
   const keys = ['ca.crt', 'namespace', ...(given ? [] : ['token'])];
   const added = data.filter(([key]) => keys.includes(key)).map(([key, bytes]) => [key, lossyText(bytes)] as const);
   const completed = (value: Request<'plan'>['config']) => {

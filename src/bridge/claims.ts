@@ -1,10 +1,10 @@
-import { dynamicValue } from '../../plugin/cty';
-import type { Request, Response } from '../../plugin/protocol';
-import { howToAccept } from '../../report/advice';
-import { nameOf } from '../../report/describe';
-import type { Note } from '../../report/note';
-import { printable } from '../../report/safe-text';
-import { keyOfObject, type ObjectRef } from '../../rewrite/intent';
+import { dynamicValue } from '../plugin/cty';
+import type { Request, Response } from '../plugin/protocol';
+import { howToAccept } from '../report/advice';
+import { nameOf } from '../report/describe';
+import type { Note } from '../report/note';
+import { printable } from '../report/safe-text';
+import { keyOfObject, type ObjectRef } from '../rewrite/intent';
 
 /** The provider's private data, in its own format. */
 export const privateData = (imported: boolean): Uint8Array => dynamicValue({ IsImported: imported }).msgpack;
@@ -27,10 +27,17 @@ const MOVES = {
     'It loses what it holds, and the delete may come last. Add a moved block. If count numbers the documents, use for_each with the kind and name as its key.',
 };
 
+const ONE_MANAGER = {
+  rule: 'shared-manager',
+  summary: 'is written by two resources under one field manager',
+  detail: 'Each apply removes what the other wrote. Give each of them a field_manager of its own.',
+};
+
 /** Which objects the resources of one provider block hold, want and give up in one walk. */
 export class Claims {
   private readonly held = new Set<string>();
   private readonly wanted = new Set<string>();
+  private readonly writers = new Map<string, string>();
   private readonly given = new Set<string>();
 
   constructor(private readonly cluster: string) {}
@@ -58,10 +65,19 @@ export class Claims {
     return notes;
   }
 
+  /** An apply removes all that its field manager wrote before, even for another resource. */
+  applies(object: ObjectRef, manager: string, writer: string): Note | undefined {
+    const key = keyOfObject({ ...object, namespace: object.namespace || 'default' }) + manager;
+    const first = this.writers.get(key) ?? writer;
+    this.writers.set(key, first);
+    return first === writer ? undefined : this.note(object, ONE_MANAGER);
+  }
+
   private note(object: ObjectRef, { rule, summary, detail }: typeof TWICE): Note {
     const words = { summary: printable(`${nameOf(object)} ${summary}`), detail: `${detail}\n\n${howToAccept(object)}` };
     return { rule, warning: true, cluster: this.cluster, object, ...words };
   }
 }
 
-export const isAboutAddresses = ({ rule }: { rule: string }): boolean => rule === TWICE.rule || rule === MOVES.rule;
+export const isAboutAddresses = ({ rule }: { rule: string }): boolean =>
+  [TWICE, MOVES, ONE_MANAGER].some((each) => each.rule === rule);

@@ -1,0 +1,39 @@
+import { valueAt } from '../../json/path';
+import type { JsonObject, Maybe } from '../../json/value';
+import { attributesIn, plainJson } from '../../plugin/cty';
+import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import { refOf } from '../../rewrite/intent';
+import type { Place } from '../../rewrite/place';
+import { selects } from '../../rewrite/rules';
+import { typedPlace } from '../../rewrite/typed/attributes';
+import { Keeper, withUnseenMetadata } from '../../rewrite/typed/keep';
+import { typedKey, typedRef } from '../../rewrite/typed/key';
+import { locate } from '../../reconcile/target';
+import type { Keep } from '../../reconcile/typed-write';
+import type { RoutedBlock } from '../block';
+
+export const jsonIn = (value: DynamicValue | undefined): Maybe => plainJson(attributesIn(value)) ?? undefined;
+
+export const keyOf = (typeName: string, attributes: Maybe): string => typedKey(typeName, typedRef(attributes));
+
+export const hasRules = ({ config }: RoutedBlock, live?: JsonObject): boolean =>
+  config.ignore.some((rule) => rule.typed && (!live || selects(rule, refOf(live))));
+
+/** Undefined without a schema, which the user is then told. */
+export async function rootOf(live: JsonObject, block: RoutedBlock): Promise<Place | undefined> {
+  const target = await locate(refOf(live), block.clusters.typed, block.report);
+  return target && typedPlace(live, target.shape, block.config);
+}
+
+/** What an update must keep of the live object, and whether that can be anything. */
+export async function keeping(live: JsonObject, prior: Maybe, block: RoutedBlock): Promise<[Keep, boolean]> {
+  const root = hasRules(block, live) ? await rootOf(live, block) : undefined;
+  const keep: Keep = (next) => {
+    const kept = root
+      ? (new Keeper('object', refOf(live)).keep(next, { ...live, status: null }, root) as JsonObject)
+      : next;
+    return withUnseenMetadata(kept, live, valueAt(prior, ['metadata', 0]));
+  };
+  const bare = {};
+  return [keep, root !== undefined || keep(bare) !== bare];
+}

@@ -1,0 +1,30 @@
+import { pathOf, queryOf, statusReply, type Send } from '../cluster/api';
+import type { Interceptions } from '../reconcile/interceptions';
+import { typedKeyAt } from '../rewrite/typed/key';
+import { closedRoute, type Route } from './route';
+
+export const REHEARSED = 'this is a rehearsal, which writes nothing';
+
+/** Passes reads, and turns the update of an object into a dry run. Nothing else gets through. */
+export function dryOnly(send: Send): Send {
+  return (request) => {
+    if (request.method === 'GET') return send(request);
+    // A subresource such as `proxy` would pass `dryRun` to something that ignores it.
+    if (!['PUT', 'PATCH'].includes(request.method) || !typedKeyAt(pathOf(request)))
+      return Promise.resolve(statusReply(424, REHEARSED));
+    const query = queryOf(request);
+    query.set('dryRun', 'All');
+    return send({ ...request, path: `${pathOf(request)}?${query.toString()}` });
+  };
+}
+
+/** The route of the provider processes that rehearse. It has no streams, and its handlers send through `dryOnly` too. */
+export function rehearsalRoute(upstream: Send, interceptions: Interceptions): Route {
+  const send: Send = (request) => {
+    interceptions.countRequest();
+    const handler = interceptions.findTyped(request);
+    if (handler) return handler(request);
+    return request.method === 'GET' ? upstream(request) : Promise.resolve(statusReply(424, REHEARSED));
+  };
+  return { ...closedRoute(REHEARSED), send };
+}
