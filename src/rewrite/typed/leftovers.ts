@@ -9,9 +9,11 @@ import { asObject, fieldFor, isBlock } from './attributes';
 /** Only to spare an unchanged resource a request: the server judges all that is not here. */
 const USUALLY_DEFAULT =
   /^(metadata|status|timeouts|selector|cluster_ips|ip_families|claim_ref|session_affinity_config|default_request|data)$/;
-const DEFAULT_VALUES = new Set<Json>(['RollingUpdate', '25%', '1', '0', 'Retain']);
+const DEFAULT_VALUES = new Set<Json>(
+  'RollingUpdate 25% 1 0 Retain Max Pods 4 Percent 100 15 300 Resource cpu Utilization 80'.split(' '),
+);
 const isDefault = (name: string, value: Json): boolean =>
-  /strategy|rolling_update|retention_policy/.test(name) &&
+  /strategy|rolling_update|retention_policy|behavior|scale_|metric/.test(name) &&
   leavesOf(value).every((leaf) => isZero(leaf) || DEFAULT_VALUES.has(String(leaf)));
 const leavesOf = (value: Json): Json[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
