@@ -1,35 +1,50 @@
-// npm run bench [set or tool ...] [local]. Linux only: memory is read from /proc.
+// npm run bench [set or tool ...] [local]. Linux only: memory and CPU are read from /proc.
 import { cpus } from 'node:os';
-import { apiClient } from '../test/support/api';
 import { startControlPlane, type Access } from '../test/support/control-plane';
 import { TFK } from '../test/support/process';
+import { webhook } from '../test/support/servers';
+import { typedResources } from '../test/support/typed';
 import { workspace, type Workspace } from '../test/support/workspace';
 import { startBackend } from './backend';
-import { countRequests } from './requests';
 import { measure, median } from './measure';
+import { countRequests } from './requests';
 import { SETS } from './sets';
+import { targets } from './targets';
 
-const TOOLS = ['plain', 'tfk', 'kubectl'];
-const chosen = (names: string[]) => {
-  const picked = names.filter((name) => process.argv.includes(name));
-  return picked.length > 0 ? picked : names;
-};
-const commandOf = (tool: string, args: string[]): [string, string[]] =>
-  tool === 'tfk' ? [process.execPath, [TFK, ...args]] : ['terraform', args];
+const PLANS = 3;
+const chosen = (names: string[], all = names) =>
+  all.some((name) => process.argv.includes(name)) ? names.filter((name) => process.argv.includes(name)) : names;
+
+function commandOf(tool: string, args: string[]): [string, string[]] {
+  if (tool !== 'tfk' && tool !== 'lean') return ['terraform', args];
+  return [process.execPath, [TFK, ...args]];
+}
 
 /** A block for each object, as people write them. With `for_each`, Terraform would evaluate the whole set for each. */
-function declare(ws: Workspace, tool: string, manifests: object) {
+function declare(ws: Workspace, tool: string, set: string) {
+  const manifests = SETS[set].manifests(ws.ns);
   const blocks = Object.entries(manifests).map(([name, manifest]) => {
-    return [name, tool === 'kubectl' ? { yaml_body: JSON.stringify(manifest), server_side_apply: true } : { manifest }];
+    return [
+      name,
+      tool === 'kubectl'
+        ? { yaml_body: JSON.stringify(manifest), server_side_apply: true, wait_for_rollout: false }
+        : { manifest },
+    ];
   });
   const type = tool === 'kubectl' ? 'kubectl_manifest' : 'kubernetes_manifest';
-  ws.write('main.tf.json', { resource: { [type]: Object.fromEntries(blocks) } });
+  ws.write(
+    'main.tf.json',
+    SETS[set].typed ? typedResources(ws.ns, manifests) : { resource: { [type]: Object.fromEntries(blocks) } },
+  );
+  if (tool === 'lean') ws.write('.tfk.yaml', 'object: lean');
+  return Object.values(manifests);
 }
 
 async function round(access: Access, backend: string, tool: string, set: string) {
   const ws = await workspace({ access, providers: [tool === 'kubectl' ? 'kubectl' : 'kubernetes'] });
-  const manifests = SETS[set].manifests(ws.ns);
-  declare(ws, tool, manifests);
+  const manifests = declare(ws, tool, set);
+  if (SETS[set].typed === 'rehearsed')
+    await webhook(ws, ({ spec }) => spec && (spec.template.spec.tolerations ??= [{ key: 'arch', operator: 'Exists' }]));
   // Terraform rewrites a local state file after each resource, which takes time in the square of their number.
   if (!process.argv.includes('local')) {
     ws.write('backend.tf.json', { terraform: { backend: { http: { address: `${backend}/${ws.ns}` } } } });
@@ -39,13 +54,15 @@ async function round(access: Access, backend: string, tool: string, set: string)
     const requests = await countRequests(access);
     return { ...(await measure(...commandOf(tool, args), ws.options())), requests: await requests() };
   };
-  const result = { create: await step('apply', '-auto-approve'), plan: await step('plan', '-detailed-exitcode') };
+  const create = await step('apply', '-auto-approve');
+  // Without tfk, some plans are never empty.
+  const planning = ['plan', ...(tool === 'tfk' || tool === 'lean' ? ['-detailed-exitcode'] : [])];
+  const plans = [await step(...planning)];
+  while (plans.length < PLANS && SETS[set].runs === 1 && plans[0].seconds < 20) plans.push(await step(...planning));
+  const state = (await ws.plain(['state', 'pull'])).stdout.length / 1e6;
   // Definitions that stayed would slow every later run down.
-  for (const { kind, metadata } of Object.values<any>(manifests)) {
-    if (kind === 'CustomResourceDefinition')
-      await apiClient(access)('DELETE', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${metadata.name}`);
-  }
-  return result;
+  for (const { kind, metadata } of manifests) if (!metadata.namespace) await ws.kubectl('delete', kind, metadata.name);
+  return { create: [create], plan: plans.map((plan) => ({ ...plan, state })) };
 }
 
 async function startup(access: Access) {
@@ -58,6 +75,19 @@ async function startup(access: Access) {
   return median(seconds.tfk) - median(seconds.plain);
 }
 
+const COLUMNS: [string, string, string, number][] = [
+  ['Create: s', 'create', 'seconds', 2],
+  ['MB', 'create', 'megabytes', 0],
+  ['requests', 'create', 'requests', 0],
+  ['Plan: s', 'plan', 'seconds', 2],
+  ['MB', 'plan', 'megabytes', 0],
+  ['requests', 'plan', 'requests', 0],
+  ['CPU s: Terraform', 'plan', 'terraform', 1],
+  ['provider', 'plan', 'provider', 1],
+  ['tfk', 'plan', 'tfk', 1],
+  ['State: MB', 'plan', 'state', 1],
+];
+
 async function main() {
   const { access, stop } = await startControlPlane(undefined, true);
   const ws = await workspace({ access });
@@ -65,41 +95,25 @@ async function main() {
     `${cpus().length} x ${cpus()[0].model}, Node ${process.version}, ${(await ws.plain(['version'])).stdout.split('\n')[0]}\n`,
   );
   console.log(
-    '| Set | Tool | Create: s | MB | requests | Empty plan: s | MB | requests |\n| - | - | -: | -: | -: | -: | -: | -: |',
+    `| Set | Tool | ${COLUMNS.map(([title]) => title).join(' | ')} |\n| - | - |${' -: |'.repeat(COLUMNS.length)}`,
   );
   const backend = await startBackend();
-  const results = {};
+  const rounds: Record<string, Awaited<ReturnType<typeof round>>[]> = {};
+  const figure = (set: string, tool: string, step = 'plan', name = 'seconds') =>
+    median(rounds[`${set} ${tool}`]?.flatMap((each) => each[step].map((sample) => sample[name])) ?? [NaN]);
   for (const set of chosen(Object.keys(SETS))) {
-    // Plain Terraform would take a quarter of an hour for the largest set.
-    const tools = chosen(TOOLS).filter((tool) => tool !== 'plain' || set !== '1500');
-    const rounds = Object.fromEntries(tools.map((tool) => [tool, [] as Awaited<ReturnType<typeof round>>[]]));
+    const tools = chosen(SETS[set].tools, SETS['150'].tools);
     for (let run = 0; run < SETS[set].runs; run++)
-      for (const tool of tools) rounds[tool].push(await round(access, backend, tool, set));
-    for (const tool of tools) {
-      const cells = ['create', 'plan'].flatMap((step) =>
-        ['seconds', 'megabytes', 'requests'].map((figure) => {
-          const value = (results[`${set} ${tool} ${step} ${figure}`] = median(
-            rounds[tool].map((each) => each[step][figure]),
-          ));
-          return value.toFixed(figure === 'seconds' ? 2 : 0);
-        }),
+      for (const tool of tools) (rounds[`${set} ${tool}`] ??= []).push(await round(access, backend, tool, set));
+    for (const tool of tools)
+      console.log(
+        `| ${[set, tool, ...COLUMNS.map(([, step, name, digits]) => figure(set, tool, step, name).toFixed(digits))].join(' | ')} |`,
       );
-      console.log(`| ${[set, tool, ...cells].join(' | ')} |`);
-    }
   }
 
-  const targets: [string, number, number][] = ['create', 'plan'].flatMap((step) => {
-    const figure = (set: string, tool: string, name = 'seconds') => results[`${set} ${tool} ${step} ${name}`];
-    return [
-      [`${step} at 150, times plain`, figure('150', 'tfk') / figure('150', 'plain'), 0.25],
-      [`${step} at 3, times plain`, figure('3', 'tfk') / figure('3', 'plain'), 1.2],
-      [`${step} at 1,500, times that at 150`, figure('1500', 'tfk') / figure('150', 'tfk'), 12],
-      [`${step} at 150, MB over plain`, figure('150', 'tfk', 'megabytes') - figure('150', 'plain', 'megabytes'), 600],
-    ];
-  });
-  targets.push(['`output`, ms over plain', (await startup(access)) * 1000, 100]);
+  const measured = targets(figure, Object.keys(SETS)).filter(([, value]) => !Number.isNaN(value));
+  measured.push(['`output`, ms over plain', (await startup(access)) * 1000, 100]);
   await stop();
-  const measured = targets.filter(([, value]) => !Number.isNaN(value));
   console.log('\n| Target | Measured | Limit |\n| - | -: | -: |');
   for (const [name, value, limit] of measured)
     console.log(`| ${name} | ${value.toFixed(limit < 100 ? 2 : 0)} | ${limit}${value > limit ? ', missed' : ''} |`);

@@ -1,4 +1,7 @@
-import { configMap, struct, times } from '../test/support/manifests';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { configMap, deployment, struct, times } from '../test/support/manifests';
 
 const described = (index: number) => ({
   type: 'string',
@@ -26,9 +29,54 @@ function definition(ns: string, index: number) {
 const configMaps = (count: number) => (ns: string) =>
   times(count, (index) => configMap({ index: String(index) }, { name: `item-${index}`, namespace: ns }));
 
-export const SETS = {
-  '3': { manifests: configMaps(3), runs: 7 },
-  '150': { manifests: configMaps(150), runs: 1 },
-  '1500': { manifests: configMaps(1500), runs: 1 },
-  definitions: { manifests: (ns: string) => times(6, (index) => definition(ns, index)), runs: 1 },
+/** With no replicas, so that the controllers leave the two cores to what is measured. */
+const deployments = (count: number) => (ns: string) =>
+  times(count, (index) => {
+    const container = {
+      ports: [{ containerPort: 8080 }],
+      env: [{ name: 'INDEX', value: String(index) }],
+      resources: { limits: { cpu: '500m', memory: '256Mi' } },
+    };
+    return { ...deployment({ container, spec: { replicas: 0 } }), metadata: { name: `item-${index}`, namespace: ns } };
+  });
+
+const CLUSTER_WIDE =
+  /^(Cluster|CustomResourceDefinition|IngressClass|PriorityClass|StorageClass|APIService|\w+WebhookConfiguration)/;
+
+/** The YAML files in the folder `MANIFESTS`, moved into one namespace, and without what plain Terraform refuses. */
+function project(ns: string) {
+  const folder = process.env.MANIFESTS!;
+  const texts = readdirSync(folder)
+    .filter((name) => /\.ya?ml$/.test(name))
+    .map((name) => readFileSync(join(folder, name), 'utf8'));
+  const documents = texts.flatMap((text) =>
+    parseAllDocuments(text.replace(/[$%](?=\{)/g, '$&$&')).map((each) => each.toJS()),
+  );
+  const kept = documents.filter((each) => each?.metadata && each.kind !== 'Namespace');
+  return times(kept.length, (index) => {
+    const { status: _, metadata, ...rest } = kept[index];
+    return { ...rest, metadata: { ...metadata, namespace: CLUSTER_WIDE.test(rest.kind) ? undefined : ns } };
+  });
+}
+
+const ALL = ['plain', 'tfk', 'lean', 'kubectl'];
+interface Set {
+  manifests: (ns: string) => Record<string, any>;
+  runs: number;
+  tools: string[];
+  /** Typed resources. Where they are `rehearsed`, a webhook adds a toleration to each. */
+  typed?: 'unchanged' | 'rehearsed';
+}
+
+// Plain Terraform would take a quarter of an hour for 1,500.
+export const SETS: Record<string, Set> = {
+  '3': { manifests: configMaps(3), runs: 7, tools: ['plain', 'tfk', 'kubectl'] },
+  '150': { manifests: configMaps(150), runs: 1, tools: ALL },
+  '1500': { manifests: configMaps(1500), runs: 1, tools: ['tfk', 'kubectl'] },
+  '50-deployments': { manifests: deployments(50), runs: 1, tools: ALL },
+  '500-deployments': { manifests: deployments(500), runs: 1, tools: ALL },
+  definitions: { manifests: (ns) => times(6, (index) => definition(ns, index)), runs: 1, tools: ALL },
+  '50-typed': { manifests: deployments(50), runs: 1, tools: ['plain', 'tfk'], typed: 'unchanged' },
+  '50-rehearsed': { manifests: deployments(50), runs: 1, tools: ['plain', 'tfk'], typed: 'rehearsed' },
+  ...(process.env.MANIFESTS && { project: { manifests: project, runs: 1, tools: ALL } }),
 };

@@ -10,6 +10,7 @@ import { PARTIAL, planPartial } from './typed/partial';
 import { planTyped } from './typed/plan';
 import { readTyped } from './typed/read';
 import { moveToSuccessor } from './typed/move';
+import { hideObject, sizingApply, sizingPlan, sizingRead } from './manifest/object-mode';
 import { planWithoutCluster } from './manifest/open-plan';
 import { planManifest } from './manifest/plan';
 import { readManifest } from './manifest/read';
@@ -25,6 +26,8 @@ interface Row {
   readonly state: Block['state'] | 'any';
   readonly call: Call;
   readonly matches: (typeName: string) => boolean;
+  /** Spares decoding a large call. */
+  readonly when?: (block: Block) => boolean;
   readonly handler: Handler<Call, Block['state']>;
 }
 
@@ -49,6 +52,10 @@ const TYPED = (typeName: string) => typeName.startsWith('kubernetes_') && !MANIF
 
 /** The first row that matches handles a call. Without one, the call is the provider's alone. */
 const ROWS: readonly Row[] = [
+  {
+    ...row<Block['state'], 'schemas'>('any', 'schemas', ANY, hideObject),
+    when: ({ config }) => config.object === 'hidden',
+  },
   row<Block['state'], 'move'>('any', 'move', MANIFEST, moveFromKubectl),
   row<Block['state'], 'move'>('any', 'move', TYPED, moveToSuccessor),
 
@@ -66,9 +73,9 @@ const ROWS: readonly Row[] = [
 
   row('routed', 'validate', MANIFEST, validateManifest),
   row('routed', 'upgrade', MANIFEST, upgradeManifest),
-  row('routed', 'read', MANIFEST, readManifest),
-  row('routed', 'plan', MANIFEST, planManifest),
-  row('routed', 'apply', MANIFEST, applyManifest),
+  row('routed', 'read', MANIFEST, sizingRead(readManifest)),
+  row('routed', 'plan', MANIFEST, sizingPlan(planManifest)),
+  row('routed', 'apply', MANIFEST, sizingApply(applyManifest)),
   row('routed', 'readData', named('kubernetes_resource'), readResourceData),
   row('routed', 'readData', named('kubernetes_resources'), readResourcesData),
 
@@ -83,7 +90,9 @@ const ROWS: readonly Row[] = [
 
 export async function dispatch(block: Block, path: string, body: Buffer): Promise<Answer> {
   const call = callAt(path);
-  const rows = ROWS.filter((each) => [block.state, 'any'].includes(each.state) && each.call === call);
+  const rows = ROWS.filter(
+    (each) => [block.state, 'any'].includes(each.state) && each.call === call && (each.when?.(block) ?? true),
+  );
   if (!call || rows.length === 0) return block.provider.transport(path, body);
   const request = requestIn(call, body);
   if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);

@@ -1,6 +1,8 @@
 import { warning, type Diagnostic } from '../plugin/diagnostics';
 import { warningText } from '../report/describe';
 import type { Note } from '../report/note';
+import type { Maybe } from '../json/value';
+import { asSecret } from '../report/safe-text';
 import type { Finding } from '../rewrite/finding';
 import type { PathRule } from '../rewrite/rules';
 import type { Block, RoutedBlock } from './block';
@@ -25,3 +27,7 @@ export function recordFindings(
 export function recordNote({ report }: Block, note: Note | undefined): Diagnostic[] {
   return report.note(note).map(({ summary, detail }) => warning(`tfk: ${summary}`, detail));
 }
+
+/** The objects for `redacted`. Terraform does not say which values are sensitive, so with `object: hidden` all are. */
+export const quotable = ({ config }: Block, ...objects: Maybe[]): Maybe[] =>
+  config.object === 'hidden' ? objects.map(asSecret) : objects;

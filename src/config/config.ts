@@ -3,17 +3,24 @@ import type { PathRule } from '../rewrite/rules';
 export const RULE_LISTS = ['ignore', 'accept', 'take', 'replace'] as const;
 export type RuleList = (typeof RULE_LISTS)[number];
 
+export const OBJECT_MODES = ['full', 'lean', 'hidden'] as const;
+export type ObjectMode = (typeof OBJECT_MODES)[number];
+
 /** What `.tfk.yaml` says. */
 export interface Config extends Readonly<Record<RuleList, readonly PathRule[]>> {
   /** Patterns of field managers whose edits are a person's. */
   readonly people: readonly string[];
+  /** How a manifest's `object` is kept. By default in full. */
+  readonly object?: ObjectMode;
 }
 
+/** Rules add up. Of a setting, the first counts. */
 export function combined(configs: readonly Partial<Config>[]): Config {
   const rules = RULE_LISTS.map((list) => [list, configs.flatMap((config) => config[list] ?? [])]);
   return {
     ...(Object.fromEntries(rules) as Record<RuleList, PathRule[]>),
     people: configs.flatMap(({ people = [] }) => people),
+    object: configs.find(({ object }) => object)?.object,
   };
 }
 
@@ -31,4 +38,11 @@ export function takingFrom(patterns: string | undefined): Partial<Config> {
   const problem = managers && managersProblem(managers);
   if (problem) throw new Error(`--take-from: ${problem}`);
   return managers ? { take: [{ path: [], managers, source: '--take-from' }] } : {};
+}
+
+/** `where` is a flag, or a key with its line. */
+export function objectMode(text: string | undefined, where: string): Partial<Config> {
+  const object = OBJECT_MODES.find((mode) => mode === text);
+  if (text !== undefined && !object) throw new Error(`${where} must be full, lean or hidden, and is "${text}".`);
+  return { object };
 }

@@ -7,7 +7,7 @@ import { parseConfig } from './parse';
 const FILE_NAME = '.tfk.yaml';
 const LARGEST_FILE = 2 ** 20;
 
-/** Every `.tfk.yaml` from `cwd` up to the root of the repository. Their rules add up. */
+/** Every `.tfk.yaml` from `cwd` up to the root of the repository, the nearest first. */
 export function findConfigFiles(cwd: string): string[] {
   const folders = [cwd];
   for (let at = cwd; at !== dirname(at); at = dirname(at)) folders.push(dirname(at));

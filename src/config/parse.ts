@@ -1,6 +1,6 @@
 import { fromPointer } from '../json/path';
 import type { PathRule } from '../rewrite/rules';
-import { combined, managersProblem, RULE_LISTS, type Config, type RuleList } from './config';
+import { combined, managersProblem, objectMode, RULE_LISTS, type Config, type RuleList } from './config';
 import { isEmpty, YamlFile } from './yaml-file';
 
 const VERSION = 1;
@@ -15,7 +15,7 @@ const KEYS: Record<RuleList, string[]> = {
 export function parseConfig(text: string, name: string): Config {
   const file = new YamlFile(text, name);
   if (isEmpty(file.root)) return combined([]);
-  const keys = ['version', ...RULE_LISTS, 'people'];
+  const keys = ['version', ...RULE_LISTS, 'people', 'object'];
   const entries = file.entries(file.root, keys, 'the file must be a map. Put the rules under a key such as "ignore:".');
   const version = entries.get('version');
   if (version && Number(file.text(version, 'version')) !== VERSION)
@@ -23,7 +23,9 @@ export function parseConfig(text: string, name: string): Config {
   const lists = RULE_LISTS.map((list) => ({
     [list]: file.list(entries.get(list), list).map((node) => parseRule(file, list, node)),
   }));
-  return combined([...lists, { people: parseManagers(file, entries.get('people'), 'people') }]);
+  const mode = entries.get('object');
+  const object = objectMode(mode ? file.text(mode, 'object') : undefined, `${file.sourceOf(mode)}: "object"`);
+  return combined([...lists, object, { people: parseManagers(file, entries.get('people'), 'people') }]);
 }
 
 function parseManagers(file: YamlFile, node: unknown, key: string): string[] {

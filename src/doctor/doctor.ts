@@ -4,7 +4,15 @@ import { Cluster } from '../cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
 import { failedWith, warned, type Check } from './check';
 import { checkCluster, manifestsIn } from './cluster';
-import { checkConfigFiles, checkLoading, checkProgram, checkProviders, checkRunFolder, rootMentions } from './folder';
+import {
+  checkConfigFiles,
+  checkLoading,
+  checkProgram,
+  checkProviders,
+  checkRunFolder,
+  checkStateSize,
+  rootMentions,
+} from './folder';
 import { printable } from '../report/safe-text';
 import type { ObjectRef } from '../rewrite/intent';
 import { capture } from '../terraform/capture';
@@ -24,6 +32,7 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
   const checks: Check[] = [];
   const providers = await checkProviders(cwd, settings);
   let objects: ObjectRef[] = [];
+  let stateSize: Check[] = [];
   try {
     const program = findProgram(settings.binary, [], __filename);
     const [check, state] = await Promise.all([checkProgram(program, cwd), capture(program, cwd, ['state', 'pull'])]);
@@ -31,6 +40,7 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
     if ([check, ...providers].every(({ status }) => status === 'ok'))
       providers.push(...(await checkLoading(program, cwd)));
     objects = manifestsIn(state && parseObject(state));
+    stateSize = state && objects.length > 0 ? checkStateSize(state, cwd, settings) : [];
   } catch (error) {
     checks.push(failedWith('program', error));
   }
@@ -38,6 +48,7 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
     ...providers,
     ...(await clusterChecks(options, settings, cwd, objects).catch((error: unknown) => [failedWith('cluster', error)])),
     checkConfigFiles(cwd),
+    ...stateSize,
     ...checkRunFolder(),
   );
 

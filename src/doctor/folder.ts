@@ -5,7 +5,7 @@ import { findConfigFiles, loadConfig } from '../config/files';
 import { RULE_LISTS } from '../config/config';
 import { count } from '../report/report';
 import { textOf } from '../json/value';
-import type { Settings } from '../run/settings';
+import { configOf, type Settings } from '../run/settings';
 import { capture, platformOf } from '../terraform/capture';
 import { dataFolder } from '../terraform/invocation';
 import { findProgram, type Program } from '../terraform/program';
@@ -97,4 +97,13 @@ export function checkConfigFiles(cwd: string): Check {
   } catch (error) {
     return failedWith('.tfk.yaml', error);
   }
+}
+
+const LARGE_STATE = 1_000_000;
+
+export function checkStateSize(state: Buffer, cwd: string, settings: Settings): Check[] {
+  if (state.length < LARGE_STATE || checkConfigFiles(cwd).status === 'fail') return [];
+  const detail = `it has ${(state.length / 1e6).toFixed(1)} MB, which slows every plan down.`;
+  const fix = 'Put "object: lean" in .tfk.yaml, for a smaller state with the same values.';
+  return (configOf(settings, cwd).object ?? 'full') === 'full' ? [warned('state', detail, fix)] : [];
 }

@@ -53,7 +53,12 @@ const REASONS: Record<Rule, string> = {
   unproven: 'differs, and without a dry run nothing proves that an apply would leave it',
 };
 
-export function toEntry(cluster: string, finding: Finding, accept: readonly PathRule[] = []): Entry {
+export function toEntry(
+  cluster: string,
+  finding: Finding,
+  accept: readonly PathRule[] = [],
+  withholdsAll = false,
+): Entry {
   const accepted = isWarning(finding) ? ruleFor(accept, finding) : undefined;
   const { object, rule, manager } = finding;
   return {
@@ -65,8 +70,8 @@ export function toEntry(cluster: string, finding: Finding, accept: readonly Path
     rule,
     warning: isWarning(finding) && !accepted,
     reason: REASONS[rule],
-    declared: showValue(finding, finding.declared),
-    live: showValue(finding, finding.live),
+    declared: showValue(finding, finding.declared, withholdsAll),
+    live: showValue(finding, finding.live, withholdsAll),
     manager,
     ignoredBy: finding.ignoredBy?.source,
     acceptedBy: accepted?.source,

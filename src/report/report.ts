@@ -89,7 +89,7 @@ export class Report implements Reporter {
   record(cluster: string, findings: readonly Finding[], accepted: readonly PathRule[] = []): Entry[] {
     const accept = [...this.config.accept, ...accepted];
     return findings.flatMap((finding) => {
-      const entry = toEntry(cluster, finding, accept);
+      const entry = toEntry(cluster, finding, accept, this.config.object === 'hidden');
       const key = keyOf(cluster, entry.object);
       const entries = this.byObject.get(key) ?? new Map<string, Entry>();
       this.byObject.set(key, entries.set(`${entry.rule} ${entry.rulePath}`, entry));

@@ -2,7 +2,7 @@ import { LAST_APPLIED } from '../rewrite/built-in';
 import type { Finding } from '../rewrite/finding';
 import { isSecret, refOf, type ObjectRef } from '../rewrite/intent';
 import { toBase64 } from '../rewrite/secret';
-import { field, isAbsent, isObject, type Maybe } from '../json/value';
+import { field, isAbsent, isObject, mapFields, type Maybe } from '../json/value';
 import type { Path } from '../json/path';
 
 const LONGEST_VALUE = 200;
@@ -35,9 +35,9 @@ export function safeSteps(finding: Finding): Path {
 }
 
 /** The only way from a finding's value to text. Of an object or a list it gives the outline alone. */
-export function showValue(finding: Finding, value: Maybe): string | undefined {
+export function showValue(finding: Finding, value: Maybe, withholdsAll = false): string | undefined {
   if (isAbsent(value)) return undefined;
-  if (isWithheld(finding)) return WITHHELD;
+  if (withholdsAll || isWithheld(finding)) return WITHHELD;
   if (Array.isArray(value)) return `a list of ${value.length}`;
   if (isObject(value)) {
     const name = field(value, 'name');
@@ -73,6 +73,19 @@ export function redacted(message: string, ...objects: Maybe[]): string {
   // Go prints a byte string as a list of numbers.
   return printable(hidden.replace(/\[\]byte\{[^}]*\}/g, WITHHELD));
 }
+
+/** For `redacted`, where any value may be sensitive: all of an object that does not identify it. */
+export const asSecret = (object: Maybe): Maybe => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  data: mapFields(object, (value, key) =>
+    key === 'metadata'
+      ? [field(value, 'labels') ?? null, field(value, 'annotations') ?? null]
+      : key === 'kind' || key === 'apiVersion'
+        ? undefined
+        : value,
+  ),
+});
 
 function withheldTexts(object: ObjectRef, value: Maybe, path: Path): string[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => withheldTexts(object, item, [...path, index]));

@@ -1,8 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig } from '../config/files';
 import { tellGitHub } from '../report/github';
-import { combined, takingFrom } from '../config/config';
 import { clearOutputs, writeOutputs } from '../report/output-files';
 import { withAddresses } from './addresses';
 import { count, Report, say } from '../report/report';
@@ -10,7 +8,7 @@ import { appliesSavedPlan, savesPlan, type Invocation } from '../terraform/invoc
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { contextFor } from './context';
-import type { Settings } from './settings';
+import { configOf, type Settings } from './settings';
 import { runPass } from './pass';
 import { checkSavedPlan, explainRefusal } from './saved-plan';
 
@@ -20,7 +18,7 @@ const succeeded = (code: number) => code === 0 || code === 2;
 /** A command that makes providers talk to clusters. */
 export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
   clearOutputs(settings);
-  const config = combined([loadConfig(invocation.cwd), takingFrom(settings['take-from'])]);
+  const config = configOf(settings, invocation.cwd);
   const report = new Report(settings.explain, say, config);
   for (const text of caveatsOf(invocation, settings)) say(text);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.

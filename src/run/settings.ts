@@ -1,4 +1,6 @@
 import type { ClusterOptions } from '../cluster/options';
+import { combined, objectMode, takingFrom, type Config } from '../config/config';
+import { loadConfig } from '../config/files';
 
 /** The flags that stand before the command. `cmd/options.ts` describes each. */
 export interface Settings {
@@ -8,6 +10,7 @@ export interface Settings {
   readonly report?: string;
   readonly summary?: string;
   readonly 'take-from'?: string;
+  readonly object?: string;
   readonly kubeconfig: boolean;
   readonly replan: boolean;
   readonly speedups: boolean;
@@ -23,4 +26,9 @@ export interface Settings {
 
 export function clusterOptions(settings: Settings, cwd: string): ClusterOptions {
   return { env: process.env, cwd, requestTimeout: settings['request-timeout'], execTimeout: settings['exec-timeout'] };
+}
+
+/** A flag beats the files. */
+export function configOf(settings: Settings, cwd: string): Config {
+  return combined([objectMode(settings.object, '--object'), loadConfig(cwd), takingFrom(settings['take-from'])]);
 }

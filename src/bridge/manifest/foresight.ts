@@ -9,6 +9,7 @@ import { printable } from '../../report/safe-text';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { selects, type PathRule } from '../../rewrite/rules';
 import { continuesReplacement, isAboutAddresses } from '../claims';
+import { quotable } from '../warnings';
 import { subjectOfKind } from './missing-kind';
 import type { Planning } from './provider-plan';
 import { namesAnObject } from './replacement';
@@ -46,7 +47,7 @@ export async function foresee(
     if (second) block.report.retract(server, target.object, (warning) => !isAboutAddresses(warning));
     if (!block.foresight || !judgeable || (again && !second)) return {};
     const refusal = await (block.claims.isInState(target.object) ? foreseeReplacement : foreseeCreate)(target, intent);
-    return { note: refusal && refusalNote(server, target.object, refusal, intent.declared) };
+    return { note: refusal && refusalNote(server, target.object, refusal, ...quotable(block, intent.declared)) };
   }
 
   const live = outcome?.stored ?? (again ? undefined : (await readBeforeWrite(target).catch(() => undefined))?.live);
@@ -60,7 +61,7 @@ export async function foresee(
     mayDryRun,
     wanted: markedIn(prior),
   });
-  const note = refusal && refusalNote(server, target.object, refusal, intent.declared, live);
+  const note = refusal && refusalNote(server, target.object, refusal, ...quotable(block, intent.declared, live));
   if (note && rule && refusal.rule === 'immutable') return { replace: true, note: replacedNote(note, target, rule) };
   // A value that is not known yet looks as if it had left the manifest.
   const pending = proposed.pending.map((path) => `${toPointer(path)}/`);

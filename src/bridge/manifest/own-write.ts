@@ -16,7 +16,7 @@ import { error, type Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import { printable, redacted } from '../../report/safe-text';
 import { answersItself, type Forward } from '../block';
-import type { ManifestResource } from './resource';
+import { quotable } from '../warnings';
 import { isUnchanged } from './unchanged';
 import type { ManifestWrite } from './write';
 
@@ -85,12 +85,12 @@ export async function writeItself(write: ManifestWrite): Promise<Response<'apply
     body: toBytes(planned.intent(target.shape, block).declared),
     signal: timeout === undefined ? undefined : AbortSignal.timeout(Math.min(timeout, 2 ** 31 - 1)),
   });
-  return responseOf('apply', { diagnostics: succeeded(reply) ? [] : [refusalOf(reply, planned)] });
+  return responseOf('apply', { diagnostics: succeeded(reply) ? [] : [refusalOf(reply, write)] });
 }
 
 /** Under the provider's own headings, which people search for. */
-function refusalOf(reply: Reply, { ref, manifest }: ManifestResource): Diagnostic {
-  const message = redacted(messageIn(reply), manifest);
+function refusalOf(reply: Reply, { planned: { ref, manifest }, block }: ManifestWrite): Diagnostic {
+  const message = redacted(messageIn(reply), ...quotable(block, manifest));
   const id = `"${ref.namespace}/${ref.name}"`;
   if (!message) return error(`PATCH for resource ${id} failed to apply`, describeStatus(reply));
   if (reply.status !== 409) return error('API response status: Failure', message);

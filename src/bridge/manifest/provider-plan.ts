@@ -26,7 +26,7 @@ const accept: Send = ({ body }) => Promise.resolve(jsonReply(200, (body && parse
 /** The provider's plan, mended. It is the prior state itself if nothing would change. */
 export async function providerPlan(planning: Planning, forward: Forward<'plan'>): Promise<Response<'plan'>> {
   const { request, prior, proposed, target, block } = planning;
-  const unmarked = prior?.taken ? { ...request, prior: prior.withTaken(undefined) } : request;
+  const unmarked = { ...request, prior: prior?.unmarked() ?? request.prior };
   const ask = () => forward(block.openPlan ? { ...unmarked, proposed: proposed.forProvider(target?.shape) } : unmarked);
   // For a kind without a schema the provider dry-runs its own form of the write, even in a namespace that is yet to come.
   const response = await (target?.shape.form === 'free'

@@ -29,10 +29,11 @@ const FAILED = 'Cannot GET resource';
 export const readManifest: Handler<'read'> = async (request, forward, block) => {
   const state = ManifestResource.in(request.state);
   if (!state) return forward(request);
-  if (!state.taken) return readUnmarked(request, forward, state, block);
+  const withoutMarks = state.unmarked();
+  if (!withoutMarks) return readUnmarked(request, forward, state, block);
   // A failed apply has saved the list of an earlier plan, or the resource has been moved from another provider.
-  const unmarked = { ...request, state: state.withTaken(undefined) };
-  const mover = textOf(state.taken[ALL_FIELDS]);
+  const unmarked = { ...request, state: withoutMarks };
+  const mover = textOf(state.taken?.[ALL_FIELDS]);
   if (!mover) return readManifest(unmarked, forward, block);
   const take = [...block.config.take, { path: [], managers: [mover], source: 'moved' }];
   const response = await readManifest(unmarked, forward, { ...block, config: { ...block.config, take } });
@@ -75,7 +76,7 @@ async function readUnmarked(
   if (!view || !response.state) return response;
   if (!block.refreshOnly) block.refreshed.set(target.path, outcome);
   const findings = view.findings.filter((finding) => block.refreshOnly || !isWarning(finding));
-  const revealed = withReveals(response.state, view, state);
+  const revealed = withReveals(response.state, view, state, block.config.object === 'hidden' && !block.refreshOnly);
   const marked =
     block.mayTake && outcome.stored ? markTaken(revealed, intent, outcome.stored, block.config.take) : undefined;
   const warnings = recordFindings(block, [...findings, ...(marked?.findings ?? [])], state.accepted);

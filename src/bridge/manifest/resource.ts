@@ -34,7 +34,9 @@ import {
 } from '../../plugin/cty';
 
 const NAMESPACE = ['metadata', 'namespace'];
-const TAKEN = '(taken over)';
+/** The keys under which a refresh tells the plan something through the state's `manifest`. No configuration has them. */
+export const [TAKEN, DRIFT] = ['(taken over)', '(changed outside Terraform)'];
+const NOT_SENT = ['status', TAKEN, DRIFT];
 
 /** A `kubernetes_manifest`, as a state or as a plan. */
 export class ManifestResource {
@@ -50,9 +52,7 @@ export class ManifestResource {
 
   constructor(readonly attributes: Attributes) {
     this.written = toJson(unwrap(attributes.manifest));
-    this.manifest = unlessEmpty(
-      mapFields(this.written, (value, key) => (key === 'status' || key === TAKEN ? undefined : value)),
-    );
+    this.manifest = unlessEmpty(mapFields(this.written, (value, key) => (NOT_SENT.includes(key) ? undefined : value)));
     this.taken = [field(this.written, TAKEN)].find(isObject);
     this.object = unwrap(attributes.object);
     this.ref = refOf(this.manifest ?? this.content);
@@ -67,12 +67,21 @@ export class ManifestResource {
     return dynamicValue({ ...this.attributes, object: wrap(object) });
   }
 
-  withTaken(taken: JsonObject | undefined): DynamicValue {
+  withTaken(taken: JsonObject): DynamicValue {
     const marked =
-      this.written === null
-        ? infer({ [TAKEN]: taken ?? null })
-        : withJsonAt(unwrap(this.attributes.manifest), [TAKEN], taken);
-    return dynamicValue({ ...this.attributes, manifest: taken || this.manifest ? wrap(marked) : null });
+      this.written === null ? infer({ [TAKEN]: taken }) : withJsonAt(unwrap(this.attributes.manifest), [TAKEN], taken);
+    return dynamicValue({ ...this.attributes, manifest: wrap(marked) });
+  }
+
+  /** The state without what a refresh has noted in its manifest. Undefined if there is no such note. */
+  unmarked(): DynamicValue | undefined {
+    const marks = [TAKEN, DRIFT].filter((key) => field(this.written, key) !== undefined);
+    if (marks.length === 0) return undefined;
+    const manifest = marks.reduce(
+      (value, key) => withJsonAt(value, [key], undefined),
+      unwrap(this.attributes.manifest),
+    );
+    return dynamicValue({ ...this.attributes, manifest: this.manifest ? wrap(manifest) : null });
   }
 
   /** The user has said that these fields change, so each counts as an `accept` rule. */
