@@ -1,5 +1,6 @@
 import { create } from '@bufbuild/protobuf';
 import { decode, encode, ExtData } from '@msgpack/msgpack';
+import { LRUCache } from 'lru-cache';
 import { field, fieldsOf, isAbsent, isObject, itemsOf, type Json, type Maybe } from '../json/value';
 import type { Step } from '../json/path';
 import { exactInteger, parseNumber } from '../json/text';
@@ -59,10 +60,17 @@ export function dynamicValue(attributes: Attributes | null): DynamicValue {
   return create(DynamicValueSchema, { msgpack: encode(attributes, { useBigInt64: true, maxDepth: Infinity }) });
 }
 
+/** Fifty Deployments have one type between them, of up to 100 kB. */
+const types = new LRUCache<string, Type>({
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => JSON.parse(text) as Type,
+});
+
 export function unwrap(raw: Raw | undefined): Value {
   const [type, inner = null] = Array.isArray(raw) ? raw : [];
   if (!(type instanceof Uint8Array)) return { type: 'dynamic', raw: raw ?? null };
-  return { type: JSON.parse(Buffer.from(type).toString()) as Type, raw: inner };
+  return { type: types.memo(Buffer.from(type.buffer, type.byteOffset, type.length).toString()), raw: inner };
 }
 
 export const wrap = ({ type, raw }: Value): Raw =>

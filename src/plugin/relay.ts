@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
-import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../errors';
 import { GrpcFailure, HTTP2_OPTIONS, respond, INTERNAL, UNIMPLEMENTED, widen, type Answer } from './grpc';
 
@@ -44,7 +43,12 @@ async function relay(stream: ServerHttp2Stream, path: string, serve: Serve): Pro
   try {
     // go-plugin's own services manage a process, and the processes are tfk's.
     if (!path.startsWith('/tfplugin')) throw GrpcFailure.of(UNIMPLEMENTED, path);
-    respond(stream, await serve(path, await buffer(stream.iterator({ destroyOnReturn: false }))));
+    const chunks: Buffer[] = [];
+    await once(
+      stream.on('data', (chunk: Buffer) => chunks.push(chunk)),
+      'end',
+    );
+    respond(stream, await serve(path, Buffer.concat(chunks)));
   } catch (error) {
     respond(
       stream,

@@ -19,7 +19,10 @@ import type { Planning } from './provider-plan';
 import { ManifestResource } from './resource';
 
 export const planManifest: Handler<'plan'> = async (request, forward, block) => {
-  const [prior, proposed] = [ManifestResource.in(request.prior), ManifestResource.in(request.proposed)];
+  const prior = ManifestResource.in(request.prior);
+  const unedited =
+    request.prior && request.proposed && Buffer.compare(request.prior.msgpack, request.proposed.msgpack) === 0;
+  const proposed = unedited ? prior : ManifestResource.in(request.proposed);
   if (!proposed) {
     if (!prior) return forward(request);
     block.report.retract(block.clusters.manifest.connection.server, prior.stored, (each) => !isAboutAddresses(each));

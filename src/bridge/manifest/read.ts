@@ -112,7 +112,8 @@ async function answer({ request, state, block, askProvider }: Reading, target: T
       private: request.private,
       identity: block.ownAnswers.identityOf(target.object),
     });
-  if (unchanged && answersItself(block)) return ownAnswer();
+  // The provider types a custom kind from its definition, which may say more than the published schema.
+  if (answersItself(block) && (unchanged || !target.shape.custom)) return ownAnswer();
   if (block.openPlan && untypableMaps(target.shape, contentOf(view.object)).length > 0) return ownAnswer();
 
   // The object has been read, so the provider can only fail to type it, as when the definition has retyped a field.
