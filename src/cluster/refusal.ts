@@ -19,7 +19,8 @@ export function rivalsIn(reply: Reply): string[] {
 }
 
 const MAY_NOT_ASK = /is forbidden: User ".*" cannot \w+ resource|does not support dry run/;
-const MAY_YET_COME = /(?<!\w: )not found|does not exist|no PriorityClass with name|status unknown for quota/i;
+const MAY_YET_COME =
+  /(?<!\w: )not found|does not exist|no PriorityClass with name|no params found|status unknown for quota/i;
 
 /** A dry run's refusal is about the write itself: not about the user's rights, an outage, or what the run may yet create. */
 export function isVerdict(reply: Reply): boolean {

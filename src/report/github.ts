@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { codeOf } from '../errors';
 import { nameOf, warningText, type Entry } from './describe';
 import { asTag, asText, listed } from './markdown';
+import type { Note } from './note';
 import { count, say, type Results } from './report';
 import { printable } from './safe-text';
 
@@ -35,18 +36,16 @@ export function stepSummary({ command, exitCode, findings: entries, notes }: Res
     .join('\n\n');
 }
 
-export function annotations(entries: readonly Entry[], level: 'warning' | 'error'): string[] {
-  const warnings = entries.filter((entry) => entry.warning).slice(0, MOST_ANNOTATIONS);
-  return warnings.map((entry) => {
-    const { summary, detail } = warningText(entry);
-    const title = asData(printable(`tfk: ${nameOf(entry.object)}`)).replace(/[:,]/g, encodeURIComponent);
-    return `::${level} title=${title}::${asData(`${summary}\n${detail}`)}`;
-  });
+function annotation(each: Entry | Note, level: 'warning' | 'error'): string {
+  const { summary, detail } = 'summary' in each ? each : warningText(each);
+  const title = asData(printable(each.object ? `tfk: ${nameOf(each.object)}` : 'tfk'));
+  return `::${level} title=${title.replace(/[:,]/g, encodeURIComponent)}::${asData(`${summary}\n${detail}`)}`;
 }
 
 export function tellGitHub(results: Results, strict: boolean): void {
+  const warnings = [...results.notes, ...results.findings].filter(({ warning }) => warning).slice(0, MOST_ANNOTATIONS);
   // The runner reads commands from stderr too, and stdout is Terraform's.
-  for (const line of annotations(results.findings, strict ? 'error' : 'warning')) console.error('%s', line);
+  for (const each of warnings) console.error('%s', annotation(each, strict ? 'error' : 'warning'));
   const { GITHUB_STEP_SUMMARY: path } = process.env;
   try {
     if (path) appendFileSync(path, `\n${stepSummary(results)}\n`);

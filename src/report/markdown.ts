@@ -6,9 +6,12 @@ import { printable } from './safe-text';
 /** GitHub refuses a comment of over 65,536 characters. */
 const LARGEST_SUMMARY = 60_000;
 
+/** Anything but letters, digits, and the punctuation that follows a word in prose. */
+const ACTIVE = /(?!(?<=\p{L})(?:[.:;](?: |$)|-\p{L}))[^\p{L}\p{N} ,]/gu;
+
 /** Every character that Markdown or HTML could act on becomes an entity. */
 export const asText = (text: string): string =>
-  printable(text).replace(/[^\p{L}\p{N} ,]/gu, (character) => `&#${character.codePointAt(0)};`);
+  printable(text).replace(ACTIVE, (character) => `&#${character.codePointAt(0)};`);
 
 export const asTag = (text: string | undefined): string => (text === undefined ? '' : `<code>${asText(text)}</code>`);
 

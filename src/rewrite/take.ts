@@ -16,6 +16,7 @@ import {
   type Maybe,
 } from '../json/value';
 import { align } from './align';
+import { LAST_APPLIED } from './built-in';
 import { entriesOf, managerOf, membersOf, stepOf, union } from './fieldset';
 import type { Intent } from './intent';
 import { enterField, enterItem, ignoredBy, withoutIgnored, type Place } from './place';
@@ -49,7 +50,9 @@ export type Wanted = (manager: string, place?: Place) => boolean;
 /** Undefined if there is nothing to take. */
 export function takeover(intent: Intent, live: JsonObject, wanted: Wanted): Takeover | undefined {
   const secret = declaresSecret(intent);
-  const root = secret ? foldPlace(rootPlace(intent, live), intent.declared) : rootPlace(intent, live);
+  const place = secret ? foldPlace(rootPlace(intent, live), intent.declared) : rootPlace(intent, live);
+  // kubectl's copy of the object is ignored only to keep it out of plans, and goes with kubectl's other fields.
+  const root = { ...place, rules: place.rules.filter(({ rule }) => rule.source || rule.path.at(-1) !== LAST_APPLIED) };
   const sides = { live, declared: secret ? foldSecret(intent.declared) : intent.declared };
   const isOwn = (entry: Json) => managerOf(entry) === intent.fieldManager && field(entry, 'operation') === 'Apply';
   const own = entriesOf(live).find(isOwn);

@@ -98,10 +98,13 @@ for (const program of ['terraform', 'tofu']) {
     });
     // The fields must still be taken when the move reaches the state first.
     await ws.apply('-refresh-only');
-    await ws.expect(0, ws.tfk(['--strict', 'plan', '-out=saved']));
+    assert.not.match((await ws.expect(0, ws.tfk(['--strict', 'plan', '-out=saved']))).text, 'jsonencode');
     assert.match((await ws.apply('saved')).text, '0 added, 2 changed, 0 destroyed');
     assert.is(await uids(), before);
-    for (const name of names) assert.equal((await ws.get(`configmap/${name}`)).data, { mode: 'off' });
+    for (const name of names) {
+      const { data, metadata: stored } = await ws.get(`configmap/${name}`);
+      assert.equal([data, stored.annotations, stored.managedFields.length], [{ mode: 'off' }, undefined, 1]);
+    }
     await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
     await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
   });
@@ -146,6 +149,8 @@ test('the plan foresees refusals with two requests each, and is silent about wha
     'accept: [{ name: there }, { kind: Deployment, path: /spec/selector }, { kind: Service, path: /spec/type }]',
   );
   assert.equal(Object.keys((await notesOf(ws, 'plan')).rules), ['invalid', 'locked', 'web']);
+  const { stderr } = await ws.tfk(['plan'], { env: { GITHUB_ACTIONS: 'true' } });
+  assert.is(stderr.match(/^::warning title=tfk%3A (ConfigMap|Secret|Service) /gm)?.length, 3);
   assert.equal((await notesOf(ws, '--no-foresight', 'plan')).rules, {});
   const message = 'x is forbidden: User "a" cannot patch resource "x"';
   gate.fault = ({ line, response }) =>

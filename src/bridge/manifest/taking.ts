@@ -5,6 +5,7 @@ import { withForecasts } from '../../plugin/cty-edit';
 import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
 import { declaresSecret } from '../../rewrite/subject';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import { LAST_APPLIED } from '../../rewrite/built-in';
 import { ruleFor, type Finding } from '../../rewrite/finding';
 import { refOf, type Intent } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
@@ -53,18 +54,16 @@ export function markTaken(
   };
 }
 
-/** The plan would print the value of a Secret's undeclared key as it goes. */
+/** The plan would print a Secret's undeclared key as it goes, and kubectl's copy of a whole object. */
 function withoutSecrets(state: DynamicValue, intent: Intent, fields: readonly TakenField[]): ManifestResource {
   const resource = new ManifestResource(attributesIn(state) ?? {});
-  if (!declaresSecret(intent)) return resource;
-  const declared = foldSecret(intent.declared);
-  const keys = fields
-    .map(({ place }) => place.path)
-    .filter((path) => path[0] === 'data' && path.length === 2 && isAbsent(valueAt(declared, path)));
-  const raw = withForecasts(
-    resource.object,
-    keys.map((path) => ({ path, value: toBase64(CHANGED_VALUE) })),
-  );
+  const declared = declaresSecret(intent) && foldSecret(intent.declared);
+  const masks = fields.flatMap(({ place: { path } }) => {
+    if (path.at(-1) === LAST_APPLIED) return [{ path, value: CHANGED_VALUE }];
+    const isKey = declared && path[0] === 'data' && path.length === 2 && isAbsent(valueAt(declared, path));
+    return isKey ? [{ path, value: toBase64(CHANGED_VALUE) }] : [];
+  });
+  const raw = withForecasts(resource.object, masks);
   return new ManifestResource({ ...resource.attributes, object: wrap({ type: resource.object.type, raw }) });
 }
 

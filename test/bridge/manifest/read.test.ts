@@ -9,9 +9,9 @@ import { test } from '../../support/test';
 
 const manifest = thing({ size: 1 });
 
-async function read(more: object, ...answers: (object | number)[]) {
+async function read({ custom = false, ...more }, ...answers: (object | number)[]) {
   const target = scriptedTarget(...answers);
-  target.cluster.schemas.locate = async () => ({ path: target.path, shape: FREE });
+  target.cluster.schemas.locate = async () => ({ path: target.path, shape: { ...FREE, custom } });
   let asked = false;
   const forward = async () => (
     (asked = true),
@@ -25,15 +25,17 @@ async function read(more: object, ...answers: (object | number)[]) {
   return { asked, ...response };
 }
 
-test('the provider is spared only a read that changes nothing', async () => {
+test('the provider is asked only about a changed object of a custom kind, or without speed-ups', async () => {
   const results = [
     await read({}, manifest),
     await read({ speedups: false }, manifest),
     await read({}, thing({ size: 2 }), manifest),
+    await read({ custom: true, openPlan: false }, manifest),
+    await read({ custom: true, openPlan: false }, thing({ size: 2 }), manifest),
   ];
   assert.equal(
     results.map(({ asked }) => asked),
-    [false, true, true],
+    [false, true, false, false, true],
   );
 });
 
