@@ -27,7 +27,10 @@ import { plansNoChange } from './plan';
 import { looksRespelt, provenRespelling } from './spelling';
 import { straysIn, type Defaults, type Suspect } from './strays';
 
-/** Drift that the provider would not plan. Setting `path` in the state's manifest to `value` makes it show. */
+/**
+ * Someone adds `hostNetwork`, which an apply would remove. The provider plans nothing for an undeclared field, so the
+ * state's manifest is given `value` at `path`, and the plan shows that leaving.
+ */
 export interface Reveal {
   readonly path: Path;
   readonly value: Maybe;
@@ -61,7 +64,7 @@ export class Comparison {
   readonly findings: Finding[] = [];
   readonly reveals: Reveal[] = [];
   readonly suspects: Suspect[] = [];
-  /** Something was hidden on a presumption that a dry run could overturn. */
+  /** A missing `false` was taken for omitted, or a port's `TCP` for a default. A dry run could overturn that. */
   presumed = false;
   private readonly subject: ObjectRef;
   private drifts = 0;
@@ -106,13 +109,13 @@ export class Comparison {
       this.note(rule, place, declared, live);
       return declared;
     }
-    // The state holds both 80 and "80" as text.
+    // Someone turned port 80 into "80". The state holds both as text, so the provider would see no change.
     if (place.shape.form === 'int-or-string' && typeof live !== 'object' && declared === Number(live))
       this.reveal(place, undefined);
     return this.drift(place, declared, live);
   }
 
-  /** The provider plans no change here whatever it reads, so it reads the truth, and differences become warnings. */
+  /** A label has changed. Under `computed_fields` the provider plans nothing, so it reads the truth, and tfk warns. */
   private computed(declared: Json, sides: Sides, place: Place): Maybe {
     this.underComputed = true;
     this.value(declared, sides, place);
@@ -177,7 +180,8 @@ export class Comparison {
       shown === undefined ? [] : [{ position: inLive[index] ?? index, shown }],
     );
     const items = [...kept, ...removed].toSorted((a, b) => a.position - b.position).map(({ shown }) => shown);
-    // Another item can pass for the declared one, where they differ in an undeclared key: port 53 over UDP.
+    // Port 53 is declared, and the cluster has only port 53 over UDP. The provider does not compare the undeclared
+    // protocol, and would take one for the other.
     if (this.reveals.length === revealsBefore && plansNoChange(declared, items, place.shape)) {
       for (const [index, item] of items.entries()) {
         if (inLive[index] !== index) this.reveal(enterItem(place, index, item, items), item);
@@ -216,7 +220,7 @@ export class Comparison {
     return shown;
   }
 
-  /** What an apply would leave out although it is Terraform's to write, and so may remove. */
+  /** What an apply may remove: an undeclared key in an atomic list's item, or a field that a lost update left. */
   private unsentPart(live: Json, sides: Sides, place: Place): Maybe {
     if (place.inAtomic) return sides.filledIn || this.underComputed ? undefined : live;
     if (!this.intent.recorded || (this.underComputed && place.owners.other)) return undefined;
@@ -226,7 +230,7 @@ export class Comparison {
   /** Whether any of an undeclared value that no apply removes is a hand edit or a former owner's leftover. */
   private noteStrays(live: Json, sides: Sides, place: Place, asOne: boolean): boolean {
     if (!place.owners.person && !place.owners.former) return false;
-    // Inside an atomic value, what outlives a forced apply was put there by the server, whoever wrote last.
+    // kubectl edits one toleration, and so owns the list with its defaults. What outlives a forced apply is the server's.
     if (place.inAtomic && !this.underComputed && (!sides.filledIn || this.wouldStay(sides))) return false;
     const isItem = typeof place.path.at(-1) === 'number';
     const judged = isItem || place.inAtomic ? undefined : this.defaults?.get(toPointer(place.steps));

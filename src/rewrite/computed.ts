@@ -25,7 +25,7 @@ export function computedPaths(fields: readonly string[], shape: Shape, declared:
   return fields.flatMap((text) => {
     const parsed = parse(text, shape);
     if (!parsed || isAbsent(valueAt(declared, parsed.path))) return [];
-    // Outside a struct, a value that is gone leaves no trace in the state, and the provider plans it anew.
+    // Someone deletes the computed key `data["a"]`. A map keeps no null for it, so the provider plans it anew.
     return parsed.parent.form === 'struct' || !isAbsent(valueAt(live, parsed.path)) ? [parsed.path] : [];
   });
 }

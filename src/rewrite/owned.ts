@@ -24,7 +24,7 @@ export function ownedPart(live: Maybe, place: Place): Maybe {
 export function unrecordedPart(live: Maybe, recorded: Maybe, place: Place): Maybe {
   const owned = ownedPart(live, place);
   const part = owned === undefined ? undefined : withoutIgnored(owned, place);
-  // The state cannot tell `{}` from absent, but plain Terraform never sends an undeclared `{}`.
+  // A lost update left `emptyDir: {}`, which in the state looks absent. Plain Terraform never sends an undeclared `{}`.
   const hollow = isObject(owned) && isHollow(owned) && isHollow(live);
   return hollow || !covers(recorded, part, place.shape, isHollow(part)) ? part : undefined;
 }

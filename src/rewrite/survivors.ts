@@ -22,7 +22,7 @@ export function survivors(intent: Intent, stored: JsonObject): Finding[] {
   const object = refOf(intent.declared);
   const find = (prior: Json, declared: Maybe, live: Maybe, place: Place): Finding[] => {
     if (isAbsent(live) || ignoredBy(place) || prior === declared) return [];
-    // Without an owner a value is a default, but for this one: the server restores it from its deprecated twin.
+    // A value without an owner is a default. But the server restores `serviceAccountName` from `serviceAccount`.
     const held = place.owners.coOwner || (place.path.at(-1) === 'serviceAccountName' && live !== 'default');
     const survivor = held ? [findingAt(object, place, 'not-removed', undefined, live)] : [];
     if (isWhole(place.shape, prior)) {

@@ -85,7 +85,7 @@ export function forecasts({ manifest, priorManifest, before, shape, partlyUnknow
   }
 
   visit(manifest, priorManifest, before, shape, [], 'kept');
-  // A Secret's undeclared `data` follows its `stringData`.
+  // An edit of `stringData.user` changes `data.user`, which the provider would plan to stay.
   const rewritten = fieldsOf(priorManifest?.stringData).filter(
     ([key, value]) => !equal(value, field(manifest.stringData, key)),
   );

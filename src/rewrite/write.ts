@@ -25,7 +25,7 @@ import { contentOf, declaresSecret, rootPlace } from './subject';
 /** What an apply sends. */
 export interface Patch {
   readonly body: JsonObject;
-  /** An unchanged declaration differs from a value that someone else owns. A dry run tells if that is only spelling. */
+  /** `tcp` is declared as before, and an operator owns `TCP`. A dry run tells if sending theirs avoids a conflict. */
   readonly contested: boolean;
   /** The edits that it leaves out, and the other managers' values that it replaces unseen. */
   readonly findings: readonly Finding[];
@@ -113,7 +113,7 @@ class WriteBuilder {
     if (this.judged && equal(live, dry)) return live;
     const dropsNothing = covers(declared, withoutIgnored(prior ?? null, place), place.shape);
     if (!this.intent.force) return dropsNothing && isFilledIn(built, live, dry, place) ? live : built;
-    // Until now no apply could remove what an operator had filled in, so no refresh has shown it.
+    // This change turns force_conflicts on, which removes an operator's `weight`. The refresh hid that, so warn of it.
     if (this.intent.newlyForced && !covers(recorded, withoutIgnored(live ?? null, place), place.shape))
       this.findings.push(findingAt(refOf(this.intent.declared), place, 'displaced', declared, live));
     return built;
@@ -145,7 +145,7 @@ class WriteBuilder {
         dry: itemAt(dry, inDry[index]),
         recorded: itemAt(recorded, inRecorded[index]),
       };
-      // An item that has gone from the cluster comes back complete, unless it is ignored itself.
+      // Someone deleted the item. It comes back as declared, its ignored fields too, unless the item itself is ignored.
       const value = this.value(item, position === undefined && !ignoredBy(at) ? NEW : itemSides, at);
       const allocated = same ? {} : allocations(item, itemAt(live, stored), declared, shape);
       return { position, value: isObject(value) ? { ...allocated, ...value } : value };
@@ -172,7 +172,7 @@ class WriteBuilder {
     return lost ? ignoredWithin(live, place) : ownedPart(live, place);
   }
 
-  /** It left the manifest, and goes with the defaults in it, which may not be valid by themselves. */
+  /** A probe has left the manifest. Its defaults go with it, for `periodSeconds` alone is no valid probe. */
   private removed(prior: Json, live: Maybe, place: Place): Maybe {
     if (isAbsent(live) || place.rules.length === 0) return undefined;
     if (Array.isArray(prior) && !isWhole(place.shape, prior))

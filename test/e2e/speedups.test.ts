@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { generateManifest } from '../support/generate';
 import { configMap, quota, times, WIDGET } from '../support/manifests';
+import { usualKinds } from '../support/usual-kinds';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
 import { behindGateway } from '../support/servers';
@@ -18,7 +19,13 @@ test('plans and states are the same with and without the speed-ups', async () =>
   const generated = Object.values(times(20, (seed) => generateManifest(seeded(seed), widget))).filter(
     ({ kind, metadata }) => kind !== 'Service' && !metadata?.finalizers,
   );
-  ws.declare({ team: quota(), ...times(generated.length, (index) => generated[index]) });
+  const resources = { team: quota(), ...usualKinds(ws.ns), ...times(generated.length, (index) => generated[index]) };
+  ws.declare(resources);
+  const kinds = new Set(Object.values<any>(resources).map((each) => (each.manifest ?? each).kind));
+  const inNamespace = [...kinds]
+    .filter((kind) => !/^(Cluster|Custom|Validating)/.test(kind))
+    .join()
+    .replace('Widget', `widgets.${ws.ns}.example.com`);
 
   const history = async (flags: string[]) => {
     const tfk = (...args: string[]) => ws.expect(0, ws.tfk([...flags, ...args]));
@@ -30,6 +37,8 @@ test('plans and states are the same with and without the speed-ups', async () =>
       (await ws.get('deployments')).items.every(({ metadata }) => metadata.annotations),
     );
     await ws.patch('resourcequota/team', { spec: { hard: { 'requests.memory': '3Gi' } } });
+    // Each object then differs from its state, and has to be typed anew.
+    await ws.kubectl('label', inNamespace, '--all', 'seen=yes', '--field-manager=controller');
     await tfk('plan', '-out=saved');
     const { resource_changes, resource_drift, prior_state } = JSON.parse((await tfk('show', '-json', 'saved')).stdout);
     seen.push(resource_changes, resource_drift, prior_state);

@@ -66,7 +66,7 @@ async function withIgnoredKept(
 
   const config = attributesIn(request.config) ?? {};
   const keeper = new Keeper('attributes', refOf(live));
-  const kept = keeper.keep(config as Json, { ...attributesIn(state), status: null } as Json, root) as Attributes;
+  const kept = keeper.keep(config as Json, { ...attributesIn(state), status: null }, root) as Attributes;
   if (kept === config) return undefined;
   const changed = Object.fromEntries(Object.entries(kept).filter(([name, value]) => value !== config[name]));
   const proposed = dynamicValue({ ...attributesIn(request.proposed), ...changed });

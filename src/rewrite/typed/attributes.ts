@@ -3,8 +3,8 @@ import {
   fromEntries,
   isObject,
   isZero,
+  itemsOf,
   unlessEmpty,
-  type Json,
   type JsonObject,
   type Maybe,
 } from '../../json/value';
@@ -29,11 +29,11 @@ export function fieldFor(attribute: string, shape: Shape): string {
 }
 
 /** A block is a list of one, even where the API has a struct. */
-export const isBlock = (value: Maybe, shape: Shape): value is Json[] => Array.isArray(value) && shape.form === 'struct';
+export const isBlock = (value: Maybe, shape: Shape): boolean => Array.isArray(value) && shape.form === 'struct';
 
 /** A typed resource's attributes under the API's names. The provider's state cannot tell zero from absent. */
 export function asObject(value: Maybe, shape: Shape): Maybe {
-  if (isBlock(value, shape)) return asObject(value[0], shape);
+  if (isBlock(value, shape)) return asObject(itemsOf(value)[0], shape);
   if (Array.isArray(value)) return unlessEmpty(value.map((item) => asObject(item, itemShape(shape)) ?? null));
   if (!isObject(value)) return isZero(value) ? undefined : value;
   const entries = fieldsOf(value).map(([attribute, each]) => {

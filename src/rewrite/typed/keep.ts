@@ -45,7 +45,7 @@ export class Keeper {
       return next;
     if (this.form === 'attributes' && isBlock(current, place.shape)) {
       const [block] = itemsOf(next);
-      const kept = this.keep(block, current[0], place);
+      const kept = this.keep(block, itemsOf(current)[0], place);
       return kept === block ? next : [kept ?? null];
     }
     if (Array.isArray(current)) return this.list(next, current, place);

@@ -14,7 +14,7 @@ const DEFAULT_VALUES = new Set<Json>(
 );
 const isDefault = (name: string, value: Json): boolean =>
   /strategy|rolling_update|retention_policy|behavior|scale_|metric/.test(name) &&
-  leavesOf(value).every((leaf) => isZero(leaf) || DEFAULT_VALUES.has(String(leaf)));
+  leavesOf(value).every((leaf) => isZero(leaf) || DEFAULT_VALUES.has(typeof leaf === 'number' ? String(leaf) : leaf));
 const leavesOf = (value: Json): Json[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
 
@@ -38,7 +38,7 @@ export function placeOf([step, ...rest]: Path, value: Maybe, place: Place): Plac
   if (step === undefined) return place;
   if (typeof step === 'string')
     return placeOf(rest, field(value, step), enterField(place, fieldFor(step, place.shape)));
-  if (isBlock(value, place.shape)) return placeOf(rest, value[0], place);
+  if (isBlock(value, place.shape)) return placeOf(rest, itemsOf(value)[0], place);
   const items = itemsOf(value).map((item) => asObject(item, itemShape(place.shape)) ?? null);
   return placeOf(rest, itemsOf(value)[step], enterItem(place, step, items[step], items));
 }
