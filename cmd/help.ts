@@ -12,7 +12,7 @@ function describe(options: Options, prefix: string): string {
 }
 
 export const help = (): string => `tfk runs Terraform, and makes the Kubernetes provider's plans tell the truth:
-a plan is empty exactly when an apply would change nothing.
+a plan is empty exactly when an apply would change nothing, and what it shows, the apply does.
 
 Usage:
   tfk [flags] <terraform command> [its arguments]
@@ -24,6 +24,7 @@ Examples:
   tfk apply                              in place of terraform apply
   tfk --explain plan                     list what tfk hides, and why
   tfk --strict plan -detailed-exitcode   fail if the cluster overrides a declared value
+  tfk --take-from 'kubectl*' apply       undo hand edits, and take their fields back
   tfk --binary tofu -chdir=infra apply   with OpenTofu, in another folder
 
 Flags, which stand before the command, and their variables:

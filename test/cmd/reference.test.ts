@@ -21,7 +21,7 @@ test('the reference lists the commands of --help', () => {
 });
 
 test('each .tfk.yaml in the manual is valid', () => {
-  const pages = ['rules', 'recipes'].map((name) => readFileSync(join(ROOT, 'docs', `${name}.md`), 'utf8'));
+  const pages = ['rules', 'recipes', 'typed'].map((name) => readFileSync(join(ROOT, 'docs', `${name}.md`), 'utf8'));
   const examples = all(pages.join(''), /```yaml\n([^`]*)```/g).map((text) => parseConfig(text, 'manual'));
   assert.ok(examples.length > 2 && examples.every(({ ignore, accept }) => ignore.length + accept.length > 0));
 });
