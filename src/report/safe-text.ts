@@ -6,6 +6,7 @@ import { field, isAbsent, isObject, mapFields, type Maybe } from '../json/value'
 import type { Path } from '../json/path';
 
 const LONGEST_VALUE = 200;
+const SHORTEST_PART = 8;
 const SECRET_NAME = /pass(word|wd|phrase)|secret|token|credential|private|api.?key|access.?key/i;
 const WITHHELD = '(withheld)';
 
@@ -53,14 +54,35 @@ export function showValue(finding: Finding, value: Maybe, withholdsAll = false):
 
 const clip = (text: string) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);
 
-/** A server's message about an object, without the values that a finding would withhold. A policy may quote any. */
-export function redacted(message: string, ...objects: Maybe[]): string {
-  const values = objects.flatMap((each) => withheldTexts(refOf(each), each, []));
-  const spellings = values.flatMap((text) => {
+function spellingsIn(object: Maybe): string[] {
+  return withheldTexts(refOf(object), object, []).flatMap((text) => {
     const decoded = Buffer.from(text, 'base64').toString();
     const forms = [text, toBase64(text), ...(toBase64(decoded) === text ? [decoded] : [])];
     return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1), ...form.split('\n')]);
   });
+}
+
+/** A message may quote a part of a value: the password in a URL, or the first line of a key, cut short. */
+function withoutParts(message: string, values: readonly string[]): string {
+  const partAt = (text: string, start: number) => text.slice(start, start + SHORTEST_PART);
+  const parts = new Set(message.split('').map((_, start) => partAt(message, start)));
+  const quoted = new Set<string>();
+  for (const value of values)
+    for (let start = 0; start + SHORTEST_PART <= value.length; start++)
+      if (parts.has(partAt(value, start))) quoted.add(partAt(value, start));
+  let [kept, end] = ['', -1];
+  for (let start = 0; start < message.length; start++) {
+    if (quoted.has(partAt(message, start))) {
+      if (start > end) kept += WITHHELD;
+      end = start + SHORTEST_PART;
+    } else if (start >= end) kept += message[start];
+  }
+  return kept;
+}
+
+/** A server's message about an object, without the values that a finding would withhold. A policy may quote any. */
+export function redacted(message: string, ...objects: Maybe[]): string {
+  const spellings = objects.flatMap(spellingsIn);
   const longestFirst = [...new Set(spellings)]
     .filter((text) => text.trim() && message.includes(text))
     .toSorted((a, b) => b.length - a.length);
@@ -70,8 +92,9 @@ export function redacted(message: string, ...objects: Maybe[]): string {
     return text.length < 4 ? `(?<!\\w)${literal}(?!\\w)` : literal;
   });
   const hidden = patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), WITHHELD) : message;
+  const secrets = objects.filter((each) => isSecret(refOf(each))).flatMap(spellingsIn);
   // Go prints a byte string as a list of numbers.
-  return printable(hidden.replace(/\[\]byte\{[^}]*\}/g, WITHHELD));
+  return printable(withoutParts(hidden, secrets).replace(/\[\]byte\{[^}]*\}/g, WITHHELD));
 }
 
 /** For `redacted`, where any value may be sensitive: all of an object that does not identify it. */

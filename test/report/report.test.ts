@@ -60,6 +60,8 @@ test("a server's message loses a Secret's values in each spelling, and keeps its
   };
   const message = `bad value first, ${btoa('first')}, "se\\"cond", ${btoa('se"cond')}, a, []byte{0x61}`;
   assert.is(redacted(message, secret).replaceAll('(withheld)', '*'), 'bad value *, *, "*", *, *, *');
+  const url = { ...secret, stringData: { url: 'postgres://shop:correct-horse@db/orders' } };
+  assert.is(redacted('the password correct-horse is weak for shop', url), 'the password (withheld) is weak for shop');
 });
 
 test('the rule that a warning ends with silences it and no other, whatever the path holds', () => {
