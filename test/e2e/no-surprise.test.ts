@@ -54,7 +54,7 @@ test('a new version, a retired version, a retyped field and a kind without a sch
   assert.match((await ws.expect(1, ws.tfk(['plan']))).text, /does not serve \S+v1beta1 Thing.*as \S+\/v1\./);
   assert.is(await applies({ size: 1, target: { name: 'db' } }), uid);
   await define(FREE_FORM, ['v1'], 'mark-3');
-  assert.is(await applies({ zones: ['a'] }), uid);
+  assert.is(await applies({ target: { name: 'db' }, zones: ['a'] }), uid);
   ws.declare({ main: { ...thing(group, { zones: ['a'] }), metadata: { name: 'other' } } });
   assert.match((await ws.pending()).text, '1 to add, 0 to change, 1 to destroy');
 });

@@ -77,11 +77,14 @@ test('a closed stdout costs neither the state nor its lock', async () => {
 
 test('a provider that crashes is named, and what it wrote reaches the state', async () => {
   const { ws, gate, assertRecovers } = await faultyWorkspace();
-  for (const [crashes, code] of [
-    [(line: string) => line.includes('/openapi/v2'), 1],
-    [isWrite, 0],
+  const inPlan = (line: string) => line.includes('/openapi/v2');
+  const named = /terraform-provider-kubernetes\S* crashed \(SIGKILL\)/;
+  for (const [args, crashes, code, says] of [
+    [['--no-open-plan', ...APPLY], inPlan, 1, named],
+    [['plan'], inPlan, 0, /crashed while it planned ResourceQuota.*so tfk has planned it/],
+    [APPLY, isWrite, 0, named],
   ] as const) {
-    const { child, done } = ws.start(['--no-speedups', ...APPLY]);
+    const { child, done } = ws.start(['--no-speedups', ...args]);
     gate.fault = async ({ line, upstream, response }) => {
       if (!crashes(line)) return false;
       const answer = await upstream();
@@ -90,7 +93,7 @@ test('a provider that crashes is named, and what it wrote reaches the state', as
         if (command.includes('terraform-provider')) process.kill(pid, 'SIGKILL');
       return response.writeHead(answer.statusCode!, answer.headers).end(body);
     };
-    assert.match((await ws.expect(code, done)).text, /terraform-provider-kubernetes\S* crashed \(SIGKILL\)/);
+    assert.match((await ws.expect(code, done)).text, says);
   }
   await assertRecovers(1);
 });

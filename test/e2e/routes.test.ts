@@ -6,7 +6,7 @@ import { execPlugin } from '../support/execs';
 import { quota } from '../support/manifests';
 import { issue } from '../support/pki';
 import { TFK } from '../support/process';
-import { gateway } from '../support/servers';
+import { gateway, isWrite } from '../support/servers';
 import { test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
@@ -42,7 +42,7 @@ test('every style of provider block is routed', async () => {
   await ws.apply();
   await ws.settled();
   assert.equal(
-    rancher.log.filter((line) => line.startsWith('PATCH')).map((line) => /resourcequotas\/(\w+)/.exec(line)?.[1]),
+    rancher.log.filter(isWrite).map((line) => /resourcequotas\/(\w+)/.exec(line)?.[1]),
     ['prefix'],
   );
 });

@@ -127,7 +127,7 @@ test('mistakes on the command line get the cause and the next step', async () =>
   assert.match(await fails(['--explian', 'plan']), /Unknown argument: explian.*--explain/);
   assert.match(await fails(['plan', '--explain']), 'stands before the command');
   assert.match(await fails(['--report', 'plan']), 'no command follows "--report plan"');
-  assert.match(await fails(['plan'], { TMPDIR: '/nowhere' }), 'Set TMPDIR to a writable folder');
+  assert.match(await fails(['plan'], { TMPDIR: '/nowhere' }), /folder \/nowhere .*set TMPDIR to a writable folder/);
   assert.match(await fails(['plan'], { TFK_STRICT: 'maybe' }), 'TFK_STRICT needs 1 or 0');
   assert.match(await fails(['plan']), 'terraform init');
   assert.match(await fails(['-chdir=nowhere', 'plan']), 'nowhere');

@@ -28,7 +28,10 @@ export function typedResources(namespace: string, manifests: Record<string, any>
 }
 
 export const cronJob = (container = {}) => {
-  const template = { metadata: {}, spec: { containers: [{ name: 'api', image: 'api:1', ...container }] } };
+  const template = {
+    metadata: {},
+    spec: { restartPolicy: 'Never', containers: [{ name: 'api', image: 'api:1', ...container }] },
+  };
   return {
     apiVersion: 'batch/v1',
     kind: 'CronJob',

@@ -3,6 +3,7 @@ import { toJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Response } from '../../plugin/protocol';
+import { nameOf } from '../../report/describe';
 import type { Finding } from '../../rewrite/finding';
 import { droppedFields, plansNothing } from '../../rewrite/plan';
 import { FREE, type Shape } from '../../rewrite/shape';
@@ -44,8 +45,9 @@ export async function choosePlan(planning: Planning, forward: Forward<'plan'>): 
   try {
     response = await providerPlan(planning, forward);
   } catch (cause) {
-    if (cause instanceof GrpcFailure && target) return ownPlan();
-    throw cause;
+    if (!(cause instanceof GrpcFailure) || !target) throw cause;
+    block.report.notice(`the provider crashed while it planned ${nameOf(target.object)}, so tfk has planned it.`);
+    return ownPlan();
   }
   // A provider that started before the definition came asks to put the resource off, which an apply cannot do.
   if (response.deferred && target) return ownPlan();
