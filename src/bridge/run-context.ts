@@ -25,6 +25,8 @@ export interface RunContext {
   /** A refresh is followed by a plan that can take fields. */
   readonly mayTake: boolean;
   readonly appliesSavedPlan: boolean;
+  /** That plan may have been made with `object: full`. */
+  readonly savedInFull: () => boolean;
   /** The objects that have been planned. Terraform plans each changed one again during the apply. */
   readonly planned: Set<string>;
   /** A plan is being saved, so a typed Secret's bytes are replaced. */

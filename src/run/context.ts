@@ -1,9 +1,11 @@
 import { EarlierPlans } from '../bridge/manifest/earlier-plans';
+import { mayHoldFullTypes } from '../bridge/manifest/lean';
 import { MissingKinds } from '../bridge/manifest/missing-kind';
 import type { RunContext } from '../bridge/run-context';
 import { StalePlanClues } from '../bridge/stale-plan';
 import { Patience } from '../proxy/patience';
 import { appliesSavedPlan, plansUpdates, refreshesOnly, savesPlan, type Invocation } from '../terraform/invocation';
+import { savedChanges } from '../terraform/plan-file';
 import type { Settings } from './settings';
 
 const PARALLELISM = 10;
@@ -28,6 +30,7 @@ export function contextFor(
     reporter: pass.report,
     interrupted,
   });
+  let inFull: boolean | undefined;
   return {
     ...pass,
     clues: new StalePlanClues(saved),
@@ -42,6 +45,7 @@ export function contextFor(
     mayTake: plansUpdates(invocation),
     refreshOnly: refreshesOnly(invocation),
     appliesSavedPlan: saved,
+    savedInFull: () => (inFull ??= saved && mayHoldFullTypes(savedChanges(invocation))),
     planned: new Set(),
     lossyValues: [],
   };

@@ -76,6 +76,7 @@ test('lean objects are created, updated, imported and destroyed, from saved plan
   await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
   await ws.kubectl('set', 'image', 'deployment/api', 'a=a:9');
   assert.equal(await ws.changes(), ['api']);
+  ws.declare({ ...rounds[2], old: configMap(), late: configMap() });
   await ws.expect(0, ws.tfk(['--object=full', '--take-from=kubectl-set', 'plan', '-out=saved']));
   await ws.apply('saved');
   await ws.apply('-destroy');

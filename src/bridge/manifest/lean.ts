@@ -9,6 +9,8 @@ import { typeOf } from './typing';
 /** Every object has this list, and never a value in it. */
 const SIGN = '"managedFields":"dynamic"';
 
+export const mayHoldFullTypes = (plan: Buffer | undefined): boolean => plan?.includes('"managedFields":[') ?? true;
+
 export function isLean(state: DynamicValue | undefined): state is DynamicValue {
   const bytes = state?.msgpack;
   return bytes !== undefined && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes(SIGN);

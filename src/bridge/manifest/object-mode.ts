@@ -39,9 +39,8 @@ export const sizingPlan =
       forward({ ...each, prior: await asFull(each.prior, block), proposed: await asFull(each.proposed, block) });
     const response = await plan(request, inFull, block);
     if (response.state === request.prior) return response;
-    // A full plan is a valid second plan for a lean one, but not the other way round. An update was planned as it was refreshed.
-    const savedInFull = block.appliesSavedPlan && !isLean(request.prior) && ManifestResource.in(request.prior);
-    return wantsLean(block) && !savedInFull ? { ...response, state: asLean(response.state) } : response;
+    // A full plan is a valid second plan for a lean one, but not the other way round.
+    return wantsLean(block) && !block.savedInFull() ? { ...response, state: asLean(response.state) } : response;
   };
 
 export const sizingApply =
