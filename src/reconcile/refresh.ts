@@ -3,7 +3,7 @@ import { nameOf } from '../report/describe';
 import { isDrift } from '../rewrite/finding';
 import { refOf, type Intent } from '../rewrite/intent';
 import { equal, type JsonObject } from '../json/value';
-import { valueAt } from '../json/path';
+import { versionOf } from '../rewrite/subject';
 import { view, type View } from '../rewrite/view';
 import { buildProbe } from '../rewrite/write';
 import { toBytes } from '../json/text';
@@ -11,7 +11,6 @@ import { askDefaults, dryRun } from './dry-run';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 
 const READS = 3;
-const versionOf = (object: JsonObject) => valueAt(object, ['metadata', 'resourceVersion']);
 
 /** Reads an object, and hides the differences that an apply would not undo. */
 export async function refresh(

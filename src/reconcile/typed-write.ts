@@ -3,6 +3,7 @@ import { pathOf, type ApiRequest, type Reply, type Send } from '../cluster/api';
 import { fromPointer, type Path } from '../json/path';
 import { parseObject, toBytes } from '../json/text';
 import { field, itemsOf, mapFields, textOf, withField, type Json, type JsonObject } from '../json/value';
+import { versionOf } from '../rewrite/subject';
 import { objectIn } from './target';
 
 const JSON_PATCH = 'application/json-patch+json';
@@ -42,11 +43,10 @@ export async function sendKeeping(
   const kept = keep(next);
   if (kept === next) return send(request);
   // With the version that was read, a finalizer that has gone since is not put back.
-  const version = field(live.metadata, 'resourceVersion');
   const metadata = withField(
     mapFields(kept.metadata, (value, key) => (key === 'managedFields' ? undefined : value)),
     'resourceVersion',
-    version,
+    versionOf(live),
   );
   return send({
     ...request,
@@ -65,7 +65,7 @@ function patchKeeping(request: ApiRequest, live: JsonObject, keep: Keep): ApiReq
   }
   const kept = keep(next);
   if (kept === next) return request;
-  const value = field(live.metadata, 'resourceVersion');
+  const value = versionOf(live);
   const guard = value === undefined ? [] : [{ op: 'replace', path: '/metadata/resourceVersion', value }];
   return {
     ...request,

@@ -3,7 +3,7 @@ import { formerOwners } from './former-owners';
 import { alwaysIgnored } from './built-in';
 import { cursorsFor } from './rules';
 import { isSecret, refOf, type Intent } from './intent';
-import { mapFields, withField, type JsonObject, type Maybe } from '../json/value';
+import { field, mapFields, withField, type JsonObject, type Maybe } from '../json/value';
 import { Owners } from './owners';
 import type { Place } from './place';
 
@@ -15,6 +15,8 @@ const SERVER_METADATA = new Set([
   'selfLink',
   'managedFields',
 ]);
+
+export const versionOf = (object: JsonObject): Maybe => field(object.metadata, 'resourceVersion');
 
 /** An object without the bookkeeping that the provider strips too. */
 export function contentOf(object: JsonObject): JsonObject {

@@ -105,6 +105,22 @@ for (const setup of [{ version: '3.1.0' }, { version: '2.38.0', program: 'tofu' 
   });
 }
 
+test('a write between the refresh and the rehearsal is a change only if the apply would undo it', async () => {
+  const ws = await workspace();
+  const gate = await behindGateway(ws);
+  await webhook(ws, ({ spec }) => spec && (spec.template.spec.tolerations ??= [{ key: 'arch', operator: 'Exists' }]));
+  declare(ws, { api: deployment() });
+  await ws.apply();
+  const beforeDryRun = (patch: object) => {
+    gate.fault = async ({ line }) => void (line.includes('dryRun') && (await ws.patch('deployment/api', patch)));
+  };
+
+  beforeDryRun({ metadata: { annotations: { 'deployment.kubernetes.io/late': '1' } } });
+  await ws.settled();
+  beforeDryRun({ spec: { minReadySeconds: 7 } });
+  assert.equal(await ws.changes(), ['api']);
+});
+
 test('an edit that is never sent, a block that is kept and a refusal are each warned of', async () => {
   const ws = await workspace();
   const database = (storage: string) => {

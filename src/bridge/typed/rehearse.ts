@@ -1,4 +1,4 @@
-import { jsonReply, pathOf, statusReply, type Reply, type Send } from '../../cluster/api';
+import { jsonReply, pathOf, statusReply, type ApiRequest, type Reply, type Send } from '../../cluster/api';
 import type { Path } from '../../json/path';
 import { withField, type JsonObject, type Maybe } from '../../json/value';
 import { isError } from '../../plugin/diagnostics';
@@ -6,6 +6,7 @@ import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate, pathsSentBy, sendKeeping } from '../../reconcile/typed-write';
+import { versionOf } from '../../rewrite/subject';
 import type { RoutedBlock } from '../block';
 import { jsonIn, keeping, keyOf } from './subject';
 
@@ -17,6 +18,8 @@ export interface Rehearsal {
   /** The state that the apply would leave, unless the server refuses it. */
   readonly after?: Maybe;
 }
+
+const MOST_TRIES = 3;
 
 /** Has the provider apply its plan on a route that only dry-runs. Undefined if it sends no update. */
 export async function rehearse(
@@ -31,17 +34,21 @@ export async function rehearse(
   const key = keyOf(typeName, jsonIn(prior));
   let rehearsal: Rehearsal | undefined;
 
+  async function tryOn(known: JsonObject | undefined, write: ApiRequest, tries = 1): Promise<Rehearsal | undefined> {
+    const live = known ?? objectIn(await send({ method: 'GET', path: pathOf(write) }));
+    if (!live) return undefined;
+    // The refresh may be older than a controller's last word on the status, which is no reason to refuse.
+    const unversioned = { ...live, metadata: withField(live.metadata, 'resourceVersion', undefined) };
+    const reply = await sendKeeping(send, write, unversioned, ...(await keeping(live, jsonIn(prior), block)));
+    // What a controller has written since, such as a Deployment's revision, would pass for the update's doing.
+    const overtaken = versionOf(objectIn(reply) ?? live) !== versionOf(live);
+    if (overtaken && tries < MOST_TRIES) return tryOn(undefined, write, tries + 1);
+    return { live, reply, sent: pathsSentBy(write) };
+  }
+
   const onWrite: Send = async (write) => {
     if (write.method === 'GET') return send(write);
-    if (isUpdate(write) && !rehearsal) {
-      const live =
-        block.typedObjects.seen.get(key)?.live ?? objectIn(await send({ method: 'GET', path: pathOf(write) }));
-      // The refresh may be older than a controller's last word on the status, which is no reason to refuse.
-      const unversioned = live && { ...live, metadata: withField(live.metadata, 'resourceVersion', undefined) };
-      const reply =
-        unversioned && (await sendKeeping(send, write, unversioned, ...(await keeping(live, jsonIn(prior), block))));
-      rehearsal = reply && { live, reply, sent: pathsSentBy(write) };
-    }
+    if (isUpdate(write)) rehearsal ??= await tryOn(block.typedObjects.seen.get(key)?.live, write);
     // The provider must not go on to wait for a rollout.
     return statusReply(424, REHEARSED);
   };
