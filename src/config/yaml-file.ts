@@ -14,7 +14,12 @@ export class YamlFile {
     text: string,
     private readonly name: string,
   ) {
-    this.document = parseDocument(text, { lineCounter: this.lines, prettyErrors: false, schema: 'failsafe' });
+    // The parser takes a lone CR for text, so a comment on the first line would swallow every rule.
+    this.document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      schema: 'failsafe',
+    });
     const [error] = this.document.errors;
     if (!error) return;
     throw new Error(`${this.at(error.pos[0])}: ${error.message}. Mend the YAML, and quote a value that starts with *.`);

@@ -43,10 +43,11 @@ test('accept, take and people are read, and the flag is a take rule', () => {
   assert.throws(() => takingFrom('helm,*'), /matches every field manager/);
 });
 
-test('an empty file, a byte order mark and CRLF are fine', () => {
+test('an empty file, a byte order mark, CRLF and CR are fine', () => {
   for (const text of ['', '# nothing\n', '---\n', 'ignore:\n', 'ignore: []'])
     assert.equal([parseConfig(text, 'f').ignore, matchesSchema(text)], [[], true]);
   assert.equal(pathsFrom(tree({ '.tfk.yaml': '\uFEFFignore:\r\n- path: /spec/a\r\n' })), ['/spec/a']);
+  assert.equal(pathsFrom(tree({ '.tfk.yaml': '# rules\rignore:\r- path: /spec/a\r' })), ['/spec/a']);
 });
 
 test('a mistake is refused with its line, and by the JSON Schema too', () => {
