@@ -7,7 +7,7 @@ import { refOf, type Intent } from '../rewrite/intent';
 import type { JsonObject } from '../json/value';
 import { Owners } from '../rewrite/owners';
 import { toPointer, valueAt } from '../json/path';
-import { leftoverKeys } from '../rewrite/secret';
+import { leftoverKeys } from '../rewrite/survivors';
 import { declaresSecret } from '../rewrite/subject';
 import { buildWrite, type Patch } from '../rewrite/write';
 import { toBytes } from '../json/text';

@@ -37,7 +37,7 @@ const ADVICE: Partial<Record<Rule, (take: string) => string>> = {
       ? `Another field manager owns it, such as the object's creator. Declare it, or remove it with ${take}.`
       : 'The server restores it. Declare it, or remove it with kubectl.',
   'not-written': () => 'To write it, remove the ignore rule and set force_conflicts. Otherwise undo the edit.',
-  displaced: () => 'To keep the additions, declare them, or give up their fields with an ignore rule.',
+  displaced: () => 'To keep that, declare it, or give up its fields with an ignore rule.',
   'not-sent': () => 'Undo the edit, or destroy and recreate the object with -replace=ADDRESS.',
   'left-behind': () => 'Declare it with the values that you want, or remove it with kubectl.',
   'hand-edit': (take) => `Declare it in the manifest, or remove it with ${take}.`,

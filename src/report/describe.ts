@@ -44,7 +44,7 @@ const REASONS: Record<Rule, string> = {
   computed: 'the declared value has changed, and computed_fields keeps that out of the plan',
   'not-removed': 'left the manifest, but the cluster keeps it',
   'not-written': 'this edit will not be written, because the path is ignored and another field manager owns it',
-  displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager added to it',
+  displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager put there',
   'not-sent': 'the provider never sends this edit',
   'left-behind': 'is not in the configuration, and the provider silently keeps it',
   'hand-edit': 'added by hand, and no apply would remove it',

@@ -15,7 +15,6 @@ import {
 import type { Path } from '../json/path';
 import { enterField, type Place } from './place';
 import type { Shape } from './shape';
-import { rootPlace } from './subject';
 
 // The API server folds `stringData` into `data` and never returns it, which no schema tells. So the general rule runs
 // on the folded Secret, and its results are unfolded.
@@ -110,20 +109,4 @@ export function unfoldWrite(body: JsonObject, secret: JsonObject, live: Maybe, r
   if (!unlessEmpty(stringData)) return body;
   const data = mapFields(body.data, (value, key) => (field(stringData, key) === undefined ? value : undefined));
   return { ...body, data, stringData };
-}
-
-/**
- * Plain Terraform writes `stringData`, and nobody owns the `data` that the server makes of it. So server-side apply
- * leaves such a key behind. These are the ones to delete: not one that someone else has written since.
- */
-export function leftoverKeys(intent: Intent, written: JsonObject): string[] {
-  const wanted = foldSecret(intent.declared).data;
-  const { owners } = rootPlace(intent, written);
-  const left = fieldsOf(intent.prior?.stringData).filter(
-    ([key, value]) =>
-      field(wanted, key) === undefined &&
-      field(written.data, key) === toBase64(textOf(value)) &&
-      ['data', 'stringData'].every((map) => !owners.field(map).field(key).other),
-  );
-  return left.map(([key]) => key);
 }

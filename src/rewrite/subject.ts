@@ -6,6 +6,7 @@ import { isSecret, refOf, type Intent } from './intent';
 import { field, mapFields, withField, type JsonObject, type Maybe } from '../json/value';
 import { Owners } from './owners';
 import type { Place } from './place';
+import { foldSecret } from './secret';
 
 const SERVER_METADATA = new Set([
   'uid',
@@ -36,7 +37,7 @@ export function rootPlace(intent: Intent, live: Maybe): Place {
   const root = { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
   return {
     ...root,
-    owners: owners.withFormer(formerOwners(declared, live, root)),
+    owners: owners.withFormer(formerOwners(declaresSecret(intent) ? foldSecret(declared) : declared, live, root)),
     rules: cursorsFor(refOf(declared), [...intent.ignore, ...alwaysIgnored(declared)]),
     computed: computedPaths(intent.computedFields, shape, declared, live),
   };

@@ -8,12 +8,13 @@ import {
   isObject,
   isZero,
   itemsOf,
+  textOf,
   type Json,
   type JsonObject,
   type Maybe,
 } from '../json/value';
 import { enterField, enterItem, ignoredBy, type Place } from './place';
-import { foldSecret, unfoldFindings } from './secret';
+import { foldSecret, toBase64, unfoldFindings } from './secret';
 import { isWhole } from './shape';
 import { declaresSecret, rootPlace } from './subject';
 
@@ -47,4 +48,20 @@ export function survivors(intent: Intent, stored: JsonObject): Finding[] {
   if (!prior) return [];
   if (!declaresSecret(intent)) return find(prior, declared, stored, root);
   return unfoldFindings(find(foldSecret(prior), foldSecret(declared), stored, root), declared);
+}
+
+/**
+ * Plain Terraform writes `stringData`, and nobody owns the `data` that the server makes of it. So server-side apply
+ * leaves such a key behind. These are the ones to delete: not one that someone else has written since.
+ */
+export function leftoverKeys(intent: Intent, written: JsonObject): string[] {
+  const wanted = foldSecret(intent.declared).data;
+  const { owners } = rootPlace(intent, written);
+  const left = fieldsOf(intent.prior?.stringData).filter(
+    ([key, value]) =>
+      field(wanted, key) === undefined &&
+      field(written.data, key) === toBase64(textOf(value)) &&
+      ['data', 'stringData'].every((map) => !owners.field(map).field(key).other),
+  );
+  return left.map(([key]) => key);
 }

@@ -1,6 +1,6 @@
 import { align, itemAt, nameOfItem, unaligned } from './align';
 import { covers, isEdited, isFilledIn } from './covers';
-import { findingAt, type Finding } from './finding';
+import { findingAt, type Finding, type Rule } from './finding';
 import { refOf, type Intent } from './intent';
 import {
   equal,
@@ -89,12 +89,16 @@ class WriteBuilder {
 
   private value(declared: Json, sides: Sides, place: Place): Maybe {
     const { prior, live } = sides;
-    const edited = () => isEdited(declared, prior, live, place.shape, !this.intent.prior);
+    const whole = isWhole(place.shape, declared);
+    // After an import, whatever else Terraform alone holds in a selector has left the manifest.
+    const imported = !this.intent.prior;
+    const onlyOurs = whole && !place.inAtomic && place.owners.terraform && !place.owners.other;
+    const edited = () =>
+      imported && onlyOurs ? !equal(declared, live) : isEdited(declared, prior, live, place.shape, imported);
     if ((ignoredBy(place) && !edited()) || (isComputed(place) && equal(declared, prior))) {
       return equal(declared, live) ? declared : leaveAsItIs(live, place);
     }
     if (provenRespelling(declared, live, place.shape) && place.owners.other) return live;
-    const whole = isWhole(place.shape, declared);
     if (whole && ignoredBy(place)) {
       const theirs = place.owners.other && !isAbsent(live) && !equal(declared, live);
       return theirs ? this.notWritten(declared, live, place) : declared;
@@ -104,7 +108,7 @@ class WriteBuilder {
     if (isObject(declared)) built = this.object(declared, sides, place);
     else if (Array.isArray(declared)) built = this.list(declared, sides, place);
     if (!whole || place.inAtomic || !place.owners.other || isAbsent(live) || equal(built, live)) return built;
-    if (!this.intent.prior || !edited()) this.contested = true;
+    if (imported || !edited()) this.contested = true;
     return this.againstOwner(declared, built, sides, place);
   }
 
@@ -112,10 +116,17 @@ class WriteBuilder {
   private againstOwner(declared: Json, built: Json, { prior, live, dry, recorded }: Sides, place: Place): Maybe {
     if (this.judged && equal(live, dry)) return live;
     const dropsNothing = covers(declared, withoutIgnored(prior ?? null, place), place.shape);
-    if (!this.intent.force) return dropsNothing && isFilledIn(built, live, dry, place) ? live : built;
-    // This change turns force_conflicts on, which removes an operator's `weight`. The refresh hid that, so warn of it.
-    if (this.intent.newlyForced && !covers(recorded, withoutIgnored(live ?? null, place), place.shape))
-      this.findings.push(findingAt(refOf(this.intent.declared), place, 'displaced', declared, live));
+    if (!this.intent.force) {
+      if (!dropsNothing || !isFilledIn(built, live, dry, place)) return built;
+      // Their value goes out as it is, so without what the manifest has gained at an ignored path inside it.
+      const complete = [built, dry].some((wanted) => !isAbsent(wanted) && covers(live, wanted, place.shape));
+      if (!complete && !equal(declared, prior)) this.note('not-written', declared, live, place);
+      return live;
+    }
+    // The refresh hid an operator's `weight`, which goes now that force_conflicts is on or that the key is declared.
+    const hidden = this.intent.newlyForced || (this.intent.prior && isAbsent(prior));
+    if (hidden && !covers(recorded, withoutIgnored(live ?? null, place), place.shape))
+      this.note('displaced', declared, live, place);
     return built;
   }
 
@@ -145,8 +156,9 @@ class WriteBuilder {
         dry: itemAt(dry, inDry[index]),
         recorded: itemAt(recorded, inRecorded[index]),
       };
-      // Someone deleted the item. It comes back as declared, its ignored fields too, unless the item itself is ignored.
-      const value = this.value(item, position === undefined && !ignoredBy(at) ? NEW : itemSides, at);
+      // Someone deleted the item. It comes back whole, its ignored fields too, unless it is itself ignored and unedited.
+      const comesBack = position === undefined && !(ignoredBy(at) && equal(item, itemSides.prior));
+      const value = this.value(item, comesBack ? NEW : itemSides, at);
       const allocated = same ? {} : allocations(item, itemAt(live, stored), declared, shape);
       return { position, value: isObject(value) ? { ...allocated, ...value } : value };
     });
@@ -191,8 +203,12 @@ class WriteBuilder {
   }
 
   private notWritten(declared: Maybe, live: Maybe, place: Place): Maybe {
-    this.findings.push(findingAt(refOf(this.intent.declared), place, 'not-written', declared, live));
+    this.note('not-written', declared, live, place);
     return leaveAsItIs(live, place);
+  }
+
+  private note(rule: Rule, declared: Maybe, live: Maybe, place: Place): void {
+    this.findings.push(findingAt(refOf(this.intent.declared), place, rule, declared, live));
   }
 }
 

@@ -139,6 +139,17 @@ test("what a former owner alone holds is a leftover, unless it is a default or a
   assert.equal(found({ 'kubectl-edit': ['spec/size'] }), ['server-addition /spec/settings/b']);
 });
 
+test("a Secret's former owner is known by the keys of stringData too", () => {
+  const live = secretOf({ data: { a: btoa('1'), b: btoa('2') } });
+  const found = (helm: string[]) => {
+    const stored = owned(live, { Terraform: ['data/a'], helm });
+    const defaults = new Map([['/data/b', { restored: undefined }]]);
+    return rules(view(intentOf(secretOf({ stringData: { a: '1' } })), stored, stored, defaults));
+  };
+  assert.ok(found(['data/a', 'data/b']).includes('not-removed /data/b'));
+  assert.not(found(['data/b']).includes('not-removed /data/b'));
+});
+
 test('the path of a finding names each item so that a rule finds it wherever it moves', () => {
   const declared = thing({ containers: [], ports: [], rules: [] }, { finalizers: [] });
   const live = thing(

@@ -1,6 +1,5 @@
 import * as assert from 'uvu/assert';
-import { leftoverKeys } from '../../src/rewrite/secret';
-import { survivors } from '../../src/rewrite/survivors';
+import { leftoverKeys, survivors } from '../../src/rewrite/survivors';
 import { buildProbe, buildWrite } from '../../src/rewrite/write';
 import { ALLOCATING, intentOf, owned, secretOf, thing } from '../support/intents';
 import { test } from '../support/test';
@@ -68,6 +67,54 @@ test('an edit or a removal at an ignored path is written, or else warned of', ()
   assert.equal(outcome({ b: '1' }, 'Terraform'), [{ b: 'other' }, []]);
   assert.equal(outcome({ a: '2', b: '1', c: '3' }, 'other'), [{ b: 'other', c: '3' }, ['not-written a']]);
   assert.equal(outcome({ b: '1' }, 'other'), [{ b: 'other' }, ['not-written a']]);
+});
+
+test("a new value at an ignored path inside an operator's atomic list is warned of", () => {
+  const [prior, live] = [{ rules: [{ host: 'a' }] }, { rules: [{ host: 'a', from: 'x' }] }];
+  const outcome = (declared: object) => {
+    const { body, findings } = update(
+      prior,
+      declared,
+      live,
+      { other: ['spec/rules'] },
+      { ignore: [{ path: '/**/path' }] },
+    );
+    return [body.spec, findings.map(({ rule }) => rule)];
+  };
+  assert.equal(outcome({ rules: [{ host: 'a', path: '/new' }] }), [live, ['not-written']]);
+  assert.equal(outcome(prior), [live, []]);
+});
+
+test('an ignored item that someone deleted stays away, or comes back whole once it is edited', () => {
+  const peers = (...items: object[]) => ({ config: { peers: items } });
+  const [a, b] = [{ name: 'a', w: 1 }, { name: 'b' }];
+  const sent = (declared: object) =>
+    update(peers(a, b), declared, peers(b), {}, { ignore: [{ path: '/spec/config/peers/a' }] }).body.spec;
+  assert.equal(sent(peers(a, b)), peers(b));
+  assert.equal(sent(peers({ ...a, w: 2 }, b)), peers({ ...a, w: 2 }, b));
+});
+
+test('after an import, an ignored atomic value is written as declared if Terraform alone holds it', () => {
+  const [declared, live] = [{ rules: [{ host: 'a' }] }, { rules: [{ host: 'a' }, { host: 'b' }] }];
+  const sent = (manager: string) =>
+    buildWrite(
+      intentOf(thing(declared), { ignore: [{ path: '/spec/rules' }] }),
+      owned(thing(live), { [manager]: ['spec/rules'] }),
+    ).body.spec;
+  assert.equal([sent('Terraform'), sent('other')], [declared, {}]);
+});
+
+test("a forced write of a newly declared key warns of another manager's value, unless the plan shows it", () => {
+  const [prior, live] = [{ settings: { a: '1' } }, { settings: { a: '1', b: 'theirs' } }];
+  const warned = (b: string, recorded: object) =>
+    update(
+      prior,
+      { settings: { a: '1', b } },
+      live,
+      { other: ['spec/settings/b'] },
+      { force: true, recorded: thing(recorded) },
+    ).findings.map(({ rule }) => rule);
+  assert.equal([warned('mine', prior), warned('mine', live), warned('theirs', prior)], [['displaced'], [], []]);
 });
 
 test('an ignored item keeps its place, and an ignored value its item', () => {
