@@ -112,7 +112,9 @@ test('a write between the refresh and the rehearsal is a change only if the appl
   declare(ws, { api: deployment() });
   await ws.apply();
   const beforeDryRun = (patch: object) => {
-    gate.fault = async ({ line }) => void (line.includes('dryRun') && (await ws.patch('deployment/api', patch)));
+    gate.fault = async ({ line }) => {
+      if (line.includes('dryRun')) await ws.patch('deployment/api', patch);
+    };
   };
 
   beforeDryRun({ metadata: { annotations: { 'deployment.kubernetes.io/late': '1' } } });

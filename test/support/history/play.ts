@@ -103,7 +103,7 @@ export async function play(histories: History[]) {
   const gate = await behindGateway(ws);
   gate.fault = async ({ line, upstream, response }) =>
     isWrite(line) &&
-    named(/\/(h\d+)\?/.exec(line)?.[1] ?? '')?.losing &&
+    subjects.some(({ name, losing }) => losing && line.includes(`/${name}?`)) &&
     (await upstream()).resume() &&
     response.writeHead(504).end();
 

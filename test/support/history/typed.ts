@@ -52,10 +52,15 @@ function judge(subject: Subject, change: any, [before, after]: any[]): string[] 
       empty ? 'the plan is empty, and the apply is not idle' : 'the plan shows a change, and the apply makes none',
     );
   if (!isDeepStrictEqual(before.metadata.finalizers, after.metadata.finalizers)) faults.push('a finalizer went');
-  const kept = (value: unknown) => subject.ignoring && isBy(value, 'operator');
+  // A selector is atomic, so its last writer holds all of it.
+  const holdsSelector = before.metadata.managedFields.some(
+    ({ manager, fieldsV1 }) => manager === 'operator' && fieldsV1['f:spec']?.['f:selector'],
+  );
+  const kept = (slot: string) =>
+    subject.ignoring && (slot.includes('selector') ? holdsSelector : isBy(was.get(slot), 'operator'));
   for (const slot of subject.slots) {
     if (
-      kept(was.get(slot))
+      kept(slot)
         ? is.get(slot) !== was.get(slot) && is.has(slot) === declared.has(slot)
         : is.get(slot) !== declared.get(slot)
     )
