@@ -54,6 +54,10 @@ export class Owners {
     return this.claims.some((claim) => claim.role === 'terraform');
   }
 
+  get terraformAlone(): boolean {
+    return this.terraform && !this.other;
+  }
+
   /** Terraform owns the value as one piece. */
   get terraformWhole(): boolean {
     return this.claims.some((claim) => claim.role === 'terraform' && fieldsOf(claim.fields).length === 0);

@@ -37,10 +37,14 @@ export function rootPlace(intent: Intent, live: Maybe): Place {
   const root = { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
   return {
     ...root,
-    owners: owners.withFormer(formerOwners(declaresSecret(intent) ? foldSecret(declared) : declared, live, root)),
+    owners: owners.withFormer(formerOwners(foldedManifest(intent), live, root)),
     rules: cursorsFor(refOf(declared), [...intent.ignore, ...alwaysIgnored(declared)]),
     computed: computedPaths(intent.computedFields, shape, declared, live),
   };
 }
 
 export const declaresSecret = (intent: Intent): boolean => isSecret(refOf(intent.declared));
+
+/** The manifest as it compares with a live object: a Secret has its `stringData` in `data`. */
+export const foldedManifest = (intent: Intent): JsonObject =>
+  declaresSecret(intent) ? foldSecret(intent.declared) : intent.declared;

@@ -20,9 +20,9 @@ import { LAST_APPLIED } from './built-in';
 import { entriesOf, managerOf, membersOf, stepOf, union } from './fieldset';
 import type { Intent } from './intent';
 import { enterField, enterItem, ignoredBy, withoutIgnored, type Place } from './place';
-import { foldPlace, foldSecret } from './secret';
+import { foldPlace } from './secret';
 import { isWhole } from './shape';
-import { declaresSecret, rootPlace } from './subject';
+import { declaresSecret, foldedManifest, rootPlace } from './subject';
 
 /**
  * A takeover is two requests: one moves fields into Terraform's entry of `managedFields`, and the apply then removes the
@@ -53,7 +53,7 @@ export function takeover(intent: Intent, live: JsonObject, wanted: Wanted): Take
   const place = secret ? foldPlace(rootPlace(intent, live), intent.declared) : rootPlace(intent, live);
   // kubectl's copy of the object is ignored only to keep it out of plans, and goes with kubectl's other fields.
   const root = { ...place, rules: place.rules.filter(({ rule }) => rule.source || rule.path.at(-1) !== LAST_APPLIED) };
-  const sides = { live, declared: secret ? foldSecret(intent.declared) : intent.declared };
+  const sides = { live, declared: foldedManifest(intent) };
   const isOwn = (entry: Json) => managerOf(entry) === intent.fieldManager && field(entry, 'operation') === 'Apply';
   const own = entriesOf(live).find(isOwn);
   const splitter = new Splitter(wanted);

@@ -2,9 +2,9 @@ import { Comparison, type Reveal } from './compare';
 import { isDrift, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
 import { field, fieldsOf, isObject, type JsonObject } from '../json/value';
-import { foldPlace, foldSecret, unfoldFindings, unfoldView } from './secret';
+import { foldPlace, unfoldFindings, unfoldView } from './secret';
 import type { Defaults, Suspect } from './strays';
-import { contentOf, declaresSecret, rootPlace, withBookkeeping } from './subject';
+import { contentOf, declaresSecret, foldedManifest, rootPlace, withBookkeeping } from './subject';
 
 /** What the provider is shown of a live object. */
 export interface View {
@@ -24,7 +24,7 @@ export function view(intent: Intent, live: JsonObject, dryRun?: JsonObject, defa
   const comparison = new Comparison(intent, dryRun !== undefined, defaults);
   const secret = declaresSecret(intent);
   const shown = comparison.object(
-    contentOf(secret ? foldSecret(declared) : declared),
+    contentOf(foldedManifest(intent)),
     { live: contentOf(live), dry: dryRun, recorded, livePath: [] },
     secret ? foldPlace(root, declared) : root,
   );

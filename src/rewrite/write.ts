@@ -89,16 +89,11 @@ class WriteBuilder {
 
   private value(declared: Json, sides: Sides, place: Place): Maybe {
     const { prior, live } = sides;
-    const whole = isWhole(place.shape, declared);
-    // After an import, whatever else Terraform alone holds in a selector has left the manifest.
-    const imported = !this.intent.prior;
-    const onlyOurs = whole && !place.inAtomic && place.owners.terraform && !place.owners.other;
-    const edited = () =>
-      imported && onlyOurs ? !equal(declared, live) : isEdited(declared, prior, live, place.shape, imported);
-    if ((ignoredBy(place) && !edited()) || (isComputed(place) && equal(declared, prior))) {
+    if ((ignoredBy(place) && !this.edited(declared, sides, place)) || (isComputed(place) && equal(declared, prior))) {
       return equal(declared, live) ? declared : leaveAsItIs(live, place);
     }
     if (provenRespelling(declared, live, place.shape) && place.owners.other) return live;
+    const whole = isWhole(place.shape, declared);
     if (whole && ignoredBy(place)) {
       const theirs = place.owners.other && !isAbsent(live) && !equal(declared, live);
       return theirs ? this.notWritten(declared, live, place) : declared;
@@ -108,8 +103,18 @@ class WriteBuilder {
     if (isObject(declared)) built = this.object(declared, sides, place);
     else if (Array.isArray(declared)) built = this.list(declared, sides, place);
     if (!whole || place.inAtomic || !place.owners.other || isAbsent(live) || equal(built, live)) return built;
-    if (imported || !edited()) this.contested = true;
+    if (this.imported || !this.edited(declared, sides, place)) this.contested = true;
     return this.againstOwner(declared, built, sides, place);
+  }
+
+  private get imported(): boolean {
+    return !this.intent.prior;
+  }
+
+  private edited(declared: Json, { prior, live }: Sides, { shape, inAtomic, owners }: Place): boolean {
+    // After an import, whatever else Terraform alone holds in a selector has left the manifest.
+    if (this.imported && !inAtomic && isWhole(shape, declared) && owners.terraformAlone) return !equal(declared, live);
+    return isEdited(declared, prior, live, shape, this.imported);
   }
 
   /** Another manager owns this value, and holds something else than `built`. */
@@ -124,7 +129,7 @@ class WriteBuilder {
       return live;
     }
     // The refresh hid an operator's `weight`, which goes now that force_conflicts is on or that the key is declared.
-    const hidden = this.intent.newlyForced || (this.intent.prior && isAbsent(prior));
+    const hidden = this.intent.newlyForced || (!this.imported && isAbsent(prior));
     if (hidden && !covers(recorded, withoutIgnored(live ?? null, place), place.shape))
       this.note('displaced', declared, live, place);
     return built;
@@ -134,7 +139,7 @@ class WriteBuilder {
     const { shape } = place;
     const [live, dry, recorded] = [itemsOf(sides.live), itemsOf(sides.dry), itemsOf(sides.recorded)];
     // After an import, each item that the cluster has counts as declared before.
-    const imported = !this.intent.prior;
+    const { imported } = this;
     const prior = imported ? live : itemsOf(sides.prior);
     const origins = imported && !shape.keys ? align(declared, live, shape, false) : lineage(declared, prior, shape);
     const priorInLive = align(prior, live, shape).map((at, index) =>

@@ -25,10 +25,7 @@ export async function leftBehind(
   const { live, path } = seen;
   const own = paths
     .map((each) => placeOf(each, prior, root))
-    .filter(
-      (place) =>
-        place.owners.terraform && !place.owners.other && !ignoredBy(place) && !isAbsent(valueAt(live, place.path)),
-    );
+    .filter((place) => place.owners.terraformAlone && !ignoredBy(place) && !isAbsent(valueAt(live, place.path)));
   // Whoever creates an object owns its defaults too, and those come back.
   const { result } =
     own.length > 0
