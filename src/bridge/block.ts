@@ -1,3 +1,4 @@
+import type { JsonObject } from '../json/value';
 import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
@@ -6,6 +7,7 @@ import { locate, type Outcome, type Target } from '../reconcile/target';
 import type { ObjectRef } from '../rewrite/intent';
 import type { OwnAnswers } from './manifest/answers';
 import type { Claims } from './claims';
+import type { Misses } from './misses';
 import type { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
 
@@ -25,6 +27,11 @@ export interface RoutedBlock extends Common {
   /** By path, until the plan that follows. Only that knows the new manifest, which may cure a warning. */
   readonly refreshed: Map<string, Outcome>;
   readonly claims: Claims;
+  /** The definitions that this plan writes, by the subject of their kind. */
+  readonly definitions: Map<string, JsonObject>;
+  readonly misses: Misses;
+  /** A part of the login is not known yet, and the block connects without it, as the provider would. */
+  readonly partialLogin: boolean;
   readonly typedObjects: TypedObjects;
   /** Provider processes of their own, on a route that cannot write. */
   readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
@@ -32,7 +39,7 @@ export interface RoutedBlock extends Common {
   readonly renewProvider: (time: number) => void;
 }
 
-/** One provider block, in one of Terraform's walks. It is `unknown` while its settings hold unknown values. */
+/** One provider block, in one of Terraform's walks. It is `unknown` while unknown values keep it from reaching its cluster. */
 export type Block =
   | (Common & { readonly state: 'unconfigured' })
   | (Common & { readonly state: 'unknown' })

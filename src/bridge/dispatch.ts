@@ -1,6 +1,7 @@
 import type { Answer } from '../plugin/grpc';
 import { answerWith, callAt, requestIn, type Call, type Request, type Response } from '../plugin/protocol';
 import type { Block, Forward, Handler } from './block';
+import { withSafeMessages } from './errors';
 import { learnIdentities } from './manifest/answers';
 import { applyManifest } from './manifest/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
@@ -14,13 +15,14 @@ import { hideObject, sizingApply, sizingPlan, sizingRead } from './manifest/obje
 import { planWithoutCluster } from './manifest/open-plan';
 import { planManifest } from './manifest/plan';
 import { readManifest } from './manifest/read';
+import { repeatingFirstPlan } from './manifest/second-plan';
 import { upgradeManifest } from './manifest/upgrade';
 import { validateManifest } from './manifest/validate';
 import { missManifest, validateBlock } from './routing';
 import { TYPED_SECRETS } from './typed/secret/lossy';
 import { planTypedSecret } from './typed/secret/plan';
 import { readSecretData, readTypedSecret } from './typed/secret/read';
-import { keepState } from './unknown-cluster';
+import { keepingStateIfRefused, keepState } from './unknown-cluster';
 
 interface Row {
   readonly state: Block['state'] | 'any';
@@ -66,24 +68,24 @@ const ROWS: readonly Row[] = [
   row('unknown', 'validate', MANIFEST, validateManifest),
   row('unknown', 'upgrade', MANIFEST, upgradeManifest),
   row('unknown', 'read', ANY, keepState),
-  row('unknown', 'plan', MANIFEST, planWithoutCluster),
+  row('unknown', 'plan', MANIFEST, repeatingFirstPlan(planWithoutCluster)),
 
   row('unroutable', 'read', MANIFEST, missManifest<'read'>),
   row('unroutable', 'plan', MANIFEST, missManifest<'plan'>),
 
   row('routed', 'validate', MANIFEST, validateManifest),
   row('routed', 'upgrade', MANIFEST, upgradeManifest),
-  row('routed', 'read', MANIFEST, sizingRead(readManifest)),
-  row('routed', 'plan', MANIFEST, sizingPlan(planManifest)),
+  row('routed', 'read', MANIFEST, keepingStateIfRefused(sizingRead(readManifest))),
+  row('routed', 'plan', MANIFEST, repeatingFirstPlan(sizingPlan(planManifest))),
   row('routed', 'apply', MANIFEST, sizingApply(applyManifest)),
   row('routed', 'readData', named('kubernetes_resource'), readResourceData),
   row('routed', 'readData', named('kubernetes_resources'), readResourcesData),
 
-  row('routed', 'read', SECRET, around(readTyped, readTypedSecret)),
+  row('routed', 'read', SECRET, keepingStateIfRefused(around(readTyped, readTypedSecret))),
   row('routed', 'plan', SECRET, around(planTyped, planTypedSecret)),
   row('routed', 'readData', SECRET, readSecretData),
   row('routed', 'plan', named(...Object.keys(PARTIAL)), planPartial),
-  row('routed', 'read', TYPED, readTyped),
+  row('routed', 'read', TYPED, keepingStateIfRefused(readTyped)),
   row('routed', 'plan', TYPED, planTyped),
   row('routed', 'apply', TYPED, applyTyped),
 ];
@@ -97,7 +99,13 @@ export async function dispatch(block: Block, path: string, body: Buffer): Promis
   const request = requestIn(call, body);
   if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);
   const found = rows.find(({ matches }) => matches('typeName' in request ? request.typeName : ''));
-  return found ? answerWith(call, await handle(found, request, block)) : block.provider.transport(path, body);
+  if (!found) return block.provider.transport(path, body);
+  const answer = handle(found, request, block);
+  if (call !== 'read' && call !== 'plan' && call !== 'apply') return answerWith<Call>(call, await answer);
+  return answerWith(
+    call,
+    await withSafeMessages(answer as Promise<Response<typeof call>>, request as Request<typeof call>, block),
+  );
 }
 
 /** A bug in a handler may never cost a write or the state: Terraform then gets the provider's own answer. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Clusters } from '../cluster/clusters';
 import { messageOf } from '../errors';
-import { attributesIn, dynamicValue } from '../plugin/cty';
+import { attributesIn, dynamicValue, type Attributes } from '../plugin/cty';
 import { warning, withDiagnostics } from '../plugin/diagnostics';
 import type { Answer } from '../plugin/grpc';
 import type { Launcher } from '../plugin/launcher';
@@ -25,11 +25,12 @@ import type { Block } from './block';
 import { dispatch } from './dispatch';
 import type { Provider } from './installed/installed';
 import type { OwnAnswers } from './manifest/answers';
-import { clustersOf, connectionIsUnknown, explainingExpiry, routedBlock } from './routing';
+import { clustersOf, explainingExpiry, routedBlock } from './routing';
 import { Claims } from './claims';
 import { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
-import { UNKNOWN_CLUSTER } from './unknown-cluster';
+import { Misses } from './misses';
+import { acceptsLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
 
 type Pool = ProviderPool<Response<'configure'>>;
 
@@ -85,30 +86,22 @@ export class ProviderInstance {
 
     const request = requestIn('configure', body);
     const settings = attributesIn(request.config) ?? {};
-    if (connectionIsUnknown(settings)) {
-      if (!this.block.openPlan || provider.type === 'kubectl') return this.leaveUnrouted(request);
-      // Left alone, the provider would fall back on localhost, or on the cluster that a variable names.
-      const nowhere = open(closedRoute(UNKNOWN_CLUSTER));
-      const { pool, client } = this.addPool(
-        { ...request, config: dynamicValue(routedBlock(settings, nowhere)) },
-        new Interceptions(),
-      );
-      this.block = { ...this.block, state: 'unknown', provider: client };
-      return pool.configured();
-    }
+    const unknown = unknownPartOf(settings);
     let upstream: ProviderClusters | undefined;
     try {
-      upstream = clustersOf(settings, provider, clusters);
+      upstream = unknown === 'server' ? undefined : clustersOf(settings, provider, clusters);
     } catch (error) {
+      if (unknown) return this.leaveUnknown(request, settings);
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;
       const response = await this.leaveUnrouted(request);
       return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
     }
+    if (unknown && !(upstream && (await acceptsLogin(upstream)))) return this.leaveUnknown(request, settings);
     if (!upstream) return this.leaveUnrouted(request);
 
     const interceptions = new Interceptions();
-    const typedObjects = new TypedObjects();
-    const watched = typedObjects.watching(routeFor(upstream, interceptions));
+    const [typedObjects, misses] = [new TypedObjects(), new Misses()];
+    const watched = misses.watching(typedObjects.watching(routeFor(upstream, interceptions)));
     const route =
       this.block.appliesSavedPlan && settings.token ? explainingExpiry(watched, this.block.report) : watched;
     const { pool, client } = this.addPool(
@@ -127,12 +120,25 @@ export class ProviderInstance {
       interceptions,
       refreshed: new Map(),
       claims: new Claims(upstream.manifest.connection.server),
+      definitions: new Map(),
       typedObjects,
+      misses,
+      partialLogin: unknown !== undefined,
       rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
       },
     };
+    return pool.configured();
+  }
+
+  /** Left alone, the provider would fall back on localhost, or on the cluster that a variable names. */
+  private leaveUnknown(request: Request<'configure'>, settings: Attributes) {
+    if (!this.block.openPlan || this.host.provider.type === 'kubectl') return this.leaveUnrouted(request);
+    const nowhere = this.host.open(closedRoute(UNKNOWN_CLUSTER));
+    const config = dynamicValue(routedBlock(settings, nowhere));
+    const { pool, client } = this.addPool({ ...request, config }, new Interceptions());
+    this.block = { ...this.block, state: 'unknown', provider: client };
     return pool.configured();
   }
 

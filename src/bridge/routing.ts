@@ -10,11 +10,11 @@ import {
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Endpoint, Route } from '../proxy/route';
 import type { Report } from '../report/report';
-import { mapFields } from '../json/value';
-import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../plugin/cty';
+import { attributesIn, dynamicValue, type Attributes } from '../plugin/cty';
 import type { Call, Request, Response } from '../plugin/protocol';
 import type { Block, Forward, Handler } from './block';
 import type { Provider } from './installed/installed';
+import { knownSettings } from './unknown-cluster';
 
 function readersOf({ type, version }: Provider): { manifest: Reader; typed: Reader } {
   const reader = (side: Reader['side']): Reader => ({ side: type === 'kubectl' ? type : side, version });
@@ -24,16 +24,12 @@ function readersOf({ type, version }: Provider): { manifest: Reader; typed: Read
 /** Where a provider block leads. Undefined if it names no cluster. Throws if tfk cannot reproduce it. */
 export function clustersOf(block: Attributes, provider: Provider, clusters: Clusters): ProviderClusters | undefined {
   const { env, cwd } = clusters.options;
-  const settings = mapFields(plainJson(block), (value) => value);
   const readers = readersOf(provider);
-  const manifest = providerConnection(settings, readers.manifest, env, cwd);
-  const typed = providerConnection(settings, readers.typed, env, cwd);
+  const manifest = providerConnection(knownSettings(block, readers.manifest), readers.manifest, env, cwd);
+  const typed = providerConnection(knownSettings(block, readers.typed), readers.typed, env, cwd);
   const open = clusters.session();
   return manifest && typed && { manifest: open(manifest), typed: open(typed) };
 }
-
-export const connectionIsUnknown = (block: Attributes): boolean =>
-  [...CONNECTION_ATTRIBUTES, 'exec'].some((name) => holdsUnknown(block[name]));
 
 /** The block with the route in place of every connection setting. The rest, such as `ignore_labels`, stays. */
 export function routedBlock(block: Attributes, { url, ca, token }: Endpoint): Attributes {

@@ -1,10 +1,20 @@
 import type { Patience } from '../proxy/patience';
 import type { Report } from '../report/report';
 import type { Config } from '../config/config';
-import type { EarlierPlans } from './manifest/earlier-plans';
+import type { Path } from '../json/path';
+import type { ObjectRef } from '../rewrite/intent';
+import type { FirstPlans } from './manifest/first-plans';
 import type { MissingKinds } from './manifest/missing-kind';
 import type { StalePlanClues } from './stale-plan';
 import type { LossyValue } from './typed/secret/lossy';
+
+/** What the configuration says around a resource, and Terraform does not tell a provider. */
+export interface Surroundings {
+  /** The paths that expressions read in any manifest's `object`. */
+  pathsRead(): readonly Path[];
+  /** Terraform would create this object's replacement before it destroys the object. */
+  createsFirst(object: ObjectRef): Promise<boolean>;
+}
 
 /** What all providers of one run share. */
 export interface RunContext {
@@ -20,13 +30,12 @@ export interface RunContext {
   readonly mayRepeat: boolean;
   readonly patience: Patience;
   readonly missingKinds: MissingKinds;
-  readonly earlierPlans: EarlierPlans;
+  readonly firstPlans: FirstPlans;
+  readonly surroundings: Surroundings;
   readonly refreshOnly: boolean;
   /** A refresh is followed by a plan that can take fields. */
   readonly mayTake: boolean;
   readonly appliesSavedPlan: boolean;
-  /** That plan may have been made with `object: full`. */
-  readonly savedInFull: () => boolean;
   /** The objects that have been planned. Terraform plans each changed one again during the apply. */
   readonly planned: Set<string>;
   /** A plan is being saved, so a typed Secret's bytes are replaced. */

@@ -1,16 +1,76 @@
-import { responseOf } from '../plugin/protocol';
-import type { Handler } from './block';
+import { succeeded } from '../cluster/api';
+import { CONNECTION_ATTRIBUTES, type Reader } from '../cluster/provider-settings';
+import { mapFields, type Json, type JsonObject } from '../json/value';
+import { holdsUnknown, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../plugin/cty';
+import { isError } from '../plugin/diagnostics';
+import { responseOf, type Request, type Response } from '../plugin/protocol';
+import type { ProviderClusters } from '../proxy/provider-route';
+import type { Block, Handler } from './block';
 import { recordNote } from './warnings';
 
+// A provider block may hold values that are not known until the apply.
+
 export const UNKNOWN_CLUSTER =
-  "this provider block's cluster is not known until the apply. Give a data source a depends_on for the cluster, and import once it exists.";
+  "this provider block's cluster or login is not known until the apply. Give a data source a depends_on for the cluster, and import once it exists.";
 
 const NOT_REFRESHED = {
   rule: 'not-refreshed',
   warning: false,
-  summary: 'resources were not refreshed, because their cluster is not known until the apply',
+  summary: 'resources were not refreshed, because their cluster or its login is not known until the apply',
   detail: 'They keep their state. This plan shows your edits to them, and the next plan shows any drift.',
 };
 
-export const keepState: Handler<'read', 'unknown'> = ({ state, identity, private: own }, _, block) =>
-  Promise.resolve(responseOf('read', { state, identity, private: own, diagnostics: recordNote(block, NOT_REFRESHED) }));
+/** These choose the server, unless the block has a `host`. */
+const OF_KUBECONFIG = ['config_path', 'config_paths', 'config_context', 'config_context_cluster', 'load_config_file'];
+const LONGEST_PROBE = 10_000;
+
+export function unknownPartOf(block: Attributes): 'server' | 'login' | undefined {
+  const anyUnknown = (names: readonly string[]) => names.some((name) => holdsUnknown(block[name]));
+  if (anyUnknown(['host', 'proxy_url']) || (!block.host && anyUnknown(OF_KUBECONFIG))) return 'server';
+  return anyUnknown([...CONNECTION_ATTRIBUTES, 'exec']) ? 'login' : undefined;
+}
+
+/** What the provider makes of a block's unknown values. Only its manifest side falls back on their variables. */
+export function knownSettings(block: Attributes, { side }: Reader): JsonObject {
+  const known = (raw: Raw): Json => {
+    if (isUnknown(raw)) return side === 'manifest' ? null : '';
+    return Array.isArray(raw) && raw.every(isAttributes) ? raw.map(knownExec) : plainJson(raw);
+  };
+  // One unknown variable costs a plugin all of its `env`. On the manifest side the same goes for `args`.
+  const knownExec = (exec: Attributes): Json =>
+    mapFields(plainJson(exec), (value, name) => {
+      const isDropped = holdsUnknown(exec[name]) && (name === 'env' || side === 'manifest');
+      return isDropped ? null : value;
+    });
+  return Object.fromEntries(Object.entries(block).map(([name, raw]) => [name, known(raw)]));
+}
+
+/** Whether the server lets both sides of the provider in. Every user who has logged in may read `/api`. */
+export async function acceptsLogin({ manifest, typed }: ProviderClusters): Promise<boolean> {
+  for (const cluster of new Set([manifest, typed])) {
+    try {
+      await cluster.credentials.get();
+      const reply = await cluster.ask({ method: 'GET', path: '/api', signal: AbortSignal.timeout(LONGEST_PROBE) });
+      if (!succeeded(reply)) return false;
+    } catch {
+      return false;
+    }
+  }
+  return true;
+}
+
+function unrefreshed({ state, identity, private: own }: Request<'read'>, block: Block): Response<'read'> {
+  return responseOf('read', { state, identity, private: own, diagnostics: recordNote(block, NOT_REFRESHED) });
+}
+
+export const keepState: Handler<'read', 'unknown'> = (request, _, block) =>
+  Promise.resolve(unrefreshed(request, block));
+
+/** A login that lacks its token may be let in, and still not be allowed to read this object. */
+export const keepingStateIfRefused =
+  (read: Handler<'read'>): Handler<'read'> =>
+  async (request, forward, block) => {
+    const response = await read(request, forward, block);
+    const refused = block.partialLogin && block.misses.loginRefused && response.diagnostics.some(isError);
+    return refused && block.openPlan ? unrefreshed(request, block) : response;
+  };

@@ -4,6 +4,7 @@ import { isError } from '../plugin/diagnostics';
 import type { Response } from '../plugin/protocol';
 import { objectIn, type Target } from '../reconcile/target';
 import { nameOf } from '../report/describe';
+import type { Exposure } from '../report/disclosure';
 import { holdups } from '../report/holdups';
 import type { Note } from '../report/note';
 import { printable } from '../report/safe-text';
@@ -20,12 +21,13 @@ type Located = Pick<Target, 'cluster' | 'path'> | undefined;
 export async function explainingWait(
   applying: Promise<Response<'apply'>>,
   { report }: RoutedBlock,
+  exposure: Exposure,
   locate: () => Located | Promise<Located>,
 ): Promise<Response<'apply'>> {
   const look = () =>
     Promise.resolve()
       .then(locate)
-      .then(whyWaiting)
+      .then((target) => whyWaiting(target, exposure))
       .catch(() => undefined);
   let over = false;
   const timer = setTimeout(() => void look().then((note) => note && !over && report.announce(note)), LONG);
@@ -41,14 +43,14 @@ export async function explainingWait(
   return { ...response, diagnostics: response.diagnostics.map((each) => (each === failure ? explained : each)) };
 }
 
-async function whyWaiting(target: Located): Promise<Note | undefined> {
+async function whyWaiting(target: Located, exposure: Exposure): Promise<Note | undefined> {
   const get = (path: string) =>
     target?.cluster.ask({ method: 'GET', path, signal: AbortSignal.timeout(LONGEST_LOOK) }).then(objectIn);
   const live = target && (await get(target.path));
   if (!live) return undefined;
   const object = refOf(live);
   const events = await get(`/api/v1/namespaces/${encodeURIComponent(object.namespace || 'default')}/${WARNINGS}`);
-  const detail = holdups(live, itemsOf(events?.items));
+  const detail = holdups(live, itemsOf(events?.items), exposure);
   const summary = printable(
     `${nameOf(object)} ${valueAt(live, ['metadata', 'deletionTimestamp']) ? 'has not gone yet' : 'is not ready'}`,
   );

@@ -1,8 +1,7 @@
 import { warning, type Diagnostic } from '../plugin/diagnostics';
 import { warningText } from '../report/describe';
 import type { Note } from '../report/note';
-import type { Maybe } from '../json/value';
-import { asSecret } from '../report/safe-text';
+import type { Exposure } from '../report/disclosure';
 import type { Finding } from '../rewrite/finding';
 import type { PathRule } from '../rewrite/rules';
 import type { Block, RoutedBlock } from './block';
@@ -12,10 +11,11 @@ const MOST_WARNINGS_FOR_AN_OBJECT = 10;
 /** Records an object's findings, and gives the warnings among them that the user has not had yet. */
 export function recordFindings(
   { report, clusters }: RoutedBlock,
+  exposure: Exposure,
   findings: readonly Finding[],
   accepted: readonly PathRule[] = [],
 ): Diagnostic[] {
-  const warnings = report.record(clusters.manifest.connection.server, findings, accepted);
+  const warnings = report.record(clusters.manifest.connection.server, findings, accepted, exposure);
   const shown = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
   const more = warnings.length - shown.length;
   return shown.map(({ summary, detail }, index) => {
@@ -28,6 +28,5 @@ export function recordNote({ report }: Block, note: Note | undefined): Diagnosti
   return report.note(note).map(({ summary, detail }) => warning(`tfk: ${summary}`, detail));
 }
 
-/** The objects for `redacted`. Terraform does not say which values are sensitive, so with `object: hidden` all are. */
-export const quotable = ({ config }: Block, ...objects: Maybe[]): Maybe[] =>
-  config.object === 'hidden' ? objects.map(asSecret) : objects;
+export const manifestExposure = ({ config }: Block): Exposure => (config.object === 'hidden' ? 'hidden' : 'clear');
+export const typedExposure = ({ config }: Block): Exposure => (config.object === 'hidden' ? 'hidden' : 'typed');

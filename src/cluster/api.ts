@@ -22,6 +22,7 @@ export interface Reply {
 export type Send = (request: ApiRequest) => Promise<Reply>;
 
 export const APPLY_PATCH = 'application/apply-patch+yaml';
+export const JSON_PATCH = 'application/json-patch+json';
 
 export const succeeded = (reply: Reply): boolean => reply.status >= 200 && reply.status < 300;
 export const pathOf = (request: ApiRequest): string => request.path.split('?', 1)[0] ?? '';
@@ -34,6 +35,9 @@ export const isDryRun = (request: ApiRequest): boolean => queryOf(request).has('
 export function jsonReply(status: number, body: Json): Reply {
   return { status, headers: { 'content-type': 'application/json' }, body: toBytes(body) };
 }
+
+/** Answers a write as if the server had stored just that. */
+export const echo: Send = ({ body }) => Promise.resolve(jsonReply(200, (body && parseObject(body)) ?? {}));
 
 /** An error in the API's own form, which is the one that clients show to their users. */
 export function statusReply(code: number, message: string): Reply {

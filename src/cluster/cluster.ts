@@ -4,13 +4,14 @@ import { gunzip } from 'node:zlib';
 import poolRequest from 'undici/lib/api/api-request.js';
 import Pool from 'undici/lib/dispatcher/pool.js';
 import { messageOf } from '../errors';
-import type { ApiRequest, Headers, Reply } from './api';
+import { isDryRun, type ApiRequest, type Headers, type Reply } from './api';
 import type { Connection } from './connection';
 import { Credentials, type Credential } from './credentials';
 import { dialer, type Dial } from './dial';
 import { ClusterError, explainFailure, isBrokenConnection } from './failure';
 import type { ClusterOptions } from './options';
 import { redirected } from './redirect';
+import { DryRunGuard } from './registrations';
 import { Schemas } from './schemas';
 
 /** One request at a time on each, so this bounds the requests in flight. */
@@ -27,6 +28,7 @@ const MOST_REDIRECTS = 10;
 export class Cluster {
   readonly url: URL;
   readonly schemas: Schemas;
+  private readonly dryRuns: DryRunGuard;
   private readonly closed = new AbortController();
   readonly credentials: Credentials;
   /** By origin. There are several only after a redirect. */
@@ -40,6 +42,7 @@ export class Cluster {
     this.url = new URL(connection.server);
     this.credentials = new Credentials(connection, options, this.closed.signal);
     this.schemas = new Schemas((request) => this.ask(request));
+    this.dryRuns = new DryRunGuard((request) => this.ask(request), this.schemas);
   }
 
   /** Passes a request on. A write is repeated only after a 401 or a redirect, which mean that it was not looked at. */
@@ -56,11 +59,19 @@ export class Cluster {
 
   /** For tfk's own reads and dry runs, which no client will retry after a 429. */
   async ask(request: ApiRequest): Promise<Reply> {
+    if (await this.withholds(request)) throw new ClusterError('an aggregated API server may take it for a real write');
     const headers = { accept: 'application/json', 'user-agent': 'tfk', ...request.headers };
     for (let tries = 1; ; tries++) {
       const reply = await this.send({ ...request, headers });
       if (reply.status !== 429 || tries === TRIES_AFTER_429) return reply;
     }
+  }
+
+  /** Whether this is a dry run that must not be sent. */
+  async withholds(request: ApiRequest): Promise<boolean> {
+    const apiVersion = isDryRun(request) ? await this.dryRuns.unsafeGroupAt(request.path) : undefined;
+    if (apiVersion) this.options.onDryRunWithheld?.(this.connection.server, apiVersion);
+    return apiVersion !== undefined;
   }
 
   /** What a caller needs to speak HTTP by itself, for a stream. */

@@ -3,6 +3,8 @@ import { parseObject } from '../json/text';
 import { field, itemsOf, textOf, type JsonObject } from '../json/value';
 import { groupOf, type ObjectRef } from '../rewrite/intent';
 import type { Send } from './api';
+import { saysAbsent } from './refusal';
+import { registrationOf } from './registrations';
 
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
@@ -42,23 +44,31 @@ export async function discover(ask: Send, object: ObjectRef): Promise<Served[] |
     const versions = itemsOf(groups).flatMap((each) =>
       field(each, 'name') === group ? itemsOf(field(each, 'versions')) : [],
     );
-    return (await Promise.all(versions.map((version) => kindsOf(textOf(field(version, 'groupVersion')))))).flat();
+    // A replica that has just started may leave a group out of `/apis`, and serve it all the same.
+    const apiVersions = new Set([
+      ...versions.map((version) => textOf(field(version, 'groupVersion'))),
+      object.apiVersion,
+    ]);
+    return (await Promise.all([...apiVersions].map(kindsOf))).flat();
   } catch {
     return undefined;
   }
 }
 
-/** A definition that serves no version still keeps its objects. A user who may not look is taken at discovery's word. */
-export async function mayBeDefined(ask: Send, object: ObjectRef): Promise<boolean> {
+/** Proof that the kind has gone, and its objects with it. A definition that serves no version still keeps them. */
+export async function definitionIsGone(ask: Send, object: ObjectRef): Promise<boolean> {
+  const registration = await registrationOf(ask, object.apiVersion);
+  if (registration === 'built-in' || registration === 'aggregated') return false;
   const listed = await ask({ method: 'GET', path: DEFINITIONS, headers: { accept: NAMES_ONLY } });
-  if (listed.status !== 200) return listed.status !== 403;
-  const names = itemsOf(parseObject(listed.body)?.items).map((item) => textOf(valueAt(item, ['metadata', 'name'])));
+  const definitions = listed.status === 200 ? parseObject(listed.body) : undefined;
+  if (!textOf(definitions?.kind).endsWith('List')) return false;
+  const names = itemsOf(definitions?.items).map((item) => textOf(valueAt(item, ['metadata', 'name'])));
   for (const name of names.filter((each) => each.slice(each.indexOf('.') + 1) === groupOf(object))) {
-    const { status, body } = await ask({ method: 'GET', path: `${DEFINITIONS}/${name}` });
-    if (status === 200 ? valueAt(parseObject(body), ['spec', 'names', 'kind']) === object.kind : status !== 404)
-      return true;
+    const reply = await ask({ method: 'GET', path: `${DEFINITIONS}/${name}` });
+    const kind = reply.status === 200 ? valueAt(parseObject(reply.body), ['spec', 'names', 'kind']) : undefined;
+    if (kind === object.kind || (!kind && !saysAbsent(reply, name))) return false;
   }
-  return false;
+  return true;
 }
 
 /** `v1beta1` before `v1` before `v2alpha1`. */

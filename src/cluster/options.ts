@@ -5,4 +5,5 @@ export interface ClusterOptions {
   /** Seconds. */
   readonly requestTimeout: number;
   readonly execTimeout: number;
+  readonly onDryRunWithheld?: (server: string, apiVersion: string) => void;
 }

@@ -25,11 +25,32 @@ const MAY_YET_COME =
 /** A dry run's refusal is about the write itself: not about the user's rights, an outage, or what the run may yet create. */
 export function isVerdict(reply: Reply): boolean {
   const message = messageIn(reply);
-  // Server-side apply answers 500 to a value of the wrong type, or to two list items with one key.
-  if (reply.status === 500) return message.includes('failed to create typed patch object');
+  if (reply.status === 500) return isMalformed(reply);
   const judged = [400, 403, 413, 422].includes(reply.status) && message !== '';
   return rivalsIn(reply).length > 0 || (judged && !MAY_NOT_ASK.test(message) && !MAY_YET_COME.test(message));
 }
 
 export const saysExists = ({ status, body }: Reply): boolean =>
   status === 409 && parseObject(body)?.reason === 'AlreadyExists';
+
+/** The server's word on this very object. The 404 of a load balancer, or for a version that is not served, has no name in it. */
+export function saysAbsent({ status, body }: Reply, name: string): boolean {
+  if (status !== 404) return false;
+  const answer = parseObject(body);
+  // A typed client may be answered in protobuf, which holds the same words.
+  const message = answer ? textOf(answer.message) : body.toString();
+  return valueAt(answer, ['details', 'name']) === name || message.includes(`${JSON.stringify(name)} not found`);
+}
+
+/**
+ * The fields that the server's own validation refuses, or a definition's own rule. A policy's or a webhook's denial may
+ * have the same status and name fields too, but the server puts words of its own before its message.
+ */
+export function invalidFields(reply: Reply): string[] {
+  const isOwn = reply.status === 422 && /^[\w.-]+ "[^"]*" is invalid: /.test(messageIn(reply));
+  return isOwn ? causesIn(reply).map((cause) => cause.field) : [];
+}
+
+/** Server-side apply cannot read the request, as when a value has the wrong type or two list items have one key. */
+export const isMalformed = (reply: Reply): boolean =>
+  reply.status === 500 && messageIn(reply).includes('failed to create typed patch object');

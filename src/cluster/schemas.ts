@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { ObjectRef } from '../rewrite/intent';
-import type { JsonObject } from '../json/value';
-import { findKind, type KindSchema } from '../rewrite/openapi';
+import { valueAt } from '../json/path';
+import { fieldsOf, type JsonObject } from '../json/value';
+import { BUILT_IN, findKind, type KindSchema } from '../rewrite/openapi';
 import type { Shape } from '../rewrite/shape';
 import { parseObject } from '../json/text';
 import { describeStatus, type Send } from './api';
@@ -50,6 +51,15 @@ export class Schemas {
       .replace('{namespace}', encodeURIComponent(object.namespace))
       .replace('{name}', encodeURIComponent(object.name));
     return found && path ? { shape: found.shape, path, knownSince: found.knownSince } : undefined;
+  }
+
+  /** The API server itself has published them: for its own kinds, or for a definition's. */
+  async areFromMainServer(apiVersion: string): Promise<boolean> {
+    const { content } = await this.documents.forceFetch(apiVersion);
+    const names = fieldsOf(valueAt(content, ['components', 'schemas'])).map(([name]) => name);
+    const kinds = names.filter((name) => !name.startsWith('io.k8s.apimachinery.'));
+    const areBuiltIn = kinds.length > 0 && kinds.every((name) => BUILT_IN.test(name));
+    return areBuiltIn || valueAt(content, ['info', 'title']) === 'Kubernetes CRD Swagger';
   }
 
   /** Call it when the definition `plural.group` was written. */

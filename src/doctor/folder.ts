@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { findProviders, lockFile, PROBLEMS, rootFiles } from '../bridge/installed/installed';
+import { findProviders, lockFile, PROBLEMS } from '../bridge/installed/installed';
+import { moduleFiles } from '../terraform/configuration';
 import { findConfigFiles, loadConfig } from '../config/files';
 import { RULE_LISTS } from '../config/config';
 import { count } from '../report/report';
@@ -80,7 +81,7 @@ export function checkRunFolder(): Check[] {
 }
 
 export const rootMentions = (cwd: string, pattern: RegExp): boolean =>
-  rootFiles(cwd).some(({ text }) => pattern.test(text));
+  moduleFiles(cwd).some(({ text }) => pattern.test(text));
 
 export function checkConfigFiles(cwd: string): Check {
   try {

@@ -14,7 +14,7 @@ import {
 } from './cty';
 import type { Raw, Value } from './cty';
 
-function children({ type, raw }: Value): [Step, Value][] {
+export function children({ type, raw }: Value): [Step, Value][] {
   const entries = Array.isArray(raw) ? [...raw.entries()] : isAttributes(raw) ? Object.entries(raw) : [];
   return entries.map(([step, each]) => [step, { type: childType(type, step), raw: each }]);
 }
@@ -38,6 +38,27 @@ export function fillUnknowns(planned: Value, actual: Maybe): Raw {
     if (typeof step === 'string') return fillUnknowns(child, field(actual, step));
     return fillUnknowns(child, nulls?.has(step) ? undefined : itemsOf(actual)[next++]);
   });
+}
+
+/** The same, where the plan may have left types open. Those come from `typed`, which holds `actual`. */
+export function completed(planned: Value, actual: Maybe, typed: () => Value | undefined): Value {
+  if (planned.type === 'dynamic' && isUnknown(planned.raw)) return typed() ?? infer(actual);
+  const isOpen = planned.type[0] === 'object' && isAttributes(planned.raw) && leavesTypesOpen(planned);
+  if (!isOpen) return { type: planned.type, raw: fillUnknowns(planned, actual) };
+  const whole = typed();
+  const typedFields = new Map(whole && children(whole));
+  return objectValue(
+    children(planned).map(([step, child]) => {
+      const key = String(step);
+      return [key, completed(child, field(actual, key), () => typedFields.get(key))];
+    }),
+  );
+}
+
+/** It holds an unknown value whose type is not known either. */
+export function leavesTypesOpen(value: Value): boolean {
+  if (value.type === 'dynamic') return isUnknown(value.raw);
+  return children(value).some(([, child]) => leavesTypesOpen(child));
 }
 
 /** A null in a declared list is planned as an unknown item and never sent, so the items after it move up. */

@@ -1,4 +1,4 @@
-import type { Headers, Send } from '../cluster/api';
+import { echo, isDryRun, type Headers, type Send } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import type { Interceptions } from '../reconcile/interceptions';
 import { sharingDiscovery, withoutForbiddenDefinitions } from './discovery';
@@ -21,7 +21,10 @@ export function providerRoute(
   interceptions: Interceptions,
   { speedups, openPlan }: RouteOptions,
 ): Route {
-  const intercepted: Send = (request) => interceptions.find(request)?.(request) ?? manifest.send(request);
+  // The provider dry-runs a kind without a schema while it plans.
+  const passed: Send = async (request) =>
+    isDryRun(request) && (await manifest.withholds(request)) ? echo(request) : manifest.send(request);
+  const intercepted: Send = (request) => interceptions.find(request)?.(request) ?? passed(request);
   const tolerant = openPlan ? withoutForbiddenDefinitions(intercepted, interceptions) : intercepted;
   const forManifests = speedups ? sharingDiscovery(tolerant, interceptions) : tolerant;
   return {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeStatus, isDryRun, type ApiRequest, type Reply } from '../cluster/api';
+import { describeStatus, isDryRun, JSON_PATCH, type ApiRequest, type Reply } from '../cluster/api';
 import { ClusterError } from '../cluster/failure';
 import { nameOf } from '../report/describe';
 import { aftermath } from '../rewrite/aftermath';
@@ -112,7 +112,7 @@ async function removeLeftoverKeys({ cluster, path }: Target, intent: Intent, rep
   const removed = await cluster.ask({
     method: 'PATCH',
     path: `${path}?${new URLSearchParams({ fieldManager: intent.fieldManager }).toString()}`,
-    headers: { 'content-type': 'application/json-patch+json' },
+    headers: { 'content-type': JSON_PATCH },
     body: toBytes(removals),
   });
   return removed.status === 422 ? reply : removed;

@@ -1,4 +1,5 @@
-import { APPLY_PATCH, describeRefusal, succeeded, type Reply } from '../cluster/api';
+import { APPLY_PATCH, describeRefusal, JSON_PATCH, succeeded, type Reply } from '../cluster/api';
+import { isMalformed } from '../cluster/refusal';
 import { messageOf } from '../errors';
 import type { Intent } from '../rewrite/intent';
 import type { Json, JsonObject, Maybe } from '../json/value';
@@ -38,22 +39,38 @@ export function dryRun(target: Target, { fieldManager }: Intent, body: JsonObjec
   return tryPatch(target, APPLY_PATCH, { fieldManager, force: String(force) }, body);
 }
 
-/** The server's answer to a dry-run create of an object that exists. It says `AlreadyExists` only once all else has passed. */
-export function tryAsNew(
-  { cluster, path }: Pick<Target, 'cluster' | 'path'>,
-  body: JsonObject,
-): Promise<Reply | undefined> {
-  const collection = path.slice(0, path.lastIndexOf('/'));
+/**
+ * The server's answer to creating an object that exists. It says `AlreadyExists` only once all else has passed. The
+ * real request is an apply, which counts as an update for now, but is the stricter reader of the body. So both are asked.
+ */
+export async function tryAsNew(target: Target, intent: Intent, body: JsonObject): Promise<Reply | undefined> {
+  const { refusal } = await dryRun(target, intent, body);
+  if (refusal && isMalformed(refusal)) return refusal;
+  const collection = target.path.slice(0, target.path.lastIndexOf('/'));
+  const query = new URLSearchParams({ dryRun: 'All', fieldManager: intent.fieldManager });
   const headers = { 'content-type': 'application/json' };
-  return cluster
-    .ask({ method: 'POST', path: `${collection}?dryRun=All`, headers, body: toBytes(body) })
+  return target.cluster
+    .ask({ method: 'POST', path: `${collection}?${query.toString()}`, headers, body: toBytes(body) })
     .catch(() => undefined);
+}
+
+const CONTENT_OF_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
+
+/** An update that gives the live object this content, whoever owns its fields. */
+export function tryContent(target: Target, live: JsonObject, content: JsonObject): Promise<Trial> {
+  const keys = [...new Set([...Object.keys(live), ...Object.keys(content)])];
+  const paths = [
+    ...keys.filter((key) => !['apiVersion', 'kind', 'metadata', 'status'].includes(key)).map((key) => [key]),
+    ...CONTENT_OF_METADATA.map((key) => ['metadata', key]),
+  ];
+  const operations = paths.map((path) => ({ op: 'add', path: toPointer(path), value: valueAt(content, path) ?? null }));
+  return tryPatch(target, JSON_PATCH, {}, operations);
 }
 
 export function tryRemoving(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<Trial> {
   return tryPatch(
     target,
-    'application/json-patch+json',
+    JSON_PATCH,
     {},
     paths.map((path) => ({ op: 'remove', path: toPointer(path) })),
   );

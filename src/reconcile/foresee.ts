@@ -1,13 +1,15 @@
 import { messageIn, type Reply } from '../cluster/api';
-import { isVerdict, rivalsIn, saysExists } from '../cluster/refusal';
+import { invalidFields, isMalformed, isVerdict, rivalsIn, saysExists } from '../cluster/refusal';
 import type { Refusal } from '../report/refusal';
-import { takeover, type Wanted } from '../rewrite/take';
+import { notTaken, takeover, type Wanted } from '../rewrite/take';
 import { aftermath, likelyWarnings } from '../rewrite/aftermath';
 import { isWarning, type Finding } from '../rewrite/finding';
 import { refOf, type Intent } from '../rewrite/intent';
 import type { JsonObject } from '../json/value';
+import { buildWrite } from '../rewrite/write';
 import { preparePatch, readBeforeWrite } from './apply';
-import { askDefaults, dryRun, tryAsNew, type Trial } from './dry-run';
+import { askDefaults, dryRun, tryAsNew, tryContent, type Trial } from './dry-run';
+import { tryTakeover, type TriedTakeover } from './take';
 import { unlessItThrows, type Target } from './target';
 
 export interface Foresight {
@@ -29,38 +31,53 @@ interface Update {
 export async function foreseeUpdate(target: Target, intent: Intent, update: Update): Promise<Foresight> {
   const { refreshed, mayDryRun, wanted } = update;
   const guarded = <T>(rewrite: () => T) => unlessItThrows(target.reporter, refOf(intent.declared), rewrite);
-  // No dry run can follow the first request of a takeover.
-  const afterTaking = (object: JsonObject) =>
-    (wanted && guarded(() => takeover(intent, object, wanted)?.object)) ?? object;
-  const live = afterTaking(update.live);
+  const taken: TriedTakeover | undefined =
+    wanted &&
+    (mayDryRun ? await tryTakeover(target, intent, update.live, wanted) : takeover(intent, update.live, wanted));
+  const live = taken?.object ?? update.live;
   const patch = await preparePatch(target, intent, live);
-  const { result, refusal } = patch && mayDryRun ? await tryWrite(target, intent, patch.body, wanted) : {};
+  const asIs = patch && mayDryRun ? await dryRun(target, intent, patch.body, intent.force) : undefined;
+  const { result, refusal } = (taken?.trial && wanted && !outlastsTaking(asIs, wanted) ? taken.trial : asIs) ?? {};
   const defaults = await askDefaults(target, guarded(() => aftermath(intent, live).suspects) ?? []);
   const findings = guarded(() =>
-    result
-      ? aftermath(intent, afterTaking(result), defaults).findings
-      : likelyWarnings(intent, live, refreshed, defaults),
+    result ? aftermath(intent, result, defaults).findings : likelyWarnings(intent, live, refreshed, defaults),
   );
   return {
-    warnings: [...(patch?.findings ?? []), ...(findings ?? []).filter(isWarning)],
-    refusal: refusal && (await judgeUpdate(target, intent, refusal)),
+    warnings: [...(patch?.findings ?? []), ...notTaken(intent, taken), ...(findings ?? []).filter(isWarning)],
+    refusal: refusal && (await judgeUpdate(target, intent, update.live, refusal)),
   };
 }
 
-async function tryWrite(target: Target, intent: Intent, body: JsonObject, wanted?: Wanted): Promise<Trial> {
-  const trial = await dryRun(target, intent, body, intent.force);
-  const rivals = trial.refusal ? rivalsIn(trial.refusal) : [];
-  return rivals.length > 0 && rivals.every((manager) => wanted?.(manager)) ? dryRun(target, intent, body) : trial;
+/** An apply that is dry-run before a takeover meets the old owners. Only these two refusals say anything of the real one. */
+function outlastsTaking(trial: Trial | undefined, wanted: Wanted): boolean {
+  const refusal = trial?.refusal;
+  return refusal !== undefined && (isMalformed(refusal) || rivalsIn(refusal).some((manager) => !wanted(manager)));
 }
 
-async function judgeUpdate(target: Target, { declared }: Intent, reply: Reply): Promise<Refusal | undefined> {
+async function judgeUpdate(
+  target: Target,
+  intent: Intent,
+  live: JsonObject,
+  reply: Reply,
+): Promise<Refusal | undefined> {
   if (!isVerdict(reply)) return undefined;
-  const asNew = rivalsIn(reply).length === 0 ? await tryAsNew(target, declared) : undefined;
-  return { rule: asNew && saysExists(asNew) ? 'immutable' : 'refused', reply };
+  return { rule: (await isImmutable(target, intent, live, reply)) ? 'immutable' : 'refused', reply };
+}
+
+/** The server would take the manifest as a new object, and its own validation keeps this object from becoming that. */
+async function isImmutable(target: Target, intent: Intent, live: JsonObject, refusal: Reply): Promise<boolean> {
+  const fields = invalidFields(refusal);
+  if (fields.length === 0) return false;
+  const { body } = buildWrite(intent, undefined);
+  // `value` is refused beside a `valueFrom` that someone else has set. Without what is undeclared, that update passes.
+  const alone = await tryContent(target, live, body);
+  if (!alone.refusal || !invalidFields(alone.refusal).some((field) => fields.includes(field))) return false;
+  const asNew = await tryAsNew(target, intent, body);
+  return asNew !== undefined && saysExists(asNew);
 }
 
 export async function foreseeCreate(target: Target, intent: Intent): Promise<Refusal | undefined> {
-  const { result, creates, refusal } = await dryRun(target, intent, intent.declared);
+  const { result, creates, refusal } = await dryRun(target, intent, buildWrite(intent, undefined).body);
   if (result) return creates ? undefined : { rule: 'exists' };
   if (!refusal || !isVerdict(refusal)) return undefined;
   // If it exists, the server has judged an update.
@@ -69,8 +86,8 @@ export async function foreseeCreate(target: Target, intent: Intent): Promise<Ref
 }
 
 /** The old object still holds its ports and its share of a quota, which says nothing against the new one. */
-export async function foreseeReplacement(target: Target, { declared }: Intent): Promise<Refusal | undefined> {
-  const reply = await tryAsNew(target, declared);
+export async function foreseeReplacement(target: Target, intent: Intent): Promise<Refusal | undefined> {
+  const reply = await tryAsNew(target, intent, buildWrite(intent, undefined).body);
   return reply && isVerdict(reply) && !/already allocated|exceeded quota/.test(messageIn(reply))
     ? { rule: 'refused', reply }
     : undefined;

@@ -1,4 +1,4 @@
-import { messageIn, succeeded, type ApiRequest, type Reply } from '../cluster/api';
+import { JSON_PATCH, messageIn, succeeded, type ApiRequest, type Reply } from '../cluster/api';
 import { valueAt } from '../json/path';
 import { field, withField, type Json, type JsonObject } from '../json/value';
 import { toBytes } from '../json/text';
@@ -12,7 +12,7 @@ export function setManagedFields({ cluster, path }: Target, live: JsonObject, en
   return cluster.ask({
     method: 'PATCH',
     path,
-    headers: { 'content-type': 'application/json-patch+json' },
+    headers: { 'content-type': JSON_PATCH },
     body: toBytes([
       {
         op: 'replace',

@@ -1,25 +1,109 @@
-import { succeeded, type Reply } from '../cluster/api';
-import type { JsonObject } from '../json/value';
+import { messageIn, succeeded, type Reply } from '../cluster/api';
+import { isVerdict } from '../cluster/refusal';
+import { equal, field, type JsonObject } from '../json/value';
+import { entriesOf, withEntries } from '../rewrite/fieldset';
 import type { Intent } from '../rewrite/intent';
-import { takeover, type Wanted } from '../rewrite/take';
+import { mergedObject } from '../rewrite/merge';
+import { entriesRestored, isOwnEntry, takeover, type Takeover, type Wanted } from '../rewrite/take';
+import { buildWrite } from '../rewrite/write';
 import { readBeforeWrite } from './apply';
+import { tryContent, type Trial } from './dry-run';
 import { setManagedFields } from './managed-fields';
-import type { Target } from './target';
+import { objectIn, type Target } from './target';
 
 const TRIES = 5;
+const MOST_DRY_RUNS = 40;
 
-/** The first request of a takeover. `live` is the object from which to build the apply that must follow. */
-export async function takeFields(
+/** A takeover, and the dry run of its result. There is none if nothing is taken. */
+export interface TriedTakeover extends Takeover {
+  readonly trial?: Trial;
+}
+
+const isRefused = ({ trial }: TriedTakeover) => trial?.refusal !== undefined && isVerdict(trial.refusal);
+const reasonOf = ({ trial }: TriedTakeover) => trial?.refusal && messageIn(trial.refusal);
+
+/** Takes as much as the server lets go. A claim's `storageClassName`, once set, is an undeclared field that has to stay. */
+export async function tryTakeover(
   target: Target,
   intent: Intent,
+  live: JsonObject,
   wanted: Wanted,
-): Promise<{ live?: JsonObject; refused?: Reply }> {
-  for (let tries = 1; ; tries++) {
-    const { live, refused } = await readBeforeWrite(target);
-    const taken = live && takeover(intent, live, wanted);
-    if (!taken) return { live, refused };
-    const reply = await setManagedFields(target, live, taken.managedFields);
-    if (succeeded(reply)) return { live: taken.object };
-    if (reply.status !== 409 || tries === TRIES) return { refused: reply };
+): Promise<TriedTakeover> {
+  async function leaving(refused: readonly string[]): Promise<TriedTakeover> {
+    const taken = takeover(intent, live, wanted, { refused: new Set(refused) });
+    if (!taken.managedFields) return taken;
+    const { body } = buildWrite(intent, taken.object);
+    const trial = await tryContent(target, live, mergedObject(intent, body, taken.object));
+    return {
+      ...taken,
+      trial: trial.result ? { ...trial, result: withEntries(trial.result, taken.managedFields) } : trial,
+    };
+  }
+
+  const all = await leaving([]);
+  if (!isRefused(all) || all.removals.length === 0) return all;
+  const none = await leaving(all.removals);
+  if (reasonOf(none) === reasonOf(all)) return all;
+
+  // Removals are tried in ever smaller batches. If even none is refused, the manifest needs some, so those left are tried.
+  const growing = !isRefused(none);
+  let [best, left] = [growing ? none : all, growing ? all.removals : []];
+  const queue = growing ? halves(all.removals) : all.removals.map((removal) => [removal]);
+  for (let tries = 0; tries < Math.min(queue.length, MOST_DRY_RUNS); tries++) {
+    const batch = queue[tries] ?? [];
+    const refused = growing ? left.filter((removal) => !batch.includes(removal)) : batch;
+    const tried = await leaving(refused);
+    if (tried.trial?.result && !growing) return tried;
+    if (tried.trial?.result) [best, left] = [tried, refused];
+    else queue.push(...halves(batch));
+  }
+  return best;
+}
+
+const halves = (batch: readonly string[]): string[][] =>
+  batch.length > 1 ? [batch.slice(0, batch.length / 2), batch.slice(batch.length / 2)] : [];
+
+/** The first request of a takeover, and what it takes to undo it. */
+export class FieldMove {
+  taken?: Takeover;
+  private before?: JsonObject;
+
+  constructor(
+    private readonly target: Target,
+    private readonly intent: Intent,
+  ) {}
+
+  /** `live` is the object from which to build the apply that must follow. */
+  async make(wanted: Wanted): Promise<{ live?: JsonObject; refused?: Reply }> {
+    for (let tries = 1; ; tries++) {
+      const { live, refused } = await readBeforeWrite(this.target);
+      if (!live) return { refused };
+      const taken = await tryTakeover(this.target, this.intent, live, wanted);
+      if (isRefused(taken)) return { refused: taken.trial?.refusal };
+      [this.taken, this.before] = [taken, live];
+      if (!taken.managedFields) return { live };
+      const reply = await setManagedFields(this.target, live, taken.managedFields);
+      if (succeeded(reply)) return { live: taken.object };
+      if (reply.status !== 409 || tries === TRIES) return { refused: reply };
+    }
+  }
+
+  /** Call it if the apply has not succeeded. Returns false if the fields may still be Terraform's, with the apply not made. */
+  async undo(): Promise<boolean> {
+    const { target, intent, before } = this;
+    const [moved] = this.taken?.managedFields ?? [];
+    if (!moved || !before) return true;
+    for (let tries = 1; tries <= TRIES; tries++) {
+      const read = await target.cluster.ask({ method: 'GET', path: target.path }).catch(() => undefined);
+      const now = read && objectIn(read);
+      if (!now) continue;
+      // An apply whose answer was lost has rewritten Terraform's entry, and a move that never arrived has left it alone.
+      const own = entriesOf(now).find((entry) => isOwnEntry(entry, intent));
+      const isHalfDone = ['fieldsV1', 'time'].every((key) => equal(field(own, key), field(moved, key)));
+      if (!isHalfDone) return true;
+      const reply = await setManagedFields(target, now, entriesRestored(intent, before, now)).catch(() => undefined);
+      if (reply && succeeded(reply)) return true;
+    }
+    return false;
   }
 }

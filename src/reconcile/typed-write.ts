@@ -1,12 +1,11 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
-import { pathOf, type ApiRequest, type Reply, type Send } from '../cluster/api';
+import { JSON_PATCH, pathOf, type ApiRequest, type Reply, type Send } from '../cluster/api';
 import { fromPointer, type Path } from '../json/path';
 import { parseObject, toBytes } from '../json/text';
 import { field, itemsOf, mapFields, textOf, withField, type Json, type JsonObject } from '../json/value';
 import { versionOf } from '../rewrite/subject';
 import { objectIn } from './target';
 
-const JSON_PATCH = 'application/json-patch+json';
 const AS_JSON = { accept: 'application/json' };
 
 /** Gives `next` what it must not lose of the live object. Returns `next` itself if that is nothing. */

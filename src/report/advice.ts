@@ -37,6 +37,7 @@ const ADVICE: Partial<Record<Rule, (take: string) => string>> = {
       ? `Another field manager owns it, such as the object's creator. Declare it, or remove it with ${take}.`
       : 'The server restores it. Declare it, or remove it with kubectl.',
   'not-written': () => 'To write it, remove the ignore rule and set force_conflicts. Otherwise undo the edit.',
+  'not-taken': () => 'Declare it, or take the fields of all its managers. An immutable field goes only with -replace.',
   displaced: () => 'To keep that, declare it, or give up its fields with an ignore rule.',
   'not-sent': () => 'Undo the edit, or destroy and recreate the object with -replace=ADDRESS.',
   'left-behind': () => 'Declare it with the values that you want, or remove it with kubectl.',

@@ -3,6 +3,7 @@ import type { ObjectRef } from '../rewrite/intent';
 import { toPointer } from '../json/path';
 import type { PathRule } from '../rewrite/rules';
 import { adviceFor, howToAccept } from './advice';
+import type { Exposure } from './disclosure';
 import { printable, safeSteps, showValue } from './safe-text';
 
 /** A finding that is safe to print or to store. */
@@ -44,6 +45,7 @@ const REASONS: Record<Rule, string> = {
   computed: 'the declared value has changed, and computed_fields keeps that out of the plan',
   'not-removed': 'left the manifest, but the cluster keeps it',
   'not-written': 'this edit will not be written, because the path is ignored and another field manager owns it',
+  'not-taken': 'is not taken over, because the server refuses its removal, or its list item holds what stays',
   displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager put there',
   'not-sent': 'the provider never sends this edit',
   'left-behind': 'is not in the configuration, and the provider silently keeps it',
@@ -57,7 +59,7 @@ export function toEntry(
   cluster: string,
   finding: Finding,
   accept: readonly PathRule[] = [],
-  withholdsAll = false,
+  exposure: Exposure = 'clear',
 ): Entry {
   const accepted = isWarning(finding) ? ruleFor(accept, finding) : undefined;
   const { object, rule, manager } = finding;
@@ -65,13 +67,13 @@ export function toEntry(
     cluster,
     object,
     path: toPointer(finding.path),
-    rulePath: toPointer(safeSteps(finding)),
+    rulePath: toPointer(safeSteps(finding, exposure)),
     category: CATEGORIES[rule],
     rule,
     warning: isWarning(finding) && !accepted,
     reason: REASONS[rule],
-    declared: showValue(finding, finding.declared, withholdsAll),
-    live: showValue(finding, finding.live, withholdsAll),
+    declared: showValue(finding, finding.declared, exposure),
+    live: showValue(finding, finding.live, exposure),
     manager,
     ignoredBy: finding.ignoredBy?.source,
     acceptedBy: accepted?.source,

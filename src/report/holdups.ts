@@ -2,7 +2,9 @@ import { valueAt } from '../json/path';
 import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { entriesOf, managerOf } from '../rewrite/fieldset';
 import { refOf } from '../rewrite/intent';
-import { redacted } from './safe-text';
+import type { Exposure } from './disclosure';
+import { redacted } from './redact';
+import { printable } from './safe-text';
 
 /** Conditions that are bad when they are true. Of all others, false is bad. */
 const BAD = /Fail|Error|Degraded|Stalled|Remaining|Pressure|Terminating|Suspended/;
@@ -53,6 +55,8 @@ function latestEvent(live: JsonObject, events: readonly Json[]): string[] {
 const sentence = (head: string, rest = '') => `${head}${rest && `: ${rest.replace(/\.$/, '')}`}.`;
 
 /** What keeps an object from going, or from becoming ready. `events` are the warnings in its namespace. */
-export function holdups(live: JsonObject, events: readonly Json[]): string {
-  return redacted([...finalizersOf(live), ...conditionsOf(live), ...latestEvent(live, events)].join(' '), live);
+export function holdups(live: JsonObject, events: readonly Json[], exposure: Exposure): string {
+  const messages = [...conditionsOf(live), ...latestEvent(live, events)];
+  const quotable = { object: refOf(live), exposure, forms: [live] };
+  return [...finalizersOf(live).map(printable), ...messages.map((message) => redacted(message, quotable))].join(' ');
 }

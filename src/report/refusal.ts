@@ -1,14 +1,13 @@
 import { messageIn, type Reply } from '../cluster/api';
 import { causesIn, rivalsIn } from '../cluster/refusal';
-import type { Maybe } from '../json/value';
 import { toPointer } from '../json/path';
 import { parseFieldPath } from '../rewrite/field-path';
-import type { ObjectRef } from '../rewrite/intent';
 import type { Aliases } from '../rewrite/rules';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Note } from './note';
-import { printable, redacted } from './safe-text';
+import { redacted, type Quotable } from './redact';
+import { printable } from './safe-text';
 
 export const afterConflict = (refusal: Reply): string =>
   `To take the field, run tfk ${takeFlag(rivalsIn(refusal))} apply, or set force_conflicts. To give it up, cover it with an ignore rule.`;
@@ -25,22 +24,18 @@ export type Refusal = { readonly rule: 'exists' } | { readonly rule: 'refused' |
 
 const LONGEST_MESSAGE = 1000;
 
-/** `quotable` are the forms of the object whose values the server may quote. */
-export function refusalNote(cluster: string, object: ObjectRef, refusal: Refusal, ...quotable: Maybe[]): Note {
+export function refusalNote(cluster: string, refusal: Refusal, quotable: Quotable): Note {
+  const { object } = quotable;
   const aliases = refusal.rule === 'exists' ? [] : commonPath(refusal.reply);
-  const { rule, why, paragraphs } = wordsFor(object, refusal, quotable);
+  const { rule, why, paragraphs } = wordsFor(refusal, quotable);
   const accept = howToAccept(object, toPointer(aliases.map((names) => names.at(-1) ?? '')));
   const summary = printable(`${nameOf(object)}: the apply will fail, because ${why}`);
   return { rule, warning: true, cluster, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
 }
 
-function wordsFor(
-  object: ObjectRef,
-  refusal: Refusal,
-  quotable: Maybe[],
-): { rule: string; why: string; paragraphs: string[] } {
+function wordsFor(refusal: Refusal, quotable: Quotable): { rule: string; why: string; paragraphs: string[] } {
   if (refusal.rule === 'exists') {
-    const { apiVersion, kind, namespace, name } = object;
+    const { apiVersion, kind, namespace, name } = quotable.object;
     const id = `apiVersion=${apiVersion},kind=${kind},${namespace && `namespace=${namespace},`}name=${name}`;
     return {
       rule: 'exists',
@@ -62,7 +57,7 @@ function wordsFor(
     /(?<=Invalid value: )(?:[\w.]*\{|\[).*?[}\]](?=: [a-z][^"{}]*(?:$|,|\]))/gs,
     '(a structure)',
   );
-  const message = redacted(brief.replace(/\n\s*(?:@@|core\.|&?v1\.)[^]*/, ''), ...quotable);
+  const message = redacted(brief.replace(/\n\s*(?:@@|core\.|&?v1\.)[^]*/, ''), quotable);
   const reason =
     message.length > LONGEST_MESSAGE
       ? `${message.slice(0, LONGEST_MESSAGE / 2)} ... ${message.slice(-LONGEST_MESSAGE / 2)}`

@@ -4,6 +4,7 @@ import { combined, RULE_LISTS, type Config } from '../config/config';
 import { ruleAt, type PathRule } from '../rewrite/rules';
 import { groupOf, type ObjectRef } from '../rewrite/intent';
 import { explainLine, toEntry, type Entry } from './describe';
+import type { Exposure } from './disclosure';
 import type { Note } from './note';
 import { printable } from './safe-text';
 
@@ -86,10 +87,15 @@ export class Report implements Reporter {
   }
 
   /** Returns the warnings that the user has not been given yet. */
-  record(cluster: string, findings: readonly Finding[], accepted: readonly PathRule[] = []): Entry[] {
+  record(
+    cluster: string,
+    findings: readonly Finding[],
+    accepted: readonly PathRule[] = [],
+    exposure: Exposure = 'clear',
+  ): Entry[] {
     const accept = [...this.config.accept, ...accepted];
     return findings.flatMap((finding) => {
-      const entry = toEntry(cluster, finding, accept, this.config.object === 'hidden');
+      const entry = toEntry(cluster, finding, accept, exposure);
       const key = keyOf(cluster, entry.object);
       const entries = this.byObject.get(key) ?? new Map<string, Entry>();
       this.byObject.set(key, entries.set(`${entry.rule} ${entry.rulePath}`, entry));

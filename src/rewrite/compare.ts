@@ -24,6 +24,7 @@ import { unrecordedPart } from './owned';
 import { toPointer, type Path } from '../json/path';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
 import { plansNoChange } from './plan';
+import { isUnlisted } from './shape';
 import { looksRespelt, provenRespelling } from './spelling';
 import { straysIn, type Defaults, type Suspect } from './strays';
 
@@ -80,7 +81,12 @@ export class Comparison {
   }
 
   object(declared: JsonObject, sides: Sides, place: Place): JsonObject {
-    const wanted = mapFields(declared, (value, key) => this.value(value, sidesOf(sides, key), enterField(place, key)));
+    const wanted = mapFields(declared, (value, key) => {
+      const [at, beside] = [enterField(place, key), sidesOf(sides, key)];
+      return place.shape.preserves && isUnlisted(place.shape, key)
+        ? this.preserved(value, beside, at)
+        : this.value(value, beside, at);
+    });
     const undeclared = fieldsOf(sides.live).filter(([key, value]) => value !== null && !Object.hasOwn(declared, key));
     const extra = undeclared.map(([key, value]): [string, Maybe] => {
       const [at, beside] = [enterField(place, key), sidesOf(sides, key)];
@@ -113,6 +119,16 @@ export class Comparison {
     if (place.shape.form === 'int-or-string' && typeof live !== 'object' && declared === Number(live))
       this.reveal(place, undefined);
     return this.drift(place, declared, live);
+  }
+
+  /** `object` has no place for a field that the schema only preserves, so its drift has to show in `manifest`. */
+  private preserved(declared: Json, sides: Sides, place: Place): Maybe {
+    const [driftsBefore, revealsBefore] = [this.drifts, this.reveals.length];
+    const shown = this.value(declared, sides, place);
+    if (this.drifts === driftsBefore) return shown;
+    this.reveals.length = revealsBefore;
+    this.reveal(place, shown);
+    return shown;
   }
 
   /** A label has changed. Under `computed_fields` the provider plans nothing, so it reads the truth, and tfk warns. */

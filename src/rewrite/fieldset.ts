@@ -2,9 +2,9 @@ import {
   field,
   fieldsOf,
   fromEntries,
-  isObject,
   itemsOf,
   textOf,
+  withField,
   type Json,
   type JsonObject,
   type Maybe,
@@ -13,29 +13,80 @@ import { valueAt, type Step } from '../json/path';
 import { identify } from './align';
 import type { Shape } from './shape';
 
-// A field set is the `fieldsV1` of an entry in `managedFields`: `{"f:env": {"k:{\"name\":\"A\"}": {".": {}, "f:value": {}}}}`.
-
 export const entriesOf = (object: Maybe): Json[] => itemsOf(valueAt(object, ['metadata', 'managedFields']));
 export const managerOf = (entry: Maybe): string => textOf(field(entry, 'manager'));
 
-export const membersOf = (fields: Maybe): [string, Json][] => fieldsOf(fields).filter(([key]) => key !== '.');
+export const withEntries = (object: JsonObject, entries: Json[]): JsonObject => ({
+  ...object,
+  metadata: withField(object.metadata, 'managedFields', entries),
+});
 
-/** Where a member of a field set leads in a value. Undefined if the value has no such field or item. */
+/** Where a member of a field set leads in a value. Undefined if a list has no such item. */
 export function stepOf(member: string, value: Maybe, shape: Shape): Step | undefined {
   const name = member.slice(2);
-  if (member.startsWith('f:')) return field(value, name) === undefined ? undefined : name;
+  if (member.startsWith('f:')) return name;
   const identity = /^[kv]:/.test(member) && identify(JSON.parse(name) as Json, shape);
   const index = itemsOf(value).findIndex((item) => identify(item, shape) === identity);
   return index < 0 ? undefined : index;
 }
 
-export function union(a: Maybe, b: Maybe): JsonObject {
-  if (!isObject(a) || !isObject(b)) return [a, b].find(isObject) ?? {};
-  const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
-  // `{}` owns the value itself, which beside members is written ".".
-  const itself = keys.size > 0 && [a, b].some((fields) => Object.keys(fields).length === 0);
-  return {
-    ...(itself && { '.': {} }),
-    ...fromEntries([...keys].map((key) => [key, union(field(a, key), field(b, key))])),
-  };
+/**
+ * A set of field paths, as a tree. The `fieldsV1` of an entry in `managedFields` spells one like this:
+ * `{"f:env": {"k:{\"name\":\"A\"}": {".": {}, "f:value": {}}}}`.
+ */
+export class FieldSet {
+  static readonly EMPTY = new FieldSet(false, new Map());
+  static readonly ITSELF = new FieldSet(true, new Map());
+
+  private constructor(
+    /** The path that leads here is in the set. */
+    readonly itself: boolean,
+    readonly members: ReadonlyMap<string, FieldSet>,
+  ) {}
+
+  static ofEntry(entry: Maybe): FieldSet {
+    return FieldSet.of(false, FieldSet.parse(field(entry, 'fieldsV1')).members);
+  }
+
+  static of(itself: boolean, members: Iterable<readonly [string, FieldSet]>): FieldSet {
+    return new FieldSet(itself, new Map([...members].filter(([, below]) => !below.isEmpty)));
+  }
+
+  private static parse(json: Maybe): FieldSet {
+    const members = fieldsOf(json).filter(([key]) => key !== '.');
+    if (members.length === 0) return FieldSet.ITSELF;
+    return new FieldSet(
+      field(json, '.') !== undefined,
+      new Map(members.map(([key, each]) => [key, FieldSet.parse(each)])),
+    );
+  }
+
+  get isEmpty(): boolean {
+    return !this.itself && this.members.size === 0;
+  }
+
+  member(key: string): FieldSet {
+    return this.members.get(key) ?? FieldSet.EMPTY;
+  }
+
+  union(other: FieldSet): FieldSet {
+    const keys = new Set([...this.members.keys(), ...other.members.keys()]);
+    const members = [...keys].map((key) => [key, this.member(key).union(other.member(key))] as const);
+    return FieldSet.of(this.itself || other.itself, members);
+  }
+
+  difference(other: FieldSet): FieldSet {
+    if (other.isEmpty) return this;
+    const members = [...this.members].map(([key, below]) => [key, below.difference(other.member(key))] as const);
+    return FieldSet.of(this.itself && !other.itself, members);
+  }
+
+  toJson(): JsonObject {
+    const members = fromEntries([...this.members].map(([key, below]) => [key, below.toJson()]));
+    return this.itself && this.members.size > 0 ? { '.': {}, ...members } : members;
+  }
 }
+
+/** The entry with these fields, or none if it would be empty. */
+export const entryWith = (entry: Json, fields: FieldSet): Json[] =>
+  fields.isEmpty ? [] : [withField(entry, 'fieldsV1', fields.toJson())];

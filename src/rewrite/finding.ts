@@ -21,6 +21,7 @@ export const CATEGORIES = {
   computed: 'override',
   'not-removed': 'override',
   'not-written': 'override',
+  'not-taken': 'override',
   displaced: 'override',
   'not-sent': 'override',
   'left-behind': 'override',

@@ -1,5 +1,6 @@
 import type { PathRule } from './rules';
 import { field, textOf, type JsonObject, type Maybe } from '../json/value';
+import { scalarText } from './normalize';
 import type { Shape } from './shape';
 
 export interface ObjectRef {
@@ -34,13 +35,14 @@ export interface Intent {
   readonly refreshOnly?: boolean;
 }
 
+/** The provider reads the unquoted `name: 4711` as "4711". */
 export function refOf(object: Maybe): ObjectRef {
   const metadata = field(object, 'metadata');
   return {
     apiVersion: textOf(field(object, 'apiVersion')),
     kind: textOf(field(object, 'kind')),
-    namespace: textOf(field(metadata, 'namespace')),
-    name: textOf(field(metadata, 'name')),
+    namespace: scalarText(field(metadata, 'namespace')),
+    name: scalarText(field(metadata, 'name')),
   };
 }
 

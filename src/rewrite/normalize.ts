@@ -1,6 +1,6 @@
 import { exactInteger } from '../json/text';
 import { field, isAbsent, isObject, itemsOf, mapFields, type Json, type JsonObject, type Maybe } from '../json/value';
-import { fieldShape, itemShape, type Shape } from './shape';
+import { fieldShape, isUnlisted, itemShape, type Shape } from './shape';
 
 /**
  * A manifest as the provider would send it: without nulls and fields that the schema lacks, and with scalars coerced
@@ -9,10 +9,13 @@ import { fieldShape, itemShape, type Shape } from './shape';
 export function normalize(manifest: Maybe, shape: Shape, sent?: Maybe): JsonObject {
   return mapFields(manifest, (value, key) => {
     const sentValue = field(sent, key);
-    const unknown = shape.form === 'struct' && !shape.fields?.has(key) && sentValue === undefined;
+    const unknown = isUnlisted(shape, key) && !shape.preserves && sentValue === undefined;
     return value === null || unknown ? undefined : normalizeValue(value, fieldShape(shape, key), sentValue);
   });
 }
+
+export const normalizeAs = (value: Maybe, shape: Shape): Json =>
+  isAbsent(value) ? null : normalizeValue(value, shape, undefined);
 
 function normalizeValue(value: Json, shape: Shape, sent: Maybe): Json {
   if (isObject(value)) return normalize(value, shape, sent);
@@ -26,12 +29,18 @@ function normalizeValue(value: Json, shape: Shape, sent: Maybe): Json {
 
 function coerce(value: string | number | bigint | boolean, { form }: Shape): Json {
   if (form === 'string' || form === 'int-or-string') {
-    const text = typeof value === 'number' || typeof value === 'bigint' ? goNumberText(value) : String(value);
+    const text = scalarText(value);
     return form === 'int-or-string' && /^[+-]?\d{1,19}$/.test(text) ? exactInteger(BigInt(text)) : text;
   }
   if (typeof value !== 'string') return value;
   if (form === 'number' && value.trim() !== '' && Number.isFinite(Number(value))) return Number(value);
   return form === 'boolean' ? (parseGoBoolean(value) ?? value) : value;
+}
+
+/** What the provider makes of a value where the schema wants a string. */
+export function scalarText(value: Maybe): string {
+  if (typeof value === 'number' || typeof value === 'bigint') return goNumberText(value);
+  return isAbsent(value) || typeof value === 'object' ? '' : String(value);
 }
 
 export function parseGoBoolean(text: string): boolean | undefined {

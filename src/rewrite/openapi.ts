@@ -9,7 +9,7 @@ export interface KindSchema {
 }
 
 const KIND = 'x-kubernetes-group-version-kind';
-const BUILT_IN = /^io\.k8s\.(api|apiextensions-apiserver|kube-aggregator)\./;
+export const BUILT_IN = /^io\.k8s\.(api|apiextensions-apiserver|kube-aggregator)\./;
 const RESOURCE_FIELDS = new Set(['apiVersion', 'kind', 'metadata']);
 
 /** Finds a kind in the OpenAPI v3 document of its group and version. */
@@ -27,6 +27,17 @@ export function findKind(document: Maybe, kind: string): KindSchema | undefined 
   const [pathTemplate] = route;
   const shape = new ShapeCompiler(schemas).compile(schema, custom, true);
   return { shape: { ...shape, custom, clusterWide: !pathTemplate.includes('{namespace}') }, pathTemplate };
+}
+
+/** The shape that a definition's manifest will give one version. `metadata` is the same for every kind. */
+export function shapeDefinedBy(definition: Maybe, version: string, metadata: Shape): Shape | undefined {
+  const found = itemsOf(valueAt(definition, ['spec', 'versions'])).find((each) => field(each, 'name') === version);
+  const schema = valueAt(found, ['schema', 'openAPIV3Schema']);
+  if (!schema) return undefined;
+  const shape = new ShapeCompiler(undefined).compile(schema, true, true);
+  const text: Shape = { form: 'string' };
+  const fields = new Map([...(shape.fields ?? []), ['apiVersion', text], ['kind', text], ['metadata', metadata]]);
+  return { ...shape, fields, custom: true, clusterWide: valueAt(definition, ['spec', 'scope']) === 'Cluster' };
 }
 
 class ShapeCompiler {
@@ -94,7 +105,8 @@ class ShapeCompiler {
     // The server publishes these fields for every resource. The provider reads the definition, which has none.
     const resource = root || field(schema, 'x-kubernetes-embedded-resource') === true;
     const schemaless = custom && resource && properties.every(([name]) => RESOURCE_FIELDS.has(name));
-    return schemaless ? loosen({ form: 'struct', fields }) : { form: 'struct', fields };
+    if (schemaless) return loosen({ form: 'struct', fields });
+    return { form: 'struct', fields, preserves: field(schema, 'x-kubernetes-preserve-unknown-fields') === true };
   }
 }
 

@@ -63,6 +63,11 @@ export class Owners {
     return this.claims.some((claim) => claim.role === 'terraform' && fieldsOf(claim.fields).length === 0);
   }
 
+  /** Terraform owns this very value, and not just something inside it. */
+  get terraformItself(): boolean {
+    return this.claims.some((claim) => claim.role === 'terraform' && wroteIt(claim));
+  }
+
   /** The field manager of a person's edit. */
   get person(): string | undefined {
     return this.claims.find((claim) => claim.role === 'person')?.manager;

@@ -3,9 +3,9 @@ import { computedPaths } from './computed';
 import { maskedPaths } from './secret';
 import { findingAt, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
-import { equal, field, fieldsOf, isObject, isZero, itemsOf, type Json, type Maybe } from '../json/value';
+import { equal, field, fieldsOf, isObject, isZero, type Json, type Maybe } from '../json/value';
 import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
-import { fieldShape, itemShape, type Shape } from './shape';
+import { fieldShape, isUnlisted, itemShape, type Shape } from './shape';
 import { rootPlace } from './subject';
 
 /** The provider compares lists by position, in a struct only the declared fields, and nothing at a `computed` path. */
@@ -24,8 +24,9 @@ export function plansNoChange(declared: Json, shown: Maybe, shape: Shape, comput
     isObject(shown) && fieldsOf(shown).every(([key, value]) => value === null || Object.hasOwn(declared, key));
   return (
     (shape.form === 'struct' || hasNoMore) &&
-    fieldsOf(declared).every(([key, value]) =>
-      plansNoChange(value, field(shown, key), fieldShape(shape, key), below(key)),
+    fieldsOf(declared).every(
+      ([key, value]) =>
+        isUnlisted(shape, key) || plansNoChange(value, field(shown, key), fieldShape(shape, key), below(key)),
     )
   );
 }
@@ -42,22 +43,18 @@ export function unsentStatus(intent: Intent, status: Maybe): Finding[] {
   return isZero(status) || ignoredBy(place) ? [] : [findingAt(refOf(intent.declared), place, 'status')];
 }
 
-/** The declared fields that are not in the planned object: the provider's schema lacks them, and it says nothing. */
-export function droppedFields(intent: Intent, planned: Json): Finding[] {
+/** The declared fields that the schema lacks. The provider drops them, and says nothing. */
+export function unknownFields(intent: Intent): Finding[] {
   const object = refOf(intent.declared);
-  const dropped = (declared: Maybe, kept: Maybe, place: Place): Finding[] => {
-    if (ignoredBy(place) || isComputed(place)) return [];
-    if (Array.isArray(declared)) {
-      return declared.flatMap((item, index) =>
-        dropped(item, itemsOf(kept)[index], enterItem(place, index, item, declared)),
-      );
-    }
-    if (!isObject(kept)) return [];
+  const find = (declared: Maybe, place: Place): Finding[] => {
+    if (place.shape.form === 'free' || ignoredBy(place) || isComputed(place)) return [];
+    if (Array.isArray(declared))
+      return declared.flatMap((item, index) => find(item, enterItem(place, index, item, declared)));
     return fieldsOf(declared).flatMap(([key, value]): Finding[] => {
       const at = enterField(place, key);
-      if (value === null || Object.hasOwn(kept, key)) return dropped(value, field(kept, key), at);
+      if (value === null || place.shape.preserves || !isUnlisted(place.shape, key)) return find(value, at);
       return [findingAt(object, at, ignoredBy(at) ? 'ignored' : 'unknown-field')];
     });
   };
-  return dropped(intent.declared, planned, rootPlace(intent, intent.declared));
+  return find(intent.declared, rootPlace(intent, intent.declared));
 }

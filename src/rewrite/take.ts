@@ -1,13 +1,9 @@
-import { toPointer, valueAt, type Path } from '../json/path';
+import { startsWith, toPointer, type Path } from '../json/path';
 import {
   equal,
   field,
-  fieldsOf,
-  fromEntries,
   isAbsent,
-  isHollow,
   isObject,
-  itemsOf,
   mapFields,
   unlessEmpty,
   withField,
@@ -15,31 +11,35 @@ import {
   type JsonObject,
   type Maybe,
 } from '../json/value';
-import { align } from './align';
 import { LAST_APPLIED } from './built-in';
-import { entriesOf, managerOf, membersOf, stepOf, union } from './fieldset';
-import type { Intent } from './intent';
-import { enterField, enterItem, ignoredBy, withoutIgnored, type Place } from './place';
+import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
+import { holdingOf, isItem, isValue, valuesIn, type Holding } from './holdings';
+import { findingAt, type Finding } from './finding';
+import { refOf, type Intent } from './intent';
+import { ignoredBy, withoutIgnored, type Place } from './place';
 import { foldPlace } from './secret';
-import { isWhole } from './shape';
 import { declaresSecret, foldedManifest, rootPlace } from './subject';
 
-/**
- * A takeover is two requests: one moves fields into Terraform's entry of `managedFields`, and the apply then removes the
- * undeclared ones. In between, the entry lists them under this field, which no object has. So if the apply never comes,
- * the next run can tell them from the defaults that plain Terraform owns.
- */
-const UNDER_WAY = 'f:(taken over)';
+// A takeover is two requests. The first moves fields into Terraform's entry of `managedFields`. The apply then gives the
+// declared ones their value, and removes the others.
+
+/** An earlier tfk listed the fields under this one between its two requests, and left it there if the second failed. */
+const OLD_MARK = 'f:(taken over)';
 
 export interface TakenField {
   readonly manager: string;
   readonly place: Place;
-  readonly live: Json;
+  readonly live: Maybe;
 }
 
 export interface Takeover {
   readonly fields: readonly TakenField[];
-  readonly managedFields: Json[];
+  /** What was wanted, and stays with its manager. */
+  readonly left: readonly TakenField[];
+  /** The undeclared values that go, each as a pointer. The server may refuse any of them. */
+  readonly removals: readonly string[];
+  /** Undefined if there is nothing to move. */
+  readonly managedFields?: Json[];
   /** The object as it will be once the apply has followed. */
   readonly object: JsonObject;
 }
@@ -47,31 +47,41 @@ export interface Takeover {
 /** Whether a manager's field is to become Terraform's. Without a place: whether any of its fields may. */
 export type Wanted = (manager: string, place?: Place) => boolean;
 
-/** Undefined if there is nothing to take. */
-export function takeover(intent: Intent, live: JsonObject, wanted: Wanted): Takeover | undefined {
-  const secret = declaresSecret(intent);
-  const place = secret ? foldPlace(rootPlace(intent, live), intent.declared) : rootPlace(intent, live);
-  // kubectl's copy of the object is ignored only to keep it out of plans, and goes with kubectl's other fields.
-  const root = { ...place, rules: place.rules.filter(({ rule }) => rule.source || rule.path.at(-1) !== LAST_APPLIED) };
-  const sides = { live, declared: foldedManifest(intent) };
-  const isOwn = (entry: Json) => managerOf(entry) === intent.fieldManager && field(entry, 'operation') === 'Apply';
-  const own = entriesOf(live).find(isOwn);
-  const splitter = new Splitter(wanted);
+export interface Limits {
+  /** The `removals` that the server does not allow. */
+  readonly refused?: ReadonlySet<string>;
+  /** The manifest is not known yet, so no item can be told to be undeclared. */
+  readonly listsOnly?: boolean;
+}
 
-  let taken = new Splitter(() => true, splitter).split(
-    intent.fieldManager,
-    valueAt(own, ['fieldsV1', UNDER_WAY]) ?? {},
-    sides,
-    root,
-  ).taken;
-  const others = entriesOf(live).flatMap((entry): Json[] => {
-    if (isOwn(entry)) return [];
-    if (field(entry, 'subresource')) return [entry];
-    const parts = splitter.split(managerOf(entry), field(entry, 'fieldsV1') ?? {}, sides, root);
-    if (parts.taken) taken = union(taken, parts.taken);
-    return parts.kept ? [withField(entry, 'fieldsV1', parts.kept)] : [];
+export const isOwnEntry = (entry: Json, { fieldManager }: Intent): boolean =>
+  managerOf(entry) === fieldManager && field(entry, 'operation') === 'Apply';
+
+export const hasOldMark = (live: Maybe): boolean =>
+  entriesOf(live).some((entry) => field(field(entry, 'fieldsV1'), OLD_MARK) !== undefined);
+
+export function takeover(intent: Intent, live: JsonObject, wanted: Wanted, limits: Limits = {}): Takeover {
+  const own = entriesOf(live).find((entry) => isOwnEntry(entry, intent));
+  const marked = FieldSet.ofEntry(own).member(OLD_MARK);
+  const ownFields = FieldSet.ofEntry(own)
+    .difference(FieldSet.of(false, [[OLD_MARK, marked]]))
+    .difference(marked);
+  const others = entriesOf(live).filter((entry) => entry !== own);
+  // The marked fields are taken anew. Their former manager is not known, so what is left of them has no owner.
+  const orphans = entryWith({ manager: intent.fieldManager, operation: 'Update' }, marked);
+
+  const root = rootOf(intent, withEntries(live, [...entryWith(own ?? {}, ownFields), ...others, ...orphans]));
+  const donors = [...others, ...orphans].map((entry): Donor => {
+    const holding = holdingOf(FieldSet.ofEntry(entry), { place: root, live, declared: foldedManifest(intent) });
+    const manager = managerOf(entry);
+    const gives = (place?: Place) =>
+      orphans.includes(entry) || (!field(entry, 'subresource') && wanted(manager, place));
+    return { manager, holding, gives };
   });
-  if (!taken) return undefined;
+  const choice = new Choice(donors, limits);
+  const given = donors.map((donor) => choice.takenFrom(donor, donor.holding));
+  const { fields, left, removals, edits } = choice;
+  if (fields.length === 0 && !hasOldMark(live)) return { fields, left, removals: [], object: live };
 
   const fresh = {
     manager: intent.fieldManager,
@@ -79,111 +89,137 @@ export function takeover(intent: Intent, live: JsonObject, wanted: Wanted): Take
     apiVersion: live.apiVersion ?? null,
     fieldsType: 'FieldsV1',
   };
-  const fieldsV1 = { ...union(unlessEmpty(union(field(own, 'fieldsV1'), undefined)), taken), [UNDER_WAY]: taken };
-  const managedFields = [withField(own ?? fresh, 'fieldsV1', fieldsV1), ...others];
-  const object = edited(live, [], splitter.edits) as JsonObject;
-  return {
-    fields: splitter.fields,
-    managedFields,
-    object: { ...object, metadata: withField(object.metadata, 'managedFields', managedFields) },
-  };
+  const managedFields = [
+    withField(own ?? fresh, 'fieldsV1', given.reduce((all, each) => all.union(each), ownFields).toJson()),
+    ...others.flatMap((entry, index) =>
+      entryWith(entry, FieldSet.ofEntry(entry).difference(given[index] ?? FieldSet.EMPTY)),
+    ),
+  ];
+  const object = withEntries(edited(live, [], edits) as JsonObject, managedFields);
+  return { fields, left, removals: [...removals], managedFields, object };
 }
 
-export const isUnderWay = (live: Maybe): boolean =>
-  entriesOf(live).some((entry) => valueAt(entry, ['fieldsV1', UNDER_WAY]));
-
-interface Sides {
-  readonly live: Maybe;
-  readonly declared: Maybe;
+export function notTaken(intent: Intent, taken: Takeover | undefined): Finding[] {
+  const object = refOf(intent.declared);
+  return (taken?.left ?? []).map(({ manager, place, live }) => ({
+    ...findingAt(object, place, 'not-taken', undefined, live),
+    manager,
+  }));
 }
 
-/** Divides a manager's field set into what is taken and what it keeps. */
-class Splitter {
-  readonly fields: TakenField[];
+function rootOf(intent: Intent, live: JsonObject): Place {
+  const root = declaresSecret(intent) ? foldPlace(rootPlace(intent, live), intent.declared) : rootPlace(intent, live);
+  // kubectl's copy of the object is ignored only to keep it out of plans, and goes with kubectl's other fields.
+  return { ...root, rules: root.rules.filter(({ rule }) => rule.source || rule.path.at(-1) !== LAST_APPLIED) };
+}
+
+/** Another entry of `managedFields`. */
+interface Donor {
+  readonly manager: string;
+  readonly holding: Holding;
+  /** Whether this field is wanted of it. Without a place: whether any may be. */
+  readonly gives: (place?: Place) => boolean;
+}
+
+/** Where a holding lies. */
+interface Within {
+  /** The outermost undeclared value that goes as one, as a pointer. */
+  readonly removal?: string;
+  /** The nearest undeclared list item stays, so none of its own fields may go. */
+  readonly itemStays?: boolean;
+}
+
+/** Chooses what is taken from each donor. */
+class Choice {
+  readonly fields: TakenField[] = [];
+  readonly left: TakenField[] = [];
+  readonly removals = new Set<string>();
   /** By pointer: the values that the apply will change. Undefined for one that goes. */
-  readonly edits: Map<string, Maybe>;
+  readonly edits = new Map<string, Maybe>();
 
   constructor(
-    private readonly wanted: Wanted,
-    together?: Splitter,
-  ) {
-    this.fields = together?.fields ?? [];
-    this.edits = together?.edits ?? new Map<string, Maybe>();
+    private readonly donors: readonly Donor[],
+    private readonly limits: Limits,
+  ) {}
+
+  takenFrom(donor: Donor, holding: Holding, outer: Within = {}): FieldSet {
+    if (!donor.gives()) return FieldSet.EMPTY;
+    const { place, declared } = holding;
+    const isUndeclared = isAbsent(declared) && !this.limits.listsOnly;
+    let within = outer;
+    if (isUndeclared && isItem(holding)) {
+      const whole = this.itemGoes(holding);
+      // A person's container holds a controller's variable. Without its image it would be invalid, so all of it stays.
+      if (!whole && this.isMadeByDonor(holding)) return this.leave(donor, holding);
+      within = { ...outer, itemStays: !whole };
+    }
+    const goesAsOne = isValue(holding) || isItem(holding) || place.shape.form === 'struct';
+    if (isUndeclared && goesAsOne && !within.itemStays)
+      within = { ...within, removal: outer.removal ?? toPointer(place.steps) };
+    if (within.removal && this.limits.refused?.has(within.removal)) return this.leave(donor, holding);
+    if (isValue(holding)) return within.itemStays ? this.leave(donor, holding) : this.take(donor, holding, within);
+
+    const parts = [...holding.parts].map(([member, part]) => [member, this.takenFrom(donor, part, within)] as const);
+    const allTaken = parts.every(([member, taken]) => holding.fields.member(member).difference(taken).isEmpty);
+    if (parts.length === 0 || !allTaken || within.itemStays || this.isShared(holding)) return FieldSet.of(false, parts);
+    if (isAbsent(declared) && isItem(holding)) this.edits.set(toPointer(place.path), undefined);
+    return holding.fields;
   }
 
-  split(
-    manager: string,
-    fields: Json,
-    sides: Sides,
-    place: Place,
-    keys: readonly string[] = [],
-  ): { taken?: JsonObject; kept?: Json } {
-    // An item's key fields stand and fall with the item.
-    const members = membersOf(fields).filter(([member]) => !keys.includes(member.slice(2)));
-    const anchors = fieldsOf(fields).filter(([member]) => !members.some(([other]) => other === member));
-    if (members.length === 0)
-      return this.take(manager, anchors.length > 0, sides, place)
-        ? { taken: union(fields, undefined) }
-        : { kept: fields };
-
-    const parts = members.map(
-      ([member, below]) => [member, this.member(manager, member, below, sides, place)] as const,
-    );
-    const [taken, kept] = [
-      fromEntries(parts.map(([key, part]) => [key, part.taken])),
-      fromEntries(parts.map(([key, part]) => [key, part.kept])),
-    ];
-    if (unlessEmpty(kept) || (anchors.length > 0 && this.isShared(manager, sides.live, place)))
-      return { taken: unlessEmpty(taken), kept: unlessEmpty({ ...fromEntries(anchors), ...kept }) };
-    if (keys.length > 0 && isAbsent(sides.declared) && anchors.length > 0)
+  private take(donor: Donor, holding: Holding, { removal }: Within): FieldSet {
+    if (!isWantedOf(donor, holding)) return FieldSet.EMPTY;
+    const { place, live, declared } = holding;
+    this.fields.push({ manager: donor.manager, place, live });
+    if (isAbsent(declared) && !isAbsent(live) && !this.isShared(holding)) {
       this.edits.set(toPointer(place.path), undefined);
-    return { taken: { ...fromEntries(anchors), ...taken } };
+      if (removal) this.removals.add(removal);
+    } else if (!isAbsent(declared) && typeof declared !== 'object') this.edits.set(toPointer(place.path), declared);
+    return holding.fields;
   }
 
-  private member(manager: string, member: string, fields: Json, { live, declared }: Sides, place: Place) {
-    const step = stepOf(member, live, place.shape);
-    if (step === undefined) return { kept: fields };
-    if (typeof step === 'string')
-      return this.split(
-        manager,
-        fields,
-        { live: field(live, step), declared: field(declared, step) },
-        enterField(place, step),
-      );
-    const items = itemsOf(live);
-    const sides = {
-      live: items[step],
-      declared: itemsOf(declared)[align(itemsOf(declared), items, place.shape).indexOf(step)],
+  private leave(donor: Donor, holding: Holding): FieldSet {
+    const { place, live } = holding;
+    if (valuesIn(holding).some((value) => isWantedOf(donor, value)))
+      this.left.push({ manager: donor.manager, place, live });
+    return FieldSet.EMPTY;
+  }
+
+  /** Each donor's holding at the same place. */
+  private holdersOf({ place }: Holding): [Donor, Holding][] {
+    const find = (holding: Holding): Holding | undefined => {
+      if (holding.place.path.length === place.path.length) return holding;
+      const part = [...holding.parts.values()].find((each) => startsWith(place.path, each.place.path));
+      return part && find(part);
     };
-    return this.split(manager, fields, sides, enterItem(place, step, items[step], items), place.shape.keys);
+    return this.donors.flatMap((donor): [Donor, Holding][] => {
+      const holding = find(donor.holding);
+      return holding ? [[donor, holding]] : [];
+    });
   }
 
-  private take(manager: string, isContainer: boolean, { live, declared }: Sides, place: Place): boolean {
-    if (isAbsent(live) || place.path.length === 0 || ignoredBy(place) || !this.wanted(manager, place)) return false;
-    const isItem = typeof place.path.at(-1) === 'number';
-    // To own `annotations` itself is to own none of them.
-    if (isContainer && (this.isShared(manager, live, place) || !(isItem || isHollow(live)))) return false;
-    if (isAbsent(declared) && holdsIgnored(live, place)) return false;
-    this.fields.push({ manager, place, live });
-    const goes = isAbsent(declared) && !this.isShared(manager, live, place);
-    if (goes || (!isAbsent(declared) && typeof declared !== 'object' && isWhole(place.shape, live)))
-      this.edits.set(toPointer(place.path), goes ? undefined : declared);
-    return true;
+  private isMadeByDonor(item: Holding): boolean {
+    return this.holdersOf(item).some(([donor, { fields }]) => fields.itself && donor.gives());
   }
 
-  /** Someone whose fields stay has one here. Removing the list item or the map would remove that too. */
-  private isShared(manager: string, live: Maybe, place: Place): boolean {
-    return (
-      holdsIgnored(live ?? null, place) ||
-      place.owners.claims.some(
-        (claim) =>
-          claim.role !== 'terraform' && (claim.indirect || (claim.manager !== manager && !this.wanted(claim.manager))),
-      )
-    );
+  /** A webhook's sidecar has no owner, and so stays whoever has edited it. */
+  private itemGoes(item: Holding): boolean {
+    return (this.isMadeByDonor(item) || item.place.owners.terraform) && !this.isShared(item);
+  }
+
+  /** A value here is ignored, or stays with some manager. Removing the list item or the map would remove that too. */
+  private isShared(holding: Holding): boolean {
+    const keepsSome = ([donor, own]: [Donor, Holding]) =>
+      !donor.gives() || !valuesIn(own).every((value) => donor.gives(value.place));
+    return holdsIgnored(holding) || this.holdersOf(holding).some(keepsSome);
   }
 }
 
-const holdsIgnored = (live: Json, place: Place) => !equal(withoutIgnored(live, place), live);
+const holdsIgnored = ({ live = null, place }: Holding) => !equal(withoutIgnored(live, place), live);
+
+function isWantedOf(donor: Donor, value: Holding): boolean {
+  if (ignoredBy(value.place) || (isAbsent(value.declared) && holdsIgnored(value))) return false;
+  return donor.gives(value.place);
+}
 
 /** A map or a list that loses its last member goes too. */
 function edited(value: Json, path: Path, edits: ReadonlyMap<string, Maybe>): Maybe {
@@ -194,4 +230,21 @@ function edited(value: Json, path: Path, edits: ReadonlyMap<string, Maybe>): May
   return unlessEmpty(
     value.map((item, index) => edited(item, [...path, index], edits)).filter((item) => item !== undefined),
   );
+}
+
+/** The entries that undo the first request, with whatever others have come to own since. */
+export function entriesRestored(intent: Intent, before: JsonObject, now: JsonObject): Json[] {
+  const nameOf = (entry: Json) =>
+    JSON.stringify(['manager', 'operation', 'subresource', 'apiVersion'].map((key) => field(entry, key)));
+  const current = new Map(
+    entriesOf(now)
+      .filter((entry) => !isOwnEntry(entry, intent))
+      .map((entry) => [nameOf(entry), entry]),
+  );
+  const restored = entriesOf(before).flatMap((entry) => {
+    const later = current.get(nameOf(entry));
+    current.delete(nameOf(entry));
+    return later ? entryWith(later, FieldSet.ofEntry(later).union(FieldSet.ofEntry(entry))) : [entry];
+  });
+  return [...restored, ...current.values()];
 }

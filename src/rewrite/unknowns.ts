@@ -13,7 +13,7 @@ import {
   type Maybe,
 } from '../json/value';
 import { allocations, lineage } from './lineage';
-import { normalize } from './normalize';
+import { normalizeAs } from './normalize';
 import type { Path } from '../json/path';
 import { fieldShape, itemShape, type Shape } from './shape';
 
@@ -91,9 +91,6 @@ export function forecasts({ manifest, priorManifest, before, shape, partlyUnknow
   );
   return isAbsent(manifest.data) ? [...found, ...rewritten.map(([key]) => ({ path: ['data', key] }))] : found;
 }
-
-const normalizeAs = (value: Maybe, element: Shape): Json =>
-  normalize({ value: value ?? null }, { form: 'map', element }).value ?? null;
 
 function holdsNull(value: Json): boolean {
   return typeof value === 'object' && (value === null || Object.values(value).some(holdsNull));

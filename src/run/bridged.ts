@@ -9,6 +9,7 @@ import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { contextFor } from './context';
 import { configOf, type Settings } from './settings';
+import { FolderSurroundings } from './surroundings';
 import { runPass } from './pass';
 import { checkSavedPlan, explainRefusal } from './saved-plan';
 
@@ -31,6 +32,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const run = contextFor(invocation, settings, {
       report,
       config,
+      surroundings: new FolderSurroundings(program, invocation),
       givesStandIns: savesPlan(invocation) && !suspects,
       isLast: veto !== undefined,
       interrupted: interrupt.signal,

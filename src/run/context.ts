@@ -1,5 +1,4 @@
-import { EarlierPlans } from '../bridge/manifest/earlier-plans';
-import { mayHoldFullTypes } from '../bridge/manifest/lean';
+import { FirstPlans } from '../bridge/manifest/first-plans';
 import { MissingKinds } from '../bridge/manifest/missing-kind';
 import type { RunContext } from '../bridge/run-context';
 import { StalePlanClues } from '../bridge/stale-plan';
@@ -10,7 +9,7 @@ import type { Settings } from './settings';
 
 const PARALLELISM = 10;
 
-interface Pass extends Pick<RunContext, 'report' | 'config' | 'givesStandIns'> {
+interface Pass extends Pick<RunContext, 'report' | 'config' | 'givesStandIns' | 'surroundings'> {
   readonly isLast: boolean;
   readonly interrupted: AbortSignal;
 }
@@ -30,7 +29,6 @@ export function contextFor(
     reporter: pass.report,
     interrupted,
   });
-  let inFull: boolean | undefined;
   return {
     ...pass,
     clues: new StalePlanClues(saved),
@@ -41,11 +39,10 @@ export function contextFor(
     mayRepeat,
     patience,
     missingKinds: new MissingKinds(),
-    earlierPlans: new EarlierPlans(),
+    firstPlans: new FirstPlans(saved ? savedChanges(invocation) : []),
     mayTake: plansUpdates(invocation),
     refreshOnly: refreshesOnly(invocation),
     appliesSavedPlan: saved,
-    savedInFull: () => (inFull ??= saved && mayHoldFullTypes(savedChanges(invocation))),
     planned: new Set(),
     lossyValues: [],
   };

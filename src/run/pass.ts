@@ -9,6 +9,7 @@ import { retryingEarlyWrites } from '../proxy/early-writes';
 import { providerRoute } from '../proxy/provider-route';
 import { Proxy } from '../proxy/server';
 import { holdingTokenSecrets } from '../proxy/token-secrets';
+import { dryRunWithheld } from '../report/note';
 import { platformOf } from '../terraform/capture';
 import { ErrorLog, type LoggedErrors } from '../terraform/error-log';
 import { Guard } from '../terraform/guard';
@@ -40,7 +41,10 @@ export async function runPass(
   const guard = new Guard(__filename, !opensStream);
   guard.order({ remove: folder });
 
-  const clusters = new Clusters(clusterOptions(settings, invocation.cwd));
+  const clusters = new Clusters({
+    ...clusterOptions(settings, invocation.cwd),
+    onDryRunWithheld: (server, apiVersion) => report.announce(dryRunWithheld(server, apiVersion)),
+  });
   const hold = { seconds: settings['token-wait'], reporter: report, interrupted: interrupt.signal };
   const errorLog = invocation.subcommand === 'apply' ? new ErrorLog(folder, env) : undefined;
   let proxy: Proxy | undefined;

@@ -1,7 +1,13 @@
 import { existsSync } from 'node:fs';
 import { say } from '../report/report';
 import { Guard } from '../terraform/guard';
-import { configuresProviders, dataFolder, parseInvocation, type Invocation } from '../terraform/invocation';
+import {
+  configuresProviders,
+  consultsProviders,
+  dataFolder,
+  parseInvocation,
+  type Invocation,
+} from '../terraform/invocation';
 import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { runTerraform } from '../terraform/run';
@@ -11,7 +17,12 @@ import type { Settings } from './settings';
 export async function runCommand(args: readonly string[], settings: Settings): Promise<number> {
   const program = findProgram(settings.binary, args, __filename);
   const invocation = parseInvocation(args, process.env);
-  let bridged = configuresProviders(invocation) && !program.behindTfk && existsSync(invocation.cwd);
+  const mayBridge = !program.behindTfk && existsSync(invocation.cwd);
+  if (mayBridge && consultsProviders(invocation)) {
+    const code = await (await import('./offline')).runOffline(program, invocation, settings);
+    if (code !== undefined) return code;
+  }
+  let bridged = mayBridge && configuresProviders(invocation);
   const remote =
     bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env);
   if (remote) {

@@ -42,9 +42,17 @@ function splitOrNothing(words: string | undefined): string[] {
   }
 }
 
+const wantsHelp = ({ flags }: Invocation) => ['help', 'h', 'version', 'v'].some((flag) => flags.has(flag));
+
 /** Only these commands make a provider talk to a cluster. */
-export function configuresProviders({ subcommand, flags }: Invocation): boolean {
-  return CONFIGURES_PROVIDERS.has(subcommand) && !['help', 'h', 'version', 'v'].some((flag) => flags.has(flag));
+export const configuresProviders = (invocation: Invocation): boolean =>
+  CONFIGURES_PROVIDERS.has(invocation.subcommand) && !wantsHelp(invocation);
+
+/** These have a provider check the configuration, or print resources by its schema. */
+export function consultsProviders(invocation: Invocation): boolean {
+  const { subcommand, operands } = invocation;
+  const shows = subcommand === 'show' || (subcommand === 'state' && operands[0] === 'show');
+  return (shows || subcommand === 'validate') && !wantsHelp(invocation);
 }
 
 export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>

@@ -3,7 +3,8 @@ import { explainLine, toEntry, warningText } from '../../src/report/describe';
 import { parseConfig } from '../../src/config/parse';
 import { warningsSummary } from '../../src/report/markdown';
 import { Report } from '../../src/report/report';
-import { printable, redacted } from '../../src/report/safe-text';
+import { redacted } from '../../src/report/redact';
+import { printable } from '../../src/report/safe-text';
 import type { Finding } from '../../src/rewrite/finding';
 import { test } from '../support/test';
 
@@ -16,6 +17,8 @@ const finding = (more = {}): Finding => ({
   live: 'MARK-2',
   ...more,
 });
+
+const about = (form, exposure: any = 'clear') => ({ object: { ...object, kind: form.kind }, exposure, forms: [form] });
 
 test('values are given, unless they may be secret', () => {
   const text = (more) => JSON.stringify([toEntry('c', finding(more)), warningText(toEntry('c', finding(more)))]);
@@ -59,9 +62,12 @@ test("a server's message loses a Secret's values in each spelling, and keeps its
     stringData: { two: 'se"cond', three: 'a' },
   };
   const message = `bad value first, ${btoa('first')}, "se\\"cond", ${btoa('se"cond')}, a, []byte{0x61}`;
-  assert.is(redacted(message, secret).replaceAll('(withheld)', '*'), 'bad value *, *, "*", *, *, *');
+  assert.is(redacted(message, about(secret)).replaceAll('(withheld)', '*'), 'bad value *, *, "*", *, *, *');
   const url = { ...secret, stringData: { url: 'postgres://shop:correct-horse@db/orders' } };
-  assert.is(redacted('the password correct-horse is weak for shop', url), 'the password (withheld) is weak for shop');
+  assert.is(
+    redacted('the password correct-horse is weak for shop', about(url)),
+    'the password (withheld) is weak for shop',
+  );
 });
 
 test('the rule that a warning ends with silences it and no other, whatever the path holds', () => {

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { toPointer } from '../../src/json/path';
-import { droppedFields } from '../../src/rewrite/plan';
+import { unknownFields } from '../../src/rewrite/plan';
 import { forecasts } from '../../src/rewrite/unknowns';
 import { ALLOCATING, intentOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
@@ -47,10 +47,9 @@ test('a declared field that the plan lacks is found, unless it is null, ignored 
     { labels: { deleted: 'by someone' } },
   );
   const found = (ignore) =>
-    droppedFields(
-      intentOf(manifest, { declared: manifest, ignore }),
-      thing({ containers: [{ name: 'a' }] }, { labels: {} }),
-    ).map(({ rule, path }) => `${rule} ${toPointer(path)}`);
+    unknownFields(intentOf(manifest, { declared: manifest, ignore })).map(
+      ({ rule, path }) => `${rule} ${toPointer(path)}`,
+    );
   assert.equal(found([]), ['unknown-field /spec/containers/0/imag']);
   assert.equal(found([{ path: '/**/imag', source: 'file:1' }]), ['ignored /spec/containers/0/imag']);
 });

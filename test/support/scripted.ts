@@ -1,5 +1,6 @@
 import { jsonReply, statusReply } from '../../src/cluster/api';
 import { Claims } from '../../src/bridge/claims';
+import { Misses } from '../../src/bridge/misses';
 import { combined } from '../../src/config/config';
 import { OwnAnswers } from '../../src/bridge/manifest/answers';
 import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
@@ -41,6 +42,7 @@ export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, more = 
     ownAnswers: new OwnAnswers(),
     refreshed: new Map(),
     claims: new Claims('test'),
+    misses: new Misses(),
     ...more,
   };
 }

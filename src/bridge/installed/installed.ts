@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { moduleFiles, readIfFile, withoutComments } from '../../terraform/configuration';
 import { dataFolder } from '../../terraform/invocation';
 import { constraintsOn, violates } from './constraints';
 import { cliConfigFiles, devOverridesIn } from './dev-overrides';
@@ -30,9 +31,6 @@ const PLATFORM = `${process.platform.replace('win32', 'windows')}_${process.arch
 
 export const lockFile = (cwd: string): string => join(cwd, '.terraform.lock.hcl');
 
-const withoutComments = (hcl: string) => hcl.replace(/("(?:[^"\\\n]|\\.)*")|\/\*[^]*?\*\/|(?:#|\/\/).*/g, '$1');
-const readIfFile = (path: string) =>
-  statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
 const readHcl = (path: string) => withoutComments(readIfFile(path));
 
 export function findProviders(cwd: string, env: NodeJS.ProcessEnv, terraform: Host): Promise<Installed[]> {
@@ -79,14 +77,9 @@ async function verify(
   return { ...provider, binary: join(folder, binary) };
 }
 
-export function rootFiles(cwd: string): { name: string; text: string }[] {
-  const names = readdirSync(cwd).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name));
-  return names.map((name) => ({ name, text: readIfFile(join(cwd, name)) }));
-}
-
 /** An override file may lift any constraint, so with one there is nothing to go by. */
 function rootModule(cwd: string): string[] {
-  const files = rootFiles(cwd);
+  const files = moduleFiles(cwd);
   if (files.some(({ name }) => /(^|_)override\.|\.tofu/.test(name))) return [];
   return files.filter(({ text }) => text.includes('required_providers')).map(({ text }) => withoutComments(text));
 }

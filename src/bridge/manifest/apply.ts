@@ -1,7 +1,7 @@
 import { messageOf } from '../../errors';
 import { equal, isObject, type Json } from '../../json/value';
 import { infer, type Value } from '../../plugin/cty';
-import { fillUnknowns } from '../../plugin/cty-edit';
+import { completed } from '../../plugin/cty-edit';
 import type { Reply } from '../../cluster/api';
 import { rivalsIn } from '../../cluster/refusal';
 import { afterConflict } from '../../report/refusal';
@@ -14,17 +14,18 @@ import { contentOf } from '../../rewrite/subject';
 import { view } from '../../rewrite/view';
 import { GAVE_WAY } from '../../terraform/second-pass';
 import type { Forward, Handler, RoutedBlock } from '../block';
-import { recordFindings } from '../warnings';
-import { unknownFields } from './choose-plan';
+import { manifestExposure, recordFindings } from '../warnings';
+import { unsentParts } from './choose-plan';
 import { isAboutAddresses } from '../claims';
 import { explainingWait } from '../waiting';
 import { destroyManifest } from './destroy';
 import { findKind } from './find-kind';
 import { subjectMadeBy } from './missing-kind';
-import { closing, isOpen } from './open-plan';
+import { isOpenPlan } from './open-plan';
 import { mayCreateItself, writeItself, writeOpenPlan } from './own-write';
 import { awaitKind, gaveWay } from './readiness';
 import { ManifestResource } from './resource';
+import { withoutTakenValues } from './taking';
 import { typedObject } from './typing';
 import { ManifestWrite } from './write';
 
@@ -33,7 +34,7 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
   if (!planned) {
     if (!prior) return forward(request);
     const find = async () => (await findKind(block, prior.stored)).target;
-    return explainingWait(destroyManifest(request, forward, prior, block), block, find);
+    return explainingWait(destroyManifest(request, forward, prior, block), block, manifestExposure(block), find);
   }
   const subject = subjectMadeBy(planned);
   if (subject) block.patience.started(subject);
@@ -42,13 +43,15 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
   if (!target) return applyWithoutSchema(request, forward, planned, block);
 
   const write = new ManifestWrite(target, planned, prior, block);
-  const send = isOpen(planned)
+  const send = isOpen(request, planned)
     ? () => writeOpenPlan(write, request, forward)
     : (await mayCreateItself(write))
       ? () => writeItself(write)
       : () => forward(request);
   const writing = write.during(send).catch((cause: unknown) => afterCrash(write, cause));
-  const response = await (planned.waits ? explainingWait(writing, block, () => written(write) && target) : writing);
+  const response = await (planned.waits
+    ? explainingWait(writing, block, manifestExposure(block), () => written(write) && target)
+    : writing);
   try {
     return finish(response, write);
   } catch (cause) {
@@ -62,16 +65,20 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
   }
 };
 
+/** The provider can apply only what it could have planned, and finds the object by its planned name. */
+function isOpen(request: Request<'apply'>, { stored, ref }: ManifestResource): boolean {
+  return isOpenPlan(request) || !stored.apiVersion || !stored.kind || stored.name !== ref.name;
+}
+
 async function applyWithoutSchema(
   request: Request<'apply'>,
   forward: Forward<'apply'>,
   planned: ManifestResource,
   block: RoutedBlock,
 ) {
-  if (isOpen(planned)) block.renewProvider(Date.now());
-  const response = await forward(
-    isOpen(planned) ? { ...request, planned: planned.withObject(infer(planned.manifest)) } : request,
-  );
+  const open = isOpen(request, planned);
+  if (open) block.renewProvider(Date.now());
+  const response = await forward(open ? { ...request, planned: planned.withObject(infer(planned.manifest)) } : request);
   const result = ManifestResource.in(response.state);
   return result ? conformed(response, planned, result.content, () => result.object) : response;
 }
@@ -94,14 +101,21 @@ function finish(response: Response<'apply'>, write: ManifestWrite): Response<'ap
     const diagnostics = response.diagnostics.map((each) =>
       each.detail.includes(GAVE_WAY) ? gaveWay(each.detail) : withCure(each, outcome?.reply),
     );
-    return { ...response, diagnostics };
+    if (!write.isHalfTaken || !write.prior) return { ...response, diagnostics };
+    block.report.notice(
+      `the takeover of ${nameOf(planned.ref)} broke off and could not be undone. The next apply completes it.`,
+    );
+    return { ...response, diagnostics, state: withoutTakenValues(write.prior, planned, target.shape) };
   }
   const identity = response.identity ?? block.ownAnswers.identityOf(target.object);
-  const unknown = target.shape.custom ? unknownFields(planned, target.shape, block) : undefined;
-  const stands = (rule: string) =>
-    isAboutAddresses({ rule }) || rule === 'status' || (rule === 'unknown-field' && !unknown);
-  if (outcome?.view) block.report.retract(target.cluster.connection.server, target.object, ({ rule }) => !stands(rule));
-  const warnings = recordFindings(block, [...(outcome?.view?.findings ?? []), ...(unknown ?? [])], planned.accepted);
+  if (outcome?.view)
+    block.report.retract(target.cluster.connection.server, target.object, (each) => !isAboutAddresses(each));
+  const findings = [
+    ...(outcome?.view?.findings ?? []),
+    ...write.leftWithOthers,
+    ...unsentParts(planned, target.shape, block),
+  ];
+  const warnings = recordFindings(block, manifestExposure(block), findings, planned.accepted);
   const typed = () => (result && equal(result.content, actual) ? result.object : typedObject(target.shape, actual));
   return withDiagnostics(conformed({ ...response, identity }, planned, actual, typed), warnings);
 }
@@ -127,7 +141,5 @@ function conformed(
   actual: Json,
   typed = (): Value => infer(actual),
 ): Response<'apply'> {
-  const { object } = planned;
-  const result = isOpen(planned) ? closing(object, typed()) : { type: object.type, raw: fillUnknowns(object, actual) };
-  return { ...response, state: planned.withObject(result) };
+  return { ...response, state: planned.withObject(completed(planned.object, actual, typed)) };
 }

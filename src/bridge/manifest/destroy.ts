@@ -2,9 +2,10 @@ import { withJsonAt } from '../../plugin/cty-edit';
 import { isError } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
+import { nameOf } from '../../report/describe';
 import type { Forward, RoutedBlock } from '../block';
 import { isAboutAddresses } from '../claims';
-import { serves, servedGroup } from './find-kind';
+import { noProof } from '../misses';
 import type { ManifestResource } from './resource';
 import { traceObject } from './vanished';
 
@@ -15,16 +16,23 @@ export async function destroyManifest(
   prior: ManifestResource,
   block: RoutedBlock,
 ): Promise<Response<'apply'>> {
-  block.report.retract(block.clusters.manifest.connection.server, prior.stored, (each) => !isAboutAddresses(each));
+  const object = prior.stored;
+  block.report.retract(block.clusters.manifest.connection.server, object, (each) => !isAboutAddresses(each));
   const first = forward(request);
   const failed = await first.then(
     ({ diagnostics }) => diagnostics.some(isError),
     (cause) => cause instanceof GrpcFailure,
   );
-  const group = failed && block.openPlan ? await servedGroup(block, prior.stored) : undefined;
-  const fate = group && !serves(group, prior.stored) ? await traceObject(block, prior.stored, group) : undefined;
-  if (!fate) return first;
+  if (failed ? !block.openPlan : !block.misses.doubtsManifest(object)) return first;
+
+  const fate = await traceObject(block, object);
   if (fate === 'gone') return responseOf('apply', { state: request.planned });
-  block.renewProvider(Date.now());
-  return forward({ ...request, prior: prior.withObject(withJsonAt(prior.object, ['apiVersion'], fate.apiVersion)) });
+  if (fate && fate.apiVersion !== object.apiVersion) {
+    block.renewProvider(Date.now());
+    const state = prior.withObject(withJsonAt(prior.object, ['apiVersion'], fate.apiVersion));
+    const second = await forward({ ...request, prior: state });
+    if (!block.misses.doubtsManifest({ ...object, apiVersion: fate.apiVersion })) return second;
+  } else if (failed) return first;
+  const diagnostics = [noProof(`Error deleting resource ${nameOf(object)}`, object.apiVersion)];
+  return responseOf('apply', { state: request.prior, identity: request.identity, diagnostics });
 }

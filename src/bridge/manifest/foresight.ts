@@ -1,3 +1,5 @@
+import type { Reply } from '../../cluster/api';
+import { invalidFields } from '../../cluster/refusal';
 import { toPointer } from '../../json/path';
 import { readBeforeWrite } from '../../reconcile/apply';
 import { foreseeCreate, foreseeReplacement, foreseeUpdate } from '../../reconcile/foresee';
@@ -6,19 +8,23 @@ import { nameOf } from '../../report/describe';
 import type { Note } from '../../report/note';
 import { refusalNote } from '../../report/refusal';
 import { printable } from '../../report/safe-text';
+import { isEditedAt } from '../../rewrite/covers';
+import { parseFieldPath } from '../../rewrite/field-path';
+import type { Intent } from '../../rewrite/intent';
+import { foldedManifest } from '../../rewrite/subject';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { selects, type PathRule } from '../../rewrite/rules';
 import { continuesReplacement, isAboutAddresses } from '../claims';
-import { quotable } from '../warnings';
+import { manifestExposure } from '../warnings';
 import { subjectOfKind } from './missing-kind';
 import type { Planning } from './provider-plan';
-import { namesAnObject } from './replacement';
+import { createsFirst, namesAnObject } from './replacement';
 import { markedIn } from './taking';
 
 export interface Foreseen {
   /** The warnings that stand once this plan is applied. */
   readonly findings?: readonly Finding[];
-  readonly note?: Note;
+  readonly notes?: readonly Note[];
   /** A rule turns this update into a replacement. */
   readonly replace?: boolean;
 }
@@ -40,14 +46,19 @@ export async function foresee(
   if (plan.replaces || !target.object.name || !namesAnObject(proposed)) return {};
 
   const intent = proposed.intent(target.shape, block, prior);
+  const quotable = { object: target.object, exposure: manifestExposure(block), forms: [intent.declared] };
   // A definition that this run changes may come to allow what it refuses now.
   const judgeable = proposed.pending.length === 0 && !block.patience.isExpected(subjectOfKind(proposed.ref));
   if (!prior) {
     const second = continuesReplacement(request);
-    if (second) block.report.retract(server, target.object, (warning) => !isAboutAddresses(warning));
+    const stands = (warning: { rule: string }) => isAboutAddresses(warning) || warning.rule === 'creates-first';
+    if (second) block.report.retract(server, target.object, (warning) => !stands(warning));
     if (!block.foresight || !judgeable || (again && !second)) return {};
-    const refusal = await (block.claims.isInState(target.object) ? foreseeReplacement : foreseeCreate)(target, intent);
-    return { note: refusal && refusalNote(server, target.object, refusal, ...quotable(block, intent.declared)) };
+    const replaces = block.claims.isInState(target.object);
+    if (replaces && (await block.surroundings.createsFirst(target.object)))
+      return { notes: [createsFirst(target.object, server)] };
+    const refusal = await (replaces ? foreseeReplacement : foreseeCreate)(target, intent);
+    return { notes: refusal && [refusalNote(server, refusal, quotable)] };
   }
 
   const live = outcome?.stored ?? (again ? undefined : (await readBeforeWrite(target).catch(() => undefined))?.live);
@@ -61,12 +72,22 @@ export async function foresee(
     mayDryRun,
     wanted: markedIn(prior),
   });
-  const note = refusal && refusalNote(server, target.object, refusal, ...quotable(block, intent.declared, live));
-  if (note && rule && refusal.rule === 'immutable') return { replace: true, note: replacedNote(note, target, rule) };
+  const note = refusal && refusalNote(server, refusal, { ...quotable, forms: [intent.declared, live] });
+  if (note && rule && refusal.rule === 'immutable' && isDueToEdit(refusal.reply, intent)) {
+    const clash = (await block.surroundings.createsFirst(target.object)) ? [createsFirst(target.object, server)] : [];
+    return { replace: true, notes: [replacedNote(note, target, rule), ...clash] };
+  }
   // A value that is not known yet looks as if it had left the manifest.
   const pending = proposed.pending.map((path) => `${toPointer(path)}/`);
   const findings = warnings.filter(({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)));
-  return { findings, note: block.foresight ? note : undefined };
+  return { findings, notes: note && block.foresight ? [note] : [] };
+}
+
+/** Someone has grown a claim, which cannot shrink. That is drift, and no reason to destroy what the manifest left as it was. */
+function isDueToEdit(refusal: Reply, intent: Intent): boolean {
+  const prior = intent.prior && foldedManifest({ ...intent, declared: intent.prior });
+  const paths = invalidFields(refusal).map((field) => parseFieldPath(field).map(([step = '']) => step));
+  return paths.some((path) => isEditedAt(foldedManifest(intent), prior, path));
 }
 
 const replacedNote = (refusal: Note, { object }: Target, { source, reason }: PathRule): Note => ({

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import { startsWith } from '../../json/path';
 import { equal, fieldsOf, mapFields, type Json } from '../../json/value';
 import { holdsUnknown, toJson, type Value } from '../../plugin/cty';
 import { fillUnknowns, withForecasts } from '../../plugin/cty-edit';
 import { maskedPaths } from '../../rewrite/secret';
-import type { Shape } from '../../rewrite/shape';
+import { FREE, type Shape } from '../../rewrite/shape';
 import { forecasts } from '../../rewrite/unknowns';
 import type { RunContext } from '../run-context';
+import { IDENTITY } from './replacement';
 import type { ManifestResource } from './resource';
 import { changedByTaking } from './taking';
 
@@ -38,10 +40,11 @@ export function mended(
   };
   // For a declared value that is not known yet, the provider plans the prior one.
   const taken = shape ? changedByTaking(prior, planned, shape) : [];
-  const unknown = [...pending, ...maskedPaths(planned.content), ...taken].map((path) => ({ path }));
+  const unnamed = pending.filter((path) => !IDENTITY.some((part) => startsWith(part, path)));
+  const unknown = [...unnamed, ...maskedPaths(planned.content), ...taken].map((path) => ({ path }));
   return {
     type: object.type,
-    raw: withForecasts(object, [...unknown, ...(shape ? forecasts({ ...update, shape }) : [])]),
+    raw: withForecasts(object, [...unknown, ...forecasts({ ...update, shape: shape ?? FREE })]),
   };
 }
 

@@ -8,6 +8,8 @@ import { kindSubject, namespaceSubject } from '../../proxy/patience';
 import type { Note } from '../../report/note';
 import { printable } from '../../report/safe-text';
 import { groupOf, type ObjectRef } from '../../rewrite/intent';
+import { shapeDefinedBy } from '../../rewrite/openapi';
+import { fieldShape, type Shape } from '../../rewrite/shape';
 import type { RoutedBlock } from '../block';
 import type { ManifestResource } from './resource';
 
@@ -21,6 +23,19 @@ export function subjectMadeBy({ ref, manifest }: ManifestResource): string | und
   const spec = (...path: string[]) => textOf(valueAt(manifest, ['spec', ...path]));
   if (ref.kind === 'CustomResourceDefinition') return kindSubject(spec('group'), spec('names', 'kind'));
   return ref.kind === 'Namespace' && ref.apiVersion === 'v1' ? namespaceSubject(ref.name) : undefined;
+}
+
+const ANY_KIND = { apiVersion: 'v1', kind: 'ConfigMap', namespace: '', name: '' };
+
+/** The shape that a definition of this run is going to give the kind. */
+export async function comingShape(
+  object: ObjectRef,
+  { definitions, clusters }: RoutedBlock,
+): Promise<Shape | undefined> {
+  const definition = definitions.get(subjectOfKind(object));
+  const any = definition && (await clusters.manifest.schemas.locate(ANY_KIND).catch(() => undefined));
+  const version = object.apiVersion.slice(object.apiVersion.indexOf('/') + 1);
+  return any && shapeDefinedBy(definition, version, fieldShape(any.shape, 'metadata'));
 }
 
 /** The error for a manifest that no apply can help: its version is retired, or its group takes no definitions. */

@@ -2,8 +2,7 @@ import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import { SchemaSchema, type DynamicValue } from '../../plugin/tfplugin_pb';
 import type { Block, Handler, RoutedBlock } from '../block';
 import { findKind } from './find-kind';
-import { full, isLean, lean } from './lean';
-import { isOpen } from './open-plan';
+import { full, holdsFullTypes, isLean, lean } from './lean';
 import { ManifestResource } from './resource';
 
 // Whatever the setting, the provider gets full types. Terraform gets those of the setting.
@@ -17,7 +16,7 @@ function asLean(state: DynamicValue | undefined): DynamicValue | undefined {
 
 async function asFull(state: DynamicValue | undefined, block: RoutedBlock): Promise<DynamicValue | undefined> {
   const resource = isLean(state) ? ManifestResource.in(state) : undefined;
-  const { target } = resource && !isOpen(resource) ? await findKind(block, resource.stored) : {};
+  const { target } = resource ? await findKind(block, resource.stored) : {};
   return resource && target ? resource.withObject(full(resource.object, target.shape)) : state;
 }
 
@@ -39,8 +38,8 @@ export const sizingPlan =
       forward({ ...each, prior: await asFull(each.prior, block), proposed: await asFull(each.proposed, block) });
     const response = await plan(request, inFull, block);
     if (response.state === request.prior) return response;
-    // A full plan is a valid second plan for a lean one, but not the other way round.
-    return wantsLean(block) && !block.savedInFull() ? { ...response, state: asLean(response.state) } : response;
+    // A saved plan that cannot be read may be either. A full plan is a valid second plan for a lean one, but not the other way round.
+    return wantsLean(block) && !block.appliesSavedPlan ? { ...response, state: asLean(response.state) } : response;
   };
 
 export const sizingApply =
@@ -48,9 +47,8 @@ export const sizingApply =
   async (request, forward, block) => {
     const [prior, planned] = [await asFull(request.prior, block), await asFull(request.planned, block)];
     const response = await apply({ ...request, prior, planned }, forward, block);
-    const mayBeLean = () =>
-      isLean(request.planned) || [ManifestResource.in(request.planned)].some((each) => each && isOpen(each));
-    return wantsLean(block) && mayBeLean() ? { ...response, state: asLean(response.state) } : response;
+    const mayBeLean = wantsLean(block) && !holdsFullTypes(request.planned?.msgpack);
+    return mayBeLean ? { ...response, state: asLean(response.state) } : response;
   };
 
 export const hideObject: Handler<'schemas', Block['state']> = async (request, forward) => {

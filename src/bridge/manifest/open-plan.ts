@@ -1,67 +1,93 @@
-import { field, fieldsOf, type Maybe } from '../../json/value';
-import { childType, infer, isAttributes, isUnknown, objectValue, UNKNOWN, type Value } from '../../plugin/cty';
+import { valueAt, type Path } from '../../json/path';
+import { attributesIn, dynamicValue, isUnknown, objectValue, unwrap, wrap, type Value } from '../../plugin/cty';
+import { withJsonAt } from '../../plugin/cty-edit';
 import { attributePath, responseOf, type Response } from '../../plugin/protocol';
+import { computedPaths } from '../../rewrite/computed';
+import { FREE, unlistedFields, type Shape } from '../../rewrite/shape';
 import type { Block, Handler } from '../block';
-import { sameSettings } from './mend';
+import { recordNote } from '../warnings';
+import { mended, sameSettings } from './mend';
 import { subjectMadeBy } from './missing-kind';
-import { namesAnObject, needsReplacement } from './replacement';
+import { childOf, keysOf, objectAsRead, OPEN, plannedObject } from './open-object';
+import { mayBeReplaced, needsReplacement, unknownIdentity } from './replacement';
 import { ManifestResource } from './resource';
+import { objectType } from './typing';
 
-// An open plan leaves `object` unknown, so it needs no cluster and no schema.
+// An open plan is one that tfk makes itself, so it needs no cluster and no schema.
 
-const OPEN: Value = { type: 'dynamic', raw: UNKNOWN };
-const keysOf = ({ type }: Value) => (typeof type !== 'string' && type[0] === 'object' ? Object.keys(type[1]) : []);
-const metadataOf = ({ type, raw }: Value): Value => ({
-  type: childType(type, 'metadata'),
-  raw: (isAttributes(raw) && raw.metadata) || null,
-});
+/** As a plan's private data, this tells the apply. It never reaches a state. */
+const OPEN_PLAN = dynamicValue({ IsImported: false, IsOpen: true }).msgpack;
 
+export const isOpenPlan = (plan: { private: Uint8Array }): boolean =>
+  attributesIn({ ...dynamicValue(null), msgpack: plan.private })?.IsOpen === true;
+
+/** `shape` is the best that is known of the schema with which the apply will write. */
 export function openPlan(
   prior: ManifestResource | undefined,
   proposed: ManifestResource,
+  shape: Shape | undefined,
   block: Block,
 ): Response<'plan'> {
-  const replaces = prior && needsReplacement(prior, proposed, block);
-  block.earlierPlans.record(proposed.ref, 'open');
-  return responseOf('plan', {
-    state: proposed.withObject(prior && !replaces ? keepingName(prior, proposed) : OPEN),
-    requiresReplace: replaces ? [attributePath('manifest')] : [],
-  });
+  if (prior && needsReplacement(prior, proposed, block))
+    return responseOf('plan', { state: proposed.withObject(OPEN), requiresReplace: [attributePath('manifest')] });
+  const object = prior ? updatedObject(prior, proposed, shape, block) : createdObject(proposed, shape, block);
+  return responseOf('plan', { state: proposed.withObject(object), private: OPEN_PLAN });
 }
 
-/** Were `.object.metadata.name` unknown in an update, Terraform would replace the resources that refer to it. */
-function keepingName(prior: ManifestResource, proposed: ManifestResource): Value {
-  const [fields, metadata] = [keysOf(prior.object), keysOf(metadataOf(prior.object))];
-  const sameFields =
-    metadata.includes('uid') &&
-    prior.ref.apiVersion === proposed.ref.apiVersion &&
-    fieldsOf(proposed.manifest).every(([key]) => fields.includes(key));
-  if (!sameFields || !namesAnObject(proposed)) return OPEN;
-  const kept = (from: Maybe, key: string, known: string[]): [string, Value] => {
-    const value = known.includes(key) ? field(from, key) : undefined;
-    return [key, typeof value === 'string' ? infer(value) : OPEN];
+function createdObject(proposed: ManifestResource, shape: Shape | undefined, block: Block): Value {
+  const declared = declaredIn(proposed, shape);
+  if (isUnknown(declared.raw)) return OPEN;
+  if (!shape) return objectAsRead(declared, block.surroundings.pathsRead());
+  const computed = computedIn(proposed, shape);
+  return plannedObject(
+    { type: objectType(shape), declared, before: undefined, declaredBefore: undefined, computed },
+    true,
+  );
+}
+
+function updatedObject(
+  prior: ManifestResource,
+  proposed: ManifestResource,
+  shape: Shape | undefined,
+  block: Block,
+): Value {
+  const type = shape ? objectType(shape) : prior.object.type;
+  const declared = withStoredName(declaredIn(proposed, shape), prior, unknownIdentity(prior, proposed));
+  const sides = {
+    type,
+    declared,
+    before: prior.object,
+    declaredBefore: prior.manifest,
+    computed: computedIn(proposed, shape),
   };
-  const named = objectValue(metadata.map((key) => kept(field(prior.content, 'metadata'), key, ['name', 'namespace'])));
-  return objectValue(
-    fields.map((key) => (key === 'metadata' ? [key, named] : kept(prior.content, key, ['apiVersion', 'kind']))),
-  );
+  const object = plannedObject(sides, shape !== undefined);
+  return mended(prior, new ManifestResource({ ...proposed.attributes, object: wrap(object) }), shape, block);
 }
 
-export function isOpen({ object }: ManifestResource): boolean {
-  const { type, raw } = metadataOf(object);
-  return isUnknown(object.raw) || (isAttributes(raw) && isUnknown(raw.uid) && childType(type, 'uid') === 'dynamic');
+const computedIn = ({ computedFields, manifest }: ManifestResource, shape = FREE) =>
+  computedPaths(computedFields, shape, manifest, manifest);
+
+/** The manifest, without what `object` has no place for. */
+function declaredIn(proposed: ManifestResource, shape: Shape | undefined): Value {
+  const manifest = unwrap(attributesIn(proposed.forProvider(shape))?.manifest);
+  // A field that a definition lacks may come before the apply, and so keeps its place.
+  const unlisted = shape && !shape.custom ? unlistedFields(proposed.manifest, shape) : [];
+  return unlisted.reduce((value, { path }) => withJsonAt(value, path, undefined), manifest);
 }
 
-/** The result of an open plan, with the fields that the plan had, should the definition have gained or lost one since. */
-export function closing(planned: Value, result: Value): Value {
-  if (isUnknown(planned.raw)) return result;
-  const { type, raw } = result;
-  return objectValue(
-    keysOf(planned).map((key) => [
-      key,
-      { type: childType(type, key), raw: (isAttributes(raw) ? raw[key] : null) ?? null },
-    ]),
+/** An update keeps the object's name. If the manifest turns out to have another, the second plan stops the apply. */
+function withStoredName(declared: Value, prior: ManifestResource, unknown: readonly Path[]): Value {
+  if (unknown.length === 0) return declared;
+  const inParts = (value: Value | undefined, before: Value | undefined): Value =>
+    value && !isUnknown(value.raw) ? value : objectValue(keysOf(before?.type ?? 'dynamic').map((key) => [key, OPEN]));
+  const whole = inParts(declared, prior.object);
+  const metadata = inParts(childOf(whole, 'metadata'), childOf(prior.object, 'metadata'));
+  const opened = objectValue(
+    keysOf(whole.type).map((key) => [key, key === 'metadata' ? metadata : (childOf(whole, key) ?? OPEN)]),
   );
+  // The version may change.
+  const kept = unknown.filter(([first]) => first !== 'apiVersion');
+  return kept.reduce((value, path) => withJsonAt(value, path, valueAt(prior.content, path)), opened);
 }
 
 export const planWithoutCluster: Handler<'plan', 'unknown'> = async (request, _, block) => {
@@ -70,5 +96,7 @@ export const planWithoutCluster: Handler<'plan', 'unknown'> = async (request, _,
   if (prior && sameSettings(prior, proposed)) return responseOf('plan', { state: request.prior });
   const subject = subjectMadeBy(proposed);
   if (subject) block.patience.expect(subject);
-  return openPlan(prior, proposed, block);
+  const response = openPlan(prior, proposed, undefined, block);
+  const mayReplace = prior && response.requiresReplace.length === 0 && unknownIdentity(prior, proposed).length > 0;
+  return { ...response, diagnostics: mayReplace ? recordNote(block, mayBeReplaced(prior.stored, undefined)) : [] };
 };

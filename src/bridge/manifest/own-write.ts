@@ -14,9 +14,8 @@ import { infer, plainJson } from '../../plugin/cty';
 import { fillUnknowns } from '../../plugin/cty-edit';
 import { error, type Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
-import { printable, redacted } from '../../report/safe-text';
+import { printable } from '../../report/safe-text';
 import { answersItself, type Forward } from '../block';
-import { quotable } from '../warnings';
 import { isUnchanged } from './unchanged';
 import type { ManifestWrite } from './write';
 
@@ -89,8 +88,8 @@ export async function writeItself(write: ManifestWrite): Promise<Response<'apply
 }
 
 /** Under the provider's own headings, which people search for. */
-function refusalOf(reply: Reply, { planned: { ref, manifest }, block }: ManifestWrite): Diagnostic {
-  const message = redacted(messageIn(reply), ...quotable(block, manifest));
+function refusalOf(reply: Reply, { planned: { ref } }: ManifestWrite): Diagnostic {
+  const message = printable(messageIn(reply));
   const id = `"${ref.namespace}/${ref.name}"`;
   if (!message) return error(`PATCH for resource ${id} failed to apply`, describeStatus(reply));
   if (reply.status !== 409) return error('API response status: Failure', message);

@@ -1,20 +1,18 @@
 import type { Served } from '../../cluster/discovery';
-import { field } from '../../json/value';
 import { isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
 import { attributePath, responseOf, type Response } from '../../plugin/protocol';
-import { unsentStatus } from '../../rewrite/plan';
 import { FREE } from '../../rewrite/shape';
 import type { Handler } from '../block';
-import { recordFindings, recordNote } from '../warnings';
-import { choosePlan, unknownFields } from './choose-plan';
+import { manifestExposure, recordFindings, recordNote } from '../warnings';
+import { choosePlan, unsentParts } from './choose-plan';
 import { findKind } from './find-kind';
-import { neverComing, subjectMadeBy, subjectOfKind } from './missing-kind';
-import { isOpen, openPlan } from './open-plan';
+import { comingShape, neverComing, subjectMadeBy, subjectOfKind } from './missing-kind';
+import { openPlan } from './open-plan';
 import type { Note } from '../../report/note';
 import type { Finding } from '../../rewrite/finding';
 import { continuesReplacement, isAboutAddresses, recognisable } from '../claims';
 import { foresee } from './foresight';
-import { namesAnObject } from './replacement';
+import { mayBeReplaced, namesAnObject, unknownIdentity } from './replacement';
 import type { Planning } from './provider-plan';
 import { ManifestResource } from './resource';
 
@@ -38,23 +36,31 @@ export const planManifest: Handler<'plan'> = async (request, forward, block) => 
   const planning = { request, prior, proposed, target, block };
   const subject = subjectMadeBy(proposed);
   // A large definition takes seconds to plan, and its resources may be waiting to hear of it.
-  if (subject && !prior) block.patience.expect(subject);
+  const expectDefinition = () => {
+    if (subject) block.patience.expect(subject);
+    if (subject && proposed.manifest && proposed.pending.length === 0)
+      block.definitions.set(subject, proposed.manifest);
+  };
+  if (!prior) expectDefinition();
   const response = await (instead ? planMissing(planning, instead) : choosePlan(planning, forward));
   block.missingKinds.heard();
   if (!response.state || response.diagnostics.some(isError)) return response;
-  if (subject && response.state !== request.prior) block.patience.expect(subject);
+  if (response.state !== request.prior) expectDefinition();
 
   const settled = response.state === request.prior;
   const replaces = prior !== undefined && response.requiresReplace.length > 0;
   const {
     findings = [],
-    note,
+    notes = [],
     replace,
   } = target && proposed.manifest ? await foresee(planning, target, { settled, replaces }) : {};
+  const { server } = block.clusters.manifest.connection;
+  const mayReplace = prior && !replaces && unknownIdentity(prior, proposed).length > 0;
   const diagnostics = [
     ...clashesOf(planning, replaces).flatMap((each) => recordNote(block, each)),
-    ...(note ? tell(note, planning) : []),
-    ...recordFindings(block, [...findings, ...unsent(response, planning)], proposed.accepted),
+    ...notes.flatMap((note) => tell(note, planning)),
+    ...recordNote(block, mayReplace ? mayBeReplaced(prior.stored, server) : undefined),
+    ...recordFindings(block, manifestExposure(block), [...findings, ...unsent(planning, settled)], proposed.accepted),
   ];
   const requiresReplace = replace ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
   return withDiagnostics({ ...(prior ? recognisable(response) : response), requiresReplace }, diagnostics);
@@ -63,10 +69,9 @@ export const planManifest: Handler<'plan'> = async (request, forward, block) => 
 async function planMissing({ prior, proposed, block }: Planning, group: readonly Served[]): Promise<Response<'plan'>> {
   const refusal = block.appliesSavedPlan ? undefined : await neverComing(block, proposed.ref, group);
   if (refusal) return responseOf('plan', { diagnostics: [refusal] });
-  const isFirstPlan = !block.appliesSavedPlan && !block.earlierPlans.of(proposed.ref);
-  const notes = isFirstPlan ? await block.missingKinds.notesFor(proposed.ref, block) : [];
+  const notes = block.appliesSavedPlan ? [] : await block.missingKinds.notesFor(proposed.ref, block);
   return withDiagnostics(
-    openPlan(prior, proposed, block),
+    openPlan(prior, proposed, await comingShape(proposed.ref, block), block),
     notes.flatMap((note) => recordNote(block, note)),
   );
 }
@@ -85,15 +90,7 @@ function tell(note: Note, { request, prior, block }: Planning): Diagnostic[] {
   return later ? [] : recordNote(block, note);
 }
 
-/** What the manifest declares and no apply sends. */
-function unsent(response: Response<'plan'>, { request, prior, proposed, target, block }: Planning): Finding[] {
-  const settled = response.state === request.prior;
-  const planned = settled ? prior : ManifestResource.in(response.state);
-  if (!planned || !proposed.manifest) return [];
-  const shape = target?.shape ?? FREE;
-  const mayBeAdded = block.patience.isExpected(subjectOfKind(proposed.ref));
-  // A provider that started before the definition changed lacks fields that the server has.
-  const object = isOpen(planned) || (shape.custom && !settled) ? undefined : planned.content;
-  const dropped = mayBeAdded && !settled ? [] : unknownFields(proposed, shape, block, object);
-  return [...dropped, ...unsentStatus(proposed.intent(FREE, block), field(proposed.written, 'status'))];
+function unsent({ proposed, target, block }: Planning, settled: boolean): Finding[] {
+  const mayBeAdded = !settled && block.patience.isExpected(subjectOfKind(proposed.ref));
+  return unsentParts(proposed, mayBeAdded ? FREE : (target?.shape ?? FREE), block);
 }

@@ -1,11 +1,12 @@
-import { jsonReply, type Send } from '../../cluster/api';
-import { parseObject } from '../../json/text';
+import { echo } from '../../cluster/api';
 import { dynamicValue } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { attributePath, type Request, type Response } from '../../plugin/protocol';
 import type { Target } from '../../reconcile/target';
 import type { Forward, RoutedBlock } from '../block';
+import { privateData } from '../claims';
 import { isSettled, mended } from './mend';
+import { isOpenPlan } from './open-plan';
 import { needsReplacement } from './replacement';
 import { ManifestResource } from './resource';
 
@@ -21,16 +22,16 @@ export interface Planning {
 /** The provider's warnings that it is about to replace an object, which tfk updates. */
 const OF_REPLACEMENT = /does not have an associated OpenAPI schema|is an x-kubernetes-preserve-unknown-field/;
 
-const accept: Send = ({ body }) => Promise.resolve(jsonReply(200, (body && parseObject(body)) ?? {}));
-
 /** The provider's plan, mended. It is the prior state itself if nothing would change. */
 export async function providerPlan(planning: Planning, forward: Forward<'plan'>): Promise<Response<'plan'>> {
   const { request, prior, proposed, target, block } = planning;
-  const unmarked = { ...request, prior: prior?.unmarked() ?? request.prior };
+  // The second half of a replacement is handed the first half's private data.
+  const own = isOpenPlan(request) ? privateData(false) : request.private;
+  const unmarked = { ...request, prior: prior?.unmarked() ?? request.prior, private: own };
   const ask = () => forward(block.openPlan ? { ...unmarked, proposed: proposed.forProvider(target?.shape) } : unmarked);
   // For a kind without a schema the provider dry-runs its own form of the write, even in a namespace that is yet to come.
   const response = await (target?.shape.form === 'free'
-    ? block.interceptions.during('PATCH', target.path, accept, ask)
+    ? block.interceptions.during('PATCH', target.path, echo, ask)
     : ask());
   const answered = ManifestResource.in(response.state);
   if (!answered || response.diagnostics.some(isError)) return response;

@@ -1,4 +1,4 @@
-import type { Served } from '../../cluster/discovery';
+import { saysAbsent } from '../../cluster/refusal';
 import { ClusterError } from '../../cluster/failure';
 import { equal, textOf } from '../../json/value';
 import { dynamicValue } from '../../plugin/cty';
@@ -16,13 +16,14 @@ import { isWarning } from '../../rewrite/finding';
 import type { ObjectRef } from '../../rewrite/intent';
 import { contentOf } from '../../rewrite/subject';
 import { answersItself, type Forward, type Handler, type RoutedBlock } from '../block';
-import { recordFindings } from '../warnings';
-import { findKind, servedGroup } from './find-kind';
+import { manifestExposure, recordFindings } from '../warnings';
+import { noProof } from '../misses';
+import { findKind } from './find-kind';
 import { ManifestResource } from './resource';
 import { withReveals } from './reveal';
 import { typedObject, untypableMaps } from './typing';
 import { isUnchanged } from './unchanged';
-import { saysAbsent, traceObject } from './vanished';
+import { traceObject } from './vanished';
 
 const FAILED = 'Cannot GET resource';
 
@@ -47,9 +48,14 @@ async function readUnmarked(
   state: ManifestResource,
   block: RoutedBlock,
 ): Promise<Response<'read'>> {
-  const reading = { request, state, block, askProvider: async () => withoutDump(await forward(request), state.ref) };
+  const askProvider = async (): Promise<Response<'read'>> => {
+    const response = withoutDump(await forward(request), state.ref);
+    const isDropped = !response.diagnostics.some(isError) && !ManifestResource.in(response.state);
+    return isDropped && block.misses.doubtsManifest(state.stored) ? readUnserved(reading) : response;
+  };
+  const reading = { request, state, block, askProvider };
   const { target, instead } = await findKind(block, state.ref);
-  if (instead) return readUnserved(reading, instead);
+  if (instead) return readUnserved(reading);
   if (!target) return reading.askProvider();
   if (!state.manifest) return readImported(reading, target);
 
@@ -67,19 +73,24 @@ async function readUnmarked(
     return responseOf('read', { diagnostics: [error(failure(state.ref), `tfk: ${cause.message}`)] });
   }
   const { view, reply } = outcome;
-  if (block.openPlan && reply.status === 404 && !saysAbsent(reply, state.ref)) {
-    // The schema outlives its definition by a moment.
-    return readUnserved(reading, await servedGroup(block, state.ref));
-  }
+  // The schema outlives its definition by a moment.
+  if (reply.status === 404 && !saysAbsent(reply, target.object.name)) return readUnserved(reading);
 
   const response = await answer(reading, target, outcome);
   if (!view || !response.state) return response;
   if (!block.refreshOnly) block.refreshed.set(target.path, outcome);
   const findings = view.findings.filter((finding) => block.refreshOnly || !isWarning(finding));
-  const revealed = withReveals(response.state, view, state, block.config.object === 'hidden' && !block.refreshOnly);
+  const revealed = withReveals(response.state, view, state, block);
   const marked =
-    block.mayTake && outcome.stored ? markTaken(revealed, intent, outcome.stored, block.config.take) : undefined;
-  const warnings = recordFindings(block, [...findings, ...(marked?.findings ?? [])], state.accepted);
+    block.mayTake && outcome.stored
+      ? await markTaken(revealed, { target, intent, live: outcome.stored }, block.config.take)
+      : undefined;
+  const warnings = recordFindings(
+    block,
+    manifestExposure(block),
+    [...findings, ...(marked?.findings ?? [])],
+    state.accepted,
+  );
   return withDiagnostics({ ...response, state: marked?.state ?? revealed }, warnings);
 }
 
@@ -98,8 +109,11 @@ async function readImported({ state, block, askProvider }: Reading, target: Targ
   if (!live || !response.state) return response;
   const { apiVersion, kind, ...metadata } = target.object;
   const intent = { ...state.intent(target.shape, block), declared: { apiVersion, kind, metadata } };
-  const marked = markTaken(response.state, intent, live, rules);
-  return withDiagnostics({ ...response, state: marked.state }, recordFindings(block, marked.findings));
+  const marked = await markTaken(response.state, { target, intent, live }, rules);
+  return withDiagnostics(
+    { ...response, state: marked.state },
+    recordFindings(block, manifestExposure(block), marked.findings),
+  );
 }
 
 async function answer({ request, state, block, askProvider }: Reading, target: Target, { view, reply }: Outcome) {
@@ -127,12 +141,16 @@ async function answer({ request, state, block, askProvider }: Reading, target: T
 }
 
 /** An object that lives on under another version keeps its state, until its manifest names that version. */
-async function readUnserved({ request, state, block }: Reading, group: readonly Served[] | undefined) {
-  const fate = group && (await traceObject(block, state.ref, group));
+async function readUnserved({ request, state, block }: Reading): Promise<Response<'read'>> {
+  const fate = await traceObject(block, state.stored);
   if (fate === 'gone') return responseOf('read', { state: dynamicValue(null) });
-  if (fate) return responseOf('read', { state: request.state, private: request.private, identity: request.identity });
-  const detail = `tfk: the cluster does not serve ${state.ref.apiVersion} now, but the object may still exist. Check its definition and its API server. If it has gone for good, use terraform state rm.`;
-  return responseOf('read', { diagnostics: [error(failure(state.ref), printable(detail))] });
+  if (!fate) return responseOf('read', { diagnostics: [noProof(failure(state.ref), state.ref.apiVersion)] });
+  // It is at its own path after all, so the 404 was a passing one, and the object has not been compared.
+  if (fate.apiVersion === state.stored.apiVersion)
+    block.report.unchecked(
+      `${nameOf(state.ref)} was not refreshed, because the cluster did not serve it for a moment.`,
+    );
+  return responseOf('read', { state: request.state, private: request.private, identity: request.identity });
 }
 
 function holdsObject(response: Response<'read'>, { content }: ManifestResource): boolean {

@@ -4,7 +4,7 @@ import { nameOf } from '../../report/describe';
 import { printable } from '../../report/safe-text';
 import { GAVE_WAY } from '../../terraform/second-pass';
 import type { RoutedBlock } from '../block';
-import { unknownFields } from './choose-plan';
+import { unknownFieldsIn } from './choose-plan';
 import { findKind, type Kind } from './find-kind';
 import { neverCame, neverComing, subjectOfKind } from './missing-kind';
 import type { ManifestResource } from './resource';
@@ -20,7 +20,7 @@ export async function awaitKind(
   const { patience } = block;
   const subject = subjectOfKind(ref);
   const lacksFields = ({ target }: Kind) =>
-    target?.shape.custom && unknownFields(planned, target.shape, block).length > 0;
+    target?.shape.custom && unknownFieldsIn(planned, target.shape, block).length > 0;
   let kind = await findKind(block, ref);
   const refusal = kind.instead && (await neverComing(block, ref, kind.instead));
   if (refusal) return { refusal };

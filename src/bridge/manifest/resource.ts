@@ -17,7 +17,7 @@ import {
 import { parseFieldPath } from '../../rewrite/field-path';
 import type { PathRule } from '../../rewrite/rules';
 import { normalize } from '../../rewrite/normalize';
-import type { Shape } from '../../rewrite/shape';
+import { unlistedFields, type Shape } from '../../rewrite/shape';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import type { RunContext } from '../run-context';
 import {
@@ -84,6 +84,11 @@ export class ManifestResource {
     return dynamicValue({ ...this.attributes, manifest: this.manifest ? wrap(manifest) : null });
   }
 
+  get computedFields(): string[] {
+    const computed = plainJson(this.attributes.computed_fields);
+    return computed === null ? DEFAULT_COMPUTED_FIELDS : itemsOf(computed).map(textOf);
+  }
+
   /** The user has said that these fields change, so each counts as an `accept` rule. */
   get accepted(): PathRule[] {
     return itemsOf(plainJson(this.attributes.computed_fields)).flatMap((text) => {
@@ -107,9 +112,11 @@ export class ManifestResource {
     return holdsUnknown(this.attributes.manifest) ? unknownsIn(unwrap(this.attributes.manifest)) : [];
   }
 
-  /** Without what kubectl passes over and the provider refuses. */
+  /** Without what kubectl accepts and the provider refuses. */
   forProvider(shape?: Shape): DynamicValue {
-    const refused = [['status'], ...(shape?.clusterWide ? [NAMESPACE] : [])];
+    const unlisted = shape?.custom ? unlistedFields(this.manifest, shape) : [];
+    const preserved = unlisted.filter(({ isPreserved }) => isPreserved).map(({ path }) => path);
+    const refused = [...preserved, ...NOT_SENT.map((key) => [key]), ...(shape?.clusterWide ? [NAMESPACE] : [])];
     const manifest = refused
       .filter((path) => valueAt(this.written, path) !== undefined)
       .reduce((value, path) => withJsonAt(value, path, undefined), unwrap(this.attributes.manifest));
@@ -137,7 +144,6 @@ export class ManifestResource {
 
   /** `prior` is the state before a write. `sent` is the body of the provider's own write, where there is one. */
   intent(shape: Shape, { config }: RunContext, prior?: ManifestResource, sent?: Maybe): Intent {
-    const computed = plainJson(this.attributes.computed_fields);
     const { name, force } = this.fieldManager;
     return {
       shape,
@@ -147,7 +153,7 @@ export class ManifestResource {
       fieldManager: name,
       force,
       newlyForced: force && prior?.fieldManager.force === false,
-      computedFields: computed === null ? DEFAULT_COMPUTED_FIELDS : itemsOf(computed).map(textOf),
+      computedFields: this.computedFields,
       ignore: config.ignore,
       people: config.people,
     };

@@ -1,12 +1,14 @@
-import { isAbsent } from '../../json/value';
-import { isSecret } from '../../rewrite/intent';
-import { overlap, valueAt } from '../../json/path';
+import { isAbsent, isObject, mapFields, type Json } from '../../json/value';
+import { toPointer, valueAt } from '../../json/path';
 import { attributesIn, dynamicValue, unwrap, wrap } from '../../plugin/cty';
 import { withJsonAt } from '../../plugin/cty-edit';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import type { Reveal } from '../../rewrite/compare';
-import { isDrift, rulePathOf, type Finding } from '../../rewrite/finding';
+import { safeSteps } from '../../report/safe-text';
+import { isDrift } from '../../rewrite/finding';
+import { CHANGED_VALUE } from '../../rewrite/secret';
 import type { View } from '../../rewrite/view';
+import type { RunContext } from '../run-context';
 import { DRIFT, type ManifestResource } from './resource';
 
 /** Makes the state's `manifest` differ from the configuration where the provider would plan nothing for a drift. */
@@ -14,10 +16,11 @@ export function withReveals(
   refreshed: DynamicValue,
   view: View,
   before: ManifestResource,
-  objectIsHidden: boolean,
+  { config, refreshOnly }: RunContext,
 ): DynamicValue {
   const unplanned = [...view.reveals, ...nullsOver(view, before)];
-  const reveals = objectIsHidden ? [...unplanned, ...allDrift(view, before, unplanned)] : unplanned;
+  const listed = refreshOnly ? [] : driftByPath(view);
+  const reveals = config.object === 'hidden' ? [...unplanned.map(masked), ...listed] : unplanned;
   const state = reveals.length > 0 && attributesIn(refreshed);
   if (!state) return refreshed;
   // Last first, so that removing a list item does not shift the paths that remain.
@@ -36,22 +39,26 @@ function nullsOver({ findings }: View, { manifest }: ManifestResource): Reveal[]
 }
 
 /**
- * A single value goes in its own place, where Terraform masks it if the user has marked that place sensitive. Anything
- * else could carry a value past its mark, and is only listed by its path.
+ * Terraform masks a sensitive value by its path in the configuration. A live value may have carried one elsewhere, and
+ * so would a list that loses an item. So with `object: hidden`, the manifest gets no value and keeps its items.
  */
-function allDrift({ findings }: View, { manifest }: ManifestResource, shown: readonly Reveal[]): Reveal[] {
-  const drift = findings.filter(
-    (finding) => isDrift(finding) && !shown.some(({ path }) => overlap(path, finding.path)),
-  );
-  const fits = ({ object, path, declared, live }: Finding) =>
-    !isSecret(object) &&
-    [declared, live, valueAt(manifest, path)].every((value) => !isAbsent(value) && typeof value !== 'object');
-  const listed = drift
-    .filter((finding) => !fits(finding))
-    .map((finding) => {
-      const what = isAbsent(finding.live) ? 'removed' : isAbsent(finding.declared) ? 'added' : 'changed';
-      return [rulePathOf(finding), what] as const;
-    });
-  const inPlace = drift.filter(fits).map(({ path, live }) => ({ path, value: live }));
-  return listed.length > 0 ? [...inPlace, { path: [DRIFT], value: Object.fromEntries(listed) }] : inPlace;
+function masked({ path, value }: Reveal): Reveal {
+  const mask = (json: Json): Json =>
+    Array.isArray(json)
+      ? json.map(mask)
+      : isObject(json)
+        ? mapFields(json, mask)
+        : json === null
+          ? null
+          : CHANGED_VALUE;
+  if (value !== undefined) return { path, value: mask(value) };
+  return { path, value: typeof path.at(-1) === 'number' ? CHANGED_VALUE : undefined };
+}
+
+function driftByPath({ findings }: View): Reveal[] {
+  const listed = findings.filter(isDrift).map((finding) => {
+    const what = isAbsent(finding.live) ? 'removed' : isAbsent(finding.declared) ? 'added' : 'changed';
+    return [toPointer(safeSteps(finding, 'hidden')), what] as const;
+  });
+  return listed.length > 0 ? [{ path: [DRIFT], value: Object.fromEntries(listed) }] : [];
 }

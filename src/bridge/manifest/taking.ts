@@ -5,6 +5,8 @@ import { withForecasts } from '../../plugin/cty-edit';
 import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
 import { declaresSecret } from '../../rewrite/subject';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import { tryTakeover } from '../../reconcile/take';
+import type { Target } from '../../reconcile/target';
 import { LAST_APPLIED } from '../../rewrite/built-in';
 import { ruleFor, type Finding } from '../../rewrite/finding';
 import { refOf, type Intent } from '../../rewrite/intent';
@@ -12,7 +14,7 @@ import { follow } from '../../rewrite/item-name';
 import type { Place } from '../../rewrite/place';
 import { matchesAny, selects, type PathRule } from '../../rewrite/rules';
 import type { Shape } from '../../rewrite/shape';
-import { isUnderWay, takeover, type TakenField, type Wanted } from '../../rewrite/take';
+import { hasOldMark, notTaken, takeover, type TakenField, type Wanted } from '../../rewrite/take';
 import { ManifestResource } from './resource';
 
 // A refresh lists the fields to take in the state's `manifest`, under a key that the configuration lacks. So the plan
@@ -21,36 +23,40 @@ import { ManifestResource } from './resource';
 const APART = ', ';
 /** Stands for a path until the first apply after a move from another provider. */
 export const ALL_FIELDS = '/**';
+const OLD_MARK_PATH = '/metadata/managedFields';
 
 /** The refreshed state with the fields that these rules take, and a finding for each. */
-export function markTaken(
+export async function markTaken(
   state: DynamicValue,
-  intent: Intent,
-  live: JsonObject,
+  { target, intent, live }: { target: Target; intent: Intent; live: JsonObject },
   all: readonly PathRule[],
-): { state: DynamicValue; findings: Finding[] } {
+): Promise<{ state: DynamicValue; findings: Finding[] }> {
   const object = refOf(intent.declared);
   const rules = all.filter((rule) => selects(rule, object));
+  if (rules.length === 0 && !hasOldMark(live)) return { state, findings: [] };
   const ruleOver = (manager: string, place?: Place) => {
     const named = rules.filter(({ managers }) => matchesAny(managers, manager));
     return place ? ruleFor(named, { object, ...place }) : named[0];
   };
-  const taken =
-    (rules.length > 0 || isUnderWay(live)) &&
-    takeover(intent, live, (manager, place) => ruleOver(manager, place) !== undefined);
-  if (!taken) return { state, findings: [] };
+  const wanted: Wanted = (manager, place) => ruleOver(manager, place) !== undefined;
+  // After an import, only the plan knows the manifest.
+  const taken = intent.prior
+    ? await tryTakeover(target, intent, live, wanted)
+    : takeover(intent, live, wanted, { listsOnly: true });
+  if (!taken.managedFields) return { state, findings: notTaken(intent, taken) };
 
-  const marks = new Map<string, Set<string>>();
+  const marks = new Map<string, Set<string>>(hasOldMark(live) ? [[OLD_MARK_PATH, new Set([intent.fieldManager])]] : []);
   for (const { manager, place } of taken.fields)
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
+  const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
+    const { path, steps } = place;
+    return { object, path, steps, rule: 'taken', live: value, manager, takenBy: ruleOver(manager, place) };
+  });
   return {
     state: withoutSecrets(state, intent, taken.fields).withTaken(
       Object.fromEntries([...marks].map(([path, managers]) => [path, [...managers].join(APART)])),
     ),
-    findings: taken.fields.map(({ manager, place, live: value }) => {
-      const { path, steps } = place;
-      return { object, path, steps, rule: 'taken', live: value, manager, takenBy: ruleOver(manager, place) };
-    }),
+    findings: [...findings, ...notTaken(intent, taken)],
   };
 }
 
@@ -91,4 +97,16 @@ export function changedByTaking(
       (typeof declared === 'object' || typeof planned === 'object' || String(declared) === String(planned));
     return stays ? [] : [path];
   });
+}
+
+/**
+ * The state after a takeover that broke off and could not be undone. Terraform now owns fields that the state's object
+ * lacks, as after an update whose answer was lost. So the next plan shows them going.
+ */
+export function withoutTakenValues(prior: ManifestResource, planned: ManifestResource, shape: Shape): DynamicValue {
+  const paths = fieldsOf(prior.taken).map(([pointer]) => follow(fromPointer(pointer), prior.content, shape));
+  const undeclared = paths.flatMap((path) =>
+    path && isAbsent(valueAt(planned.manifest, path)) ? [{ path, value: null }] : [],
+  );
+  return prior.withObject({ type: prior.object.type, raw: withForecasts(prior.object, undeclared) });
 }

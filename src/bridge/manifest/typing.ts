@@ -55,10 +55,13 @@ function typed(shape: Shape, json: Maybe): Value {
   return { type, raw: typeof type === 'string' ? fromJson(type, json) : null };
 }
 
-export function typedObject(shape: Shape, object: JsonObject): Value {
-  const fields = shape.fields && new Map([...shape.fields].filter(([name]) => name !== 'status'));
-  return typed({ ...shape, fields }, contentOf(object));
-}
+const withoutStatus = (shape: Shape): Shape => ({
+  ...shape,
+  fields: shape.fields && new Map([...shape.fields].filter(([name]) => name !== 'status')),
+});
+
+export const objectType = (shape: Shape): Type => typeOf(withoutStatus(shape));
+export const typedObject = (shape: Shape, object: JsonObject): Value => typed(withoutStatus(shape), contentOf(object));
 
 /** The maps whose values differ in the shape of their free-form parts. The provider gives all values of a map one type, and fails or crashes on these. */
 export function untypableMaps(shape: Shape, json: Maybe, path: Path = []): Path[] {

@@ -20,7 +20,7 @@ function holds(type: Type, raw: Raw, json: Maybe, shape: Shape): boolean {
       isAttributes(raw) &&
       (isAbsent(json) || isObject(json)) &&
       names.length === shape.fields?.size &&
-      fieldsOf(json).every(([name]) => Object.hasOwn(raw, name)) &&
+      (shape.preserves || fieldsOf(json).every(([name]) => Object.hasOwn(raw, name))) &&
       names.every((name) => shape.fields?.has(name) && holdsField(type, raw[name], name, json, shape))
     );
   }

@@ -1,28 +1,20 @@
-import type { Reply } from '../../cluster/api';
-import { mayBeDefined, type Served } from '../../cluster/discovery';
-import { valueAt } from '../../json/path';
-import { parseObject } from '../../json/text';
+import { definitionIsGone, type Served } from '../../cluster/discovery';
+import { saysAbsent } from '../../cluster/refusal';
 import type { ObjectRef } from '../../rewrite/intent';
 import type { RoutedBlock } from '../block';
+import { servedGroup } from './find-kind';
 
-/** The server's word on this very object. A 404 for a path that it does not serve has no name in it. */
-export const saysAbsent = ({ status, body }: Reply, { name }: ObjectRef): boolean =>
-  status === 404 && valueAt(parseObject(body), ['details', 'name']) === name;
-
-/**
- * What became of an object whose version the cluster no longer serves: it has `gone`, or it is there under another
- * version. Undefined if that is not certain.
- */
-export async function traceObject(
-  { clusters }: RoutedBlock,
-  object: ObjectRef,
-  group: readonly Served[],
-): Promise<'gone' | Served | undefined> {
-  const other = group.find(({ kind }) => kind === object.kind);
+/** What became of an object that was not found at its own path: it has `gone`, or is there under this version. Undefined without proof. */
+export async function traceObject(block: RoutedBlock, object: ObjectRef): Promise<'gone' | Served | undefined> {
+  const cluster = block.clusters.manifest;
+  const group = await servedGroup(block, object);
+  if (!group) return undefined;
+  const served = group.find(({ kind }) => kind === object.kind);
   try {
-    if (!other) return (await mayBeDefined((request) => clusters.manifest.ask(request), object)) ? undefined : 'gone';
-    const reply = await clusters.manifest.ask({ method: 'GET', path: other.path });
-    return reply.status === 200 ? other : saysAbsent(reply, object) ? 'gone' : undefined;
+    if (!served) return (await definitionIsGone((request) => cluster.ask(request), object)) ? 'gone' : undefined;
+    const reply = await cluster.ask({ method: 'GET', path: served.path });
+    if (reply.status === 200) return served;
+    return saysAbsent(reply, object.name) ? 'gone' : undefined;
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import type { Reply, Send } from '../../cluster/api';
+import { succeeded, type ApiRequest, type Reply, type Send } from '../../cluster/api';
 import { without } from '../../json/path';
 import { parseObject, toBytes } from '../../json/text';
 import type { Json } from '../../json/value';
@@ -6,13 +6,19 @@ import { apply, readBeforeWrite } from '../../reconcile/apply';
 import { objectIn, unlessItThrows, type Outcome, type Target } from '../../reconcile/target';
 import type { RoutedBlock } from '../block';
 import type { ManifestResource } from './resource';
-import { takeFields } from '../../reconcile/take';
+import { FieldMove } from '../../reconcile/take';
+import type { Finding } from '../../rewrite/finding';
+import type { Intent } from '../../rewrite/intent';
+import { notTaken, type Wanted } from '../../rewrite/take';
 import { markedIn } from './taking';
 import { untypableMaps } from './typing';
 
 /** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
 export class ManifestWrite {
   outcome?: Outcome;
+  leftWithOthers: Finding[] = [];
+  /** A takeover broke off between its two requests, and could not be undone. */
+  isHalfTaken = false;
 
   constructor(
     readonly target: Target,
@@ -31,16 +37,30 @@ export class ManifestWrite {
     const intent = unlessItThrows(block.report, planned.ref, () => planned.intent(target.shape, block, prior, sent));
     if (!intent) return target.cluster.send(request);
     const wanted = prior && markedIn(prior);
-    // Before a create, the sender has just seen that there is no such object.
-    const { live, refused } = wanted
-      ? await takeFields(target, intent, wanted)
-      : prior
-        ? await readBeforeWrite(target)
-        : {};
-    if (refused) return refused;
-    this.outcome = await apply(target, request, intent, live);
-    return this.typable(this.outcome.reply);
+    const reply = wanted ? await this.takeAndWrite(request, intent, wanted) : await this.write(request, intent);
+    return this.typable(reply);
   };
+
+  private async write(request: ApiRequest, intent: Intent): Promise<Reply> {
+    // Before a create, the sender has just seen that there is no such object.
+    const { live, refused } = this.prior ? await readBeforeWrite(this.target) : {};
+    if (refused) return refused;
+    this.outcome = await apply(this.target, request, intent, live);
+    return this.outcome.reply;
+  }
+
+  private async takeAndWrite(request: ApiRequest, intent: Intent, wanted: Wanted): Promise<Reply> {
+    const move = new FieldMove(this.target, intent);
+    try {
+      const { live, refused } = await move.make(wanted);
+      if (refused) return refused;
+      this.outcome = await apply(this.target, request, intent, live);
+      this.leftWithOthers = notTaken(intent, move.taken);
+      return this.outcome.reply;
+    } finally {
+      if (!this.outcome || !succeeded(this.outcome.reply)) this.isHalfTaken = !(await move.undo());
+    }
+  }
 
   /** The provider would crash on some of the object's maps, and is kept from seeing them. */
   get hidesMaps(): boolean {

@@ -4,8 +4,12 @@ import { isError } from '../../plugin/diagnostics';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate, sendKeeping } from '../../reconcile/typed-write';
 import { refOf } from '../../rewrite/intent';
+import { responseOf } from '../../plugin/protocol';
+import { typedRef } from '../../rewrite/typed/key';
 import type { Handler, RoutedBlock } from '../block';
+import { noProof } from '../misses';
 import { explainingWait } from '../waiting';
+import { typedExposure } from '../warnings';
 import { withoutNullIdentity } from './read';
 import { jsonIn, keeping, keyOf } from './subject';
 
@@ -18,11 +22,20 @@ export const applyTyped: Handler<'apply'> = async (request, forward, block) => {
   const before = seen.get(key);
   const ask = () => forward(withoutNullIdentity(request));
   const applying = prior && planned ? block.interceptions.inTurn(key, updating(prior, block), ask) : ask();
-  const response = await explainingWait(applying, block, () => {
+  const response = await explainingWait(applying, block, typedExposure(block), () => {
     // The provider reads an object only once it has written it, and waits.
     const now = seen.get(key);
     return now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
   });
+  if (!planned && block.misses.doubtsTyped(key)) {
+    const diagnostics = [noProof(`Error deleting resource ${request.typeName} ${typedRef(prior).name}`, 'its kind')];
+    return responseOf('apply', {
+      state: request.prior,
+      private: request.private,
+      identity: request.identity,
+      diagnostics,
+    });
+  }
   const written = !response.diagnostics.some(isError) && seen.get(key)?.live;
   if (written)
     block.report.retract(

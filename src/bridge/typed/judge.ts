@@ -1,7 +1,7 @@
 import { messageIn } from '../../cluster/api';
 import { isVerdict } from '../../cluster/refusal';
 import { without } from '../../json/path';
-import { equal, field, fieldsOf, type Json, type JsonObject, type Maybe } from '../../json/value';
+import { equal, field, fieldsOf, type Json, type Maybe } from '../../json/value';
 import { withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
@@ -11,12 +11,11 @@ import type { Note } from '../../report/note';
 import { refusalNote } from '../../report/refusal';
 import { printable } from '../../report/safe-text';
 import { refOf, type ObjectRef } from '../../rewrite/intent';
-import { FREE } from '../../rewrite/shape';
 import { contentOf } from '../../rewrite/subject';
 import { asObject } from '../../rewrite/typed/attributes';
 import { outcomeOf } from '../../rewrite/typed/outcome';
 import type { RoutedBlock } from '../block';
-import { recordFindings, recordNote } from '../warnings';
+import { typedExposure, recordFindings, recordNote } from '../warnings';
 import type { Rehearsal } from './rehearse';
 import { jsonIn, rootOf } from './subject';
 
@@ -33,7 +32,7 @@ export async function judge(
   const { live, reply, sent } = rehearsal;
   const [object, result] = [refOf(live), objectIn(reply)];
   const [prior, planned, after] = [jsonIn(request.prior), jsonIn(plan.state), rehearsal.after].map(settingsOf);
-  if (!result) return withDiagnostics(plan, foreseen(rehearsal, planned, block));
+  if (!result) return withDiagnostics(plan, foreseen(rehearsal, request, block));
   const root = after && (await rootOf(live, block));
   if (!root) return plan;
 
@@ -43,7 +42,10 @@ export async function judge(
     after: asObject(after, root.shape),
   };
   const { findings, losers } = outcomeOf(object, course, root, sent);
-  const diagnostics = [...recordFindings(block, findings), ...recordNote(block, lossNote(object, [...losers], block))];
+  const diagnostics = [
+    ...recordFindings(block, typedExposure(block), findings),
+    ...recordNote(block, lossNote(object, [...losers], block)),
+  ];
   // At the top stand the settings that only Terraform keeps, where `false` is not the same as unset.
   const sameSettings = fieldsOf(after).every(
     ([name, value]) => typeof value !== 'boolean' || value === field(prior, name),
@@ -55,15 +57,12 @@ export async function judge(
   );
 }
 
-function foreseen({ live, reply }: Rehearsal, planned: Maybe, block: RoutedBlock): Diagnostic[] {
+function foreseen({ live, reply }: Rehearsal, { config }: Request<'plan'>, block: RoutedBlock): Diagnostic[] {
   if (!block.foresight || !isVerdict(reply)) return [];
   const rule = /immutable|may not change|updates to .* are forbidden/.test(messageIn(reply)) ? 'immutable' : 'refused';
-  const declared = {
-    ...live,
-    ...(asObject(planned, FREE) as JsonObject),
-    stringData: field(planned, 'binary_data') ?? null,
-  };
-  const note = refusalNote(block.clusters.manifest.connection.server, refOf(live), { rule, reply }, live, declared);
+  // Only the configuration has the write-only values.
+  const quotable = { object: refOf(live), exposure: typedExposure(block), forms: [live, jsonIn(config)] };
+  const note = refusalNote(block.clusters.manifest.connection.server, { rule, reply }, quotable);
   if (!block.replacesByFlag) return recordNote(block, note);
   block.report.defer(note);
   return [];

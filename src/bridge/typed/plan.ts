@@ -8,7 +8,7 @@ import type { Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
 import { Keeper } from '../../rewrite/typed/keep';
 import type { Handler, RoutedBlock } from '../block';
-import { recordFindings } from '../warnings';
+import { typedExposure, recordFindings } from '../warnings';
 import { judge } from './judge';
 import { leftBehind } from './left-behind';
 import { withoutNullIdentity } from './read';
@@ -39,7 +39,7 @@ export const planTyped: Handler<'plan'> = async (given, forward, block) => {
   const plan = kept ? await forward(kept.request) : own;
   if (!isFirst || plan.diagnostics.some(isError)) return plan;
 
-  const warnings = recordFindings(block, [
+  const warnings = recordFindings(block, typedExposure(block), [
     ...(kept?.findings ?? []),
     ...(await leftBehind(kept?.request ?? request, plan, block)),
   ]);

@@ -1,0 +1,45 @@
+import { pathOf, type Send } from '../cluster/api';
+import { saysAbsent } from '../cluster/refusal';
+import { error, type Diagnostic } from '../plugin/diagnostics';
+import type { Route } from '../proxy/route';
+import { printable } from '../report/safe-text';
+import type { ObjectRef } from '../rewrite/intent';
+import { typedKeyAt } from '../rewrite/typed/key';
+
+/** The provider's requests that did not reach their object. Its own answer does not tell: it takes any 404 for "gone". */
+export class Misses {
+  /** The paths whose last answer was a 404 that named no object. */
+  private readonly unproven = new Set<string>();
+  /** The server has answered 401 or 403. */
+  loginRefused = false;
+
+  watching(route: Route): Route {
+    const send: Send = async (request) => {
+      const reply = await route.send(request);
+      const path = pathOf(request);
+      if (reply.status === 404 && !saysAbsent(reply, nameIn(path))) this.unproven.add(path);
+      else this.unproven.delete(path);
+      this.loginRefused ||= reply.status === 401 || reply.status === 403;
+      return reply;
+    };
+    return { ...route, send };
+  }
+
+  doubtsManifest({ apiVersion, name }: ObjectRef): boolean {
+    return [...this.unproven].some((path) => path.includes(`/${apiVersion}/`) && nameIn(path) === name);
+  }
+
+  doubtsTyped(key: string): boolean {
+    return [...this.unproven].some((path) => typedKeyAt(path) === key);
+  }
+}
+
+const nameIn = (path: string) => decodeURIComponent(path.slice(path.lastIndexOf('/') + 1));
+
+export const noProof = (summary: string, what: string): Diagnostic =>
+  error(
+    printable(summary),
+    printable(
+      `tfk: the cluster does not serve ${what} now, but the object may still exist, so it stays in the state. Check its definition and its API server. If it has gone for good, use terraform state rm.`,
+    ),
+  );

@@ -1,0 +1,82 @@
+import type { Path } from '../json/path';
+import { isAbsent, isObject, type Maybe } from '../json/value';
+import { LAST_APPLIED } from '../rewrite/built-in';
+import { isSecret } from '../rewrite/intent';
+import { toBase64 } from '../rewrite/secret';
+import { mayPrint, type Subject } from './disclosure';
+import { escape, printable, WITHHELD } from './safe-text';
+
+/** What a message is about. `forms` are the object as it is declared or stored, or its resource's attributes. */
+export interface Quotable extends Subject {
+  readonly forms: readonly Maybe[];
+}
+
+const SHORTEST_PART = 8;
+/** These say which object it is and how Terraform handles it, or are the server's own. */
+const NO_CONTENT = /^(apiVersion|kind|type|status|id|timeouts|\w+_revision)$/;
+const CONTENT_OF_METADATA = /^(labels|annotations|finalizers)$/;
+
+function withheldTexts(subject: Subject, value: Maybe, path: Path): string[] {
+  const [first = '', second] = path.filter((step) => typeof step === 'string');
+  if (NO_CONTENT.test(first) || (first === 'metadata' && second && !CONTENT_OF_METADATA.test(second))) return [];
+  if (Array.isArray(value)) return value.flatMap((item, index) => withheldTexts(subject, item, [...path, index]));
+  // kubectl's copy of the object has the same values, among the names of its fields.
+  if (isObject(value))
+    return Object.entries(value).flatMap(([key, each]) =>
+      key === LAST_APPLIED ? [] : withheldTexts(subject, each, [...path, key]),
+    );
+  return isAbsent(value) || typeof value === 'boolean' || mayPrint(subject, path) ? [] : [String(value)];
+}
+
+function spellingsOf(text: string): string[] {
+  const decoded = Buffer.from(text, 'base64').toString();
+  const forms = [text, text.trim(), toBase64(text), ...(toBase64(decoded) === text ? [decoded] : [])];
+  return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1), ...form.split('\n')]);
+}
+
+function withoutWholes(message: string, values: readonly string[]): string {
+  const longestFirst = values
+    .filter((text) => text.trim() && message.includes(text))
+    .toSorted((a, b) => b.length - a.length);
+  // The value "a" is withheld where it stands alone, and not in every word.
+  const patterns = longestFirst.map((text) => {
+    const literal = text.replace(/\W/g, escape);
+    return text.length < 4 ? `(?<!\\w)${literal}(?!\\w)` : literal;
+  });
+  return patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), WITHHELD) : message;
+}
+
+/** A message may quote a part of a value: the password in a URL, or the first line of a key, cut short. */
+function withoutParts(message: string, values: readonly string[]): string {
+  const partAt = (text: string, start: number) => text.slice(start, start + SHORTEST_PART);
+  const parts = new Set(message.split('').map((_, start) => partAt(message, start)));
+  const quoted = new Set<string>();
+  for (const value of values)
+    for (let start = 0; start + SHORTEST_PART <= value.length; start++)
+      if (parts.has(partAt(value, start))) quoted.add(partAt(value, start));
+  let [kept, end] = ['', -1];
+  for (let start = 0; start < message.length; start++) {
+    if (quoted.has(partAt(message, start))) {
+      if (start > end) kept += WITHHELD;
+      end = start + SHORTEST_PART;
+    } else if (start >= end) kept += message[start];
+  }
+  return kept;
+}
+
+/** A server's or a provider's message, without the values that may not be printed. A policy may quote any. */
+export function withoutValues(message: string, quotable: Quotable): string {
+  const { object, exposure, forms } = quotable;
+  const texts = forms.flatMap((form) => withheldTexts(quotable, form, []));
+  const isName = (text: string) => !isSecret(object) && (text === object.name || text === object.namespace);
+  const values = [...new Set([...new Set(texts)].filter((text) => !isName(text)).flatMap(spellingsOf))];
+  // A word such as `RollingUpdate` shares its parts with the fields that a message names.
+  const divisible = isSecret(object)
+    ? values
+    : values.filter((text) => exposure !== 'clear' && !/^[a-z]+$/i.test(text));
+  // Go prints a byte string as a list of numbers.
+  return withoutParts(withoutWholes(message, values), divisible).replace(/\[\]byte\{[^}]*\}/g, WITHHELD);
+}
+
+/** The same, as one line. */
+export const redacted = (message: string, quotable: Quotable): string => printable(withoutValues(message, quotable));
