@@ -9,7 +9,7 @@ import { startControlPlane } from './support/control-plane';
 
 const long = process.argv.includes('--long');
 const filters = process.argv.slice(2).filter((word) => word !== '--long');
-const LONG = { ALL: '1', HISTORIES: '500', ROUNDS: '2000', TEST_TIMEOUT: '3600' };
+const LONG = { ALL: '1', HISTORIES: '500', ROUNDS: '2000', TWINS: '200', TEST_TIMEOUT: '3600' };
 const isEndToEnd = (file) => file.startsWith('e2e');
 const wanted = (file) => filters.some((word) => (word === 'unit' ? !isEndToEnd(file) : file.includes(word)));
 const files = readdirSync(__dirname, { recursive: true, encoding: 'utf8' })

@@ -20,12 +20,14 @@ export async function listen(server: Server) {
   return { port: (server.address() as AddressInfo).port, sockets, close };
 }
 
-/** A mutating admission webhook for the workspace's namespace. */
-export async function webhook(ws: Workspace, mutate: (object: any) => void) {
+export const DENIED = 'changes are frozen';
+
+/** A mutating admission webhook for the workspace's namespace. It denies a write for which `mutate` returns `DENIED`. */
+export async function webhook(ws: Workspace, mutate: (object: any, operation: string) => unknown) {
   const review = async (request: IncomingMessage, response: ServerResponse) => {
     const { request: asked, ...head } = (await json(request)) as any;
     if (asked.name === 'probe') asked.object.data = { seen: 'yes' };
-    else mutate(asked.object);
+    const denied = asked.name !== 'probe' && mutate(asked.object, asked.operation) === DENIED;
     const patch = JSON.stringify(
       Object.entries(asked.object).map(([key, value]) => ({ op: 'add', path: `/${key}`, value })),
     );
@@ -35,7 +37,16 @@ export async function webhook(ws: Workspace, mutate: (object: any) => void) {
       patchType: 'JSONPatch',
       patch: Buffer.from(patch).toString('base64'),
     };
-    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...head, response: verdict }));
+    // Operators' webhooks answer as the server's own validation does.
+    const details = { causes: [{ reason: 'FieldValueForbidden', field: 'data', message: DENIED }] };
+    const denial = {
+      uid: asked.uid,
+      allowed: false,
+      status: { code: 422, reason: 'Invalid', message: DENIED, details },
+    };
+    response
+      .setHeader('content-type', 'application/json')
+      .end(JSON.stringify({ ...head, response: denied ? denial : verdict }));
   };
   const { port, close } = await listen(
     https.createServer(ws.access.server, (request, response) => void review(request, response)),
@@ -52,7 +63,7 @@ export async function webhook(ws: Workspace, mutate: (object: any) => void) {
         operations: ['CREATE', 'UPDATE'],
         apiGroups: ['*'],
         apiVersions: ['*'],
-        resources: ['configmaps', 'deployments', 'widgets', 'cronjobs'],
+        resources: ['configmaps', 'deployments', 'widgets', 'things', 'cronjobs'],
       },
     ],
   };

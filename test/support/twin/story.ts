@@ -1,0 +1,239 @@
+// One history of the twin test: a few resources that refer to each other, and what happens to them.
+import { deployment } from '../manifests';
+import { seeded } from '../random';
+import type { Twin } from './twin';
+
+export type Role = 'settings' | 'thing' | 'app' | 'typed' | 'login' | 'reader';
+
+export const TYPES: Record<Role, string> = {
+  settings: 'kubernetes_manifest',
+  thing: 'kubernetes_manifest',
+  app: 'kubernetes_manifest',
+  typed: 'kubernetes_config_map_v1',
+  login: 'kubernetes_secret_v1',
+  reader: 'kubernetes_config_map_v1',
+};
+const PLURALS = { thing: 'things', app: 'deployments', login: 'secrets' };
+const ENV = 'spec/template/spec/containers/api/env';
+
+/** The values that the configuration declares, by the slots of `history/kinds.ts`. */
+const SLOTS: Record<Role, string[]> = {
+  settings: ['data/a', 'data/b'],
+  thing: ['spec/note', 'spec/settings/a'],
+  app: [`${ENV}/a/value`, `${ENV}/b/value`],
+  typed: ['data/a', 'data/b'],
+  login: ['stringData/a'],
+  reader: [],
+};
+
+const READS = ['thing.object.spec.claim', 'thing.object.spec.mode', 'settings.object.data.key'];
+
+export interface Declared {
+  text: string;
+  as: 'plain' | 'sensitive' | 'unknown';
+}
+
+export class Story {
+  readonly random: ReturnType<typeof seeded>;
+  readonly roles: Role[];
+  readonly log: string[] = [];
+  readonly values = new Map<string, Declared>();
+  readonly rules = { ignore: [] as object[], accept: [] as object[], replace: [] as object[], take: [] as object[] };
+  /** The resources that the history has asked to replace, until an apply has had the chance. */
+  readonly asked = new Set<Role>();
+  /** The twins have fared differently, as when plain Terraform failed. These can no longer be expected to agree. */
+  readonly diverged = new Set<Role>();
+  readonly hooked = new Set<Role>();
+  readonly ignored = new Set<string>();
+  /** For one step. */
+  frozen?: Role;
+  invalid = false;
+  readonly forgotten = new Set<Role>();
+  readonly replacedByFlag = new Set<Role>();
+
+  private readonly traits;
+  private label = 'settings';
+  private ignoresChanges = false;
+  private createsFirst = false;
+  private serial = 0;
+
+  constructor(
+    readonly id: string,
+    readonly seed: number,
+    private readonly objectIsHidden: boolean,
+  ) {
+    const { pick, below } = (this.random = seeded(seed));
+    this.roles = ['settings', 'thing', 'reader', pick<Role>(['app', 'app', 'typed', 'typed', 'login'])];
+    this.traits = {
+      force: below(4) > 0,
+      immutable: below(4) === 0,
+      numbered: below(12) === 0,
+      triggered: below(5) === 0,
+      reads: pick(READS),
+    };
+    if (below(2) === 0) this.rules.replace.push({ name: `${id}-*` });
+    for (const role of this.roles) for (const slot of SLOTS[role]) this.declare(role, slot, ['plain', 'sensitive']);
+    this.log.push(JSON.stringify({ ...this.traits, roles: this.roles, replace: this.rules.replace.length > 0 }));
+  }
+
+  addressOf = (role: Role) => `${TYPES[role]}.${this.id}_${role === 'settings' ? this.label : role}`;
+  pluralOf = (role: Role): string => PLURALS[role] ?? 'configmaps';
+  slotsOf = (role: Role) => SLOTS[role];
+
+  nameOf(role: Role): string {
+    if (role === 'reader') return `${this.id}-${this.traits.reads.endsWith('mode') ? 'auto' : 'data'}`;
+    return role === 'settings' && this.traits.numbered ? `47${this.id.slice(1)}` : `${this.id}-${role}`;
+  }
+
+  /** Each text is used once, so where it turns up says whose it is. */
+  private declare(role: Role, slot: string, forms: Declared['as'][]) {
+    const as = this.random.pick(forms);
+    const text = `${as === 'sensitive' ? 'MARK' : 'mine'}-${this.id}-${++this.serial}-end`;
+    this.values.set(`${role} ${slot}`, { text, as });
+    return text;
+  }
+
+  /** The next step, which happens to both twins. */
+  async happen(twins: Twin[]) {
+    const { pick } = this.random;
+    const role = pick(this.roles.filter((each) => each !== 'reader'));
+    const slot = pick(SLOTS[role]);
+    [this.frozen, this.invalid, this.rules.take] = [undefined, false, []];
+    for (const each of [this.forgotten, this.replacedByFlag]) each.clear();
+    const write = (manager: string, at: string, value?: string) =>
+      Promise.all(twins.map((twin) => twin.write(this, role, manager, at, value)));
+    const theirs = `theirs-${++this.serial}`;
+    const edit = () => {
+      this.declare(role, slot, ['plain', 'plain', 'sensitive', 'unknown']);
+      if (role === 'settings' && this.traits.immutable && this.rules.replace.length > 0) this.asked.add(role);
+    };
+    const addByHand = async () => {
+      if (role !== 'app') return write('kubectl-edit', slot.replace(/\w+$/, 'extra'), theirs);
+      await write('kubectl-edit', 'spec/template/spec/containers/debug/image', theirs);
+      if (pick([true, false])) await write('operator', 'spec/template/spec/containers/debug/env/hash/value', theirs);
+    };
+    const take = () => this.rules.take.push({ name: this.nameOf(role), managers: ['kubectl*'] });
+    const events: Record<string, () => unknown> = {
+      edit,
+      'edit again': edit,
+      'edit once more': edit,
+      'newly sensitive': () => (this.values.get(`${role} ${slot}`)!.as = 'sensitive'),
+      'frozen edit': () => (edit(), (this.frozen = role)),
+      'invalid edit': () => (this.invalid = true),
+      'hand edit': () => write('kubectl-edit', slot, pick([theirs, theirs, undefined])),
+      "controller's edit": () => write('operator', pick([slot, 'metadata/labels/team']), theirs),
+      'added by hand': addByHand,
+      'added and taken': async () => (await addByHand(), take()),
+      take,
+      delete: () => Promise.all(twins.map((twin) => twin.delete(this, role))),
+      webhook: () => (this.hooked.add(role), edit()),
+      'ignore rule': () => {
+        this.ignored.add(`${role} ${slot}`);
+        this.rules.ignore.push({ name: this.nameOf(role), path: `/${slot}`, typed: true });
+      },
+      'accept rule': () => this.rules.accept.push({ name: this.nameOf(role) }),
+      ignore_changes: () => (this.ignoresChanges = !this.ignoresChanges),
+      create_before_destroy: () => (this.createsFirst = !this.createsFirst),
+      moved: () => (this.label = 'renamed'),
+      'forget and import': () => this.forgotten.add(role),
+      '-replace': () => (this.replacedByFlag.add(role), this.asked.add(role)),
+    };
+    const event = pick(Object.keys(events).filter((name) => !this.comesLater(name, role)));
+    this.log.push(`${event} (${role} ${slot})`);
+    await events[event]();
+    if (role === 'settings' && this.traits.triggered) this.asked.add('reader');
+  }
+
+  /** tfk is known to fail these crossings. */
+  private comesLater(event: string, role: Role): boolean {
+    const isTyped = TYPES[role] !== 'kubernetes_manifest';
+    const hidesNoise = this.hooked.has(role) || [...this.ignored].some((each) => each.startsWith(role));
+    if (isTyped && hidesNoise && /sensitive|import/.test(event)) return true;
+    if (event === 'ignore_changes') return this.objectIsHidden;
+    return this.ignoresChanges && role === 'settings' && /take/.test(event);
+  }
+
+  /** What the reader's name comes from is unknown while that resource is created. */
+  get source(): Role {
+    return this.traits.reads.split('.')[0] as Role;
+  }
+
+  get words() {
+    const sensitive = [...this.values].filter(([, { as }]) => as === 'sensitive');
+    return Object.fromEntries(sensitive.map(([key, { text }]) => [`${this.id}_${key.replace(/\W/g, '_')}`, text]));
+  }
+
+  configuration(namespace: string, group: string) {
+    const { id, traits } = this;
+    const later = {};
+    const value = (role: Role, slot: string) => {
+      const { text, as } = this.values.get(`${role} ${slot}`)!;
+      const key = `${id}_${role}_${slot.replace(/\W/g, '_')}`;
+      if (as === 'unknown') later[key] = { input: text };
+      return { plain: text, sensitive: `\${var.words.${key}}`, unknown: `\${tostring(terraform_data.${key}.output)}` }[
+        as
+      ];
+    };
+    const metadata = (role: Role) => ({ name: this.nameOf(role), namespace });
+    const manifest = (role: Role, content: object, more = {}) => ({
+      manifest: { metadata: metadata(role), ...content },
+      field_manager: { force_conflicts: traits.force },
+      ...more,
+    });
+    const data = (role: Role) => ({ a: value(role, 'data/a'), b: value(role, 'data/b') });
+    const [source, ...path] = traits.reads.split('.');
+    const makers: Record<Role, () => object> = {
+      settings: () => {
+        const content = {
+          apiVersion: 'v1',
+          kind: 'ConfigMap',
+          metadata: { ...metadata('settings'), ...(traits.numbered && { name: Number(this.nameOf('settings')) }) },
+          immutable: traits.immutable || undefined,
+          data: { key: 'data', ...data('settings'), ...(this.invalid && { 'no spaces': 'x' }) },
+        };
+        const lifecycle = {
+          create_before_destroy: this.createsFirst,
+          ignore_changes: this.ignoresChanges ? ['manifest'] : [],
+        };
+        return manifest('settings', content, { lifecycle });
+      },
+      thing: () => {
+        const spec = {
+          claim: 'data',
+          note: value('thing', 'spec/note'),
+          settings: { a: value('thing', 'spec/settings/a') },
+        };
+        return manifest(
+          'thing',
+          { apiVersion: `${group}/v1`, kind: 'Thing', spec },
+          { depends_on: ['kubernetes_manifest.definition'] },
+        );
+      },
+      app: () => {
+        const env = ['a', 'b'].map((name) => ({ name, value: value('app', `${ENV}/${name}/value`) }));
+        const container = { env: this.invalid ? [...env, { name: 'a', value: 'twice' }] : env };
+        return manifest('app', deployment({ spec: { replicas: 0 }, container }));
+      },
+      typed: () => ({ metadata: metadata('typed'), data: data('typed') }),
+      login: () => ({ metadata: metadata('login'), data: { a: value('login', 'stringData/a') } }),
+      reader: () => ({
+        metadata: {
+          namespace,
+          name: `${id}-\${${this.objectIsHidden ? 'try(nonsensitive(X), X)' : 'X'}}`.replaceAll(
+            'X',
+            `${this.addressOf(source as Role)}.${path.join('.')}`,
+          ),
+        },
+        lifecycle: { replace_triggered_by: traits.triggered ? [this.addressOf('settings')] : [] },
+      }),
+    };
+    const resource = {};
+    for (const role of this.roles) {
+      const [type, name] = this.addressOf(role).split('.');
+      (resource[type] ??= {})[name] = makers[role]();
+    }
+    const moved =
+      this.label === 'settings' ? [] : [{ from: `kubernetes_manifest.${id}_settings`, to: this.addressOf('settings') }];
+    return { resource: { ...resource, ...(Object.keys(later).length > 0 && { terraform_data: later }) }, moved };
+  }
+}
