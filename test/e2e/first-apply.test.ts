@@ -120,7 +120,7 @@ test('an unknown manifest updates in place, and leaves no orphan if it names ano
   );
   await ws.apply();
   const { uid } = (await ws.get('configmap/a')).metadata;
-  await ws.apply('-var=mode=two');
+  assert.match((await ws.apply('-var=mode=two')).text, 'may yet be replaced');
   const { metadata, data } = await ws.get('configmap/a');
   assert.equal([metadata.uid, data], [uid, { mode: 'two' }]);
   await ws.apply('-var=name=b');

@@ -3,7 +3,7 @@ import { status } from '../support/faults';
 import { configMap, deployment, FREE_FORM, quota, secret, service, struct, thing, things } from '../support/manifests';
 import { behindGateway, isWrite } from '../support/servers';
 import { test, until } from '../support/test';
-import { workspace, type Workspace } from '../support/workspace';
+import { notesOf, workspace, type Workspace } from '../support/workspace';
 
 const uidOf = async (ws: Workspace, object: string) => (await ws.get(object)).metadata.uid;
 const labelled = (app: string, spec = {}) => {
@@ -12,15 +12,6 @@ const labelled = (app: string, spec = {}) => {
     spec: { selector: { matchLabels: { app } }, template: { ...template, metadata: { labels: { app } } }, ...spec },
   });
 };
-
-async function notesOf(ws: Workspace, ...args: string[]) {
-  const { text } = await ws.tfk(['--report=report.json', ...args]);
-  const { notes } = JSON.parse(ws.read('report.json'));
-  return {
-    text,
-    rules: Object.fromEntries(notes.filter(({ warning }) => warning).map(({ object, rule }) => [object.name, rule])),
-  };
-}
 
 test('a new version, a retired version, a retyped field and a kind without a schema all keep the object', async () => {
   const ws = await workspace();
@@ -110,7 +101,7 @@ for (const program of ['terraform', 'tofu']) {
   });
 }
 
-test('the plan foresees refusals with two requests each, and is silent about what the run may yet create', async () => {
+test('the plan foresees refusals with a few requests each, and is silent about what the run may yet create', async () => {
   const ws = await workspace();
   const gate = await behindGateway(ws);
   const stay = { team: quota(), locked: secret({ immutable: true, stringData: { user: 'MARK-1' } }) };
@@ -142,7 +133,7 @@ test('the plan foresees refusals with two requests each, and is silent about wha
   assert.equal(gate.log.filter(isWrite), []);
   const requests = (pattern: RegExp) =>
     gate.log.filter((line) => line.includes('/namespaces/') && pattern.test(line)).length;
-  assert.equal([/quotas/, /deployments/, /\/fine/, /\/invalid/].map(requests), [1, 3, 1, 2]);
+  assert.equal([/quotas/, /deployments/, /\/fine/, /\/invalid/].map(requests), [1, 5, 1, 2]);
 
   ws.write(
     '.tfk.yaml',

@@ -116,20 +116,27 @@ test("an import takes its creator's fields without restarting a pod", async () =
   await strictlySettled(ws);
 });
 
-test('a takeover that breaks off between its requests is completed by the next run, with no flag', async () => {
+test('a takeover whose apply fails is undone, or else completed by the next run, with no flag', async () => {
   const ws = await workspace();
   const gate = await behindGateway(ws);
   ws.declare({ api: deployment() });
   await ws.apply();
   await ws.patch('deployment/api', [{ op: 'add', path: `${CONTAINER}/0/command`, value: ['sleep'] }]);
-  await ws.apply();
-  const state = ws.read('terraform.tfstate');
+  const owners = async () =>
+    (await ws.get('deployment/api')).metadata.managedFields.filter(({ subresource }) => !subresource);
+  const before = await owners();
   gate.fault = (exchange) => isWrite(exchange.line) && exchange.line.includes('force=') && status(503)(exchange);
   await take(ws, 1, 'apply', '-auto-approve');
+  assert.equal(await owners(), before);
+  assert.match((await ws.settled()).text, 'api/command: added by hand');
+
+  let broken = false;
+  gate.fault = (exchange) =>
+    (broken ||= isWrite(exchange.line) && exchange.line.includes('force=')) && status(503)(exchange);
+  assert.match((await take(ws, 1, 'apply', '-auto-approve')).stderr, 'could not be undone');
   assert.equal((await containerOf(ws)).command, ['sleep']);
   gate.fault = () => false;
-  ws.write('terraform.tfstate', state);
-  assert.match((await ws.apply()).text, 'api/command');
+  assert.match((await ws.apply()).text, '- "sleep"');
   assert.is((await containerOf(ws)).command, undefined);
   await strictlySettled(ws);
 });

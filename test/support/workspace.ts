@@ -167,3 +167,10 @@ export class Workspace {
     assert.equal(readdirSync(this.env.TMPDIR!), []);
   }
 }
+
+/** The rule of each object's warning among the report's notes. The command must succeed, or fail by `--strict`. */
+export async function notesOf(ws: Workspace, ...args: string[]) {
+  const { text } = await ws.expect(args.includes('--strict') ? 1 : 0, ws.tfk(['--report=report.json', ...args]));
+  const warnings = JSON.parse(ws.read('report.json')).notes.filter(({ warning }) => warning);
+  return { text, rules: Object.fromEntries(warnings.map(({ object, rule }) => [object.name, rule])) };
+}

@@ -9,11 +9,10 @@ import { typeOf } from './typing';
 /** Every object has this list, and never a value in it. */
 const SIGN = '"managedFields":"dynamic"';
 
-const holds = (bytes: Uint8Array | undefined, text: string) =>
-  bytes !== undefined && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes(text);
-
-export const holdsFullTypes = (state: Uint8Array | undefined): boolean => holds(state, '"managedFields":[');
-export const isLean = (state: DynamicValue | undefined): boolean => holds(state?.msgpack, SIGN);
+export function isLean(state: DynamicValue | undefined): boolean {
+  const bytes = state?.msgpack;
+  return bytes !== undefined && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes(SIGN);
+}
 
 const isBlank = (raw: Raw) => raw === null || isUnknown(raw);
 const childrenOf = (raw: Raw): Raw[] => (Array.isArray(raw) ? raw : isAttributes(raw) ? Object.values(raw) : []);

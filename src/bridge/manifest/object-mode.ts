@@ -1,8 +1,9 @@
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
+import { isCompatible } from '../../plugin/cty-compatible';
 import { SchemaSchema, type DynamicValue } from '../../plugin/tfplugin_pb';
 import type { Block, Handler, RoutedBlock } from '../block';
 import { findKind } from './find-kind';
-import { full, holdsFullTypes, isLean, lean } from './lean';
+import { full, isLean, lean } from './lean';
 import { ManifestResource } from './resource';
 
 // Whatever the setting, the provider gets full types. Terraform gets those of the setting.
@@ -10,7 +11,7 @@ import { ManifestResource } from './resource';
 const wantsLean = ({ config }: Block) => (config.object ?? 'full') !== 'full';
 
 function asLean(state: DynamicValue | undefined): DynamicValue | undefined {
-  const resource = isLean(state) ? undefined : ManifestResource.in(state);
+  const resource = ManifestResource.in(state);
   return resource ? resource.withObject(lean(resource.object)) : state;
 }
 
@@ -28,7 +29,8 @@ export const sizingRead =
       async (each) => forward({ ...each, state: await asFull(each.state, block) }),
       block,
     );
-    return { ...response, state: wantsLean(block) ? asLean(response.state) : await asFull(response.state, block) };
+    if (!wantsLean(block)) return { ...response, state: await asFull(response.state, block) };
+    return isLean(response.state) ? response : { ...response, state: asLean(response.state) };
   };
 
 export const sizingPlan =
@@ -47,8 +49,11 @@ export const sizingApply =
   async (request, forward, block) => {
     const [prior, planned] = [await asFull(request.prior, block), await asFull(request.planned, block)];
     const response = await apply({ ...request, prior, planned }, forward, block);
-    const mayBeLean = wantsLean(block) && !holdsFullTypes(request.planned?.msgpack);
-    return mayBeLean ? { ...response, state: asLean(response.state) } : response;
+    if (!wantsLean(block)) return response;
+    // The plan may have been saved with full types.
+    const state = asLean(response.state);
+    const [promised, result] = [ManifestResource.in(request.planned), ManifestResource.in(state)];
+    return promised && result && isCompatible(promised.object, result.object) ? { ...response, state } : response;
   };
 
 export const hideObject: Handler<'schemas', Block['state']> = async (request, forward) => {
