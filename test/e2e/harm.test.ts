@@ -56,6 +56,15 @@ test("a replace rule destroys for the manifest's edit of an immutable field, and
   });
 });
 
+test('an import whose manifest is ignored is never destroyed', async () => {
+  const ws = await workspace();
+  await ws.kubectl('create', 'configmap', 'old');
+  const id = `apiVersion=v1,kind=ConfigMap,namespace=${ws.ns},name=old`;
+  ws.write('import.tf.json', { import: [{ to: 'kubernetes_manifest.old', id }] });
+  ws.declare({ old: { manifest: configMap(), lifecycle: { ignore_changes: ['manifest'] } } });
+  assert.not.match((await ws.expect(1, ws.tfk(['plan']))).text, 'replace');
+});
+
 test('an object leaves the state on a 404 that names it, and on no other', async () => {
   const ws = await workspace();
   const widget = await ws.define('Widget', WIDGET);

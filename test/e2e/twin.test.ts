@@ -5,7 +5,7 @@ import { playTwins } from '../support/twin/play';
 
 const HISTORIES = Number(process.env.TWINS ?? 6);
 const SEED = Number(process.env.SEED ?? 1);
-const BATCH = Math.min(HISTORIES, 10);
+const BATCH = Math.min(HISTORIES, 20);
 /** Plain Terraform mostly waits for its provider's rate limit. */
 const AT_ONCE = 2;
 

@@ -31,6 +31,9 @@ export const planManifest: Handler<'plan'> = async (request, forward, block) => 
     );
   }
 
+  // After an import, ignore_changes copies the state's lack of a manifest. That names no other object, and none to write.
+  if (!proposed.manifest && proposed.pending.length === 0) return forward(request);
+
   block.missingKinds.heard();
   const { target, instead } = await findKind(block, proposed.ref);
   const planning = { request, prior, proposed, target, block };

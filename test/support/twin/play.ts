@@ -4,7 +4,7 @@ import { compare, marksIn, type Fault, type Side } from './compare';
 import { Story } from './story';
 import { Twin, type Run, type Setting } from './twin';
 
-const STEPS = 6;
+const STEPS = 5;
 const MODES = [
   'apply',
   'apply',

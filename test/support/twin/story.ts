@@ -63,7 +63,7 @@ export class Story {
     private readonly objectIsHidden: boolean,
   ) {
     const { pick, below } = (this.random = seeded(seed));
-    this.roles = ['settings', 'thing', 'reader', pick<Role>(['app', 'app', 'typed', 'typed', 'login'])];
+    this.roles = ['settings', 'thing', 'reader', pick<Role>(['app', 'typed', 'typed', 'login'])];
     this.traits = {
       force: below(4) > 0,
       immutable: below(4) === 0,
@@ -163,7 +163,8 @@ export class Story {
     return Object.fromEntries(sensitive.map(([key, { text }]) => [`${this.id}_${key.replace(/\W/g, '_')}`, text]));
   }
 
-  configuration(namespace: string, group: string) {
+  /** The provider cannot plan an import whose manifest is ignored, and its error would stop every history. */
+  configuration(namespace: string, group: string, imported: Role[]) {
     const { id, traits } = this;
     const later = {};
     const value = (role: Role, slot: string) => {
@@ -193,7 +194,7 @@ export class Story {
         };
         const lifecycle = {
           create_before_destroy: this.createsFirst,
-          ignore_changes: this.ignoresChanges ? ['manifest'] : [],
+          ignore_changes: this.ignoresChanges && !imported.includes('settings') ? ['manifest'] : [],
         };
         return manifest('settings', content, { lifecycle });
       },

@@ -173,7 +173,7 @@ export class Twin {
         };
       });
       const importing = ['refresh-only', 'unserved', 'destroy'].includes(mode) ? [] : imports;
-      ws.write(`${story.id}.tf.json`, { ...story.configuration(ws.ns, this.group), import: importing });
+      ws.write(`${story.id}.tf.json`, { ...story.configuration(ws.ns, this.group, outside), import: importing });
     }
     ws.write('words.tf.json', { variable: { words: { sensitive: true } } });
     ws.write('terraform.tfvars.json', { words: Object.assign({}, ...stories.map(({ words }) => words)) });
