@@ -4,7 +4,8 @@ import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
 import type { Interceptions } from '../reconcile/interceptions';
 import { locate, type Outcome, type Target } from '../reconcile/target';
-import type { ObjectRef } from '../rewrite/intent';
+import type { Finding } from '../rewrite/finding';
+import type { Intent, ObjectRef } from '../rewrite/intent';
 import type { OwnAnswers } from './manifest/answers';
 import type { Claims } from './claims';
 import type { Misses } from './misses';
@@ -14,8 +15,17 @@ import type { RunContext } from './run-context';
 interface Common extends RunContext {
   readonly provider: Client;
   readonly ownAnswers: OwnAnswers;
+  /** This call is the apply's plan of a resource. */
+  readonly plansAgain?: boolean;
   /** The user's own. */
   readonly env: NodeJS.ProcessEnv;
+}
+
+/** What a refresh hands to the plan of the same manifest. */
+export interface Refreshed extends Outcome {
+  /** Of the last apply, before the refresh noted any drift in the state's manifest. */
+  readonly intent: Intent;
+  readonly notTaken: readonly Finding[];
 }
 
 export interface RoutedBlock extends Common {
@@ -25,7 +35,7 @@ export interface RoutedBlock extends Common {
   readonly route: Route;
   readonly interceptions: Interceptions;
   /** By path, until the plan that follows. Only that knows the new manifest, which may cure a warning. */
-  readonly refreshed: Map<string, Outcome>;
+  readonly refreshed: Map<string, Refreshed>;
   readonly claims: Claims;
   /** The definitions that this plan writes, by the subject of their kind. */
   readonly definitions: Map<string, JsonObject>;
@@ -42,7 +52,7 @@ export interface RoutedBlock extends Common {
 /** One provider block, in one of Terraform's walks. It is `unknown` while unknown values keep it from reaching its cluster. */
 export type Block =
   | (Common & { readonly state: 'unconfigured' })
-  | (Common & { readonly state: 'unknown' })
+  | (Common & { readonly state: 'unknown'; readonly outage?: string })
   | (Common & { readonly state: 'unroutable' })
   | RoutedBlock;
 

@@ -30,7 +30,7 @@ import { Claims } from './claims';
 import { TypedObjects } from './typed/objects';
 import type { RunContext } from './run-context';
 import { Misses } from './misses';
-import { acceptsLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
+import { tryLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
 
 type Pool = ProviderPool<Response<'configure'>>;
 
@@ -96,7 +96,10 @@ export class ProviderInstance {
       const response = await this.leaveUnrouted(request);
       return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
     }
-    if (unknown && !(upstream && (await acceptsLogin(upstream)))) return this.leaveUnknown(request, settings);
+    const login = unknown && (upstream ? await tryLogin(upstream, settings) : 'refused');
+    // A server that cannot be reached may be yet to come, so new resources can still be planned.
+    if (login && login !== 'accepted')
+      return this.leaveUnknown(request, settings, login === 'refused' ? undefined : login.outage);
     if (!upstream) return this.leaveUnrouted(request);
 
     const interceptions = new Interceptions();
@@ -133,12 +136,12 @@ export class ProviderInstance {
   }
 
   /** Left alone, the provider would fall back on localhost, or on the cluster that a variable names. */
-  private leaveUnknown(request: Request<'configure'>, settings: Attributes) {
+  private leaveUnknown(request: Request<'configure'>, settings: Attributes, outage?: string) {
     if (!this.block.openPlan || this.host.provider.type === 'kubectl') return this.leaveUnrouted(request);
     const nowhere = this.host.open(closedRoute(UNKNOWN_CLUSTER));
     const config = dynamicValue(routedBlock(settings, nowhere));
     const { pool, client } = this.addPool({ ...request, config }, new Interceptions());
-    this.block = { ...this.block, state: 'unknown', provider: client };
+    this.block = { ...this.block, state: 'unknown', provider: client, outage };
     return pool.configured();
   }
 

@@ -1,17 +1,18 @@
 import { pathOf, type Send } from '../cluster/api';
 import { saysAbsent } from '../cluster/refusal';
+import type { Maybe } from '../json/value';
 import { error, type Diagnostic } from '../plugin/diagnostics';
 import type { Route } from '../proxy/route';
 import { printable } from '../report/safe-text';
 import type { ObjectRef } from '../rewrite/intent';
-import { typedKeyAt } from '../rewrite/typed/key';
+import { PARTIAL, typedKey, typedKeyAt, typedRef } from '../rewrite/typed/key';
 
 /** The provider's requests that did not reach their object. Its own answer does not tell: it takes any 404 for "gone". */
 export class Misses {
   /** The paths whose last answer was a 404 that named no object. */
   private readonly unproven = new Set<string>();
-  /** The server has answered 401 or 403. */
-  loginRefused = false;
+  /** How often the server has answered 401 or 403. */
+  refusals = 0;
 
   watching(route: Route): Route {
     const send: Send = async (request) => {
@@ -19,7 +20,7 @@ export class Misses {
       const path = pathOf(request);
       if (reply.status === 404 && !saysAbsent(reply, nameIn(path))) this.unproven.add(path);
       else this.unproven.delete(path);
-      this.loginRefused ||= reply.status === 401 || reply.status === 403;
+      if (reply.status === 401 || reply.status === 403) this.refusals++;
       return reply;
     };
     return { ...route, send };
@@ -29,8 +30,12 @@ export class Misses {
     return [...this.unproven].some((path) => path.includes(`/${apiVersion}/`) && nameIn(path) === name);
   }
 
-  doubtsTyped(key: string): boolean {
-    return [...this.unproven].some((path) => typedKeyAt(path) === key);
+  doubtsTyped(typeName: string, attributes: Maybe): boolean {
+    const object = typedRef(attributes);
+    // `kubernetes_labels` and its kin may be about an object of any kind.
+    const isAbout = (path: string) =>
+      Object.hasOwn(PARTIAL, typeName) ? nameIn(path) === object.name : typedKeyAt(path) === typedKey(typeName, object);
+    return [...this.unproven].some(isAbout);
   }
 }
 

@@ -35,6 +35,7 @@ export interface RunContext {
   readonly refreshOnly: boolean;
   /** A refresh is followed by a plan that can take fields. */
   readonly mayTake: boolean;
+  readonly savesPlan: boolean;
   readonly appliesSavedPlan: boolean;
   /** The objects that have been planned. Terraform plans each changed one again during the apply. */
   readonly planned: Set<string>;

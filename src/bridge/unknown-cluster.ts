@@ -1,10 +1,12 @@
-import { succeeded } from '../cluster/api';
+import { describeStatus, succeeded } from '../cluster/api';
 import { CONNECTION_ATTRIBUTES, type Reader } from '../cluster/provider-settings';
+import { messageOf } from '../errors';
 import { mapFields, type Json, type JsonObject } from '../json/value';
 import { holdsUnknown, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../plugin/cty';
-import { isError } from '../plugin/diagnostics';
+import { error, isError } from '../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
+import { printable } from '../report/safe-text';
 import type { Block, Handler } from './block';
 import { recordNote } from './warnings';
 
@@ -45,32 +47,41 @@ export function knownSettings(block: Attributes, { side }: Reader): JsonObject {
   return Object.fromEntries(Object.entries(block).map(([name, raw]) => [name, known(raw)]));
 }
 
-/** Whether the server lets both sides of the provider in. Every user who has logged in may read `/api`. */
-export async function acceptsLogin({ manifest, typed }: ProviderClusters): Promise<boolean> {
+const OF_TLS = ['cluster_ca_certificate', 'insecure', 'tls_server_name', 'client_certificate', 'client_key'];
+
+/** What comes of connecting without the unknown part of a login. An outage has nothing to do with that part. */
+export type Attempt = 'accepted' | 'refused' | { readonly outage: string };
+
+/** Every user who has logged in may read `/api`. */
+export async function tryLogin({ manifest, typed }: ProviderClusters, block: Attributes): Promise<Attempt> {
   for (const cluster of new Set([manifest, typed])) {
+    if (!(await cluster.credentials.get().catch(() => undefined))) return 'refused';
     try {
-      await cluster.credentials.get();
       const reply = await cluster.ask({ method: 'GET', path: '/api', signal: AbortSignal.timeout(LONGEST_PROBE) });
-      if (!succeeded(reply)) return false;
-    } catch {
-      return false;
+      if (reply.status >= 429) return { outage: `${cluster.connection.server} answers ${describeStatus(reply)}.` };
+      if (!succeeded(reply)) return 'refused';
+    } catch (cause) {
+      return OF_TLS.some((name) => holdsUnknown(block[name])) ? 'refused' : { outage: messageOf(cause) };
     }
   }
-  return true;
+  return 'accepted';
 }
 
 function unrefreshed({ state, identity, private: own }: Request<'read'>, block: Block): Response<'read'> {
   return responseOf('read', { state, identity, private: own, diagnostics: recordNote(block, NOT_REFRESHED) });
 }
 
-export const keepState: Handler<'read', 'unknown'> = (request, _, block) =>
-  Promise.resolve(unrefreshed(request, block));
+export const keepState: Handler<'read', 'unknown'> = async (request, _, block) =>
+  block.outage
+    ? responseOf('read', { diagnostics: [error(printable(`tfk: cannot refresh: ${block.outage}`))] })
+    : unrefreshed(request, block);
 
 /** A login that lacks its token may be let in, and still not be allowed to read this object. */
 export const keepingStateIfRefused =
   (read: Handler<'read'>): Handler<'read'> =>
   async (request, forward, block) => {
+    const refusalsBefore = block.misses.refusals;
     const response = await read(request, forward, block);
-    const refused = block.partialLogin && block.misses.loginRefused && response.diagnostics.some(isError);
+    const refused = block.partialLogin && block.misses.refusals > refusalsBefore && response.diagnostics.some(isError);
     return refused && block.openPlan ? unrefreshed(request, block) : response;
   };

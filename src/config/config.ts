@@ -32,12 +32,14 @@ export function managersProblem(patterns: readonly string[]): string | undefined
   return `${problem}. Name the managers, such as kubectl*.`;
 }
 
+export const TAKE_FLAG = '--take-from';
+
 /** `--take-from`, which is a `take` rule for every object. */
 export function takingFrom(patterns: string | undefined): Partial<Config> {
   const managers = patterns?.split(',').map((pattern) => pattern.trim());
   const problem = managers && managersProblem(managers);
   if (problem) throw new Error(`--take-from: ${problem}`);
-  return managers ? { take: [{ path: [], managers, source: '--take-from' }] } : {};
+  return managers ? { take: [{ path: [], managers, source: TAKE_FLAG }] } : {};
 }
 
 /** `where` is a flag, or a key with its line. */

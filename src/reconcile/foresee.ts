@@ -6,7 +6,7 @@ import { aftermath, likelyWarnings } from '../rewrite/aftermath';
 import { isWarning, type Finding } from '../rewrite/finding';
 import { refOf, type Intent } from '../rewrite/intent';
 import type { JsonObject } from '../json/value';
-import { buildWrite } from '../rewrite/write';
+import { buildProbe, buildWrite } from '../rewrite/write';
 import { preparePatch, readBeforeWrite } from './apply';
 import { askDefaults, dryRun, tryAsNew, tryContent, type Trial } from './dry-run';
 import { tryTakeover, type TriedTakeover } from './take';
@@ -66,7 +66,8 @@ async function judgeUpdate(
 
 /** The server would take the manifest as a new object, and its own validation keeps this object from becoming that. */
 async function isImmutable(target: Target, intent: Intent, live: JsonObject, refusal: Reply): Promise<boolean> {
-  const fields = invalidFields(refusal);
+  // A definition may not drop a version that its status has as stored. That is a migration to make, and no immutable field.
+  const fields = invalidFields(refusal).filter((field) => !/^status\b/.test(field));
   if (fields.length === 0) return false;
   const { body } = buildWrite(intent, undefined);
   // `value` is refused beside a `valueFrom` that someone else has set. Without what is undeclared, that update passes.
@@ -74,6 +75,14 @@ async function isImmutable(target: Target, intent: Intent, live: JsonObject, ref
   if (!alone.refusal || !invalidFields(alone.refusal).some((field) => fields.includes(field))) return false;
   const asNew = await tryAsNew(target, intent, body);
   return asNew !== undefined && saysExists(asNew);
+}
+
+/** Someone has grown a claim, which cannot shrink. Then the `last` manifest is refused too: that is drift, and no edit. */
+export async function isDueToEdit(target: Target, last: Intent, live: JsonObject, refusal: Reply): Promise<boolean> {
+  const unedited = await dryRun(target, last, buildProbe(last, live));
+  if (!unedited.refusal) return unedited.result !== undefined;
+  const standing = invalidFields(unedited.refusal);
+  return standing.length > 0 && invalidFields(refusal).some((field) => !standing.includes(field));
 }
 
 export async function foreseeCreate(target: Target, intent: Intent): Promise<Refusal | undefined> {

@@ -34,19 +34,43 @@ function spellingsOf(text: string): string[] {
   return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1), ...form.split('\n')]);
 }
 
-function withoutWholes(message: string, values: readonly string[]): string {
+/** How a value that is shorter than `below` has to stand in a message. "0" and "port" are in many a field's path. */
+interface Bounds {
+  readonly below: number;
+  readonly before: string;
+  readonly after: string;
+}
+
+const ALONE: Bounds = { below: 4, before: '(?<!\\w)', after: '(?!\\w)' };
+const OUTSIDE_PATHS: Bounds = {
+  below: SHORTEST_PART,
+  before: String.raw`(?<!\w|[\w\]]\.|\w\[(?=\d+\]))`,
+  after: '(?!\\w)',
+};
+const IN_QUOTES: Bounds = { below: SHORTEST_PART, before: `(?<=["'])`, after: String.raw`(?=\\?["'])` };
+
+function withoutWholes(message: string, values: readonly string[], { below, before, after }: Bounds): string {
   const longestFirst = values
     .filter((text) => text.trim() && message.includes(text))
     .toSorted((a, b) => b.length - a.length);
-  // The value "a" is withheld where it stands alone, and not in every word.
   const patterns = longestFirst.map((text) => {
     const literal = text.replace(/\W/g, escape);
-    return text.length < 4 ? `(?<!\\w)${literal}(?!\\w)` : literal;
+    return text.length < below ? before + literal + after : literal;
   });
   return patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), WITHHELD) : message;
 }
 
-/** A message may quote a part of a value: the password in a URL, or the first line of a key, cut short. */
+/** A message may quote a word of a value, such as the password in a URL. A plain word outside quotes is the server's own. */
+function withoutWords(message: string, values: readonly string[], own: readonly string[]): string {
+  return message.replace(/[^\s"'`=,;:()\\]*[^\s"'`=,;:()\\.]/g, (word, at: number) => {
+    const isPlain = /^[A-Za-z]+$/.test(word) && !/["'`]/.test(message[at - 1] ?? '');
+    const isQuoted =
+      word.length >= SHORTEST_PART && !isPlain && !own.includes(word) && values.some((value) => value.includes(word));
+    return isQuoted ? WITHHELD : word;
+  });
+}
+
+/** Of a Secret no part may show, not even the first line of a key, cut short. */
 function withoutParts(message: string, values: readonly string[]): string {
   const partAt = (text: string, start: number) => text.slice(start, start + SHORTEST_PART);
   const parts = new Set(message.split('').map((_, start) => partAt(message, start)));
@@ -68,14 +92,13 @@ function withoutParts(message: string, values: readonly string[]): string {
 export function withoutValues(message: string, quotable: Quotable): string {
   const { object, exposure, forms } = quotable;
   const texts = forms.flatMap((form) => withheldTexts(quotable, form, []));
-  const isName = (text: string) => !isSecret(object) && (text === object.name || text === object.namespace);
-  const values = [...new Set([...new Set(texts)].filter((text) => !isName(text)).flatMap(spellingsOf))];
-  // A word such as `RollingUpdate` shares its parts with the fields that a message names.
-  const divisible = isSecret(object)
-    ? values
-    : values.filter((text) => exposure !== 'clear' && !/^[a-z]+$/i.test(text));
   // Go prints a byte string as a list of numbers.
-  return withoutParts(withoutWholes(message, values), divisible).replace(/\[\]byte\{[^}]*\}/g, WITHHELD);
+  const text = message.replace(/\[\]byte\{[^}]*\}/g, WITHHELD);
+  const names = isSecret(object) ? [] : [object.name, object.namespace];
+  const values = [...new Set([...new Set(texts)].filter((each) => !names.includes(each)).flatMap(spellingsOf))];
+  if (isSecret(object)) return withoutParts(withoutWholes(text, values, ALONE), values);
+  if (exposure === 'clear') return withoutWholes(text, values, IN_QUOTES);
+  return withoutWords(withoutWholes(text, values, OUTSIDE_PATHS), values, names);
 }
 
 /** The same, as one line. */

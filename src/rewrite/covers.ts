@@ -41,10 +41,3 @@ export function isFilledIn(declared: Json, live: Maybe, dry: Maybe, place: Place
   if (!owners.other || owners.person) return false;
   return [declared, dry].some((wanted) => !isAbsent(wanted) && covers(live, withoutIgnored(wanted, place), shape));
 }
-
-/** Whether the manifest has changed at a path that the server names, or at the nearest path above it that it has. */
-export function isEditedAt(declared: Maybe, prior: Maybe, [step, ...rest]: readonly string[]): boolean {
-  const enter = (value: Maybe) => (Array.isArray(value) ? value[Number(step)] : field(value, step ?? ''));
-  if (step === undefined || (isAbsent(enter(declared)) && isAbsent(enter(prior)))) return !equal(declared, prior);
-  return isEditedAt(enter(declared), enter(prior), rest);
-}

@@ -42,6 +42,7 @@ export function contextFor(
     firstPlans: new FirstPlans(saved ? savedChanges(invocation) : []),
     mayTake: plansUpdates(invocation),
     refreshOnly: refreshesOnly(invocation),
+    savesPlan: savesPlan(invocation),
     appliesSavedPlan: saved,
     planned: new Set(),
     lossyValues: [],

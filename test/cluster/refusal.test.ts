@@ -1,7 +1,6 @@
 import * as assert from 'uvu/assert';
 import { jsonReply } from '../../src/cluster/api';
 import { invalidFields, saysAbsent } from '../../src/cluster/refusal';
-import { isEditedAt } from '../../src/rewrite/covers';
 import { test } from '../support/test';
 
 test("only the server's own validation names invalid fields", () => {
@@ -29,14 +28,5 @@ test('only a 404 that names the object is proof', () => {
   assert.equal(
     replies.map((reply) => saysAbsent(reply, 'a')),
     [true, true, false, false, false, false],
-  );
-});
-
-test('a refused field counts as edited only where the manifest has changed', () => {
-  const [before, after] = [1, 2].map((size) => ({ spec: { size, class: 'a' } }));
-  const edited = (...path: string[]) => isEditedAt(after, before, path);
-  assert.equal(
-    [edited('spec'), edited('spec', 'size'), edited('spec', 'class'), edited('spec', 'Size')],
-    [true, true, false, true],
   );
 });

@@ -71,6 +71,9 @@ test('an object leaves the state on a 404 that names it, and on no other', async
   const gate = await behindGateway(ws);
   ws.declare({ main: { ...widget, spec: { size: 1 } }, settings: configMap() });
   ws.write('typed.tf.json', typedResources(ws.ns, { typed: configMap() }));
+  const metadata = { name: '${kubernetes_config_map_v1.typed.metadata[0].name}', namespace: ws.ns };
+  const part = { api_version: 'v1', kind: 'ConfigMap', metadata, annotations: { 'kubernetes.io/a': 'b' } };
+  ws.write('part.tf.json', { resource: { kubernetes_annotations: { part } } });
   await ws.apply();
 
   gate.fault = (exchange) => {
@@ -80,10 +83,11 @@ test('an object leaves the state on a 404 that names it, and on no other', async
   };
   for (const flags of [['-refresh-only'], ['-destroy', '-refresh=false']]) {
     assert.match((await ws.failingApply(...flags)).text, 'may still exist');
-    assert.is(ws.state.resources.length, 3);
+    assert.is(ws.state.resources.length, 4);
   }
   gate.fault = ({ line, response }) => line === 'GET /apis' && response.end('{"kind":"APIGroupList","groups":[]}');
   await ws.kubectl('delete', 'configmap', 'settings', 'typed');
+  await ws.expect(0, ws.plain(['state', 'rm', 'kubernetes_annotations.part']));
   await ws.apply('-refresh-only');
   assert.equal(
     ws.state.resources.map(({ name }) => name),
@@ -111,6 +115,7 @@ test('what reads a declared value or a default is not replaced when a saved plan
        triggers_replace = [kubernetes_manifest.db.object.spec.tenants, kubernetes_manifest.db.object.spec.mode]
      }`,
   );
+  ws.write('.tfk.yaml', 'object: lean');
   declare({}, {});
   await ws.apply();
   declare({ zones: { type: 'array', items: text }, unused: text }, { zones: ['x'] });
@@ -118,6 +123,23 @@ test('what reads a declared value or a default is not replaced when a saved plan
   await ws.apply('saved');
   await ws.settled();
   await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
+});
+
+test('manifests with unknown names and values each keep their own plan, without a schema too', async () => {
+  const ws = await workspace();
+  const gate = await behindGateway(ws);
+  ws.write('later.tf', 'resource "terraform_data" "later" { input = "a" }');
+  const later = '${tostring(terraform_data.later.output)}';
+  ws.declare({
+    fixed: configMap({ mode: 'a' }, { name: `${later}-fixed` }),
+    open: configMap({ mode: later }, { name: `${later}-open` }),
+  });
+  gate.fault = (exchange) => exchange.line.includes('/openapi/v3') && status(404)(exchange);
+  for (const flags of [[], ['-destroy'], []]) {
+    assert.not.match((await ws.apply(...flags)).text, 'Error');
+    if (flags.length === 0) assert.equal((await ws.get('configmap/a-open')).data, { mode: 'a' });
+    gate.fault = () => false;
+  }
 });
 
 test('an unknown login hides no drift, and one that the server refuses leaves the state unrefreshed', async () => {
@@ -133,6 +155,8 @@ test('an unknown login hides no drift, and one that the server refuses leaves th
     gate.fault = (exchange) => refused.test(exchange.line) && status(403)(exchange);
     assert.match((await ws.settled()).text, 'were not refreshed');
   }
+  gate.fault = status(503);
+  assert.match((await ws.expect(1, ws.tfk(['plan']))).text, /cannot refresh: \S+ answers 503/);
 });
 
 test('a takeover leaves and names what cannot go, and takes the rest', async () => {
@@ -153,6 +177,11 @@ test('a takeover leaves and names what cannot go, and takes the rest', async () 
   const { metadata, spec } = await ws.get('pvc/data');
   assert.equal([metadata.labels, spec.storageClassName], [undefined, 'fast']);
   await ws.settled();
+
+  const containers = [...declared.spec.template.spec.containers, { name: 'debug', image: 'shell:2' }];
+  ws.declare({ api: deployment({ spec: { replicas: 0, minReadySeconds: 0 }, pod: { containers } }), data: claim });
+  assert.not.match((await ws.apply()).text, 'debug: is not taken');
+  assert.is((await ws.get('deployment/api')).spec.template.spec.containers[1].image, 'shell:2');
 });
 
 test('the mark that an earlier tfk left in managedFields goes with the next apply', async () => {

@@ -15,6 +15,7 @@ test('tfk does no harm that plain Terraform does not, whatever the history', asy
   const worker = async () => {
     for (const seed of seeds) {
       const played = await playTwins(seed, BATCH);
+      console.log(`seed ${seed}: ${played.faults.map(({ text }) => text).join('\n') || 'no fault'}`);
       faults.push(...played.faults.map(({ text }) => text));
       for (const key of Object.keys(total)) total[key] += played.counts[key];
     }

@@ -49,3 +49,15 @@ test('a write-only value is withheld in base64 too', () => {
   const forms = [{ data_wo: { pin: 'hunter2' }, data_wo_revision: 2 }];
   assert.is(redacted(`2 short: ${btoa('hunter2')}`, { ...about('Secret', 'typed'), forms }), '2 short: (withheld)');
 });
+
+test("the server's own words stay, whatever the values hold", () => {
+  const message = 'configmaps "api" already exists: spec.containers[0].ports[0].port: must be between 1 and 65535';
+  const spec = {
+    script: 'echo configmaps already exists in /var/lib/containers',
+    env: [{ value: '0' }],
+    args: ['port'],
+  };
+  for (const exposure of ['clear', 'typed', 'hidden'])
+    assert.is(redacted(message, { ...about('Pod', exposure), forms: [{ spec }] }), message);
+  assert.is(redacted('bad "port"', { ...about('Pod', 'clear'), forms: [{ spec }] }), 'bad "(withheld)"');
+});

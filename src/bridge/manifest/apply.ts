@@ -1,6 +1,6 @@
 import { messageOf } from '../../errors';
 import { equal, isObject, type Json } from '../../json/value';
-import { infer, type Value } from '../../plugin/cty';
+import { infer, isUnknown, type Value } from '../../plugin/cty';
 import { completed } from '../../plugin/cty-edit';
 import type { Reply } from '../../cluster/api';
 import { rivalsIn } from '../../cluster/refusal';
@@ -65,9 +65,9 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
   }
 };
 
-/** The provider can apply only what it could have planned, and finds the object by its planned name. */
-function isOpen(request: Request<'apply'>, { stored, ref }: ManifestResource): boolean {
-  return isOpenPlan(request) || !stored.apiVersion || !stored.kind || stored.name !== ref.name;
+/** A plan that an earlier tfk saved is open where it has no `object` at all. */
+function isOpen(request: Request<'apply'>, { object }: ManifestResource): boolean {
+  return isOpenPlan(request) || isUnknown(object.raw);
 }
 
 async function applyWithoutSchema(

@@ -18,6 +18,10 @@ export interface FirstPlan {
   readonly maker?: object;
 }
 
+export interface Candidate extends FirstPlan {
+  readonly planned: ManifestResource;
+}
+
 const UNNAMED = 'unnamed';
 const IS_MANIFEST = /(^|\.)kubernetes_manifest\.[^.[]+(\[.*\])?$/s;
 
@@ -31,8 +35,12 @@ function keyOf(prior: ManifestResource | undefined, planned: ManifestResource): 
 export class FirstPlans {
   private readonly byKey = new Map<string, FirstPlan[]>();
 
-  constructor(saved: readonly SavedChange[] = []) {
-    for (const { before, after, private: own } of saved.filter(({ address }) => IS_MANIFEST.test(address))) {
+  /** A saved plan is applied, and cannot be read. */
+  readonly areUnreadable: boolean;
+
+  constructor(saved: readonly SavedChange[] | undefined) {
+    this.areUnreadable = saved === undefined;
+    for (const { before, after, private: own } of (saved ?? []).filter(({ address }) => IS_MANIFEST.test(address))) {
       const state = create(DynamicValueSchema, { msgpack: after });
       const prior = before && ManifestResource.in(create(DynamicValueSchema, { msgpack: before }));
       const planned = ManifestResource.in(state);
@@ -45,27 +53,20 @@ export class FirstPlans {
     this.byKey.set(key, [...(this.byKey.get(key) ?? []), plan]);
   }
 
-  /** The plan that this call repeats, if any. `mayBeOwn` leaves out those that other provider blocks made. */
-  find(
+  /** The plans that this call may be the second of. There are several if their manifests were unknown, or alike in two clusters. */
+  candidates(
     prior: ManifestResource | undefined,
     proposed: ManifestResource,
-    mayBeOwn: (plan: FirstPlan) => boolean,
-  ): FirstPlan | undefined {
+    caller: Omit<FirstPlan, 'state' | 'private'>,
+  ): Candidate[] {
     const manifest = unwrap(proposed.attributes.manifest);
-    const fits = (plan: FirstPlan) => {
-      const planned = mayBeOwn(plan) && ManifestResource.in(plan.state);
-      return planned && isCompatible(unwrap(planned.attributes.manifest), manifest);
-    };
-    const named = this.byKey.get(keyOf(prior, proposed))?.filter(fits) ?? [];
-    const candidates = named.length > 0 || prior ? named : (this.byKey.get(UNNAMED)?.filter(fits) ?? []);
-    const last = candidates.at(-1);
-    // A saved plan may hold one manifest for two clusters whose schemas differ.
-    const agree = candidates.every((each) => each.server || (last && isSameObject(each, last)));
-    return agree ? last : undefined;
+    const under = (key: string) =>
+      (this.byKey.get(key) ?? []).flatMap((plan): Candidate[] => {
+        const mayBeOwn = plan.maker !== caller.maker && (plan.server ?? caller.server) === caller.server;
+        const planned = mayBeOwn ? ManifestResource.in(plan.state) : undefined;
+        return planned && isCompatible(unwrap(planned.attributes.manifest), manifest) ? [{ ...plan, planned }] : [];
+      });
+    const named = under(keyOf(prior, proposed));
+    return named.length > 0 || prior ? named : under(UNNAMED);
   }
-}
-
-function isSameObject(a: FirstPlan, b: FirstPlan): boolean {
-  const [one, other] = [a, b].map(({ state }) => ManifestResource.in(state)?.object);
-  return a === b || (one !== undefined && other !== undefined && isCompatible(one, other) && isCompatible(other, one));
 }

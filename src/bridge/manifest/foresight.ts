@@ -1,17 +1,11 @@
-import type { Reply } from '../../cluster/api';
-import { invalidFields } from '../../cluster/refusal';
 import { toPointer } from '../../json/path';
 import { readBeforeWrite } from '../../reconcile/apply';
-import { foreseeCreate, foreseeReplacement, foreseeUpdate } from '../../reconcile/foresee';
+import { foreseeCreate, foreseeReplacement, foreseeUpdate, isDueToEdit } from '../../reconcile/foresee';
 import type { Target } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import type { Note } from '../../report/note';
 import { refusalNote } from '../../report/refusal';
 import { printable } from '../../report/safe-text';
-import { isEditedAt } from '../../rewrite/covers';
-import { parseFieldPath } from '../../rewrite/field-path';
-import type { Intent } from '../../rewrite/intent';
-import { foldedManifest } from '../../rewrite/subject';
 import { isWarning, type Finding } from '../../rewrite/finding';
 import { selects, type PathRule } from '../../rewrite/rules';
 import { continuesReplacement, isAboutAddresses } from '../claims';
@@ -19,7 +13,7 @@ import { manifestExposure } from '../warnings';
 import { subjectOfKind } from './missing-kind';
 import type { Planning } from './provider-plan';
 import { createsFirst, namesAnObject } from './replacement';
-import { markedIn } from './taking';
+import { isNewlyDeclared, wantedBy } from './taking';
 
 export interface Foreseen {
   /** The warnings that stand once this plan is applied. */
@@ -39,10 +33,11 @@ export async function foresee(
   const { server } = target.cluster.connection;
   const outcome = block.refreshed.get(target.path);
   const refreshed = outcome?.view?.findings.filter(isWarning) ?? [];
-  const again = block.appliesSavedPlan || block.planned.has(server + target.path);
+  const again = block.appliesSavedPlan || block.plansAgain || block.planned.has(server + target.path);
   if (prior) block.refreshed.delete(target.path);
   if (!plan.replaces) block.planned.add(server + target.path);
-  if (plan.settled) return { findings: refreshed };
+  const notTaken = outcome?.notTaken ?? [];
+  if (plan.settled) return { findings: [...refreshed, ...notTaken] };
   if (plan.replaces || !target.object.name || !namesAnObject(proposed)) return {};
 
   const intent = proposed.intent(target.shape, block, prior);
@@ -70,24 +65,21 @@ export async function foresee(
     live,
     refreshed,
     mayDryRun,
-    wanted: markedIn(prior),
+    wanted: wantedBy(prior, intent, block),
   });
   const note = refusal && refusalNote(server, refusal, { ...quotable, forms: [intent.declared, live] });
-  if (note && rule && refusal.rule === 'immutable' && isDueToEdit(refusal.reply, intent)) {
+  const last = outcome?.intent ?? (prior.manifest && prior.intent(target.shape, block, prior));
+  if (note && rule && last && refusal.rule === 'immutable' && (await isDueToEdit(target, last, live, refusal.reply))) {
     const clash = (await block.surroundings.createsFirst(target.object)) ? [createsFirst(target.object, server)] : [];
     return { replace: true, notes: [replacedNote(note, target, rule), ...clash] };
   }
   // A value that is not known yet looks as if it had left the manifest.
   const pending = proposed.pending.map((path) => `${toPointer(path)}/`);
-  const findings = warnings.filter(({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)));
+  const stillLeft = notTaken.filter(({ steps = [] }) => !isNewlyDeclared(intent, steps));
+  const findings = [...warnings, ...stillLeft].filter(
+    ({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)),
+  );
   return { findings, notes: note && block.foresight ? [note] : [] };
-}
-
-/** Someone has grown a claim, which cannot shrink. That is drift, and no reason to destroy what the manifest left as it was. */
-function isDueToEdit(refusal: Reply, intent: Intent): boolean {
-  const prior = intent.prior && foldedManifest({ ...intent, declared: intent.prior });
-  const paths = invalidFields(refusal).map((field) => parseFieldPath(field).map(([step = '']) => step));
-  return paths.some((path) => isEditedAt(foldedManifest(intent), prior, path));
 }
 
 const replacedNote = (refusal: Note, { object }: Target, { source, reason }: PathRule): Note => ({

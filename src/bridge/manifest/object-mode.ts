@@ -41,7 +41,9 @@ export const sizingPlan =
     const response = await plan(request, inFull, block);
     if (response.state === request.prior) return response;
     // A saved plan that cannot be read may be either. A full plan is a valid second plan for a lean one, but not the other way round.
-    return wantsLean(block) && !block.appliesSavedPlan ? { ...response, state: asLean(response.state) } : response;
+    return wantsLean(block) && !block.firstPlans.areUnreadable
+      ? { ...response, state: asLean(response.state) }
+      : response;
   };
 
 export const sizingApply =

@@ -16,7 +16,7 @@ import { objectType } from './typing';
 // An open plan is one that tfk makes itself, so it needs no cluster and no schema.
 
 /** As a plan's private data, this tells the apply. It never reaches a state. */
-const OPEN_PLAN = dynamicValue({ IsImported: false, IsOpen: true }).msgpack;
+export const OPEN_PLAN = dynamicValue({ IsImported: false, IsOpen: true }).msgpack;
 
 export const isOpenPlan = (plan: { private: Uint8Array }): boolean =>
   attributesIn({ ...dynamicValue(null), msgpack: plan.private })?.IsOpen === true;

@@ -72,7 +72,8 @@ export const planManifest: Handler<'plan'> = async (request, forward, block) => 
 async function planMissing({ prior, proposed, block }: Planning, group: readonly Served[]): Promise<Response<'plan'>> {
   const refusal = block.appliesSavedPlan ? undefined : await neverComing(block, proposed.ref, group);
   if (refusal) return responseOf('plan', { diagnostics: [refusal] });
-  const notes = block.appliesSavedPlan ? [] : await block.missingKinds.notesFor(proposed.ref, block);
+  const notes =
+    block.appliesSavedPlan || block.plansAgain ? [] : await block.missingKinds.notesFor(proposed.ref, block);
   return withDiagnostics(
     openPlan(prior, proposed, await comingShape(proposed.ref, block), block),
     notes.flatMap((note) => recordNote(block, note)),

@@ -78,19 +78,16 @@ async function readUnmarked(
 
   const response = await answer(reading, target, outcome);
   if (!view || !response.state) return response;
-  if (!block.refreshOnly) block.refreshed.set(target.path, outcome);
-  const findings = view.findings.filter((finding) => block.refreshOnly || !isWarning(finding));
   const revealed = withReveals(response.state, view, state, block);
   const marked =
     block.mayTake && outcome.stored
       ? await markTaken(revealed, { target, intent, live: outcome.stored }, block.config.take)
       : undefined;
-  const warnings = recordFindings(
-    block,
-    manifestExposure(block),
-    [...findings, ...(marked?.findings ?? [])],
-    state.accepted,
-  );
+  const ofTaking = marked?.findings ?? [];
+  if (!block.refreshOnly)
+    block.refreshed.set(target.path, { ...outcome, intent, notTaken: ofTaking.filter(isWarning) });
+  const findings = [...view.findings, ...ofTaking].filter((finding) => block.refreshOnly || !isWarning(finding));
+  const warnings = recordFindings(block, manifestExposure(block), findings, state.accepted);
   return withDiagnostics({ ...response, state: marked?.state ?? revealed }, warnings);
 }
 

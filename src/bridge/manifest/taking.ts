@@ -1,20 +1,22 @@
+import { TAKE_FLAG } from '../../config/config';
 import { fromPointer, toPointer, valueAt, type Path } from '../../json/path';
 import { field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, wrap } from '../../plugin/cty';
 import { withForecasts } from '../../plugin/cty-edit';
 import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
-import { declaresSecret } from '../../rewrite/subject';
+import { declaresSecret, foldedManifest } from '../../rewrite/subject';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { tryTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
 import { LAST_APPLIED } from '../../rewrite/built-in';
 import { ruleFor, type Finding } from '../../rewrite/finding';
-import { refOf, type Intent } from '../../rewrite/intent';
+import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
 import type { Place } from '../../rewrite/place';
 import { matchesAny, selects, type PathRule } from '../../rewrite/rules';
 import type { Shape } from '../../rewrite/shape';
 import { hasOldMark, notTaken, takeover, type TakenField, type Wanted } from '../../rewrite/take';
+import type { RunContext } from '../run-context';
 import { ManifestResource } from './resource';
 
 // A refresh lists the fields to take in the state's `manifest`, under a key that the configuration lacks. So the plan
@@ -25,6 +27,11 @@ const APART = ', ';
 export const ALL_FIELDS = '/**';
 const OLD_MARK_PATH = '/metadata/managedFields';
 
+function ruleOver(rules: readonly PathRule[], object: ObjectRef, manager: string, place?: Place): PathRule | undefined {
+  const named = rules.filter((rule) => selects(rule, object) && matchesAny(rule.managers, manager));
+  return place ? ruleFor(named, { object, ...place }) : named[0];
+}
+
 /** The refreshed state with the fields that these rules take, and a finding for each. */
 export async function markTaken(
   state: DynamicValue,
@@ -34,11 +41,7 @@ export async function markTaken(
   const object = refOf(intent.declared);
   const rules = all.filter((rule) => selects(rule, object));
   if (rules.length === 0 && !hasOldMark(live)) return { state, findings: [] };
-  const ruleOver = (manager: string, place?: Place) => {
-    const named = rules.filter(({ managers }) => matchesAny(managers, manager));
-    return place ? ruleFor(named, { object, ...place }) : named[0];
-  };
-  const wanted: Wanted = (manager, place) => ruleOver(manager, place) !== undefined;
+  const wanted: Wanted = (manager, place) => ruleOver(rules, object, manager, place) !== undefined;
   // After an import, only the plan knows the manifest.
   const taken = intent.prior
     ? await tryTakeover(target, intent, live, wanted)
@@ -50,7 +53,15 @@ export async function markTaken(
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
   const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
     const { path, steps } = place;
-    return { object, path, steps, rule: 'taken', live: value, manager, takenBy: ruleOver(manager, place) };
+    return {
+      object,
+      path,
+      steps,
+      rule: 'taken',
+      live: value,
+      manager,
+      takenBy: ruleOver(rules, object, manager, place),
+    };
   });
   return {
     state: withoutSecrets(state, intent, taken.fields).withTaken(
@@ -73,8 +84,30 @@ function withoutSecrets(state: DynamicValue, intent: Intent, fields: readonly Ta
   return new ManifestResource({ ...resource.attributes, object: wrap({ type: resource.object.type, raw }) });
 }
 
-/** What the plan showed as taken. */
-export function markedIn({ taken }: ManifestResource): Wanted | undefined {
+export function isNewlyDeclared(intent: Intent, steps: readonly string[]): boolean {
+  const declares = (declared: JsonObject) =>
+    follow(steps, foldedManifest({ ...intent, declared }), intent.shape) !== undefined;
+  return declares(intent.declared) && intent.prior !== undefined && !declares(intent.prior);
+}
+
+/**
+ * What a write takes: the fields that the refresh listed, and those that this edit declares for the first time. The
+ * refresh knew only the earlier manifest, and may have left these because they cannot be removed.
+ */
+export function wantedBy(prior: ManifestResource, intent: Intent, run: RunContext): Wanted | undefined {
+  const listed = markedIn(prior);
+  const object = refOf(intent.declared);
+  // The flag is given to one run, and a saved plan is applied by another.
+  const lasting = run.config.take.filter(
+    ({ source }) => source !== TAKE_FLAG || !(run.savesPlan || run.appliesSavedPlan),
+  );
+  if (!lasting.some((rule) => selects(rule, object))) return listed;
+  return (manager, place) =>
+    listed?.(manager, place) === true ||
+    (ruleOver(lasting, object, manager, place) !== undefined && (!place || isNewlyDeclared(intent, place.steps)));
+}
+
+function markedIn({ taken }: ManifestResource): Wanted | undefined {
   if (!taken) return undefined;
   const names = (managers: string, manager: string) => (APART + managers + APART).includes(APART + manager + APART);
   const all = [...new Set(Object.values(taken).map(textOf))].join(APART);

@@ -10,7 +10,7 @@ import { FieldMove } from '../../reconcile/take';
 import type { Finding } from '../../rewrite/finding';
 import type { Intent } from '../../rewrite/intent';
 import { notTaken, type Wanted } from '../../rewrite/take';
-import { markedIn } from './taking';
+import { wantedBy } from './taking';
 import { untypableMaps } from './typing';
 
 /** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
@@ -36,7 +36,7 @@ export class ManifestWrite {
     const sent = request.body && parseObject(request.body);
     const intent = unlessItThrows(block.report, planned.ref, () => planned.intent(target.shape, block, prior, sent));
     if (!intent) return target.cluster.send(request);
-    const wanted = prior && markedIn(prior);
+    const wanted = prior && wantedBy(prior, intent, block);
     const reply = wanted ? await this.takeAndWrite(request, intent, wanted) : await this.write(request, intent);
     return this.typable(reply);
   };

@@ -27,7 +27,7 @@ export const applyTyped: Handler<'apply'> = async (request, forward, block) => {
     const now = seen.get(key);
     return now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
   });
-  if (!planned && block.misses.doubtsTyped(key)) {
+  if (!planned && block.misses.doubtsTyped(request.typeName, prior)) {
     const diagnostics = [noProof(`Error deleting resource ${request.typeName} ${typedRef(prior).name}`, 'its kind')];
     return responseOf('apply', {
       state: request.prior,

@@ -1,19 +1,9 @@
 import { field, fingerprint, textOf } from '../../json/value';
 import { withDiagnostics } from '../../plugin/diagnostics';
-import { typedRef } from '../../rewrite/typed/key';
+import { PARTIAL, typedRef } from '../../rewrite/typed/key';
 import type { Handler } from '../block';
 import { recordNote } from '../warnings';
 import { jsonIn } from './subject';
-
-/** The resources that write a part of an object by server-side apply, with the kind where they do not name it. */
-export const PARTIAL: Record<string, string> = {
-  kubernetes_labels: '',
-  kubernetes_annotations: '',
-  kubernetes_env: '',
-  kubernetes_config_map_v1_data: 'ConfigMap',
-  kubernetes_secret_v1_data: 'Secret',
-  kubernetes_node_taint: 'Node',
-};
 
 export const planPartial: Handler<'plan'> = async (request, forward, block) => {
   const [config, response] = [jsonIn(request.config), await forward(request)];

@@ -17,7 +17,7 @@ export const readTyped: Handler<'read'> = async (request, forward, { typedObject
   const key = keyOf(request.typeName, prior);
   typedObjects.refreshed.add(key);
   const response = await forward(withoutNullIdentity(request));
-  if (!misses.doubtsTyped(key) || attributesIn(response.state)) return response;
+  if (!misses.doubtsTyped(request.typeName, prior) || attributesIn(response.state)) return response;
   const summary = `Cannot GET resource ${request.typeName} ${typedRef(prior).name}`;
   return responseOf('read', { diagnostics: [noProof(summary, 'its kind')] });
 };

@@ -23,3 +23,13 @@ export function typedKeyAt(path: string): string | undefined {
 
 export const typedRef = (attributes: Maybe): ObjectRef =>
   refOf({ metadata: itemsOf(field(attributes, 'metadata'))[0] ?? null });
+
+/** The resources that write a part of an object by server-side apply, with the kind where they do not name it. */
+export const PARTIAL: Record<string, string> = {
+  kubernetes_labels: '',
+  kubernetes_annotations: '',
+  kubernetes_env: '',
+  kubernetes_config_map_v1_data: 'ConfigMap',
+  kubernetes_secret_v1_data: 'Secret',
+  kubernetes_node_taint: 'Node',
+};
