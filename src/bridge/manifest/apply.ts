@@ -1,6 +1,6 @@
 import { messageOf } from '../../errors';
-import { equal, isObject, type Json } from '../../json/value';
-import { infer, isUnknown, type Value } from '../../plugin/cty';
+import { equal, fieldsOf, isObject, type Json } from '../../json/value';
+import { infer, isAttributes, isUnknown, type Value } from '../../plugin/cty';
 import { completed } from '../../plugin/cty-edit';
 import type { Reply } from '../../cluster/api';
 import { rivalsIn } from '../../cluster/refusal';
@@ -65,9 +65,9 @@ export const applyManifest: Handler<'apply'> = async (request, forward, block) =
   }
 };
 
-/** A plan that an earlier tfk saved is open where it has no `object` at all. */
-function isOpen(request: Request<'apply'>, { object }: ManifestResource): boolean {
-  return isOpenPlan(request) || isUnknown(object.raw);
+/** An open plan that an earlier tfk saved has no private data to say so. Its `object` lacks whole parts of the manifest. */
+function isOpen(request: Request<'apply'>, { object: { raw }, manifest }: ManifestResource): boolean {
+  return isOpenPlan(request) || !isAttributes(raw) || fieldsOf(manifest).some(([key]) => isUnknown(raw[key]));
 }
 
 async function applyWithoutSchema(

@@ -15,7 +15,8 @@ import { follow } from '../../rewrite/item-name';
 import type { Place } from '../../rewrite/place';
 import { matchesAny, selects, type PathRule } from '../../rewrite/rules';
 import type { Shape } from '../../rewrite/shape';
-import { hasOldMark, notTaken, takeover, type TakenField, type Wanted } from '../../rewrite/take';
+import { hasOldMark, notTaken, takeover, type Wanted } from '../../rewrite/take';
+import type { TakenField } from '../../rewrite/take-choice';
 import type { RunContext } from '../run-context';
 import { ManifestResource } from './resource';
 
