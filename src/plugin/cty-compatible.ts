@@ -1,12 +1,9 @@
-import { childType, holdsUnknown, isUnknown, toJson, unwrap, type Type, type Value } from './cty';
+import { childType, concrete, holdsUnknown, isUnknown, toJson, type Type, type Value } from './cty';
 import { children } from './cty-edit';
 
 /** Terraform's test of a later plan, or of a result: it may only fill in what `planned` left unknown. */
 export function isCompatible(planned: Value, actual: Value): boolean {
-  const [first, later] = [planned, actual].map((each) => (each.type === 'dynamic' ? unwrap(each.raw) : each)) as [
-    Value,
-    Value,
-  ];
+  const [first, later] = [concrete(planned), concrete(actual)];
   if (isUnknown(first.raw) || first.raw === null)
     return conforms(later.type, first.type) && (isUnknown(first.raw) || later.raw === null);
   if (typeof first.type === 'string') return first.type === later.type && toJson(first) === toJson(later);

@@ -1,7 +1,8 @@
 import { field, itemsOf, type Maybe } from '../json/value';
-import type { Path, Step } from '../json/path';
+import { valueAt, type Path, type Step } from '../json/path';
 import {
   childType,
+  concrete,
   fromJson,
   infer,
   isAttributes,
@@ -43,16 +44,17 @@ export function fillUnknowns(planned: Value, actual: Maybe): Raw {
 /** The same, where the plan may have left types open. Those come from `typed`, which holds `actual`. */
 export function completed(planned: Value, actual: Maybe, typed: () => Value | undefined): Value {
   if (planned.type === 'dynamic' && isUnknown(planned.raw)) return typed() ?? infer(actual);
-  const isOpen = planned.type[0] === 'object' && isAttributes(planned.raw) && leavesTypesOpen(planned);
-  if (!isOpen) return { type: planned.type, raw: fillUnknowns(planned, actual) };
+  const isObject = planned.type[0] === 'object';
+  const isTuple = planned.type[0] === 'tuple' && children(planned).length === itemsOf(actual).length;
+  if (!(isObject || isTuple) || !leavesTypesOpen(planned))
+    return { type: planned.type, raw: fillUnknowns(planned, actual) };
   const whole = typed();
-  const typedFields = new Map(whole && children(whole));
-  return objectValue(
-    children(planned).map(([step, child]) => {
-      const key = String(step);
-      return [key, completed(child, field(actual, key), () => typedFields.get(key))];
-    }),
-  );
+  const typedParts = new Map(whole && children(concrete(whole)));
+  const parts = children(planned).map(([step, child]): [string, Value] => [
+    String(step),
+    completed(child, valueAt(actual, [step]), () => typedParts.get(step)),
+  ]);
+  return isObject ? objectValue(parts) : tupleValue(parts.map(([, part]) => part));
 }
 
 /** It holds an unknown value whose type is not known either. */
@@ -68,7 +70,7 @@ function nullItems(planned: Raw[], actual: Maybe): Set<number> | undefined {
 }
 
 export function unknownsIn(value: Value): Path[] {
-  const container = value.type === 'dynamic' ? unwrap(value.raw) : value;
+  const container = concrete(value);
   if (isUnknown(container.raw)) return [[]];
   return children(container).flatMap(([step, child]) => unknownsIn(child).map((path) => [step, ...path]));
 }
@@ -94,7 +96,7 @@ export function withForecasts(value: Value, forecasts: readonly Forecast[]): Raw
 
 /** Sets or removes one field or item. Only the containers on the way to it change their type. */
 export function withJsonAt(value: Value, [step, ...rest]: Path, json: Maybe): Value {
-  const container = value.type === 'dynamic' ? unwrap(value.raw) : value;
+  const container = concrete(value);
   const edited = new Map(children(container));
   const child = step === undefined ? undefined : edited.get(step);
   if (step === undefined || (rest.length > 0 && !child)) return value;

@@ -73,6 +73,9 @@ export function unwrap(raw: Raw | undefined): Value {
   return { type: types.memo(Buffer.from(type.buffer, type.byteOffset, type.length).toString()), raw: inner };
 }
 
+/** A dynamic value with its own type. */
+export const concrete = (value: Value): Value => (value.type === 'dynamic' ? unwrap(value.raw) : value);
+
 export const wrap = ({ type, raw }: Value): Raw =>
   type === 'dynamic' ? raw : [Buffer.from(JSON.stringify(type)), raw];
 

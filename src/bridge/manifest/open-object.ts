@@ -2,6 +2,7 @@ import { valueAt, type Path, type Step } from '../../json/path';
 import { equal, fingerprint, isAbsent, type Maybe } from '../../json/value';
 import {
   childType,
+  concrete,
   fromJson,
   isAttributes,
   isUnknown,
@@ -9,7 +10,6 @@ import {
   toJson,
   tupleValue,
   UNKNOWN,
-  unwrap,
   type Type,
   type Value,
 } from '../../plugin/cty';
@@ -22,7 +22,6 @@ export const OPEN: Value = { type: 'dynamic', raw: UNKNOWN };
 const NULL: Value = { type: 'dynamic', raw: null };
 const SCALARS = { string: 'string', number: 'number', bool: 'boolean' } as const;
 
-const concrete = (value: Value): Value => (value.type === 'dynamic' ? unwrap(value.raw) : value);
 const holdsDynamic = (type: Type) => JSON.stringify(type).includes('"dynamic"');
 export const keysOf = (type: Type): string[] =>
   typeof type !== 'string' && type[0] === 'object' ? Object.keys(type[1]) : [];

@@ -55,6 +55,17 @@ test('with neither schema nor state, the texts that are read are known, and each
   assert.is((toJson(result) as any).spec.on, true);
 });
 
+test('what is read inside a list item gets the type that the next refresh will give it', () => {
+  const manifest = thing({ containers: [{ name: 'a' }] });
+  const planned = objectAsRead(infer(manifest), [
+    ['spec', 'containers', 0, 'name'],
+    ['spec', 'containers', 0, 'command'],
+  ]);
+  const stored = thing({ containers: [{ name: 'a', command: ['x'] }] });
+  const { type } = completed(planned, stored, () => typedObject(SHAPE, stored));
+  assert.match(JSON.stringify(type), '{"name":"string","command":["list","string"]}');
+});
+
 test('a later plan may fill in an unknown, and change nothing else', () => {
   const known = infer({ a: 1, b: ['x'] });
   const open = { type: known.type, raw: withForecasts(known, [{ path: ['a'] }]) };
