@@ -141,7 +141,8 @@ export class Story {
     const event = pick(Object.keys(events).filter((name) => !this.comesLater(name, role)));
     this.log.push(`${event} (${role} ${slot})`);
     await events[event]();
-    if (role === 'settings' && this.traits.triggered) this.asked.add('reader');
+    // An invalid edit is always made to the settings too.
+    if ((role === 'settings' || this.invalid) && this.traits.triggered) this.asked.add('reader');
   }
 
   /** tfk is known to fail these crossings. */
