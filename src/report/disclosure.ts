@@ -16,7 +16,7 @@ export interface Subject {
 const SECRET_NAME = /pass(word|wd|phrase)|secret|token|credential|private|api.?key|access.?key/i;
 const FREE_TEXTS = new Set(['value', 'args', 'command', LAST_APPLIED]);
 /** In the API's names, and in a typed resource's. */
-const HARMLESS = /^spec\/(replicas|(.*\/)?(\w*[cC]ontainers?\/image|resources\/(limits|requests)(\/.*)?))$/;
+const HARMLESS = /^spec\/(replicas|(.*\/)?(\w*[cC]ontainers?\/(image|resources)|resources\/(limits|requests)(\/.*)?))$/;
 
 /** The one judge of whether the value at a path may stand in anything that tfk prints or writes. */
 export function mayPrint({ object, exposure }: Subject, path: Path): boolean {

@@ -16,6 +16,8 @@ test('a value is printed only where Terraform prints it too', () => {
     ['Secret', '/metadata/labels/a', ''],
     ['Pod', '/spec/containers/image', 'clear typed'],
     ['Pod', '/spec/container/resources/limits/cpu', 'clear typed'],
+    ['Pod', '/spec/containers/resources', 'clear typed'],
+    ['Pod', '/spec/containers/resources/claims/name', 'clear'],
     ['Pod', '/spec/replicas', 'clear typed'],
     ['Pod', '/spec/containers/env/value', ''],
     ['Pod', '/spec/hostname', 'clear'],
