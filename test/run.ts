@@ -50,7 +50,7 @@ async function main() {
       total.failed += failed;
     }
   };
-  await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, worker));
+  await Promise.all(Array.from({ length: Math.min(2 * availableParallelism(), 6) }, worker));
   await plane?.stop();
   console.log(`${total.passed} passed, ${total.failed} failed`);
   return total.failed > 0 ? 1 : 0;

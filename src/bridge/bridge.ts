@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import { messageOf } from '../errors';
-import type { Installed } from './installed/installed';
+import type { Installed } from '../terraform/installed/installed';
+import type { Family } from './family';
 import { ProviderInstance, type Host } from './instance';
 import { Launcher } from '../plugin/launcher';
-import { OwnAnswers } from './manifest/answers';
+import { OwnAnswers } from './own-answers';
 import { providerLog } from '../plugin/provider-log';
 import type { Launch } from '../plugin/provider-process';
 import { startRelay, type Relay } from '../plugin/relay';
-import { routedEnvironment } from './routing';
+import { withoutConnection } from './routing';
 
 export interface BridgeOptions extends Pick<Host, 'clusters' | 'run' | 'routeFor' | 'open' | 'onCall'> {
   /** Private to this run. */
@@ -24,16 +25,17 @@ export class Bridge {
   constructor(private readonly options: BridgeOptions) {}
 
   /** A provider that does not start is left to Terraform, which has the better words for that. */
-  async attach(provider: Installed & { binary: string }): Promise<void> {
+  async attach(provider: Installed<Family> & { binary: string }): Promise<void> {
     const { folder, adopt, clusters, run } = this.options;
+    const { family, version } = provider;
     const { cwd, env } = clusters.options;
     // The run's folder takes the sockets and the caches that a provider leaves behind.
     const launch = { binary: provider.binary, cwd, env: { ...env, TMPDIR: folder }, adopt, log: providerLog(env) };
-    const launcher = new Launcher(launch, () => routedEnvironment(provider, launch.env, folder));
+    const launcher = new Launcher(launch, () => ({ ...withoutConnection(launch.env), ...family.variables?.(folder) }));
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
     try {
       const protocol = await launcher.unconfigured().protocol;
-      const ownAnswers = new OwnAnswers();
+      const ownAnswers = new OwnAnswers(run.switches.speedups && family.compared.includes(version));
       const host: Host = { ...this.options, provider, protocol, launcher, ownAnswers, pools: new Map() };
       const relay = await startRelay(socket, () => {
         const instance = new ProviderInstance(host);

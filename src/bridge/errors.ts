@@ -6,14 +6,14 @@ import type { Request, Response } from '../plugin/protocol';
 import { withoutValues, type Quotable } from '../report/redact';
 import { refOf } from '../rewrite/intent';
 import { typedRef } from '../rewrite/typed/key';
-import type { Block } from './block';
+import type { Needs } from './block';
 import { manifestExposure, typedExposure } from './warnings';
 
 // The provider passes on the server's messages, and those quote values that Terraform masks.
 
 type AboutResource = 'read' | 'plan' | 'apply';
 
-function quotableIn(request: Request<AboutResource>, block: Block): Quotable {
+function quotableIn(request: Request<AboutResource>, block: Needs<'config'>): Quotable {
   const values = request.$typeName === 'tfplugin.ReadRequest' ? [request.state] : [request.config, request.prior];
   const resources = values.map((value) => plainJson(attributesIn(value))).filter((each) => each !== null);
   if (request.typeName === 'kubernetes_manifest') {
@@ -35,7 +35,7 @@ function outsideOwnWords(text: string, redact: (text: string) => string): string
 export async function withSafeMessages<C extends AboutResource>(
   answer: Promise<Response<C>>,
   request: Request<AboutResource>,
-  block: Block,
+  block: Needs<'config'>,
 ): Promise<Response<C>> {
   let quotable: Quotable | undefined;
   const safe = (text: string) =>

@@ -23,11 +23,12 @@ import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
 import type { Block } from './block';
 import { dispatch } from './dispatch';
-import type { Provider } from './installed/installed';
-import type { OwnAnswers } from './manifest/answers';
+import type { Family } from './family';
+import type { Provider } from '../terraform/installed/installed';
+import type { OwnAnswers } from './own-answers';
 import { clustersOf, explainingExpiry, routedBlock } from './routing';
 import { Claims } from './claims';
-import { TypedObjects } from './typed/objects';
+import { watchingTypedReads } from './typed/read';
 import type { RunContext } from './run-context';
 import { Misses } from './misses';
 import { tryLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
@@ -36,7 +37,7 @@ type Pool = ProviderPool<Response<'configure'>>;
 
 /** What the instances of one provider share. */
 export interface Host {
-  readonly provider: Provider;
+  readonly provider: Provider<Family>;
   readonly protocol: number;
   readonly launcher: Launcher;
   readonly clusters: Clusters;
@@ -72,13 +73,11 @@ export class ProviderInstance {
       await Promise.all(this.pools.map((pool) => pool.broadcast(path, body)));
       return answerWith(call, responseOf(call));
     }
-    if (this.block.state === 'unconfigured' && /\/(Validate|Prepare)/.test(path)) this.block.clues.validated(this);
-    return dispatch(this.block, path, body);
+    return dispatch(this.host.provider.family.rows, this.block, path, body);
   }
 
   private async configure(body: Buffer): Promise<Response<'configure'>> {
-    const { provider, clusters, routeFor, open, pools } = this.host;
-    this.block.clues.configured(this);
+    const { provider, clusters, pools, run } = this.host;
     // The same configuration again means that the walk before this one is over.
     const key = createHash('sha256').update(body).digest('hex');
     for (const pool of pools.get(key) ?? []) pool.stopIdle();
@@ -86,27 +85,36 @@ export class ProviderInstance {
 
     const request = requestIn('configure', body);
     const settings = attributesIn(request.config) ?? {};
+    run.clues.configured(settings);
     const unknown = unknownPartOf(settings);
     let upstream: ProviderClusters | undefined;
     try {
-      upstream = unknown === 'server' ? undefined : clustersOf(settings, provider, clusters);
+      upstream =
+        unknown === 'server' ? undefined : clustersOf(settings, provider.family.sides, provider.version, clusters);
     } catch (error) {
       if (unknown) return this.leaveUnknown(request, settings);
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;
       const response = await this.leaveUnrouted(request);
       return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
     }
-    const login = unknown && (upstream ? await tryLogin(upstream, settings) : 'refused');
+    if (!upstream) return unknown ? this.leaveUnknown(request, settings) : this.leaveUnrouted(request);
+    const login = unknown ? await tryLogin(upstream, settings) : 'accepted';
+    if (login === 'accepted') return this.route(request, settings, upstream, unknown !== undefined);
     // A server that cannot be reached may be yet to come, so new resources can still be planned.
-    if (login && login !== 'accepted')
-      return this.leaveUnknown(request, settings, login === 'refused' ? undefined : login.outage);
-    if (!upstream) return this.leaveUnrouted(request);
+    return this.leaveUnknown(request, settings, login === 'refused' ? undefined : login.outage);
+  }
 
-    const interceptions = new Interceptions();
-    const [typedObjects, misses] = [new TypedObjects(), new Misses()];
-    const watched = misses.watching(typedObjects.watching(routeFor(upstream, interceptions)));
-    const route =
-      this.block.appliesSavedPlan && settings.token ? explainingExpiry(watched, this.block.report) : watched;
+  private route(
+    request: Request<'configure'>,
+    settings: Attributes,
+    upstream: ProviderClusters,
+    partialLogin: boolean,
+  ) {
+    const { routeFor, open, run } = this.host;
+    const objects = run.records.of(upstream.manifest.connection.server);
+    const [interceptions, misses] = [new Interceptions(), new Misses()];
+    const watched = misses.watching(watchingTypedReads(routeFor(upstream, interceptions), objects));
+    const route = run.command.appliesSavedPlan && settings.token ? explainingExpiry(watched, run.report) : watched;
     const { pool, client } = this.addPool(
       { ...request, config: dynamicValue(routedBlock(settings, open(route))) },
       interceptions,
@@ -121,12 +129,10 @@ export class ProviderInstance {
       clusters: upstream,
       route,
       interceptions,
-      refreshed: new Map(),
-      claims: new Claims(upstream.manifest.connection.server),
-      definitions: new Map(),
-      typedObjects,
+      objects,
+      claims: new Claims(objects.server),
       misses,
-      partialLogin: unknown !== undefined,
+      partialLogin,
       rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
@@ -137,11 +143,12 @@ export class ProviderInstance {
 
   /** Left alone, the provider would fall back on localhost, or on the cluster that a variable names. */
   private leaveUnknown(request: Request<'configure'>, settings: Attributes, outage?: string) {
-    if (!this.block.openPlan || this.host.provider.type === 'kubectl') return this.leaveUnrouted(request);
+    const { run, provider } = this.host;
+    if (!run.switches.openPlan || !provider.family.plansWithoutCluster) return this.leaveUnrouted(request);
     const nowhere = this.host.open(closedRoute(UNKNOWN_CLUSTER));
     const config = dynamicValue(routedBlock(settings, nowhere));
     const { pool, client } = this.addPool({ ...request, config }, new Interceptions());
-    this.block = { ...this.block, state: 'unknown', provider: client, outage };
+    this.block = { ...this.block, state: 'unknown', provider: client, objects: run.records.unplaced, outage };
     return pool.configured();
   }
 
@@ -158,7 +165,7 @@ export class ProviderInstance {
     const pool = new ProviderPool(
       () => launcher.start(interceptions !== undefined),
       (process) => new Client(protocol, (path, body) => process.call(path, body)).call('configure', request),
-      (processes) => run.speedups && (interceptions?.recentRequests ?? 0) >= (THROTTLE - 1) * processes,
+      (processes) => run.switches.speedups && (interceptions?.recentRequests ?? 0) >= (THROTTLE - 1) * processes,
     );
     this.pools.push(pool);
     return { pool, client: new Client(protocol, (path, body) => pool.call(path, body)) };

@@ -12,7 +12,7 @@ export class Misses {
   /** The paths whose last answer was a 404 that named no object. */
   private readonly unproven = new Set<string>();
   /** How often the server has answered 401 or 403. */
-  refusals = 0;
+  denials = 0;
 
   watching(route: Route): Route {
     const send: Send = async (request) => {
@@ -20,7 +20,7 @@ export class Misses {
       const path = pathOf(request);
       if (reply.status === 404 && !saysAbsent(reply, nameIn(path))) this.unproven.add(path);
       else this.unproven.delete(path);
-      if (reply.status === 401 || reply.status === 403) this.refusals++;
+      if (reply.status === 401 || reply.status === 403) this.denials++;
       return reply;
     };
     return { ...route, send };

@@ -1,46 +1,50 @@
-import type { Patience } from '../proxy/patience';
-import type { Report } from '../report/report';
 import type { Config } from '../config/config';
 import type { Path } from '../json/path';
+import type { Patience } from '../proxy/patience';
+import type { Report } from '../report/report';
 import type { ObjectRef } from '../rewrite/intent';
-import type { FirstPlans } from './manifest/first-plans';
-import type { MissingKinds } from './manifest/missing-kind';
+import type { Records } from './objects';
 import type { StalePlanClues } from './stale-plan';
 import type { LossyValue } from './typed/secret/lossy';
 
-/** What the configuration says around a resource, and Terraform does not tell a provider. */
+/** The state's resource for an object. One that a `removed` block forgets is none. */
+export type Holder = 'none' | 'tainted' | 'managed';
+
+/** What the configuration and the state say around a resource, and Terraform does not tell a provider. */
 export interface Surroundings {
   /** The paths that expressions read in any manifest's `object`. */
   pathsRead(): readonly Path[];
+  holderOf(object: ObjectRef): Promise<Holder>;
   /** Terraform would create this object's replacement before it destroys the object. */
   createsFirst(object: ObjectRef): Promise<boolean>;
+  /** By `ignore_changes`, Terraform takes the state's whole `manifest` for the configuration. */
+  ignoresManifest(object: ObjectRef): Promise<boolean>;
 }
 
-/** What all providers of one run share. */
+/** What the command line asks of Terraform. */
+export interface Command {
+  /** Each refreshed resource is then compared with its configuration. */
+  readonly plansUpdates: boolean;
+  /** So, and the configuration is not being generated. */
+  readonly mayTake: boolean;
+  readonly refreshesOnly: boolean;
+  readonly replacesByFlag: boolean;
+  readonly savesPlan: boolean;
+  readonly appliesSavedPlan: boolean;
+  /** An apply of this plan can be followed by a second pass. */
+  readonly mayPassAgain: boolean;
+}
+
+/** What all providers of one pass share. */
 export interface RunContext {
   readonly report: Report;
   readonly config: Config;
-  readonly clues: StalePlanClues;
-  readonly speedups: boolean;
-  readonly openPlan: boolean;
-  readonly foresight: boolean;
-  /** The command has `-replace`. */
-  readonly replacesByFlag: boolean;
-  /** An apply of this plan can be followed by a second pass. */
-  readonly mayRepeat: boolean;
+  readonly command: Command;
+  readonly switches: { readonly speedups: boolean; readonly openPlan: boolean; readonly foresight: boolean };
+  readonly records: Records;
   readonly patience: Patience;
-  readonly missingKinds: MissingKinds;
-  readonly firstPlans: FirstPlans;
   readonly surroundings: Surroundings;
-  readonly refreshOnly: boolean;
-  /** A refresh is followed by a plan that can take fields. */
-  readonly mayTake: boolean;
-  readonly savesPlan: boolean;
-  readonly appliesSavedPlan: boolean;
-  /** The objects that have been planned. Terraform plans each changed one again during the apply. */
-  readonly planned: Set<string>;
-  /** A plan is being saved, so a typed Secret's bytes are replaced. */
-  readonly givesStandIns: boolean;
-  /** Those that this run has met. */
-  readonly lossyValues: LossyValue[];
+  readonly clues: StalePlanClues;
+  /** The typed Secrets' values that are not UTF-8. While a plan is being saved, Terraform gets stand-ins for them. */
+  readonly lossy: { readonly givesStandIns: boolean; readonly values: LossyValue[] };
 }

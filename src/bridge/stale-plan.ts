@@ -1,5 +1,6 @@
 import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe } from '../json/value';
-import { attributesIn, plainJson } from '../plugin/cty';
+import { attributesIn, plainJson, type Attributes } from '../plugin/cty';
+import { fills } from '../plugin/cty-repeat';
 import type { Call, Request } from '../plugin/protocol';
 import { TYPED_SECRETS } from './typed/secret/lossy';
 
@@ -9,32 +10,23 @@ export class StalePlanClues {
   deferredPlaceholder = false;
   /** A manifest was planned as an update while it was unknown, and names another object. */
   renamedLate = false;
-  /** The provider instances of Terraform's first walk, which validates. It has one for each block. */
-  private readonly validating = new Set<object>();
-  private configurations = 0;
+  private readonly configurations: Attributes[] = [];
   private readonly plans: { server: string; request: Request<'plan'> }[] = [];
 
-  constructor(private readonly appliesSavedPlan: boolean) {}
+  constructor(private planIsOver: boolean) {}
 
-  validated(instance: object): void {
-    this.validating.add(instance);
-  }
-
-  configured(instance: object): void {
-    this.validating.delete(instance);
-    this.configurations++;
-  }
-
-  /** The plan configures each block once, and the apply does so again. */
-  get applying(): boolean {
-    return this.appliesSavedPlan || this.configurations > Math.max(1, this.validating.size);
+  /** Terraform configures a provider block once for the plan, and once more for the apply. */
+  configured(settings: Attributes): void {
+    this.planIsOver ||= this.configurations.some((earlier) => fills(earlier, settings));
+    this.configurations.push(settings);
   }
 
   observe(request: Request<Call>, server: string): void {
     if (request.$typeName === 'tfplugin.PlanRequest') this.plans.push({ server, request });
+    this.planIsOver ||= request.$typeName === 'tfplugin.ApplyRequest';
     if (request.$typeName !== 'tfplugin.ReadDataRequest' || !TYPED_SECRETS.includes(request.typeName)) return;
     const placeholders = fieldsOf(plainJson(attributesIn(request.config)?.binary_data));
-    if (this.applying && placeholders.length > 0) this.deferredPlaceholder = true;
+    if (this.planIsOver && placeholders.length > 0) this.deferredPlaceholder = true;
   }
 
   /** A resource of this type was planned twice, and a known argument had changed in between. */

@@ -6,21 +6,15 @@ import { holdsUnknown, isAttributes, isUnknown, plainJson, type Attributes, type
 import { error, isError } from '../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
+import { NOT_REFRESHED } from '../report/notes';
 import { printable } from '../report/safe-text';
-import type { Block, Handler } from './block';
-import { recordNote } from './warnings';
+import type { Handler, Needs } from './block';
+import { tellNotes } from './warnings';
 
 // A provider block may hold values that are not known until the apply.
 
 export const UNKNOWN_CLUSTER =
   "this provider block's cluster or login is not known until the apply. Give a data source a depends_on for the cluster, and import once it exists.";
-
-const NOT_REFRESHED = {
-  rule: 'not-refreshed',
-  warning: false,
-  summary: 'resources were not refreshed, because their cluster or its login is not known until the apply',
-  detail: 'They keep their state. This plan shows your edits to them, and the next plan shows any drift.',
-};
 
 /** These choose the server, unless the block has a `host`. */
 const OF_KUBECONFIG = ['config_path', 'config_paths', 'config_context', 'config_context_cluster', 'load_config_file'];
@@ -33,7 +27,7 @@ export function unknownPartOf(block: Attributes): 'server' | 'login' | undefined
 }
 
 /** What the provider makes of a block's unknown values. Only its manifest side falls back on their variables. */
-export function knownSettings(block: Attributes, { side }: Reader): JsonObject {
+export function knownSettings(block: Attributes, side: Reader['side']): JsonObject {
   const known = (raw: Raw): Json => {
     if (isUnknown(raw)) return side === 'manifest' ? null : '';
     return Array.isArray(raw) && raw.every(isAttributes) ? raw.map(knownExec) : plainJson(raw);
@@ -67,21 +61,26 @@ export async function tryLogin({ manifest, typed }: ProviderClusters, block: Att
   return 'accepted';
 }
 
-function unrefreshed({ state, identity, private: own }: Request<'read'>, block: Block): Response<'read'> {
-  return responseOf('read', { state, identity, private: own, diagnostics: recordNote(block, NOT_REFRESHED) });
+function unrefreshed(
+  { state, identity, private: own }: Request<'read'>,
+  { report }: Needs<'report'>,
+): Response<'read'> {
+  return responseOf('read', { state, identity, private: own, diagnostics: tellNotes(report, [NOT_REFRESHED]) });
 }
 
-export const keepState: Handler<'read', 'unknown'> = async (request, _, block) =>
+export const keepState: Handler<'read', Needs<'report'> & { outage?: string }> = async (request, _, block) =>
   block.outage
     ? responseOf('read', { diagnostics: [error(printable(`tfk: cannot refresh: ${block.outage}`))] })
     : unrefreshed(request, block);
 
 /** A login that lacks its token may be let in, and still not be allowed to read this object. */
-export const keepingStateIfRefused =
-  (read: Handler<'read'>): Handler<'read'> =>
-  async (request, forward, block) => {
-    const refusalsBefore = block.misses.refusals;
-    const response = await read(request, forward, block);
-    const refused = block.partialLogin && block.misses.refusals > refusalsBefore && response.diagnostics.some(isError);
-    return refused && block.openPlan ? unrefreshed(request, block) : response;
-  };
+export const keepStateIfRefused: Handler<'read', Needs<'report' | 'misses' | 'partialLogin' | 'switches'>> = async (
+  request,
+  forward,
+  block,
+) => {
+  const deniedBefore = block.misses.denials;
+  const response = await forward(request);
+  const denied = block.partialLogin && block.misses.denials > deniedBefore && response.diagnostics.some(isError);
+  return denied && block.switches.openPlan ? unrefreshed(request, block) : response;
+};

@@ -9,7 +9,7 @@ import { holdups } from '../report/holdups';
 import type { Note } from '../report/note';
 import { printable } from '../report/safe-text';
 import { refOf } from '../rewrite/intent';
-import type { RoutedBlock } from './block';
+import type { Needs } from './block';
 
 const LONG = 15_000;
 const LONGEST_LOOK = 5000;
@@ -20,7 +20,7 @@ type Located = Pick<Target, 'cluster' | 'path'> | undefined;
 /** Says what holds an object up: once its apply has lasted long, and again if that fails. */
 export async function explainingWait(
   applying: Promise<Response<'apply'>>,
-  { report }: RoutedBlock,
+  { report }: Needs<'report'>,
   exposure: Exposure,
   locate: () => Located | Promise<Located>,
 ): Promise<Response<'apply'>> {
@@ -55,6 +55,6 @@ async function whyWaiting(target: Located, exposure: Exposure): Promise<Note | u
     `${nameOf(object)} ${valueAt(live, ['metadata', 'deletionTimestamp']) ? 'has not gone yet' : 'is not ready'}`,
   );
   return detail
-    ? { rule: 'waiting', warning: false, cluster: target.cluster.connection.server, object, summary, detail }
+    ? { code: 'waiting', warning: false, cluster: target.cluster.connection.server, object, summary, detail }
     : undefined;
 }

@@ -1,32 +1,22 @@
 import { warning, type Diagnostic } from '../plugin/diagnostics';
-import { warningText } from '../report/describe';
-import type { Note } from '../report/note';
 import type { Exposure } from '../report/disclosure';
-import type { Finding } from '../rewrite/finding';
-import type { PathRule } from '../rewrite/rules';
-import type { Block, RoutedBlock } from './block';
+import type { Note } from '../report/note';
+import type { Remarks, Report, Subject, Words } from '../report/report';
+import type { Needs } from './block';
 
-const MOST_WARNINGS_FOR_AN_OBJECT = 10;
+const asWarning = ({ summary, detail }: Words) => warning(`tfk: ${summary}`, detail);
 
-/** Records an object's findings, and gives the warnings among them that the user has not had yet. */
-export function recordFindings(
-  { report, clusters }: RoutedBlock,
-  exposure: Exposure,
-  findings: readonly Finding[],
-  accepted: readonly PathRule[] = [],
-): Diagnostic[] {
-  const warnings = report.record(clusters.manifest.connection.server, findings, accepted, exposure);
-  const shown = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
-  const more = warnings.length - shown.length;
-  return shown.map(({ summary, detail }, index) => {
-    const rest = more > 0 && index === shown.length - 1 ? `tfk --explain lists ${more} more for this object.\n\n` : '';
-    return warning(`tfk: ${summary}`, rest + detail);
-  });
+/** These replace the subject's earlier warnings. With `later`, the end of the run tells those that still stand. */
+export function tell(report: Report, subject: Subject, remarks: Remarks, later = false): Diagnostic[] {
+  if (!later) return report.tell(subject, remarks).map(asWarning);
+  report.hold(subject, remarks);
+  return [];
 }
 
-export function recordNote({ report }: Block, note: Note | undefined): Diagnostic[] {
-  return report.note(note).map(({ summary, detail }) => warning(`tfk: ${summary}`, detail));
-}
+export const tellNotes = (report: Report, notes: readonly Note[]): Diagnostic[] =>
+  notes.flatMap((note) => report.note(note)).map(asWarning);
 
-export const manifestExposure = ({ config }: Block): Exposure => (config.object === 'hidden' ? 'hidden' : 'clear');
-export const typedExposure = ({ config }: Block): Exposure => (config.object === 'hidden' ? 'hidden' : 'typed');
+export const manifestExposure = ({ config }: Needs<'config'>): Exposure =>
+  config.object === 'hidden' ? 'hidden' : 'clear';
+export const typedExposure = ({ config }: Needs<'config'>): Exposure =>
+  config.object === 'hidden' ? 'hidden' : 'typed';

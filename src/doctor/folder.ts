@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { findProviders, lockFile, PROBLEMS } from '../bridge/installed/installed';
+import { FAMILIES } from '../bridge/family';
+import { findProviders, lockFile, PROBLEMS } from '../terraform/installed/installed';
 import { moduleFiles } from '../terraform/configuration';
 import { findConfigFiles, loadConfig } from '../config/files';
 import { RULE_LISTS } from '../config/config';
@@ -38,7 +39,7 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
       ),
     ];
   }
-  const providers = await findProviders(cwd, process.env, {
+  const providers = await findProviders(FAMILIES, cwd, process.env, {
     isTofu: /tofu/.test(basename(settings.binary ?? '')),
     platform: async () => platformOf(findProgram(settings.binary, [], __filename), cwd),
     mayUsePort: settings['allow-relay-port'],

@@ -76,7 +76,7 @@ export function unknownsIn(value: Value): Path[] {
 }
 
 /** Without a value, it makes the path unknown. */
-interface Forecast {
+export interface Forecast {
   readonly path: Path;
   readonly value?: Maybe;
 }

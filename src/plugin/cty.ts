@@ -79,6 +79,9 @@ export const concrete = (value: Value): Value => (value.type === 'dynamic' ? unw
 export const wrap = ({ type, raw }: Value): Raw =>
   type === 'dynamic' ? raw : [Buffer.from(JSON.stringify(type)), raw];
 
+export const keysOf = (type: Type): string[] =>
+  typeof type !== 'string' && type[0] === 'object' ? Object.keys(type[1]) : [];
+
 export function childType(type: Type, step: Step): Type {
   if (typeof type === 'string') return 'dynamic';
   if (type[0] === 'object') return (Object.hasOwn(type[1], step) && type[1][step]) || 'dynamic';

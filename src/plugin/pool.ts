@@ -71,7 +71,9 @@ export class ProviderPool<Configured> {
     try {
       return await work(member);
     } finally {
-      if (--member.calls === 0) member.idleTimer = setTimeout(() => this.stop(member), IDLE_LIFETIME).unref();
+      member.calls--;
+      if (member.calls === 0 && !this.members.includes(member)) this.stop(member);
+      else if (member.calls === 0) member.idleTimer = setTimeout(() => this.stop(member), IDLE_LIFETIME).unref();
     }
   }
 
@@ -111,7 +113,8 @@ export class ProviderPool<Configured> {
 
   private stop(member: Member<Configured>): void {
     this.members = this.members.filter((other) => other !== member);
-    void member.process.retire();
+    // A call may be waiting for its configuration. The last one to end stops it.
+    if (member.calls === 0) void member.process.retire();
     if (this.members.length > 0) return;
     clearInterval(this.watcher);
     this.watcher = undefined;

@@ -2,14 +2,15 @@ import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../c
 import { parseObject } from '../json/text';
 import { field, textOf } from '../json/value';
 import { GAVE_WAY } from '../terraform/second-pass';
-import { namespaceSubject, type Patience } from './patience';
+import { theNamespace, type Expectations, type Patience } from './patience';
 import type { Route } from './route';
 
 /** Repeats a write that came too early. The server refuses these two before it stores anything. */
-export function retryingEarlyWrites(route: Route, patience: Patience): Route {
+export function retryingEarlyWrites(route: Route, patience: Patience, cluster: Expectations): Route {
   const send = async (request: ApiRequest) => {
     if (request.method === 'GET' || isDryRun(request)) return route.send(request);
     const { result, lacking, gaveWay } = await patience.until(
+      cluster,
       () => route.send(request),
       (reply) => (request.signal?.aborted ? undefined : lackedBy(request, reply)),
     );
@@ -29,5 +30,5 @@ function lackedBy(request: ApiRequest, reply: Reply): string | undefined {
   }
   const namespace = /\/namespaces\/([^/]+)\/[^/]+/.exec(pathOf(request))?.[1];
   const lacksIt = namespace && request.method !== 'DELETE' && message.includes(`namespaces "${namespace}" not found`);
-  return lacksIt ? namespaceSubject(namespace) : undefined;
+  return lacksIt ? theNamespace(namespace) : undefined;
 }

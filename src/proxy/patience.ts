@@ -24,43 +24,46 @@ export interface Waited<T> {
   readonly gaveWay?: boolean;
 }
 
-/** The waits of one run, each for a subject such as `the namespace shop`. Those for one subject share their deadline. */
+/** The cluster in which something is awaited. */
+export interface Expectations {
+  readonly server: string;
+  /** This run has planned to write it, and has not begun to. */
+  expects(awaited: string): boolean;
+}
+
+/** The waits of one run, each for something such as `the namespace shop`. Those for the same thing share their deadline. */
 export class Patience {
   private readonly firstMissed = new Map<string, number>();
-  private readonly planned = new Set<string>();
   private waiters = 0;
   private hasGivenWay = false;
 
   constructor(readonly options: PatienceOptions) {}
 
-  /** This run is going to write it. */
-  expect(subject: string): void {
-    this.planned.add(subject);
-  }
-
-  isExpected(subject: string): boolean {
-    return this.planned.has(subject);
-  }
-
-  started(subject: string): void {
-    this.planned.delete(subject);
-    this.firstMissed.delete(subject);
+  /** Its write has begun, so it gets the whole time anew. */
+  restart({ server }: Expectations, awaited: string): void {
+    this.firstMissed.delete(`${server} ${awaited}`);
   }
 
   /** Repeats an attempt for as long as it `lacks` something, within the run's bound. */
-  async until<T>(attempt: () => Promise<T>, lacks: (result: T) => string | undefined): Promise<Waited<T>> {
+  async until<T>(
+    cluster: Expectations,
+    attempt: () => Promise<T>,
+    lacks: (result: T) => string | undefined,
+  ): Promise<Waited<T>> {
     const { seconds, slots, mayGiveWay, reporter, interrupted } = this.options;
-    // Even after the shared deadline: the subject may have been written just now.
+    // Even after the shared deadline: it may have been written just now.
     const atLeast = Date.now() + Math.min(MOMENT, seconds * 1000);
-    for (let before: string | undefined; ;) {
+    for (let lackedBefore: string | undefined; ;) {
       const result = await attempt();
       const lacking = lacks(result);
-      if (before && before !== lacking) this.firstMissed.delete(before);
-      if (!(before = lacking)) return { result };
-      const late = Date.now() >= Math.max(atLeast, this.since(before) + seconds * 1000);
-      const [expected, starving] = [this.planned.has(before), slots <= this.waiters + 1];
+      if (lackedBefore && lackedBefore !== lacking) this.restart(cluster, lackedBefore);
+      if (!lacking) return { result };
+      lackedBefore = lacking;
+      const late = Date.now() >= Math.max(atLeast, this.since(cluster, lacking) + seconds * 1000);
+      const starving = slots <= this.waiters + 1;
       // Once a second pass is certain, waiting for this run's own writes only keeps the slots from them.
-      const gaveWay = mayGiveWay && (expected ? starving || late || this.hasGivenWay : starving && late);
+      const blocksOwnWrite = cluster.expects(lacking) && (starving || late || this.hasGivenWay);
+      const gaveWay = mayGiveWay && (blocksOwnWrite || (starving && late));
       this.hasGivenWay ||= gaveWay;
       if (late || gaveWay || interrupted.aborted) return { result, lacking, gaveWay };
       if (Date.now() >= atLeast) reporter.notice(`waiting up to ${seconds} s for ${lacking}.`);
@@ -71,19 +74,25 @@ export class Patience {
   }
 
   /** For what the server needs only a moment for, and may never do. */
-  async briefly<T>(subject: string, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
+  async briefly<T>(
+    cluster: Expectations,
+    awaited: string,
+    attempt: () => Promise<T | undefined>,
+  ): Promise<T | undefined> {
     for (; ; await sleep(PAUSE / 2)) {
       const result = await attempt();
-      if (result !== undefined) this.firstMissed.delete(subject);
-      if (result !== undefined || Date.now() >= this.since(subject) + MOMENT) return result;
+      if (result !== undefined) this.restart(cluster, awaited);
+      if (result !== undefined || Date.now() >= this.since(cluster, awaited) + MOMENT) return result;
     }
   }
 
-  private since(subject: string): number {
-    if (!this.firstMissed.has(subject)) this.firstMissed.set(subject, Date.now());
-    return this.firstMissed.get(subject) ?? 0;
+  private since({ server }: Expectations, awaited: string): number {
+    const key = `${server} ${awaited}`;
+    const time = this.firstMissed.get(key) ?? Date.now();
+    this.firstMissed.set(key, time);
+    return time;
   }
 }
 
-export const namespaceSubject = (name: string): string => `the namespace ${name}`;
-export const kindSubject = (group: string, kind: string): string => `the kind ${kind} of ${group}`;
+export const theNamespace = (name: string): string => `the namespace ${name}`;
+export const theKind = (group: string, kind: string): string => `the kind ${kind} of ${group}`;

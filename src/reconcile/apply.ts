@@ -7,7 +7,7 @@ import { refOf, type Intent } from '../rewrite/intent';
 import type { JsonObject } from '../json/value';
 import { Owners } from '../rewrite/owners';
 import { toPointer, valueAt } from '../json/path';
-import { leftoverKeys } from '../rewrite/survivors';
+import { leftoverKeys } from '../rewrite/write-leftovers';
 import { declaresSecret } from '../rewrite/subject';
 import { buildWrite, type Patch } from '../rewrite/write';
 import { toBytes } from '../json/text';
@@ -54,9 +54,9 @@ export async function apply(
   const written = objectIn(reply);
   const first = written && guarded(() => aftermath(intent, written));
   if (!first) return { reply };
-  const defaults = await askDefaults(target, first.suspects);
+  const defaults = await askDefaults(target, first.possibleDefaults);
   const shown = (defaults.size > 0 && guarded(() => aftermath(intent, written, defaults))) || first;
-  const findings = [...shown.findings, ...(patch?.findings ?? []).filter(({ rule }) => rule === 'not-written')];
+  const findings = [...shown.findings, ...(patch?.findings ?? []).filter(({ code }) => code === 'not-written')];
   return guarded(() => outcomeOf(reply, written, { ...shown, findings })) ?? { reply };
 }
 

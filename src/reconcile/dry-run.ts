@@ -4,21 +4,21 @@ import { messageOf } from '../errors';
 import type { Intent } from '../rewrite/intent';
 import type { Json, JsonObject, Maybe } from '../json/value';
 import { toPointer, valueAt, type Path } from '../json/path';
-import type { Defaults, Suspect } from '../rewrite/strays';
+import type { Defaults, PossibleDefault } from '../rewrite/leftovers';
 import { toBytes } from '../json/text';
 import { objectIn, type Target } from './target';
 
 /** What the server would store, or else why it did not say. */
-export type Trial =
+export type DryRun =
   | { readonly result: JsonObject; readonly creates: boolean; readonly cause?: undefined; readonly refusal?: undefined }
   | { readonly result?: undefined; readonly creates?: undefined; readonly cause: string; readonly refusal?: Reply };
 
-async function tryPatch(
+async function dryRunPatch(
   { cluster, path }: Pick<Target, 'cluster' | 'path'>,
   type: string,
   query: object,
   body: Json,
-): Promise<Trial> {
+): Promise<DryRun> {
   try {
     const reply = await cluster.ask({
       method: 'PATCH',
@@ -35,15 +35,15 @@ async function tryPatch(
 }
 
 /** An apply of `body` that stores nothing. The only request on which tfk sets `force` of its own accord. */
-export function dryRun(target: Target, { fieldManager }: Intent, body: JsonObject, force = true): Promise<Trial> {
-  return tryPatch(target, APPLY_PATCH, { fieldManager, force: String(force) }, body);
+export function dryRun(target: Target, { fieldManager }: Intent, body: JsonObject, force = true): Promise<DryRun> {
+  return dryRunPatch(target, APPLY_PATCH, { fieldManager, force: String(force) }, body);
 }
 
 /**
  * The server's answer to creating an object that exists. It says `AlreadyExists` only once all else has passed. The
  * real request is an apply, which counts as an update for now, but is the stricter reader of the body. So both are asked.
  */
-export async function tryAsNew(target: Target, intent: Intent, body: JsonObject): Promise<Reply | undefined> {
+export async function dryRunAsNew(target: Target, intent: Intent, body: JsonObject): Promise<Reply | undefined> {
   const { refusal } = await dryRun(target, intent, body);
   if (refusal && isMalformed(refusal)) return refusal;
   const collection = target.path.slice(0, target.path.lastIndexOf('/'));
@@ -57,18 +57,18 @@ export async function tryAsNew(target: Target, intent: Intent, body: JsonObject)
 const CONTENT_OF_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
 
 /** An update that gives the live object this content, whoever owns its fields. */
-export function tryContent(target: Target, live: JsonObject, content: JsonObject): Promise<Trial> {
+export function dryRunContent(target: Target, live: JsonObject, content: JsonObject): Promise<DryRun> {
   const keys = [...new Set([...Object.keys(live), ...Object.keys(content)])];
   const paths = [
     ...keys.filter((key) => !['apiVersion', 'kind', 'metadata', 'status'].includes(key)).map((key) => [key]),
     ...CONTENT_OF_METADATA.map((key) => ['metadata', key]),
   ];
   const operations = paths.map((path) => ({ op: 'add', path: toPointer(path), value: valueAt(content, path) ?? null }));
-  return tryPatch(target, JSON_PATCH, {}, operations);
+  return dryRunPatch(target, JSON_PATCH, {}, operations);
 }
 
-export function tryRemoving(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<Trial> {
-  return tryPatch(
+export function dryRunRemoval(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<DryRun> {
+  return dryRunPatch(
     target,
     JSON_PATCH,
     {},
@@ -78,13 +78,13 @@ export function tryRemoving(target: Pick<Target, 'cluster' | 'path'>, paths: rea
 
 const MOST_TRIES = 16;
 
-/** Dry-runs the removal of each suspect. One that may not be removed spoils the whole patch, so that is then halved. */
-export async function askDefaults(target: Target, suspects: readonly Suspect[]): Promise<Defaults> {
+/** Dry-runs the removal of each possible default. One that may not be removed spoils the whole patch, so that is then halved. */
+export async function askDefaults(target: Target, possibleDefaults: readonly PossibleDefault[]): Promise<Defaults> {
   const defaults = new Map<string, { restored: Maybe }>();
-  const queue = suspects.length > 0 ? [suspects] : [];
+  const queue = possibleDefaults.length > 0 ? [possibleDefaults] : [];
   for (let tries = 0; tries < Math.min(queue.length, MOST_TRIES); tries++) {
     const batch = queue[tries] ?? [];
-    const { result, refusal } = await tryRemoving(
+    const { result, refusal } = await dryRunRemoval(
       target,
       batch.map(({ livePath }) => livePath),
     );

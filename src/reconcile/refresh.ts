@@ -5,7 +5,7 @@ import { refOf, type Intent } from '../rewrite/intent';
 import { equal, type JsonObject } from '../json/value';
 import { versionOf } from '../rewrite/subject';
 import { view, type View } from '../rewrite/view';
-import { buildProbe } from '../rewrite/write';
+import { buildDryRun } from '../rewrite/write';
 import { toBytes } from '../json/text';
 import { askDefaults, dryRun } from './dry-run';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
@@ -27,15 +27,15 @@ export async function refresh(
     let shown = intent && guarded(() => view(intent, live));
     if (!intent || !shown) return { reply };
 
-    const probe = shown.inDoubt && guarded(() => buildProbe(intent, live));
-    const { result, cause } = probe ? await dryRun(target, intent, probe) : {};
+    const body = shown.inDoubt && guarded(() => buildDryRun(intent, live));
+    const { result, cause } = body ? await dryRun(target, intent, body) : {};
     if (result) {
       shown = guarded(() => view(intent, live, result)) ?? shown;
       // A write between the read and the dry run looks like drift.
       if (shown.findings.some(isDrift) && versionOf(result) !== versionOf(live) && reads < READS) continue;
     }
     if (cause) target.reporter.notice(unjudged(shown, cause));
-    const defaults = await askDefaults(target, shown.suspects);
+    const defaults = await askDefaults(target, shown.possibleDefaults);
     const object = (defaults.size > 0 && guarded(() => view(intent, live, result, defaults))) || shown;
     return guarded(() => outcomeOf(reply, live, object)) ?? { reply };
   }
@@ -51,5 +51,5 @@ function unjudged({ object, findings }: View, cause: string): string {
 export function outcomeOf(reply: Reply, live: JsonObject, shown: View): Outcome {
   // `equal` takes null for absent, but in a free-form field the provider does not.
   const same = equal(shown.object, live) && !reply.body.includes(':null');
-  return { view: shown, stored: live, reply: same ? reply : { ...reply, body: toBytes(shown.object) } };
+  return { view: shown, live, reply: same ? reply : { ...reply, body: toBytes(shown.object) } };
 }

@@ -7,7 +7,7 @@ import { mergedObject } from '../rewrite/merge';
 import { entriesRestored, isOwnEntry, takeover, type Takeover, type Wanted } from '../rewrite/take';
 import { buildWrite } from '../rewrite/write';
 import { readBeforeWrite } from './apply';
-import { tryContent, type Trial } from './dry-run';
+import { dryRunContent, type DryRun } from './dry-run';
 import { setManagedFields } from './managed-fields';
 import { objectIn, type Target } from './target';
 
@@ -15,28 +15,28 @@ const TRIES = 5;
 const MOST_DRY_RUNS = 40;
 
 /** A takeover, and the dry run of its result. There is none if nothing is taken. */
-export interface TriedTakeover extends Takeover {
-  readonly trial?: Trial;
+export interface JudgedTakeover extends Takeover {
+  readonly dry?: DryRun;
 }
 
-const isRefused = ({ trial }: TriedTakeover) => trial?.refusal !== undefined && isVerdict(trial.refusal);
-const reasonOf = ({ trial }: TriedTakeover) => trial?.refusal && messageIn(trial.refusal);
+const isRefused = ({ dry }: JudgedTakeover) => dry?.refusal !== undefined && isVerdict(dry.refusal);
+const reasonOf = ({ dry }: JudgedTakeover) => dry?.refusal && messageIn(dry.refusal);
 
 /** Takes as much as the server lets go. A claim's `storageClassName`, once set, is an undeclared field that has to stay. */
-export async function tryTakeover(
+export async function dryRunTakeover(
   target: Target,
   intent: Intent,
   live: JsonObject,
   wanted: Wanted,
-): Promise<TriedTakeover> {
-  async function leaving(refused: readonly string[]): Promise<TriedTakeover> {
+): Promise<JudgedTakeover> {
+  async function leaving(refused: readonly string[]): Promise<JudgedTakeover> {
     const taken = takeover(intent, live, wanted, { refused: new Set(refused) });
     if (!taken.managedFields) return taken;
     const { body } = buildWrite(intent, taken.object);
-    const trial = await tryContent(target, live, mergedObject(intent, body, taken.object));
+    const dry = await dryRunContent(target, live, mergedObject(intent, body, taken.object));
     return {
       ...taken,
-      trial: trial.result ? { ...trial, result: withEntries(trial.result, taken.managedFields) } : trial,
+      dry: dry.result ? { ...dry, result: withEntries(dry.result, taken.managedFields) } : dry,
     };
   }
 
@@ -52,9 +52,9 @@ export async function tryTakeover(
   for (let tries = 0; tries < Math.min(queue.length, MOST_DRY_RUNS); tries++) {
     const batch = queue[tries] ?? [];
     const refused = growing ? left.filter((removal) => !batch.includes(removal)) : batch;
-    const tried = await leaving(refused);
-    if (tried.trial?.result && !growing) return tried;
-    if (tried.trial?.result) [best, left] = [tried, refused];
+    const judged = await leaving(refused);
+    if (judged.dry?.result && !growing) return judged;
+    if (judged.dry?.result) [best, left] = [judged, refused];
     else queue.push(...halves(batch));
   }
   return best;
@@ -78,8 +78,8 @@ export class FieldMove {
     for (let tries = 1; ; tries++) {
       const { live, refused } = await readBeforeWrite(this.target);
       if (!live) return { refused };
-      const taken = await tryTakeover(this.target, this.intent, live, wanted);
-      if (isRefused(taken)) return { refused: taken.trial?.refusal };
+      const taken = await dryRunTakeover(this.target, this.intent, live, wanted);
+      if (isRefused(taken)) return { refused: taken.dry?.refusal };
       [this.taken, this.before] = [taken, live];
       if (!taken.managedFields) return { live };
       const reply = await setManagedFields(this.target, live, taken.managedFields);

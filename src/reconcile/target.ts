@@ -22,7 +22,7 @@ export interface Outcome {
   readonly reply: Reply;
   readonly view?: View;
   /** The object as the server has it. */
-  readonly stored?: JsonObject;
+  readonly live?: JsonObject;
 }
 
 export const objectIn = (reply: Reply): JsonObject | undefined =>

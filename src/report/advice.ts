@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import type { Rule } from '../rewrite/finding';
+import type { FindingCode } from '../rewrite/finding';
 import type { ObjectRef } from '../rewrite/intent';
 import { printable } from './safe-text';
 
@@ -24,7 +24,7 @@ export const howToAccept = (object: ObjectRef, path = ''): string =>
 
 export const takeFlag = (managers: readonly string[]): string => printable(`--take-from ${quote(managers.join())}`);
 
-const ADVICE: Partial<Record<Rule, (take: string) => string>> = {
+const ADVICE: Partial<Record<FindingCode, (take: string) => string>> = {
   overridden: () =>
     'No apply can change that. Declare the value that the cluster keeps, or change the webhook or policy that sets it.',
   pruned: () => 'No apply can change that. Remove the field, or enable the feature that it needs.',
@@ -44,5 +44,5 @@ const ADVICE: Partial<Record<Rule, (take: string) => string>> = {
   'hand-edit': (take) => `Declare it in the manifest, or remove it with ${take}.`,
 };
 
-export const adviceFor = (rule: Rule, manager: string | undefined): string | undefined =>
-  ADVICE[rule]?.(manager === undefined ? '' : `tfk ${takeFlag([manager])} apply`);
+export const adviceFor = (code: FindingCode, manager: string | undefined): string | undefined =>
+  ADVICE[code]?.(manager === undefined ? '' : `tfk ${takeFlag([manager])} apply`);

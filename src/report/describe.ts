@@ -1,4 +1,4 @@
-import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type Rule } from '../rewrite/finding';
+import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/finding';
 import type { ObjectRef } from '../rewrite/intent';
 import { toPointer } from '../json/path';
 import type { PathRule } from '../rewrite/rules';
@@ -14,7 +14,7 @@ export interface Entry {
   /** The same path, with each list item by its name or its key. */
   readonly rulePath: string;
   readonly category: Category;
-  readonly rule: Rule;
+  readonly code: FindingCode;
   readonly warning: boolean;
   readonly reason: string;
   readonly declared?: string;
@@ -28,7 +28,7 @@ export interface Entry {
   readonly address?: string;
 }
 
-const REASONS: Record<Rule, string> = {
+const REASONS: Record<FindingCode, string> = {
   quantity: 'the same quantity, spelt differently',
   duration: 'the same duration, spelt differently',
   'string-data': 'stored under data, with the same value',
@@ -62,16 +62,16 @@ export function toEntry(
   exposure: Exposure = 'clear',
 ): Entry {
   const accepted = isWarning(finding) ? ruleFor(accept, finding) : undefined;
-  const { object, rule, manager } = finding;
+  const { object, code, manager } = finding;
   return {
     cluster,
     object,
     path: toPointer(finding.path),
     rulePath: toPointer(safeSteps(finding, exposure)),
-    category: CATEGORIES[rule],
-    rule,
+    category: CATEGORIES[code],
+    code,
     warning: isWarning(finding) && !accepted,
-    reason: REASONS[rule],
+    reason: REASONS[code],
     declared: showValue(finding, finding.declared, exposure),
     live: showValue(finding, finding.live, exposure),
     manager,
@@ -108,7 +108,7 @@ export function warningText(entry: Entry): { summary: string; detail: string } {
   const values = details(entry).map((line) => `  ${printable(line)}`);
   return {
     summary: printable(`${nameOf(entry.object)} ${entry.rulePath}: ${entry.reason}`),
-    detail: [values.join('\n'), adviceFor(entry.rule, entry.manager), howToAccept(entry.object, entry.rulePath)]
+    detail: [values.join('\n'), adviceFor(entry.code, entry.manager), howToAccept(entry.object, entry.rulePath)]
       .filter(Boolean)
       .join('\n\n'),
   };

@@ -1,6 +1,6 @@
 import { valueAt } from '../json/path';
 import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
-import { entriesOf, managerOf } from '../rewrite/fieldset';
+import { entriesOf, FieldSet, managerOf } from '../rewrite/fieldset';
 import { refOf } from '../rewrite/intent';
 import type { Exposure } from './disclosure';
 import { redacted } from './redact';
@@ -12,10 +12,12 @@ const BAD = /Fail|Error|Degraded|Stalled|Remaining|Pressure|Terminating|Suspende
 function finalizersOf(live: JsonObject): string[] {
   if (!valueAt(live, ['metadata', 'deletionTimestamp'])) return [];
   return itemsOf(valueAt(live, ['metadata', 'finalizers'])).map((finalizer) => {
-    const owned = ['fieldsV1', 'f:metadata', 'f:finalizers', `v:${JSON.stringify(textOf(finalizer))}`];
-    const managers = entriesOf(live)
-      .filter((entry) => valueAt(entry, owned))
-      .map(managerOf);
+    const owns = (entry: Json) =>
+      FieldSet.ofEntry(entry)
+        .field('metadata')
+        .field('finalizers')
+        .items.some(([value]) => value === finalizer);
+    const managers = entriesOf(live).filter(owns).map(managerOf);
     return `The finalizer ${textOf(finalizer)}${managers.length > 0 ? ` of ${managers.join(' and ')}` : ''} holds it.`;
   });
 }

@@ -64,7 +64,7 @@ export function warningsSummary({ command, exitCode, findings, notes }: Results)
   const lists = listed({
     Warnings: warnings,
     Notes: notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy),
-    'Fields that are taken over': findings.filter(({ rule }) => rule === 'taken'),
+    'Fields that are taken over': findings.filter(({ code }) => code === 'taken'),
     Accepted: accepted,
   });
   return `${[`### tfk ${command}`, `Exit code ${exitCode}. ${count(warnings.length, 'warning')}.`, ...lists].join('\n\n')}\n`;

@@ -1,10 +1,31 @@
 import type { ObjectRef } from '../rewrite/intent';
 import type { Aliases } from '../rewrite/rules';
-import { printable } from './safe-text';
+
+/** Two resources of the configuration get in each other's way. */
+export const CLASHES = ['two-addresses', 'changes-addresses', 'shared-manager'] as const;
+export type Clash = (typeof CLASHES)[number];
+
+/** The JSON report gives it as `rule`. */
+export type NoteCode =
+  | Clash
+  | 'exists'
+  | 'refused'
+  | 'immutable'
+  | 'conflict'
+  | 'creates-first'
+  | 'may-replace'
+  | 'replaced'
+  | 'controller-field'
+  | 'missing-kind'
+  | 'not-refreshed'
+  | 'no-dry-run'
+  | 'token-expired'
+  | 'waiting'
+  | 'unchecked';
 
 /** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
 export interface Note {
-  readonly rule: string;
+  readonly code: NoteCode;
   /** Whether `--strict` fails on it. */
   readonly warning: boolean;
   readonly summary: string;
@@ -19,12 +40,3 @@ export interface Note {
   /** Terraform's. */
   readonly address?: string;
 }
-
-export const dryRunWithheld = (cluster: string, apiVersion: string): Note => ({
-  rule: 'no-dry-run',
-  warning: false,
-  cluster,
-  summary: printable(`writes to ${apiVersion} went unchecked`),
-  detail:
-    'An aggregated API server serves it, and may take a dry run for a real write. So no refusal is foreseen, and differences that only the server can judge show in the plan.',
-});

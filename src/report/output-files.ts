@@ -7,9 +7,16 @@ import type { Results } from './report';
 
 const VERSION = 1;
 
+/** Version 1 calls a code `rule`. */
+function asReport(results: Results): string {
+  const renamed = ({ code, ...rest }: { code: string }) => ({ rule: code, ...rest });
+  const lists = { findings: results.findings.map(renamed), notes: results.notes.map(renamed) };
+  return `${JSON.stringify({ version: VERSION, ...results, ...lists }, null, 2)}\n`;
+}
+
 /** By their flags. The report's format is `schemas/report.schema.json`. */
 const FORMATS = {
-  report: (results: Results) => `${JSON.stringify({ version: VERSION, ...results }, null, 2)}\n`,
+  report: asReport,
   summary: warningsSummary,
 };
 type Flag = keyof typeof FORMATS;

@@ -5,7 +5,7 @@ import { parseFieldPath } from '../rewrite/field-path';
 import type { Aliases } from '../rewrite/rules';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
-import type { Note } from './note';
+import type { Note, NoteCode } from './note';
 import { redacted, type Quotable } from './redact';
 import { printable } from './safe-text';
 
@@ -20,40 +20,41 @@ function commonPath(refusal: Reply): Aliases {
 }
 
 /** What a dry run says will become of a write. */
-export type Refusal = { readonly rule: 'exists' } | { readonly rule: 'refused' | 'immutable'; readonly reply: Reply };
+export type ForeseenFailure =
+  { readonly code: 'exists' } | { readonly code: 'refused' | 'immutable'; readonly refusal: Reply };
 
 const LONGEST_MESSAGE = 1000;
 
-export function refusalNote(cluster: string, refusal: Refusal, quotable: Quotable): Note {
+export function failureNote(cluster: string, failure: ForeseenFailure, quotable: Quotable): Note {
   const { object } = quotable;
-  const aliases = refusal.rule === 'exists' ? [] : commonPath(refusal.reply);
-  const { rule, why, paragraphs } = wordsFor(refusal, quotable);
+  const aliases = failure.code === 'exists' ? [] : commonPath(failure.refusal);
+  const { code, why, paragraphs } = wordsFor(failure, quotable);
   const accept = howToAccept(object, toPointer(aliases.map((names) => names.at(-1) ?? '')));
   const summary = printable(`${nameOf(object)}: the apply will fail, because ${why}`);
-  return { rule, warning: true, cluster, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
+  return { code, warning: true, cluster, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
 }
 
-function wordsFor(refusal: Refusal, quotable: Quotable): { rule: string; why: string; paragraphs: string[] } {
-  if (refusal.rule === 'exists') {
+function wordsFor(failure: ForeseenFailure, quotable: Quotable): { code: NoteCode; why: string; paragraphs: string[] } {
+  if (failure.code === 'exists') {
     const { apiVersion, kind, namespace, name } = quotable.object;
     const id = `apiVersion=${apiVersion},kind=${kind},${namespace && `namespace=${namespace},`}name=${name}`;
     return {
-      rule: 'exists',
+      code: 'exists',
       why: 'it exists already',
       paragraphs: ['Give the manifest another name, or import the object with this id:', `  ${printable(id)}`],
     };
   }
-  const { rule, reply } = refusal;
-  if (rivalsIn(reply).length > 0) {
-    const lines = causesIn(reply).map(({ field, message }) => `  ${printable(`${field}: ${message}`)}`);
+  const { code, refusal } = failure;
+  if (rivalsIn(refusal).length > 0) {
+    const lines = causesIn(refusal).map(({ field, message }) => `  ${printable(`${field}: ${message}`)}`);
     return {
-      rule: 'conflict',
+      code: 'conflict',
       why: 'another field manager owns what it changes',
-      paragraphs: [lines.join('\n'), afterConflict(reply)],
+      paragraphs: [lines.join('\n'), afterConflict(refusal)],
     };
   }
   // The server prints a refused struct whole, such as a pod template with its variables.
-  const brief = messageIn(reply).replace(
+  const brief = messageIn(refusal).replace(
     /(?<=Invalid value: )(?:[\w.]*\{|\[).*?[}\]](?=: [a-z][^"{}]*(?:$|,|\]))/gs,
     '(a structure)',
   );
@@ -62,9 +63,9 @@ function wordsFor(refusal: Refusal, quotable: Quotable): { rule: string; why: st
     message.length > LONGEST_MESSAGE
       ? `${message.slice(0, LONGEST_MESSAGE / 2)} ... ${message.slice(-LONGEST_MESSAGE / 2)}`
       : message;
-  return rule === 'immutable'
+  return code === 'immutable'
     ? {
-        rule,
+        code,
         why: 'the server refuses this as an update',
         paragraphs: [
           reason,
@@ -72,7 +73,7 @@ function wordsFor(refusal: Refusal, quotable: Quotable): { rule: string; why: st
         ],
       }
     : {
-        rule,
+        code,
         why: 'the server refuses it',
         paragraphs: [reason, 'Change the configuration or what forbids it, unless an earlier step of this apply does.'],
       };

@@ -1,11 +1,11 @@
 import { toPointer } from '../json/path';
-import type { Finding } from '../rewrite/finding';
+import { isWarning, type Finding } from '../rewrite/finding';
 import { combined, RULE_LISTS, type Config } from '../config/config';
 import { ruleAt, type PathRule } from '../rewrite/rules';
 import { groupOf, type ObjectRef } from '../rewrite/intent';
-import { explainLine, toEntry, type Entry } from './describe';
+import { explainLine, toEntry, warningText, type Entry } from './describe';
 import type { Exposure } from './disclosure';
-import type { Note } from './note';
+import { CLASHES, type Note } from './note';
 import { printable } from './safe-text';
 
 /** tfk's own words go to stderr, behind a prefix that no line of a plan has. */
@@ -29,11 +29,39 @@ export interface Results {
   readonly notes: readonly Note[];
 }
 
-/** The findings of one run. */
+/** One object, as one resource writes it. */
+export interface Subject {
+  readonly cluster: string;
+  readonly object: ObjectRef;
+  /** Two resources may share an object, each with a field manager or a type of its own. */
+  readonly writer: string;
+  readonly exposure: Exposure;
+  /** Beside those of the configuration. */
+  readonly accept?: readonly PathRule[];
+}
+
+/** What a refresh, a plan or an apply has to say about a subject. */
+export interface Remarks {
+  readonly findings?: readonly Finding[];
+  readonly notes?: readonly Note[];
+}
+
+export type Words = Pick<Note, 'summary' | 'detail'>;
+
+/** An object's warnings, the accepted ones too. */
+interface Warnings {
+  readonly entries: readonly Entry[];
+  readonly notes: readonly Note[];
+}
+
+const MOST_WARNINGS_FOR_AN_OBJECT = 10;
+
+/** The findings and notes of one run. */
 export class Report implements Reporter {
-  private readonly byObject = new Map<string, Map<string, Entry>>();
-  private readonly noted = new Map<string, Note>();
-  private readonly deferred: Note[] = [];
+  /** What is no warning stays until the end of the run. */
+  private readonly lastingEntries = new Map<string, Entry>();
+  private readonly lastingNotes = new Map<string, Note>();
+  private readonly warnings = new Map<string, Warnings>();
   private readonly told = new Set<string>();
   /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
   missedManifests = false;
@@ -45,12 +73,18 @@ export class Report implements Reporter {
   ) {}
 
   get entries(): Entry[] {
-    const objects = [...this.byObject].toSorted(([a], [b]) => (a < b ? -1 : 1));
-    return objects.flatMap(([, entries]) => [...entries.values()]);
+    const ofWarnings = [...this.warnings.values()].flatMap(({ entries }) => entries);
+    const distinct = new Map([...this.lastingEntries.values(), ...ofWarnings].map((each) => [keyOfEntry(each), each]));
+    return sortedBy([...distinct.values()], ({ cluster, object }) => keyOf(cluster, object));
   }
 
   get notes(): Note[] {
-    return [...this.noted].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, note]) => note);
+    const ofWarnings = [...this.warnings.values()].flatMap(({ notes }) => notes);
+    const distinct = new Map([...this.lastingNotes.values(), ...ofWarnings].map((each) => [keyOfNote(each), each]));
+    const all = sortedBy([...distinct.values()], keyOfNote);
+    // After a rename the object exists too, but the cure is a moved block and no import.
+    const clashing = new Set(all.filter(({ code }) => CLASHES.some((clash) => clash === code)).map(objectOfNote));
+    return all.filter((note) => note.code !== 'exists' || !clashing.has(objectOfNote(note)));
   }
 
   notice(text: string): void {
@@ -59,21 +93,14 @@ export class Report implements Reporter {
 
   unchecked(text: string): void {
     this.notice(text);
-    this.note({ rule: 'unchecked', warning: true, summary: printable(text), detail: '' });
+    this.note({ code: 'unchecked', warning: true, summary: printable(text), detail: '' });
   }
 
-  /** Returns it, unless the user has been given it before. */
-  note(given: Note | undefined): Note[] {
-    if (!given) return [];
-    const { aliases = [], ...note } = given;
-    const key = `${note.cluster} ${note.summary}`;
-    // With one nameless step, `/**` covers the whole object too.
-    const rule =
-      note.warning && note.object && ruleAt(this.config.accept, note.object, aliases.length > 0 ? aliases : [['']]);
-    this.noted.set(key, rule ? { ...note, warning: false, acceptedBy: rule.source, ruleReason: rule.reason } : note);
-    if (!this.isNew(`note ${key}`)) return [];
-    if (rule && this.explain) this.print(`${note.summary} (accepted by: ${rule.source})`);
-    return rule ? [] : [note];
+  /** Keeps a note until the end of the run. Returns its words, unless the user has been given them before. */
+  note(given: Note): Words[] {
+    const note = this.judged(given);
+    this.lastingNotes.set(keyOfNote(note), note);
+    return this.untoldNotes([note]);
   }
 
   /** For a note that cannot wait for the end of Terraform's call. */
@@ -81,46 +108,72 @@ export class Report implements Reporter {
     for (const { summary, detail } of this.note(given)) this.print(`${summary}. ${detail}`);
   }
 
-  /** For a note that may be retracted in a moment, or that Terraform would not print. The end of the run tells it. */
-  defer(note: Note): void {
-    this.deferred.push(...this.note(note));
+  /**
+   * The warnings among these replace the subject's earlier ones. So `--strict` does not fail the apply that cures what
+   * its plan warned of. Returns the words that the user has not been given yet.
+   */
+  tell(subject: Subject, remarks: Remarks): Words[] {
+    const { entries, notes } = this.replace(subject, remarks);
+    return [...this.untoldNotes(notes), ...this.untoldEntries(entries)];
   }
 
-  /** Returns the warnings that the user has not been given yet. */
-  record(
-    cluster: string,
-    findings: readonly Finding[],
-    accepted: readonly PathRule[] = [],
-    exposure: Exposure = 'clear',
-  ): Entry[] {
-    const accept = [...this.config.accept, ...accepted];
-    return findings.flatMap((finding) => {
-      const entry = toEntry(cluster, finding, accept, exposure);
-      const key = keyOf(cluster, entry.object);
-      const entries = this.byObject.get(key) ?? new Map<string, Entry>();
-      this.byObject.set(key, entries.set(`${entry.rule} ${entry.rulePath}`, entry));
-      const line = explainLine(entry);
-      if (!(entry.warning || this.explain) || !this.isNew(`${cluster} ${line}`)) return [];
-      if (this.explain) this.print(line);
-      return entry.warning ? [entry] : [];
+  /** The same, for warnings that a later call may replace, or that Terraform would not print. `close` tells those that stand. */
+  hold(subject: Subject, remarks: Remarks): void {
+    const { entries } = this.replace(subject, remarks);
+    this.untoldEntries(entries.filter(({ warning }) => !warning));
+  }
+
+  /** Returns all the remarks, in the form that is safe to print. */
+  private replace({ cluster, object, writer, exposure, accept = [] }: Subject, remarks: Remarks): Warnings {
+    const warnings = { entries: [] as Entry[], notes: [] as Note[] };
+    const entries = (remarks.findings ?? []).map((finding) => {
+      const entry = toEntry(cluster, finding, [...this.config.accept, ...accept], exposure);
+      if (isWarning(finding)) warnings.entries.push(entry);
+      else this.lastingEntries.set(keyOfEntry(entry), entry);
+      return entry;
     });
+    const notes = (remarks.notes ?? []).map((given) => {
+      const note = this.judged(given);
+      if (given.warning) warnings.notes.push(note);
+      else this.lastingNotes.set(keyOfNote(note), note);
+      return note;
+    });
+    this.warnings.set(keyOf(cluster, object) + writer, warnings);
+    return { entries, notes };
   }
 
-  /** Takes back warnings that this run is curing, so that `--strict` does not fail the run with the fix. */
-  retract(cluster: string, object: ObjectRef, cured: (warning: { rule: string }) => boolean): void {
-    const entries = this.byObject.get(keyOf(cluster, object));
-    for (const [key, entry] of entries ?? []) if (warned(entry) && cured(entry)) entries?.delete(key);
-    for (const [key, note] of this.noted) {
-      const same = note.object && keyOf(note.cluster ?? '', note.object) === keyOf(cluster, object);
-      if (same && warned(note) && cured(note)) this.noted.delete(key);
-    }
+  /** The note, as no warning if an `accept` rule covers it. */
+  private judged({ aliases = [], ...note }: Note): Note {
+    if (!note.warning || !note.object) return note;
+    // With one nameless step, `/**` covers the whole object too.
+    const rule = ruleAt(this.config.accept, note.object, aliases.length > 0 ? aliases : [['']]);
+    return rule ? { ...note, warning: false, acceptedBy: rule.source, ruleReason: rule.reason } : note;
+  }
+
+  private untoldNotes(notes: readonly Note[]): Words[] {
+    const untold = notes.filter((note) => this.isNew(`note ${keyOfNote(note)}`));
+    for (const { summary, acceptedBy } of untold)
+      if (acceptedBy && this.explain) this.print(`${summary} (accepted by: ${acceptedBy})`);
+    return untold.filter(({ acceptedBy }) => !acceptedBy);
+  }
+
+  private untoldEntries(entries: readonly Entry[]): Words[] {
+    const worthTelling = entries.filter(({ warning }) => warning || this.explain);
+    const untold = worthTelling.filter((entry) => this.isNew(`${entry.cluster} ${explainLine(entry)}`));
+    if (this.explain) for (const entry of untold) this.print(explainLine(entry));
+    const warnings = untold.filter(({ warning }) => warning);
+    const words = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
+    const [last, more] = [words.at(-1), warnings.length - words.length];
+    if (last && more > 0) last.detail = `tfk --explain lists ${more} more for this object.\n\n${last.detail}`;
+    return words;
   }
 
   /** The last lines of a run. */
   close(): void {
     const { entries } = this;
     const additions = entries.filter((entry) => entry.category === 'addition');
-    for (const { summary, detail } of this.deferred.filter((note) => this.notes.includes(note)))
+    const ofEntries = [...this.warnings.values()].flatMap((each) => this.untoldEntries(each.entries));
+    for (const { summary, detail } of [...this.untoldNotes(this.notes), ...ofEntries])
       for (const line of [`warning: ${summary}`, ...detail.split('\n').filter(Boolean)]) this.print(line);
     if (this.explain) this.tellUnusedRules();
     if (additions.length === 0) return;
@@ -141,13 +194,21 @@ export class Report implements Reporter {
   }
 
   private isNew(text: string): boolean {
-    return this.told.size < this.told.add(text).size;
+    if (this.told.has(text)) return false;
+    this.told.add(text);
+    return true;
   }
 }
-
-const warned = ({ warning, acceptedBy }: Entry | Note) => warning || acceptedBy !== undefined;
 
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
 const keyOf = (cluster: string, object: ObjectRef) =>
   JSON.stringify([cluster, object.kind, object.namespace, object.name, groupOf(object)]);
+const keyOfEntry = ({ cluster, object, code, rulePath }: Entry) => `${keyOf(cluster, object)} ${code} ${rulePath}`;
+const keyOfNote = ({ cluster, summary }: Note) => `${cluster} ${summary}`;
+const objectOfNote = ({ cluster = '', object }: Note) => object && keyOf(cluster, object);
+
+function sortedBy<T>(items: readonly T[], keyOfItem: (item: T) => string): T[] {
+  const keyed = items.map((item) => ({ item, key: keyOfItem(item) }));
+  return keyed.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key)).map(({ item }) => item);
+}

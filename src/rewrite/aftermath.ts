@@ -1,15 +1,15 @@
 import { isWarning, rulePathOf, type Finding } from './finding';
 import type { Intent } from './intent';
 import { equal, type JsonObject } from '../json/value';
-import type { Defaults } from './strays';
-import { survivors } from './survivors';
+import type { Defaults } from './leftovers';
+import { leftoversOfWrite } from './write-leftovers';
 import { view, type View } from './view';
 
 /** The view of an object that a write has just stored, or that a dry run says it would store. */
-export function aftermath(intent: Intent, stored: JsonObject, defaults?: Defaults): View {
-  const shown = view(intent, stored, stored, defaults);
+export function aftermath(intent: Intent, result: JsonObject, defaults?: Defaults): View {
+  const shown = view(intent, result, result, defaults);
   const told = shown.findings.filter(isWarning).map((finding) => `${rulePathOf(finding)}/`);
-  const unsaid = survivors(intent, stored).filter((finding) => {
+  const unsaid = leftoversOfWrite(intent, result).filter((finding) => {
     const path = rulePathOf(finding);
     return !told.some((prefix) => `${path}/`.startsWith(prefix)) && !equal(defaults?.get(path)?.restored, finding.live);
   });
@@ -25,7 +25,7 @@ export function likelyWarnings(intent: Intent, live: JsonObject, refreshed: read
   return aftermath(intent, live, defaults).findings.filter((finding) => {
     const before = declaredAt.get(rulePathOf(finding));
     return (
-      finding.rule === 'not-removed' || (before?.rule === finding.rule && equal(before.declared, finding.declared))
+      finding.code === 'not-removed' || (before?.code === finding.code && equal(before.declared, finding.declared))
     );
   });
 }

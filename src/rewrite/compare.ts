@@ -2,7 +2,7 @@ import { align, alignExactly, itemAt, orderOf, unaligned } from './align';
 import { STANDARD_ADDITIONS } from './built-in';
 import { ruleAt } from './rules';
 import { covers, isFilledIn } from './covers';
-import { findingAt, type Finding, type Rule } from './finding';
+import { findingAt, type Finding, type FindingCode } from './finding';
 import { refOf, type Intent, type ObjectRef } from './intent';
 import {
   equal,
@@ -21,16 +21,16 @@ import {
   type Maybe,
 } from '../json/value';
 import { unrecordedPart } from './owned';
-import { toPointer, type Path } from '../json/path';
+import { toPointer, without, type Path } from '../json/path';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
 import { plansNoChange } from './plan';
 import { isUnlisted } from './shape';
 import { looksRespelt, provenRespelling } from './spelling';
-import { straysIn, type Defaults, type Suspect } from './strays';
+import { leftoversIn, type Defaults, type PossibleDefault } from './leftovers';
 
 /**
- * Someone adds `hostNetwork`, which an apply would remove. The provider plans nothing for an undeclared field, so the
- * state's manifest is given `value` at `path`, and the plan shows that leaving.
+ * Someone adds `hostNetwork`, which an apply would remove. The provider plans nothing for an undeclared field, so it
+ * is given a prior manifest with `value` at `path`, and plans that to leave.
  */
 export interface Reveal {
   readonly path: Path;
@@ -64,12 +64,14 @@ const sidesOf = ({ live, dry, recorded, livePath, filledIn }: Sides, key: string
 export class Comparison {
   readonly findings: Finding[] = [];
   readonly reveals: Reveal[] = [];
-  readonly suspects: Suspect[] = [];
+  readonly possibleDefaults: PossibleDefault[] = [];
   /** A missing `false` was taken for omitted, or a port's `TCP` for a default. A dry run could overturn that. */
   presumed = false;
   private readonly subject: ObjectRef;
   private drifts = 0;
   private underComputed = false;
+  /** What a lost update left under the computed field at hand, by its live path. */
+  private readonly unrecorded: Path[] = [];
 
   /** Without a dry run (`judged`), only local proofs hide anything. */
   constructor(
@@ -111,8 +113,8 @@ export class Comparison {
 
     const respelling = provenRespelling(declared, live, place.shape);
     if (respelling || this.wouldStay(sides)) {
-      const rule = respelling ?? (looksRespelt(declared, live) ? 'server-spelling' : 'overridden');
-      this.note(rule, place, declared, live);
+      const code = respelling ?? (looksRespelt(declared, live) ? 'server-spelling' : 'overridden');
+      this.note(code, place, declared, live);
       return declared;
     }
     // Someone turned port 80 into "80". The state holds both as text, so the provider would see no change.
@@ -136,7 +138,9 @@ export class Comparison {
     this.underComputed = true;
     this.value(declared, sides, place);
     this.underComputed = false;
-    return isAbsent(sides.live) ? undefined : withoutIgnored(sides.live, place);
+    if (isAbsent(sides.live)) return undefined;
+    const below = this.unrecorded.splice(0).map((path) => path.slice(sides.livePath.length));
+    return withoutIgnored(below.reduceRight(without, sides.live), place);
   }
 
   private missing(declared: Json, sides: Sides, place: Place): Maybe {
@@ -211,7 +215,7 @@ export class Comparison {
     if (ignoredBy(place)) return this.noteIgnored(place, undefined, live);
     if (this.underComputed) return this.unplanned(live, sides, place);
     if (!sides.filledIn && !this.wouldStay(sides)) return this.drift(place, undefined, live);
-    if (this.noteStrays(live, sides, place, true) || ruleAt(STANDARD_ADDITIONS, this.subject, place.aliases))
+    if (this.noteLeftovers(live, sides, place, true) || ruleAt(STANDARD_ADDITIONS, this.subject, place.aliases))
       return undefined;
     return this.note('server-addition', place, undefined, live);
   }
@@ -224,7 +228,7 @@ export class Comparison {
 
     const unsent = this.unsentPart(shown, sides, place);
     if (unsent === undefined || this.wouldStay(sides)) {
-      this.noteStrays(shown, sides, place, false);
+      this.noteLeftovers(shown, sides, place, false);
     } else if (!this.judged && place.inAtomic && place.owners.terraform && covers(sides.recorded, shown, place.shape)) {
       // Most likely a default, such as a port's protocol, for it was there after the last apply.
       this.presumed = true;
@@ -232,6 +236,10 @@ export class Comparison {
       this.reveals.push({ path: place.path, value: unsent });
       this.drifts++;
       this.note(this.judged ? 'drift' : 'unproven', place, undefined, live);
+      if (place.inAtomic) return shown;
+      // Once the state had what a lost update left, nothing would tell it from what plain Terraform sent back.
+      if (this.underComputed) this.unrecorded.push(sides.livePath);
+      return sides.recorded;
     }
     return shown;
   }
@@ -244,18 +252,18 @@ export class Comparison {
   }
 
   /** Whether any of an undeclared value that no apply removes is a hand edit or a former owner's leftover. */
-  private noteStrays(live: Json, sides: Sides, place: Place, asOne: boolean): boolean {
+  private noteLeftovers(live: Json, sides: Sides, place: Place, asOne: boolean): boolean {
     if (!place.owners.person && !place.owners.former) return false;
     // kubectl edits one toleration, and so owns the list with its defaults. What outlives a forced apply is the server's.
     if (place.inAtomic && !this.underComputed && (!sides.filledIn || this.wouldStay(sides))) return false;
     const isItem = typeof place.path.at(-1) === 'number';
     const judged = isItem || place.inAtomic ? undefined : this.defaults?.get(toPointer(place.steps));
-    const strays = straysIn(live, place, { asOne, judged, certain: asOne || (place.inAtomic && this.judged) });
+    const leftovers = leftoversIn(live, place, { asOne, judged, certain: asOne || (place.inAtomic && this.judged) });
     if (place.inAtomic) this.presumed = true;
-    else if (!isItem && (strays.length > 0 || place.owners.former))
-      this.suspects.push({ rulePath: toPointer(place.steps), livePath: sides.livePath });
-    for (const stray of strays) this.note(stray.rule, stray.place, undefined, stray.live);
-    return strays.length > 0;
+    else if (!isItem && (leftovers.length > 0 || place.owners.former))
+      this.possibleDefaults.push({ rulePath: toPointer(place.steps), livePath: sides.livePath });
+    for (const leftover of leftovers) this.note(leftover.code, leftover.place, undefined, leftover.live);
+    return leftovers.length > 0;
   }
 
   private wouldStay({ live, dry }: Sides): boolean {
@@ -276,8 +284,8 @@ export class Comparison {
     return this.note(ignoredBy(place)?.source ? 'ignored' : 'built-in', place, declared, live);
   }
 
-  private note(rule: Rule, place: Place, declared: Maybe, live: Maybe): undefined {
-    this.findings.push(findingAt(this.subject, place, rule, declared, live));
+  private note(code: FindingCode, place: Place, declared: Maybe, live: Maybe): undefined {
+    this.findings.push(findingAt(this.subject, place, code, declared, live));
     return undefined;
   }
 }

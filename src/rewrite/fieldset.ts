@@ -21,11 +21,13 @@ export const withEntries = (object: JsonObject, entries: Json[]): JsonObject => 
   metadata: withField(object.metadata, 'managedFields', entries),
 });
 
+const ITEM = /^[kv]:/;
+
 /** Where a member of a field set leads in a value. Undefined if a list has no such item. */
 export function stepOf(member: string, value: Maybe, shape: Shape): Step | undefined {
   const name = member.slice(2);
   if (member.startsWith('f:')) return name;
-  const identity = /^[kv]:/.test(member) && identify(JSON.parse(name) as Json, shape);
+  const identity = ITEM.test(member) && identify(JSON.parse(name) as Json, shape);
   const index = itemsOf(value).findIndex((item) => identify(item, shape) === identity);
   return index < 0 ? undefined : index;
 }
@@ -63,6 +65,21 @@ export class FieldSet {
 
   get isEmpty(): boolean {
     return !this.itself && this.members.size === 0;
+  }
+
+  /** The path is in the set as one piece, with nothing below it. */
+  get isLeaf(): boolean {
+    return this.itself && this.members.size === 0;
+  }
+
+  /** Of a list: each item by its keys, or by its value if the list is a set. */
+  get items(): [Json, FieldSet][] {
+    const items = [...this.members].filter(([member]) => ITEM.test(member));
+    return items.map(([member, below]) => [JSON.parse(member.slice(2)) as Json, below]);
+  }
+
+  field(name: string): FieldSet {
+    return this.member(`f:${name}`);
   }
 
   member(key: string): FieldSet {

@@ -31,8 +31,8 @@ export const CATEGORIES = {
   taken: 'drift',
 } as const;
 
-export type Rule = keyof typeof CATEGORIES;
-export type Category = (typeof CATEGORIES)[Rule];
+export type FindingCode = keyof typeof CATEGORIES;
+export type Category = (typeof CATEGORIES)[FindingCode];
 
 /** One difference that tfk dealt with. Its values are raw: only `src/report/` may turn them into text. */
 export interface Finding {
@@ -41,7 +41,7 @@ export interface Finding {
   /** The path as a rule would spell it, where that differs: each list item by its name or its key. */
   readonly steps?: readonly string[];
   readonly aliases?: Aliases;
-  readonly rule: Rule;
+  readonly code: FindingCode;
   readonly declared?: Maybe;
   readonly live?: Maybe;
   /** The field manager that owns the live value, unless it is Terraform. */
@@ -50,17 +50,17 @@ export interface Finding {
   readonly takenBy?: PathRule;
 }
 
-export function findingAt(object: ObjectRef, place: Place, rule: Rule, declared?: Maybe, live?: Maybe): Finding {
+export function findingAt(object: ObjectRef, place: Place, code: FindingCode, declared?: Maybe, live?: Maybe): Finding {
   const { path, steps, aliases, owners } = place;
   const named = { 'hand-edit': owners.person, 'not-removed': owners.former?.manager ?? owners.coOwner };
-  const manager = rule === 'hand-edit' || rule === 'not-removed' ? named[rule] : owners.other;
-  return { object, path, steps, aliases, rule, declared, live, manager, ignoredBy: ignoredBy(place) };
+  const manager = code === 'hand-edit' || code === 'not-removed' ? named[code] : owners.other;
+  return { object, path, steps, aliases, code, declared, live, manager, ignoredBy: ignoredBy(place) };
 }
 
-export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.rule] === 'drift';
+export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.code] === 'drift';
 
 /** No apply would undo it, so the plan is silent and the user has to be told. */
-export const isWarning = ({ rule }: Finding): boolean => ['override', 'hand-edit'].includes(CATEGORIES[rule]);
+export const isWarning = ({ code }: Finding): boolean => ['override', 'hand-edit'].includes(CATEGORIES[code]);
 
 /** The path as a rule would spell it. */
 export const rulePathOf = ({ steps, path }: Finding): string => toPointer(steps ?? path);

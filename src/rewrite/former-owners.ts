@@ -36,7 +36,8 @@ export function formerOwners(declared: JsonObject, live: Maybe, root: Place): Se
   }
   visit(declared, live, root, ['apiVersion', 'kind']);
 
-  const made = ({ fields }: Claim) => Object.keys(declared).some((key) => field(field(fields, `f:${key}`), '.'));
+  const made = ({ fields }: Claim) =>
+    Object.keys(declared).some((key) => fields.field(key).itself && !fields.field(key).isLeaf);
   const isFormer = (claim: Claim) => {
     const count = shared.get(claim.manager) ?? 0;
     return AUTHORS.test(claim.manager) || (claim.applies ? count > 0 : count > values / 2 || made(claim));

@@ -1,5 +1,6 @@
 import { identify } from './align';
-import { field, fieldsOf, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { entriesOf, FieldSet, managerOf } from './fieldset';
+import { field, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { valueAt } from '../json/path';
 import { PEOPLE } from './built-in';
 import { matchesAny } from './rules';
@@ -13,7 +14,7 @@ export interface Claim {
   readonly applies: boolean;
   /** It writes through `scale` or `status`. */
   readonly indirect: boolean;
-  readonly fields: Json;
+  readonly fields: FieldSet;
 }
 
 /** Who owns one path of a live object. */
@@ -24,14 +25,14 @@ export class Owners {
 
   static of(live: Maybe, terraformManager: string, people: readonly string[] = [], operation = 'Apply'): Owners {
     const metadata = field(live, 'metadata');
-    const claims = itemsOf(field(metadata, 'managedFields')).map((entry): Claim => {
-      const manager = textOf(field(entry, 'manager'));
+    const claims = entriesOf(live).map((entry): Claim => {
+      const manager = managerOf(entry);
       const applies = field(entry, 'operation') === 'Apply';
       const ours = manager === terraformManager && field(entry, 'operation') === operation;
       const indirect = Boolean(field(entry, 'subresource'));
       const byHand = (PEOPLE.test(manager) || matchesAny(people, manager)) && !isCreator(manager, entry, metadata);
       const role = indirect ? 'other' : ours ? 'terraform' : byHand ? 'person' : 'other';
-      return { manager, role, applies, indirect, fields: field(entry, 'fieldsV1') ?? {} };
+      return { manager, role, applies, indirect, fields: FieldSet.ofEntry(entry) };
     });
     return new Owners(claims);
   }
@@ -60,7 +61,7 @@ export class Owners {
 
   /** Terraform owns the value as one piece. */
   get terraformWhole(): boolean {
-    return this.claims.some((claim) => claim.role === 'terraform' && fieldsOf(claim.fields).length === 0);
+    return this.claims.some((claim) => claim.role === 'terraform' && claim.fields.isLeaf);
   }
 
   /** Terraform owns this very value, and not just something inside it. */
@@ -94,7 +95,7 @@ export class Owners {
   /** One of these managers wrote this single value, or they alone wrote this list item. A map is judged key by key. */
   isHeldBy(managers: readonly string[], isItem: boolean): boolean {
     const theirs = this.claims.filter(({ role, manager }) => role !== 'terraform' && matchesAny(managers, manager));
-    const isSingle = this.claims.every(({ fields }) => fieldsOf(fields).length === 0);
+    const isSingle = this.claims.every(({ fields }) => fields.isLeaf);
     return theirs.some(wroteIt) && (isSingle || (isItem && theirs.length === this.claims.length));
   }
 
@@ -107,8 +108,8 @@ export class Owners {
     if (this.claims.length === 0) return this;
     return new Owners(
       this.claims.flatMap((claim) => {
-        const fields = field(claim.fields, `f:${key}`);
-        return fields === undefined ? [] : [{ ...claim, fields }];
+        const fields = claim.fields.field(key);
+        return fields.isEmpty ? [] : [{ ...claim, fields }];
       }),
     );
   }
@@ -117,8 +118,8 @@ export class Owners {
     if (!this.items) {
       this.items = new Map();
       for (const claim of this.claims) {
-        for (const [key, fields] of fieldsOf(claim.fields).filter(([name]) => /^[kv]:/.test(name))) {
-          const identity = identify(JSON.parse(key.slice(2)) as Json, list);
+        for (const [key, fields] of claim.fields.items) {
+          const identity = identify(key, list);
           this.items.set(identity, [...(this.items.get(identity) ?? []), { ...claim, fields }]);
         }
       }
@@ -128,7 +129,7 @@ export class Owners {
 }
 
 const isStranger = ({ role, indirect }: Claim) => role === 'other' && !indirect;
-const wroteIt = ({ fields }: Claim) => fieldsOf(fields).length === 0 || field(fields, '.') !== undefined;
+const wroteIt = ({ fields }: Claim) => fields.itself;
 
 /** Whoever created an object owns every default in it. After an import, those are nobody's edits. */
 function isCreator(manager: string, entry: Json, metadata: Maybe): boolean {

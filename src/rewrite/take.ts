@@ -44,7 +44,7 @@ export const isOwnEntry = (entry: Json, { fieldManager }: Intent): boolean =>
   managerOf(entry) === fieldManager && field(entry, 'operation') === 'Apply';
 
 export const hasOldMark = (live: Maybe): boolean =>
-  entriesOf(live).some((entry) => field(field(entry, 'fieldsV1'), OLD_MARK) !== undefined);
+  entriesOf(live).some((entry) => !FieldSet.ofEntry(entry).member(OLD_MARK).isEmpty);
 
 export function takeover(intent: Intent, live: JsonObject, wanted: Wanted, limits: Limits = {}): Takeover {
   const own = entriesOf(live).find((entry) => isOwnEntry(entry, intent));

@@ -51,15 +51,15 @@ export function forecasts({ manifest, priorManifest, before, shape, partlyUnknow
     const unsure = (item: Json) => (at.keys ? at.keys.some((key) => field(item, key) === null) : holdsNull(item));
     const allMoved = partlyUnknown && declared.some(unsure);
     const normalized = (items: Json[]) => items.map((item) => normalizeAs(item, itemShape(at)));
-    const [wanted, stored] = [normalized(declared), normalized(shown)];
-    const alignment = align(wanted, stored, at);
-    const earlier = priorManifest ? normalized(prior) : stored;
+    const [wanted, recorded] = [normalized(declared), normalized(shown)];
+    const alignment = align(wanted, recorded, at);
+    const earlier = priorManifest ? normalized(prior) : recorded;
     const origins = itemShape(at).allocated && !allMoved ? lineage(wanted, earlier, at) : [];
-    const earlierInShown = origins.length > 0 ? align(earlier, stored, at) : [];
+    const earlierInShown = origins.length > 0 ? align(earlier, recorded, at) : [];
     declared.forEach((item, i) => {
       const itemFate = allMoved || alignment[i] !== i ? 'moved' : fate;
       visit(item, prior[i], shown[i], itemShape(at), [...path, i], itemFate, !at.keys || itemShape(at).atomic);
-      const origin = itemAt(stored, alignment[i] ?? earlierInShown[origins[i] ?? -1]);
+      const origin = itemAt(recorded, alignment[i] ?? earlierInShown[origins[i] ?? -1]);
       // A null may be a port number that is not known yet.
       const allocated = allMoved || (partlyUnknown && holdsNull(item)) ? {} : allocations(item, origin, wanted, at);
       if (itemFate !== 'moved') return;

@@ -3,7 +3,7 @@ import { isDrift, type Finding } from './finding';
 import { refOf, type Intent } from './intent';
 import { field, fieldsOf, isObject, type JsonObject } from '../json/value';
 import { foldPlace, unfoldFindings, unfoldView } from './secret';
-import type { Defaults, Suspect } from './strays';
+import type { Defaults, PossibleDefault } from './leftovers';
 import { contentOf, declaresSecret, foldedManifest, rootPlace, withBookkeeping } from './subject';
 
 /** What the provider is shown of a live object. */
@@ -14,7 +14,7 @@ export interface View {
   /** A dry run could change this view. */
   readonly inDoubt: boolean;
   /** So could `defaults` for these. */
-  readonly suspects: readonly Suspect[];
+  readonly possibleDefaults: readonly PossibleDefault[];
 }
 
 /** `dryRun` is what a forced apply would make of the live object. The answer to a real write is its own dry run. */
@@ -28,9 +28,9 @@ export function view(intent: Intent, live: JsonObject, dryRun?: JsonObject, defa
     { live: contentOf(live), dry: dryRun, recorded, livePath: [] },
     secret ? foldPlace(root, declared) : root,
   );
-  const { findings, reveals, suspects } = comparison;
+  const { findings, reveals, possibleDefaults } = comparison;
   const inDoubt = comparison.presumed || findings.some(isDrift);
-  if (!secret) return { object: withBookkeeping(shown, live), findings, reveals, inDoubt, suspects };
+  if (!secret) return { object: withBookkeeping(shown, live), findings, reveals, inDoubt, possibleDefaults };
 
   const inData = findings.filter((finding) => finding.path[0] === 'data');
   const drifted = inData.filter(isDrift).flatMap(({ path, declared: lost, live: found }) => {
@@ -45,11 +45,11 @@ export function view(intent: Intent, live: JsonObject, dryRun?: JsonObject, defa
     object: withBookkeeping(unfoldView(shown, intent, root, new Set(masked)), live),
     findings: [
       ...unfoldFindings(findings, declared),
-      ...folded.map(([key]): Finding => ({ object: refOf(declared), path: ['stringData', key], rule: 'string-data' })),
+      ...folded.map(([key]): Finding => ({ object: refOf(declared), path: ['stringData', key], code: 'string-data' })),
     ],
     // A revealed value would be printed in the plan.
     reveals: reveals.filter(({ path }) => path[0] !== 'data'),
     inDoubt,
-    suspects,
+    possibleDefaults,
   };
 }

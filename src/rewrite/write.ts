@@ -1,6 +1,6 @@
 import { align, itemAt, nameOfItem, unaligned } from './align';
 import { covers, isEdited, isFilledIn } from './covers';
-import { findingAt, type Finding, type Rule } from './finding';
+import { findingAt, type Finding, type FindingCode } from './finding';
 import { refOf, type Intent } from './intent';
 import {
   equal,
@@ -49,7 +49,7 @@ export function buildWrite(intent: Intent, live: JsonObject | undefined, dryRun?
 }
 
 /** The body of the dry run that asks what a forced apply of the unchanged manifest would do. */
-export function buildProbe(intent: Intent, live: JsonObject): JsonObject {
+export function buildDryRun(intent: Intent, live: JsonObject): JsonObject {
   return buildWrite({ ...intent, prior: intent.declared, force: true }, live).body;
 }
 
@@ -89,7 +89,8 @@ class WriteBuilder {
 
   private value(declared: Json, sides: Sides, place: Place): Maybe {
     const { prior, live } = sides;
-    if ((ignoredBy(place) && !this.edited(declared, sides, place)) || (isComputed(place) && equal(declared, prior))) {
+    const isUnedited = isComputed(place) && equal(declared, prior) && !this.isLost(sides, place);
+    if ((ignoredBy(place) && !this.edited(declared, sides, place)) || isUnedited) {
       return equal(declared, live) ? declared : leaveAsItIs(live, place);
     }
     if (provenRespelling(declared, live, place.shape) && place.owners.other) return live;
@@ -151,9 +152,9 @@ class WriteBuilder {
 
     const wanted = declared.map((item, index) => {
       const origin = origins[index];
-      const [before, stored] = [itemAt(prior, origin), origin === undefined ? undefined : priorInLive[origin]];
+      const [before, livePosition] = [itemAt(prior, origin), origin === undefined ? undefined : priorInLive[origin]];
       const same = origin !== undefined && !isRenamed(item, before, shape);
-      const position = byKey ? byKey[index] : same ? stored : undefined;
+      const position = byKey ? byKey[index] : same ? livePosition : undefined;
       const at = enterItem(place, index, itemAt(live, position) ?? item, live);
       const itemSides = {
         prior: same && !imported ? before : undefined,
@@ -164,7 +165,7 @@ class WriteBuilder {
       // Someone deleted the item. It comes back whole, its ignored fields too, unless it is itself ignored and unedited.
       const comesBack = position === undefined && !(ignoredBy(at) && equal(item, itemSides.prior));
       const value = this.value(item, comesBack ? NEW : itemSides, at);
-      const allocated = same ? {} : allocations(item, itemAt(live, stored), declared, shape);
+      const allocated = same ? {} : allocations(item, itemAt(live, livePosition), declared, shape);
       return { position, value: isObject(value) ? { ...allocated, ...value } : value };
     });
 
@@ -181,12 +182,16 @@ class WriteBuilder {
   }
 
   private undeclared(sides: Sides, place: Place, parent: Place): Maybe {
-    const { prior, live, recorded } = sides;
+    const { prior, live } = sides;
     if (!isAbsent(prior)) return this.removed(prior, live, place);
     if (ignoredBy(place) || place.inAtomic || parent.shape.form !== 'struct') return ignoredWithin(live, place);
     // Plain Terraform sends back all that it reads, and so owns a Job's selector, which an apply may not drop.
-    const lost = this.intent.recorded && unrecordedPart(live, recorded, place) !== undefined;
-    return lost ? ignoredWithin(live, place) : ownedPart(live, place);
+    return this.isLost(sides, place) ? ignoredWithin(live, place) : ownedPart(live, place);
+  }
+
+  /** It holds something of an update whose answer was lost. */
+  private isLost({ live, recorded }: Sides, place: Place): boolean {
+    return this.intent.recorded !== undefined && unrecordedPart(live, recorded, place) !== undefined;
   }
 
   /** A probe has left the manifest. Its defaults go with it, for `periodSeconds` alone is no valid probe. */
@@ -212,8 +217,8 @@ class WriteBuilder {
     return leaveAsItIs(live, place);
   }
 
-  private note(rule: Rule, declared: Maybe, live: Maybe, place: Place): void {
-    this.findings.push(findingAt(refOf(this.intent.declared), place, rule, declared, live));
+  private note(code: FindingCode, declared: Maybe, live: Maybe, place: Place): void {
+    this.findings.push(findingAt(refOf(this.intent.declared), place, code, declared, live));
   }
 }
 

@@ -5,6 +5,7 @@ import { clearOutputs, writeOutputs } from '../report/output-files';
 import { withAddresses } from './addresses';
 import { count, Report, say } from '../report/report';
 import { appliesSavedPlan, savesPlan, type Invocation } from '../terraform/invocation';
+import { readSavedPlan } from '../terraform/plan-file';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { contextFor } from './context';
@@ -32,14 +33,15 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const run = contextFor(invocation, settings, {
       report,
       config,
+      savedPlan: appliesSavedPlan(invocation) ? await readSavedPlan(program, invocation) : undefined,
       surroundings: new FolderSurroundings(program, invocation),
       givesStandIns: savesPlan(invocation) && !suspects,
       isLast: veto !== undefined,
       interrupted: interrupt.signal,
     });
     const { code, interrupted, logged } = await runPass(program, invocation, settings, run, interrupt);
-    if (savesPlan(invocation) && succeeded(code) && run.lossyValues.length > 0) {
-      const saved = await checkSavedPlan(program, invocation, run.lossyValues, suspects);
+    if (savesPlan(invocation) && succeeded(code) && run.lossy.values.length > 0) {
+      const saved = await checkSavedPlan(program, invocation, run.lossy.values, suspects);
       if (saved.betterWithout && !veto && !interrupted) {
         say(
           "the stand-in for a Secret's bytes may have changed this plan, so tfk plans once more with the true bytes.",

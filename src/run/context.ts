@@ -1,15 +1,16 @@
-import { FirstPlans } from '../bridge/manifest/first-plans';
-import { MissingKinds } from '../bridge/manifest/missing-kind';
 import type { RunContext } from '../bridge/run-context';
+import { recordsOf } from '../bridge/saved-plan';
 import { StalePlanClues } from '../bridge/stale-plan';
 import { Patience } from '../proxy/patience';
 import { appliesSavedPlan, plansUpdates, refreshesOnly, savesPlan, type Invocation } from '../terraform/invocation';
-import { savedChanges } from '../terraform/plan-file';
+import type { SavedPlan } from '../terraform/plan-file';
 import type { Settings } from './settings';
 
 const PARALLELISM = 10;
 
-interface Pass extends Pick<RunContext, 'report' | 'config' | 'givesStandIns' | 'surroundings'> {
+interface Pass extends Pick<RunContext, 'report' | 'config' | 'surroundings'> {
+  readonly savedPlan?: SavedPlan;
+  readonly givesStandIns: boolean;
   readonly isLast: boolean;
   readonly interrupted: AbortSignal;
 }
@@ -18,33 +19,32 @@ interface Pass extends Pick<RunContext, 'report' | 'config' | 'givesStandIns' | 
 export function contextFor(
   invocation: Invocation,
   settings: Settings,
-  { isLast, interrupted, ...pass }: Pass,
+  { savedPlan, givesStandIns, isLast, interrupted, ...pass }: Pass,
 ): RunContext {
   const saved = appliesSavedPlan(invocation);
-  const mayRepeat = !isLast && !saved && !savesPlan(invocation) && !invocation.flags.has('replace');
+  const mayPassAgain = !isLast && !saved && !savesPlan(invocation) && !invocation.flags.has('replace');
   const patience = new Patience({
     seconds: settings['ready-wait'],
     slots: Number(invocation.flags.get('parallelism') ?? PARALLELISM),
-    mayGiveWay: mayRepeat && invocation.subcommand === 'apply',
+    mayGiveWay: mayPassAgain && invocation.subcommand === 'apply',
     reporter: pass.report,
     interrupted,
   });
   return {
     ...pass,
     clues: new StalePlanClues(saved),
-    speedups: settings.speedups,
-    openPlan: settings['open-plan'],
-    foresight: settings.foresight,
-    replacesByFlag: invocation.flags.has('replace'),
-    mayRepeat,
+    command: {
+      plansUpdates: plansUpdates(invocation),
+      mayTake: plansUpdates(invocation) && !invocation.flags.has('generate-config-out'),
+      refreshesOnly: refreshesOnly(invocation),
+      replacesByFlag: invocation.flags.has('replace'),
+      savesPlan: savesPlan(invocation),
+      appliesSavedPlan: saved,
+      mayPassAgain,
+    },
+    switches: { speedups: settings.speedups, openPlan: settings['open-plan'], foresight: settings.foresight },
+    records: recordsOf(savedPlan ?? { changes: [], lacksTypes: false }),
     patience,
-    missingKinds: new MissingKinds(),
-    firstPlans: new FirstPlans(saved ? savedChanges(invocation) : []),
-    mayTake: plansUpdates(invocation),
-    refreshOnly: refreshesOnly(invocation),
-    savesPlan: savesPlan(invocation),
-    appliesSavedPlan: saved,
-    planned: new Set(),
-    lossyValues: [],
+    lossy: { givesStandIns, values: [] },
   };
 }

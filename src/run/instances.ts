@@ -17,6 +17,7 @@ export interface Instance {
   /** A state also has these, as of the last apply. The addresses have no instance keys. */
   readonly dependencies?: readonly string[];
   readonly createsFirst?: boolean;
+  readonly isTainted?: boolean;
 }
 
 function inState(state: Maybe): Instance[] {
@@ -28,7 +29,8 @@ function inState(state: Maybe): Instance[] {
       const address = [module, type, name].filter(Boolean).join('.') + (key === undefined ? '' : `[${toText(key)}]`);
       const dependencies = itemsOf(field(instance, 'dependencies')).map(textOf);
       const createsFirst = field(instance, 'create_before_destroy') === true;
-      return { address, type, attributes: field(instance, 'attributes'), dependencies, createsFirst };
+      const isTainted = field(instance, 'status') === 'tainted';
+      return { address, type, attributes: field(instance, 'attributes'), dependencies, createsFirst, isTainted };
     });
   });
 }

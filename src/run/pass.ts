@@ -2,14 +2,15 @@ import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Bridge } from '../bridge/bridge';
 import type { RunContext } from '../bridge/run-context';
-import { findProviders, PROBLEMS } from '../bridge/installed/installed';
+import { FAMILIES } from '../bridge/family';
+import { findProviders, PROBLEMS } from '../terraform/installed/installed';
 import { Clusters } from '../cluster/clusters';
 import { Mirror } from '../mirror/mirror';
 import { retryingEarlyWrites } from '../proxy/early-writes';
 import { providerRoute } from '../proxy/provider-route';
 import { Proxy } from '../proxy/server';
 import { holdingTokenSecrets } from '../proxy/token-secrets';
-import { dryRunWithheld } from '../report/note';
+import { dryRunWithheld } from '../report/notes';
 import { platformOf } from '../terraform/capture';
 import { ErrorLog, type LoggedErrors } from '../terraform/error-log';
 import { Guard } from '../terraform/guard';
@@ -30,7 +31,7 @@ export async function runPass(
 ): Promise<Exit & { logged?: LoggedErrors }> {
   const { env } = process;
   const { report } = run;
-  const installed = findProviders(invocation.cwd, env, {
+  const installed = findProviders(FAMILIES, invocation.cwd, env, {
     isTofu: /tofu/.test(basename(program.path)),
     platform: () => platformOf(program, invocation.cwd),
     mayUsePort: settings['allow-relay-port'],
@@ -64,8 +65,9 @@ export async function runPass(
         if (call === 'plan') mirror?.warnOfAddressIn(body);
       },
       routeFor: (upstream, interceptions) => {
-        const route = holdingTokenSecrets(providerRoute(upstream, interceptions, run), hold);
-        return run.openPlan ? retryingEarlyWrites(route, run.patience) : route;
+        const route = holdingTokenSecrets(providerRoute(upstream, interceptions, run.switches), hold);
+        const objects = run.records.of(upstream.manifest.connection.server);
+        return run.switches.openPlan ? retryingEarlyWrites(route, run.patience, objects) : route;
       },
       open: (route) => started.open(route),
     });

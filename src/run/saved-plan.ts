@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { judgeSavedPlan, type PlanVerdict } from '../bridge/typed/secret/copies';
+import { judgeSavedPlan, type PlanVerdict } from './secret-copies';
 import { WAY_OUT, type LossyValue } from '../bridge/typed/secret/lossy';
 import { say } from '../report/report';
 import { capture } from '../terraform/capture';

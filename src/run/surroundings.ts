@@ -1,21 +1,24 @@
-import type { Surroundings } from '../bridge/run-context';
+import type { Holder, Surroundings } from '../bridge/run-context';
 import type { Path } from '../json/path';
 import type { ObjectRef } from '../rewrite/intent';
 import { typedKey } from '../rewrite/typed/key';
 import { allFiles, type SourceFile } from '../terraform/configuration';
 import type { Invocation } from '../terraform/invocation';
-import { createBeforeDestroy } from '../terraform/lifecycle';
+import { lifecyclesIn, type Lifecycle } from '../terraform/lifecycle';
 import type { Program } from '../terraform/program';
 import { pathsReadInObjects } from '../terraform/references';
 import { instancesInState, keysOf, type Instance } from './instances';
 
-const blockOf = ({ address }: Instance) => address.replace(/\[(\d+|"([^"\\]|\\.)*")\]/g, '');
+/** Its address without instance keys, as the configuration has it. */
+const resourceOf = ({ address }: Instance) => address.replace(/\[(\d+|"([^"\\]|\\.)*")\]/g, '');
 
 /** Few runs ask for any of this, so nothing is read before then. */
 export class FolderSurroundings implements Surroundings {
   private sources?: SourceFile[];
   private reads?: Path[];
-  private creatingFirst?: Promise<Set<string>>;
+  private declared?: Map<string, Lifecycle>;
+  private state?: Promise<Instance[]>;
+  private byObject?: Map<string, Instance[]>;
 
   constructor(
     private readonly program: Program,
@@ -27,23 +30,63 @@ export class FolderSurroundings implements Surroundings {
     return this.invocation.subcommand === 'test' ? [[]] : (this.reads ??= pathsReadInObjects(this.files));
   }
 
+  async holderOf(object: ObjectRef): Promise<Holder> {
+    const holders = await this.holdersOf(object);
+    const forgotten = [...this.lifecycles]
+      .filter(([, { isForgotten }]) => isForgotten)
+      .map(([address]) => `${address}.`);
+    const staying = holders.filter((each) => !forgotten.some((prefix) => `${resourceOf(each)}.`.startsWith(prefix)));
+    if (staying.some(({ isTainted }) => isTainted)) return 'tainted';
+    return staying.length > 0 ? 'managed' : 'none';
+  }
+
   async createsFirst(object: ObjectRef): Promise<boolean> {
-    this.creatingFirst ??= this.findCreatingFirst();
-    return (await this.creatingFirst).has(typedKey(object.kind, object));
+    if (!this.anyResource('createsFirst')) return false;
+    const setting = (await this.instances).filter((each) => {
+      const lifecycle = this.lifecycles.get(resourceOf(each));
+      // A resource that has been moved is known only to the state.
+      return lifecycle ? lifecycle.createsFirst : each.createsFirst;
+    });
+    // Terraform passes the setting on to all that such a resource depends on.
+    const resources = new Set(setting.flatMap((each) => [resourceOf(each), ...(each.dependencies ?? [])]));
+    return (await this.holdersOf(object)).some((each) => resources.has(resourceOf(each)));
+  }
+
+  async ignoresManifest(object: ObjectRef): Promise<boolean> {
+    if (!this.anyResource('ignoresManifest')) return false;
+    const lifecycles = (await this.holdersOf(object)).map((each) => this.lifecycles.get(resourceOf(each)));
+    // A resource that has been moved may be any of them.
+    return lifecycles.some((lifecycle) => !lifecycle || lifecycle.ignoresManifest);
   }
 
   private get files(): SourceFile[] {
     return (this.sources ??= allFiles(this.invocation.cwd, process.env));
   }
 
-  private async findCreatingFirst(): Promise<Set<string>> {
-    const settings = createBeforeDestroy(this.files);
-    if (![...settings.values()].includes(true)) return new Set();
-    const instances = await instancesInState(this.program, this.invocation);
-    // A block that has been moved is known only to the state.
-    const setting = instances.filter((each) => settings.get(blockOf(each)) ?? each.createsFirst);
-    // Terraform passes the setting on to all that such a resource depends on.
-    const blocks = new Set(setting.flatMap((each) => [blockOf(each), ...(each.dependencies ?? [])]));
-    return new Set(instances.filter((each) => blocks.has(blockOf(each))).flatMap(keysOf));
+  private get lifecycles(): Map<string, Lifecycle> {
+    return (this.declared ??= lifecyclesIn(this.files));
   }
+
+  private anyResource(setting: keyof Lifecycle): boolean {
+    return [...this.lifecycles.values()].some((lifecycle) => lifecycle[setting]);
+  }
+
+  /** A test keeps its state in memory. */
+  private get instances(): Promise<Instance[]> {
+    if (this.invocation.subcommand === 'test') return Promise.resolve([]);
+    return (this.state ??= instancesInState(this.program, this.invocation));
+  }
+
+  private async holdersOf(object: ObjectRef): Promise<Instance[]> {
+    const instances = await this.instances;
+    this.byObject ??= indexByObject(instances);
+    return this.byObject.get(typedKey(object.kind, object)) ?? [];
+  }
+}
+
+function indexByObject(instances: readonly Instance[]): Map<string, Instance[]> {
+  const index = new Map<string, Instance[]>();
+  for (const instance of instances)
+    for (const key of keysOf(instance)) index.set(key, [...(index.get(key) ?? []), instance]);
+  return index;
 }

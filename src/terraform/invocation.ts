@@ -70,11 +70,9 @@ const isOn = (value = '') => /^(1|t|true)$/i.test(value);
 export const refreshesOnly = ({ subcommand, flags }: Invocation): boolean =>
   subcommand === 'refresh' || isOn(flags.get('refresh-only'));
 
-/** Each refreshed resource is compared with a configuration that the user wrote. */
+/** Each refreshed resource is compared with its configuration. */
 export const plansUpdates = ({ subcommand, flags }: Invocation): boolean =>
-  ['plan', 'apply', 'test'].includes(subcommand) &&
-  !['refresh-only', 'destroy'].some((name) => isOn(flags.get(name))) &&
-  !flags.has('generate-config-out');
+  ['plan', 'apply', 'test'].includes(subcommand) && !['refresh-only', 'destroy'].some((name) => isOn(flags.get(name)));
 
 /** The file of the plan that this command saves or applies. */
 export const planFileOf = (invocation: Invocation): string | undefined =>

@@ -1,35 +1,64 @@
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
-import { fieldsOf } from '../json/value';
+import { field, fieldsOf, itemsOf, textOf, type Maybe } from '../json/value';
 import { withoutComments, type SourceFile } from './configuration';
 
+/** What the configuration says of one resource's life. */
+export interface Lifecycle {
+  /** `create_before_destroy`. */
+  readonly createsFirst?: boolean;
+  /** `ignore_changes` covers all of `manifest`. */
+  readonly ignoresManifest?: boolean;
+  /** It is `removed` with `destroy = false`. So may a module be. */
+  readonly isForgotten?: boolean;
+}
+
+const BEFORE_DECLARATION = /^(?=[ \t]*(?:resource\s[^=\n]*|removed\s*)\{)/m;
 const RESOURCE = /^[ \t\uFEFF]*resource\s+"?([\w-]+)"?\s+"?([\w-]+)"?\s*\{/m;
-const BEFORE_RESOURCE = /^(?=[ \t]*resource\s[^=\n]*\{)/m;
+const REMOVED = /^[ \t\uFEFF]*removed\s*\{[^]*?\bfrom\s*=\s*([\w.-]+)/m;
+const IGNORES_MANIFEST = /\bignore_changes\s*=\s*(?:all\b|\[(?:[^=}]*?[\s,])?"?manifest"?\s*[,\]])/;
 
-/** Whether each resource block sets `create_before_destroy`, by its address. */
-export function createBeforeDestroy(files: readonly SourceFile[]): Map<string, boolean> {
-  const settings = new Map<string, boolean>();
+/** By each resource's address, without instance keys. */
+export function lifecyclesIn(files: readonly SourceFile[]): Map<string, Lifecycle> {
+  const lifecycles = new Map<string, Lifecycle>();
   for (const { module, name, text } of files) {
-    for (const [address, isSet] of name.endsWith('.json') ? inJson(text) : inHcl(text))
-      settings.set(module + address, isSet || settings.get(module + address) === true);
+    for (const [address, lifecycle] of name.endsWith('.json') ? inJson(text) : inHcl(text)) {
+      // An override file adds to what another has set.
+      const set = Object.entries(lifecycle).filter(([, value]) => value);
+      lifecycles.set(module + address, { ...lifecycles.get(module + address), ...Object.fromEntries(set) });
+    }
   }
-  return settings;
+  return lifecycles;
 }
 
-function inHcl(text: string): [string, boolean][] {
-  return withoutComments(text)
-    .split(BEFORE_RESOURCE)
-    .flatMap((block): [string, boolean][] => {
-      const [, type, name] = RESOURCE.exec(block) ?? [];
-      return name ? [[`${type}.${name}`, /\bcreate_before_destroy\s*=\s*"?true/.test(block)]] : [];
-    });
+function inHcl(text: string): [string, Lifecycle][] {
+  const declarations = withoutComments(text).split(BEFORE_DECLARATION);
+  return declarations.flatMap((declaration): [string, Lifecycle][] => {
+    const [, removed] = REMOVED.exec(declaration) ?? [];
+    if (removed) return [[removed, { isForgotten: /\bdestroy\s*=\s*"?false/.test(declaration) }]];
+    const [, type, name] = RESOURCE.exec(declaration) ?? [];
+    const createsFirst = /\bcreate_before_destroy\s*=\s*"?true/.test(declaration);
+    return name ? [[`${type}.${name}`, { createsFirst, ignoresManifest: IGNORES_MANIFEST.test(declaration) }]] : [];
+  });
 }
 
-function inJson(text: string): [string, boolean][] {
-  return fieldsOf(parseObject(Buffer.from(text))?.resource).flatMap(([type, resources]) =>
-    fieldsOf(resources).map(([name, block]): [string, boolean] => [
-      `${type}.${name}`,
-      valueAt(block, ['lifecycle', 'create_before_destroy']) === true,
-    ]),
+const oneOrMany = (value: Maybe) => (Array.isArray(value) ? itemsOf(value) : [value]);
+
+function inJson(text: string): [string, Lifecycle][] {
+  const file = parseObject(Buffer.from(text));
+  const resources = fieldsOf(file?.resource).flatMap(([type, named]) =>
+    fieldsOf(named).map(([name, resource]): [string, Lifecycle] => {
+      const ignored = oneOrMany(valueAt(resource, ['lifecycle', 'ignore_changes']));
+      const createsFirst = valueAt(resource, ['lifecycle', 'create_before_destroy']) === true;
+      return [
+        `${type}.${name}`,
+        { createsFirst, ignoresManifest: ignored.includes('all') || ignored.includes('manifest') },
+      ];
+    }),
   );
+  const removed = oneOrMany(file?.removed).map((each): [string, Lifecycle] => [
+    textOf(field(each, 'from')),
+    { isForgotten: valueAt(each, ['lifecycle', 'destroy']) === false },
+  ]);
+  return [...resources, ...removed.filter(([address]) => address)];
 }

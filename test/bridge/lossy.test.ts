@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { judgeSavedPlan } from '../../src/bridge/typed/secret/copies';
+import { judgeSavedPlan } from '../../src/run/secret-copies';
 import { lossyText } from '../../src/bridge/typed/secret/lossy';
 import { test } from '../support/test';
 

@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
+import { dynamicValue, infer, UNKNOWN, wrap } from '../../src/plugin/cty';
 import { requestOf } from '../../src/plugin/protocol';
 import { StalePlanClues } from '../../src/bridge/stale-plan';
 import { configMap } from '../support/manifests';
@@ -11,15 +11,19 @@ test('a second provider block is not a second walk', () => {
     typeName: 'kubernetes_secret_v1',
     config: dynamicValue({ binary_data: { key: '' } }),
   });
-  for (const instance of [{}, {}]) clues.validated(instance);
-  const afterBlock = () => {
-    const instance = {};
-    clues.validated(instance);
-    clues.configured(instance);
+  const afterBlock = (settings) => {
+    clues.configured(settings);
     clues.observe(read, 'a');
     return clues.deferredPlaceholder;
   };
-  assert.equal([afterBlock(), afterBlock(), afterBlock()], [false, false, true]);
+  assert.equal(
+    [
+      { host: 'a', token: UNKNOWN },
+      { host: 'b', token: 't' },
+      { host: 'a', token: 't' },
+    ].map(afterBlock),
+    [false, false, true],
+  );
 });
 
 test('the same name in another cluster is another object', () => {

@@ -1,4 +1,4 @@
-// The folder afe94b8/ holds what that release wrote. It is never regenerated.
+// Each folder holds what the release of that name wrote. It is never regenerated.
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';

@@ -1,13 +1,13 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
-import { quota, secret } from '../support/manifests';
+import { configMap, quota, secret } from '../support/manifests';
 import { ROOT } from '../support/process';
 import { test } from '../support/test';
 import { workspace } from '../support/workspace';
 
-const fixture = (name: string) => join(ROOT, 'test', 'compatibility', 'afe94b8', name);
-const read = (name: string) => readFileSync(fixture(name), 'utf8');
+const fixture = (name: string, release = 'afe94b8') => join(ROOT, 'test', 'compatibility', release, name);
+const read = (name: string, release?: string) => readFileSync(fixture(name, release), 'utf8');
 
 test("afe94b8's state, .tfk.yaml, saved plan, report and exit codes hold", async () => {
   const ws = await workspace();
@@ -52,4 +52,38 @@ test("afe94b8's state, .tfk.yaml, saved plan, report and exit codes hold", async
     bundle: btoa('real'),
     mode: btoa('off'),
   });
+});
+
+test("711930d's lean and hidden states, .tfk.yaml and saved takeover hold", async () => {
+  const [ws, release] = [await workspace(), '711930d'];
+  rmSync(ws.path('versions.tf.json'));
+  for (const name of ['main.tf', '.tfk.yaml']) ws.write(name, read(name, release));
+  ws.write('.terraform.lock.hcl', read('lock.hcl', release));
+  const kubectl = (input: object | undefined, ...args: string[]) =>
+    ws.kubectlWith(input, `--namespace=${release}`, ...args);
+  const patch = (manager: string, data: object) =>
+    kubectl(undefined, 'patch', 'configmap/settings', `--field-manager=${manager}`, '-p', JSON.stringify({ data }));
+  await ws.kubectl('create', 'namespace', release);
+  for (const [name, object] of Object.entries({ team: quota(), settings: configMap() }))
+    await kubectl({ ...object, metadata: { name } }, 'apply', '--server-side', '--field-manager=Terraform', '-f', '-');
+  await patch('injector', { bundle: 'real' });
+  await patch('dashboard', { debug: '1' });
+
+  for (const mode of ['hidden', 'lean']) {
+    ws.write('terraform.tfstate', read(`${mode}.json`, release));
+    const { stderr } = await ws.expect(
+      0,
+      ws.tfk([`--object=${mode}`, '--strict', '--explain', 'plan', '-detailed-exitcode']),
+    );
+    for (const words of ['reason: injected', 'reason: on call', 'the replace rule at']) assert.match(stderr, words);
+  }
+  await patch('kubectl-edit', { mode: 'off', stray: '1' });
+  assert.match((await ws.pending()).text, /taken over.*\/data\/stray/);
+
+  if (!(await ws.plain(['version'])).stdout.includes('v1.15.5'))
+    return console.log('the saved plan needs Terraform 1.15.5');
+  await ws.apply(fixture('takeover.tfplan', release));
+  const { data } = JSON.parse(await kubectl(undefined, 'get', 'configmap/settings', '-o', 'json'));
+  assert.equal(data, { bundle: 'real', debug: '1', mode: 'on' });
+  await ws.settled();
 });

@@ -13,7 +13,7 @@ import {
 } from '../support/manifests';
 import { status } from '../support/faults';
 import { behindGateway, isWrite } from '../support/servers';
-import { test } from '../support/test';
+import { onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const groupOf = (ws: Workspace) => `${ws.ns}.example.com`;
@@ -28,7 +28,7 @@ const afterDefinition = (manifest: object, more = {}) => ({
 });
 const plainSettled = (ws: Workspace) => ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
 
-for (const program of ['terraform', 'tofu']) {
+for (const program of onEach(['tofu', 'terraform'])) {
   test(`a definition and its resources come in one saved plan, and go in one destroy, under ${program}`, async () => {
     const ws = await workspace({ program });
     const group = groupOf(ws);
@@ -62,7 +62,7 @@ test('resources without depends_on do not starve their definition, and its new f
     });
   ws.provision('sleep 1');
   declare({ size: { type: 'integer' } }, { size: 1 });
-  await ws.apply('-parallelism=2');
+  assert.match((await ws.apply('-parallelism=2')).text, /not written in this pass.*plans and applies once more/);
   declare({ size: { type: 'integer' }, zone: { type: 'string' } }, { size: 1, zone: 'a' });
   await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve']));
   assert.equal((await ws.get(`things.${groupOf(ws)}/item-3`)).spec, { size: 1, zone: 'a' });

@@ -211,7 +211,7 @@ test('no dry run goes to an aggregated API server, and a note says so', async ()
     (await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve']))).stderr,
     /writes to \S+ went unchecked/,
   );
-  await ws.patch('free/main', { spec: { size: 2 } });
+  await ws.patch(`frees.${ws.ns}.example.com/main`, { spec: { size: 2 } });
   await ws.pending();
   assert.equal(gate.log.filter((line) => !line.startsWith('GET')).map(isWrite), [true]);
 });
@@ -253,6 +253,6 @@ test('a number is a name, a preserved field is written and drifts, and validate 
   assert.match((await ws.apply()).text, '0 added, 2 changed, 0 destroyed');
   await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
   await ws.patch(`widgets.${ws.ns}.example.com/main`, { spec: { partial: { more: 'drift' } } });
-  assert.match((await ws.apply()).text, '"drift" -> "b"');
+  assert.match((await ws.apply()).text, '"/spec/partial/more" = "changed"');
   assert.equal((await ws.get(`widgets.${ws.ns}.example.com/main`)).spec.partial, { known: 'a', more: 'b' });
 });

@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, FREE_FORM, quota, secret, service, struct, thing, things } from '../support/manifests';
 import { behindGateway, isWrite } from '../support/servers';
-import { test, until } from '../support/test';
+import { onEach, test, until } from '../support/test';
 import { notesOf, workspace, type Workspace } from '../support/workspace';
 
 const uidOf = async (ws: Workspace, object: string) => (await ws.get(object)).metadata.uid;
@@ -50,7 +50,7 @@ test('a new version, a retired version, a retyped field and a kind without a sch
   assert.match((await ws.pending()).text, '1 to add, 0 to change, 1 to destroy');
 });
 
-for (const program of ['terraform', 'tofu']) {
+for (const program of onEach(['tofu', 'terraform'])) {
   test(`moved blocks bring typed resources and kubectl manifests over, under ${program}`, async () => {
     const ws = await workspace({ program, providers: ['kubernetes', 'kubectl'] });
     const metadata = (name: string) => ({ name, namespace: ws.ns });

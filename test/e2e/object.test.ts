@@ -3,14 +3,14 @@ import { generateManifest } from '../support/generate';
 import { configMap, deployment, secret, service, times, WIDGET } from '../support/manifests';
 import { seeded } from '../support/random';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { test } from '../support/test';
+import { onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const objectsOf = (ws: Workspace) => ws.state.resources.map(({ instances }) => instances[0].attributes.object);
 const valuesOf = (ws: Workspace) => objectsOf(ws).map(({ value }) => value);
 const pods = (...containers: object[]) => deployment({ pod: { containers } });
 
-for (const program of ['terraform', 'tofu']) {
+for (const program of onEach(['tofu', 'terraform'])) {
   test(`a lean state is under half the size with the same values, and switching changes nothing, under ${program}`, async () => {
     const ws = await workspace({ program });
     const widget = await ws.define('Widget', WIDGET);

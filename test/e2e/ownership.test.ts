@@ -4,7 +4,7 @@ import reportSchema from '../../schemas/report.schema.json';
 import { status } from '../support/faults';
 import { configMap, deployment, secret } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { test } from '../support/test';
+import { onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const CONTAINER = '/spec/template/spec/containers';
@@ -52,7 +52,7 @@ test('an accepted warning is silent, while edits are written and drift shows, an
   await ws.pending();
 });
 
-for (const program of ['terraform', 'tofu']) {
+for (const program of onEach(['tofu', 'terraform'])) {
   test(`a saved plan takes the fields that it showed and no others, under ${program}`, async () => {
     const ws = await workspace({ program });
     const gate = await behindGateway(ws);

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import * as assert from 'uvu/assert';
 import { startControlPlane } from '../support/control-plane';
-import { defer, test, until } from '../support/test';
+import { defer, onEach, test, until } from '../support/test';
 import { CLUSTER_TYPES, NAMESPACED_TYPES } from '../support/typed';
 import { cluster, workspace } from '../support/workspace';
 
-for (const version of ['3.1.0', '2.38.0']) {
+for (const version of onEach(['2.38.0', '3.1.0'])) {
   test(`the audit log has a dry run and no write for the rehearsal of each type, on provider ${version}`, async () => {
     const { access, stop } = await startControlPlane(cluster.tools, true);
     defer(stop);

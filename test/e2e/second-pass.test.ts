@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { inTerminal } from '../support/terminal';
-import { test, until } from '../support/test';
+import { onEach, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 const metadata = (name: string) => `metadata {\n name = "${name}"\n namespace = local.ns\n}`;
@@ -22,7 +22,7 @@ async function withRewrittenFile(program = 'terraform', more = '') {
   return ws;
 }
 
-for (const program of ['terraform', 'tofu']) {
+for (const program of onEach(['tofu', 'terraform'])) {
   test(`a file rewritten during the run is cured by one more pass, and -json stays valid (${program})`, async () => {
     const ws = await withRewrittenFile(program);
     const { stdout, stderr } = await ws.apply('-json');

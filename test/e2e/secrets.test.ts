@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { secret } from '../support/manifests';
-import { test, until } from '../support/test';
+import { onEach, test, until } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const TOKEN = 'kubernetes.io/service-account-token';
@@ -12,7 +12,7 @@ const typed = (ws: Workspace, name: string, fields: object, metadata = {}) => ({
   ...fields,
 });
 
-for (const version of ['3.1.0', '2.21.1']) {
+for (const version of onEach(['2.21.1', '3.1.0'])) {
   test(`a token Secret waits for its account, from every kind of resource (${version})`, async () => {
     const ws = await workspace({ version, providers: ['kubernetes', 'kubectl'] });
     const body = (name: string) => secret({ type: TOKEN, metadata: { name, namespace: ws.ns, annotations } });

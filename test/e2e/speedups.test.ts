@@ -1,15 +1,16 @@
 import * as assert from 'uvu/assert';
+import { FAMILIES } from '../../src/bridge/family';
 import { generateManifest } from '../support/generate';
-import { configMap, quota, times, WIDGET } from '../support/manifests';
+import { configMap, forced, quota, times, WIDGET } from '../support/manifests';
 import { usualKinds } from '../support/usual-kinds';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
-import { behindGateway } from '../support/servers';
-import { test, until } from '../support/test';
+import { behindGateway, isWrite } from '../support/servers';
+import { onEach, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
-test('plans and states are the same with and without the speed-ups', async () => {
-  const ws = await workspace();
+async function compare(version: string) {
+  const ws = await workspace({ version });
   const gate = await behindGateway(ws);
   const writers = new Set();
   gate.fault = ({ line, request }) =>
@@ -20,7 +21,12 @@ test('plans and states are the same with and without the speed-ups', async () =>
     ({ kind, metadata }) => kind !== 'Service' && !metadata?.finalizers,
   );
   const resources = { team: quota(), ...usualKinds(ws.ns), ...times(generated.length, (index) => generated[index]) };
-  ws.declare(resources);
+  const edited = (each: any) => {
+    const { manifest = each, ...rest } = each.manifest ? each : {};
+    const metadata = { ...manifest.metadata, labels: { ...manifest.metadata?.labels, edited: 'yes' } };
+    return { ...rest, manifest: { ...manifest, metadata } };
+  };
+  const edits = Object.entries(resources).map(([name, each], index) => [name, index % 3 === 0 ? edited(each) : each]);
   const kinds = new Set(Object.values<any>(resources).map((each) => (each.manifest ?? each).kind));
   const inNamespace = [...kinds]
     .filter((kind) => !/^(Cluster|Custom|Validating)/.test(kind))
@@ -30,6 +36,7 @@ test('plans and states are the same with and without the speed-ups', async () =>
   const history = async (flags: string[]) => {
     const tfk = (...args: string[]) => ws.expect(0, ws.tfk([...flags, ...args]));
     const seen: unknown[] = [];
+    ws.declare(resources);
     await tfk('apply', '-auto-approve');
     seen.push(ws.state.resources);
     // Both histories must find the controller's annotation.
@@ -39,17 +46,33 @@ test('plans and states are the same with and without the speed-ups', async () =>
     await ws.patch('resourcequota/team', { spec: { hard: { 'requests.memory': '3Gi' } } });
     // Each object then differs from its state, and has to be typed anew.
     await ws.kubectl('label', inNamespace, '--all', 'seen=yes', '--field-manager=controller');
+    ws.declare({ ...Object.fromEntries(edits), team: forced(quota('2.5Gi')) });
     await tfk('plan', '-out=saved');
     const { resource_changes, resource_drift, prior_state } = JSON.parse((await tfk('show', '-json', 'saved')).stdout);
     seen.push(resource_changes, resource_drift, prior_state);
+    await tfk('apply', 'saved');
+    seen.push(ws.state.resources);
     await tfk('destroy', '-auto-approve');
     return seen;
   };
   const fast = await history([]);
-  assert.equal([...writers], ['tfk']);
+  assert.equal([...writers], ['tfk', 'terraform']);
   writers.clear();
   assert.equal(await history(['--no-speedups']), fast);
   assert.equal([...writers], ['terraform']);
+}
+
+for (const version of onEach(FAMILIES[0].compared))
+  test(`plans and states are the same with and without the speed-ups, on provider ${version}`, () => compare(version));
+
+test('tfk does not answer for speed on a version that it has not been compared with', async () => {
+  const ws = await workspace({ version: '2.21.1' });
+  const gate = await behindGateway(ws);
+  const agents = new Set();
+  gate.fault = ({ line, request }) => isWrite(line) && !agents.add(request.headers['user-agent']?.slice(0, 9));
+  ws.declare({ team: quota() });
+  await ws.apply();
+  assert.equal([...agents], ['terraform']);
 });
 
 test('a throttled provider gets more processes, which share discovery, and the requests in flight are bounded', async () => {

@@ -2,14 +2,14 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, secret } from '../support/manifests';
 import { behindGateway, webhook } from '../support/servers';
-import { test } from '../support/test';
+import { onEach, test } from '../support/test';
 import { cronJob, typedResources } from '../support/typed';
 import { workspace, type Workspace } from '../support/workspace';
 
 const declare = (ws: Workspace, manifests: object) => ws.write('typed.tf.json', typedResources(ws.ns, manifests));
 const podOf = ({ spec }) => (spec?.jobTemplate?.spec ?? spec)?.template?.spec;
 
-for (const setup of [{ version: '3.1.0' }, { version: '2.38.0', program: 'tofu' }]) {
+for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '3.1.0' }])) {
   const under = Object.values(setup).join(' and ');
 
   test(`what a webhook puts back plans empty, and drift and a setting of Terraform's still show, on ${under}`, async () => {

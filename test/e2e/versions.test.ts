@@ -1,10 +1,10 @@
 import * as assert from 'uvu/assert';
 import { deployment, forced, quota, secret } from '../support/manifests';
-import { test } from '../support/test';
+import { onEach, test } from '../support/test';
 import { OLDER_KUBERNETES } from '../support/tools';
 import { workspace } from '../support/workspace';
 
-for (const setup of [...OLDER_KUBERNETES.map((version) => ({ version })), { program: 'tofu' }]) {
+for (const setup of onEach([...OLDER_KUBERNETES.map((version) => ({ version })), { program: 'tofu' }])) {
   test(`noise is hidden and drift shows with ${JSON.stringify(setup)}`, async () => {
     const ws = await workspace(setup);
     const declare = (password: string) =>

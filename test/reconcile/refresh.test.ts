@@ -9,7 +9,7 @@ async function refreshed(...answers: (object | number)[]) {
   const target = scriptedTarget(...answers);
   const read = () => target.cluster.ask({ method: 'GET', path: target.path });
   const { view } = await refresh(target, read, () => intentOf(thing({ note: 'a' })));
-  return { ...target, rules: view?.findings.map(({ rule }) => rule) };
+  return { ...target, rules: view?.findings.map(({ code }) => code) };
 }
 const at = (resourceVersion: string, note: string) => thing({ note }, { resourceVersion });
 
@@ -26,8 +26,9 @@ test('a write between the read and the dry run is not taken for drift', async ()
 });
 
 test('a field that may not be removed does not keep the defaults beside it from being found', async () => {
-  const suspects = ['size', 'note'].map((name) => ({ rulePath: name, livePath: ['spec', name] }));
-  const found = async (...answers) => Object.fromEntries(await askDefaults(scriptedTarget(...answers), suspects));
+  const possibleDefaults = ['size', 'note'].map((name) => ({ rulePath: name, livePath: ['spec', name] }));
+  const found = async (...answers) =>
+    Object.fromEntries(await askDefaults(scriptedTarget(...answers), possibleDefaults));
   assert.equal(await found(422, thing({ size: 1 }), 422), { size: { restored: 1 }, note: { restored: undefined } });
   assert.equal(await found(403), {});
 });

@@ -2,6 +2,8 @@ import * as assert from 'uvu/assert';
 import { explainLine, toEntry, warningText } from '../../src/report/describe';
 import { parseConfig } from '../../src/config/parse';
 import { warningsSummary } from '../../src/report/markdown';
+import { clashOver } from '../../src/report/notes';
+import { failureNote } from '../../src/report/refusal';
 import { Report } from '../../src/report/report';
 import { redacted } from '../../src/report/redact';
 import { printable } from '../../src/report/safe-text';
@@ -12,7 +14,7 @@ const object = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name: '
 const finding = (more = {}): Finding => ({
   object,
   path: ['data', 'mode'],
-  rule: 'overridden',
+  code: 'overridden',
   declared: 'MARK-1',
   live: 'MARK-2',
   ...more,
@@ -41,17 +43,44 @@ test('text from a cluster is one line, and no command', () => {
   );
 });
 
-test('a warning is handed out once, and can be taken back', () => {
+const subject = (writer = 'Terraform') => ({ cluster: 'c', object, writer, exposure: 'clear' as const });
+const codesIn = (report: Report) => [...report.entries, ...report.notes].map(({ code }) => code);
+const exists = failureNote('c', { code: 'exists' }, about(object));
+
+test("a warning is handed out once, and a later phase replaces its writer's alone", () => {
   const report = new Report(false, assert.unreachable);
+  const findings = [finding(), finding({ code: 'quantity' })];
   assert.equal(
-    [1, 2].map(() => report.record('c', [finding(), finding({ rule: 'quantity' })]).length),
-    [1, 0],
+    [1, 2].map(() => report.tell(subject(), { findings, notes: [exists] }).length),
+    [2, 0],
   );
-  report.retract('c', object, () => true);
+  report.tell(subject('another'), { findings: [finding({ code: 'pruned' })] });
+  report.tell(subject(), {});
+  assert.equal(codesIn(report), ['quantity', 'pruned']);
+});
+
+test('a held warning is told at the end, unless it was replaced, or a clash says more', () => {
+  const lastWords = (after: (report: Report) => unknown) => {
+    const said: string[] = [];
+    const report = new Report(false, (text) => said.push(text));
+    report.hold(subject(), { notes: [exists] });
+    after(report);
+    report.close();
+    return [said[0], ...codesIn(report)];
+  };
   assert.equal(
-    report.entries.map(({ rule }) => rule),
-    ['quantity'],
+    lastWords(() => {}),
+    [`warning: ${exists.summary}`, 'exists'],
   );
+  assert.equal(
+    lastWords((report) => report.tell(subject(), {})),
+    [undefined],
+  );
+  assert.equal(
+    lastWords((report) => report.note(clashOver(object, 'c', 'changes-addresses'))),
+    [undefined, 'changes-addresses'],
+  );
+  assert.is(lastWords((report) => report.note(clashOver(object, 'elsewhere', 'two-addresses')))[1], 'exists');
 });
 
 test("a server's message loses a Secret's values in each spelling, and keeps its sense", () => {
@@ -76,7 +105,7 @@ test('the rule that a warning ends with silences it and no other, whatever the p
     const pasted = warningText(toEntry('c', one)).detail.split('\n\n').at(-1)!;
     const report = new Report(false, assert.unreachable, parseConfig(pasted, 'f'));
     assert.equal(
-      report.record('c', [one, other]).map(({ path }) => path),
+      report.tell(subject(), { findings: [one, other] }).map(({ summary }) => summary.split(/:? /)[2]),
       ['/data/other'],
       pasted,
     );

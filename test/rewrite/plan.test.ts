@@ -48,7 +48,7 @@ test('a declared field that the plan lacks is found, unless it is null, ignored 
   );
   const found = (ignore) =>
     unknownFields(intentOf(manifest, { declared: manifest, ignore })).map(
-      ({ rule, path }) => `${rule} ${toPointer(path)}`,
+      ({ code, path }) => `${code} ${toPointer(path)}`,
     );
   assert.equal(found([]), ['unknown-field /spec/containers/0/imag']);
   assert.equal(found([{ path: '/**/imag', source: 'file:1' }]), ['ignored /spec/containers/0/imag']);

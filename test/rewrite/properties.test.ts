@@ -5,7 +5,7 @@ import { isDrift } from '../../src/rewrite/finding';
 import { equal } from '../../src/json/value';
 import { valueAt } from '../../src/json/path';
 import { view } from '../../src/rewrite/view';
-import { buildProbe, buildWrite } from '../../src/rewrite/write';
+import { buildDryRun, buildWrite } from '../../src/rewrite/write';
 import { intentOf, owned, thing } from '../support/intents';
 import { test } from '../support/test';
 
@@ -86,7 +86,7 @@ test('no rewrite mutates its input', () => {
       [intent.declared, intent.prior, live, dry].forEach(frozen);
       view(intent, live, dry);
       buildWrite(intent, live, dry);
-      buildProbe(intent, live);
+      buildDryRun(intent, live);
       assert.ok(
         equal([intent.declared, intent.prior, live, dry], [before[0].declared, before[0].prior, before[1], before[2]]),
       );

@@ -2,11 +2,12 @@ import * as assert from 'uvu/assert';
 import { isDrift, rulePathOf } from '../../src/rewrite/finding';
 import { toPointer } from '../../src/json/path';
 import { CHANGED_VALUE } from '../../src/rewrite/secret';
+import { buildWrite } from '../../src/rewrite/write';
 import { view } from '../../src/rewrite/view';
 import { intentOf, owned, secretOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 
-const rules = ({ findings }) => findings.map(({ rule, path }) => `${rule} ${toPointer(path)}`);
+const rules = ({ findings }) => findings.map(({ code, path }) => `${code} ${toPointer(path)}`);
 const shown = (declared: object, live: object, dry?: object) =>
   view(intentOf(thing(declared)), thing(live), dry && thing(dry));
 
@@ -117,6 +118,10 @@ test('an undeclared field that Terraform owns is revealed if the state lacks it'
   const reveals = (recorded) =>
     view(intentOf(declared, { recorded }), live, declared).reveals.map(({ path }) => path.at(-1));
   assert.equal([reveals(declared), reveals(live)], [['b', 'size'], []]);
+  // It stays out of the state, so that the write and every later refresh find it again.
+  const { spec, metadata }: any = view(intentOf(declared, { recorded: declared }), live, declared).object;
+  assert.equal([spec, metadata.labels], [{}, { a: 'a' }]);
+  assert.equal(buildWrite(intentOf(declared, { prior: declared, recorded: declared }), live).body, declared);
 });
 
 test("what a former owner alone holds is a leftover, unless it is a default or a controller's", () => {

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
-import { leftoverKeys, survivors } from '../../src/rewrite/survivors';
-import { buildProbe, buildWrite } from '../../src/rewrite/write';
+import { leftoverKeys, leftoversOfWrite } from '../../src/rewrite/write-leftovers';
+import { buildDryRun, buildWrite } from '../../src/rewrite/write';
 import { ALLOCATING, intentOf, owned, secretOf, thing } from '../support/intents';
 import { test } from '../support/test';
 
@@ -48,7 +48,7 @@ test('an atomic value that an operator filled in is sent as it is, unless it is 
   assert.equal(update(live, declared, live, theirs).body.spec, declared);
   assert.equal(update(declared, declared, live, theirs, { force: true }).body.spec, declared);
   assert.equal(update(declared, declared, live, { 'kubectl-edit': ['spec/rules'] }).body.spec, declared);
-  assert.equal(buildProbe(intentOf(thing(declared)), owned(thing(live), theirs)).spec, declared);
+  assert.equal(buildDryRun(intentOf(thing(declared)), owned(thing(live), theirs)).spec, declared);
 
   const imported = (spec: object) => buildWrite(intentOf(thing(spec)), owned(thing(live), theirs)).body.spec;
   assert.equal([imported(declared), imported(edited)], [live, edited]);
@@ -61,7 +61,7 @@ test('an edit or a removal at an ignored path is written, or else warned of', ()
     const { body, findings } = update(prior, { settings: declared }, live, managers, {
       ignore: [{ path: '/spec/settings' }],
     });
-    return [(body.spec as any).settings, findings.map(({ rule, path }) => `${rule} ${path.at(-1)}`)];
+    return [(body.spec as any).settings, findings.map(({ code, path }) => `${code} ${path.at(-1)}`)];
   };
   assert.equal(outcome({ a: '2', b: '1', c: '3' }, 'Terraform'), [{ a: '2', b: 'other', c: '3' }, []]);
   assert.equal(outcome({ b: '1' }, 'Terraform'), [{ b: 'other' }, []]);
@@ -79,7 +79,7 @@ test("a new value at an ignored path inside an operator's atomic list is warned 
       { other: ['spec/rules'] },
       { ignore: [{ path: '/**/path' }] },
     );
-    return [body.spec, findings.map(({ rule }) => rule)];
+    return [body.spec, findings.map(({ code }) => code)];
   };
   assert.equal(outcome({ rules: [{ host: 'a', path: '/new' }] }), [live, ['not-written']]);
   assert.equal(outcome(prior), [live, []]);
@@ -113,7 +113,7 @@ test("a forced write of a newly declared key warns of another manager's value, u
       live,
       { other: ['spec/settings/b'] },
       { force: true, recorded: thing(recorded) },
-    ).findings.map(({ rule }) => rule);
+    ).findings.map(({ code }) => code);
   assert.equal([warned('mine', prior), warned('mine', live), warned('theirs', prior)], [['displaced'], [], []]);
 });
 
@@ -150,7 +150,7 @@ test('what leaves the manifest and stays is found, unless nobody owns it or it h
   const live = owned(thing({ ...prior.spec, value: 'b' }), {
     other: ['spec/value', 'spec/note', 'spec/settings/debug', 'spec/containers/k:{"name":"a"}/name'],
   });
-  const found = survivors(intentOf(thing({ note: 'a', containers: [{ name: 'b' }] }), { prior }), live);
+  const found = leftoversOfWrite(intentOf(thing({ note: 'a', containers: [{ name: 'b' }] }), { prior }), live);
   assert.equal(
     found.map(({ path }) => path.join('/')),
     ['spec/settings/debug', 'spec/containers/0'],

@@ -68,7 +68,10 @@ export async function startControlPlane(tools?: Record<string, string>, audited 
   const daemon = (program: string, flags: Record<string, string | number | boolean>) => {
     const log = openSync(join(folder, `${program}.log`), 'a');
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    running.set(program, spawn(program, args, { cwd: folder, env, stdio: ['ignore', log, log] }));
+    running.set(
+      program,
+      spawn(program, args, { cwd: folder, env: { ...env, GOGC: '400' }, stdio: ['ignore', log, log] }),
+    );
   };
   const kill = async (program: string) => {
     const child = running.get(program);
@@ -114,6 +117,7 @@ export async function startControlPlane(tools?: Record<string, string>, audited 
 
   daemon('etcd', {
     'data-dir': 'etcd',
+    'unsafe-no-fsync': true,
     'listen-client-urls': etcdUrl,
     'advertise-client-urls': etcdUrl,
     'listen-peer-urls': peerUrl,

@@ -2,7 +2,7 @@ import { jsonReply, statusReply } from '../../src/cluster/api';
 import { Claims } from '../../src/bridge/claims';
 import { Misses } from '../../src/bridge/misses';
 import { combined } from '../../src/config/config';
-import { OwnAnswers } from '../../src/bridge/manifest/answers';
+import { OwnAnswers } from '../../src/bridge/own-answers';
 import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
 import { providerRoute } from '../../src/proxy/provider-route';
 import { Interceptions } from '../../src/reconcile/interceptions';
@@ -27,23 +27,31 @@ export function scriptedTarget(...answers: (object | number)[]) {
 }
 
 /** A routed provider block before such a cluster. */
-export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, more = {}): any {
+export function scriptedBlock(
+  target: ReturnType<typeof scriptedTarget>,
+  { speedups = true, openPlan = true } = {},
+): any {
   const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
-  const settings: any = { speedups: true, 'open-plan': true, 'ready-wait': 1 };
-  const pass: any = { report: target.reporter, config: combined([]), interrupted: new AbortController().signal };
+  const settings: any = { speedups, 'open-plan': openPlan, 'ready-wait': 1 };
+  const surroundings = { ignoresManifest: async () => false };
+  const pass: any = {
+    report: target.reporter,
+    config: combined([]),
+    surroundings,
+    interrupted: new AbortController().signal,
+  };
   const run = contextFor(parseInvocation(['apply'], {}), settings, pass);
-  const route = providerRoute(clusters, interceptions, run);
+  const route = providerRoute(clusters, interceptions, run.switches);
   return {
     ...run,
     state: 'routed',
     clusters,
     interceptions,
     route,
-    ownAnswers: new OwnAnswers(),
-    refreshed: new Map(),
+    ownAnswers: new OwnAnswers(speedups),
+    objects: run.records.of('test'),
     claims: new Claims('test'),
     misses: new Misses(),
-    ...more,
   };
 }
 

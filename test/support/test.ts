@@ -27,6 +27,9 @@ export function test(name: string, body: () => unknown) {
   });
 }
 
+/** For a test that is repeated on other programs or versions. Only `test:long` runs it on more than the last. */
+export const onEach = <T>(variants: readonly T[]): readonly T[] => (process.env.ALL ? variants : variants.slice(-1));
+
 /** Runs when the current test ends. */
 export const defer = (cleanup: () => unknown) => void cleanups.push(cleanup);
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'lossless-json';
 import * as assert from 'uvu/assert';
@@ -10,11 +10,17 @@ import { PROVIDERS } from './tools';
 
 export const cluster: Access = JSON.parse(process.env.CONTROL_PLANE ?? 'null');
 
+const LOCK = '.terraform.lock.hcl';
+/** A run is over before optimised code pays for itself. */
+const NODE_FLAGS = ['--no-opt', '--liftoff-only'];
+
 interface Setup {
   access?: Access;
   program?: string;
   version?: string;
   providers?: (keyof typeof PROVIDERS)[];
+  /** Its lock file keeps its checksums, which cost each run a tenth of a second. */
+  checksums?: boolean;
 }
 
 /** An initialised Terraform folder, with a home and a namespace of its own. */
@@ -23,8 +29,23 @@ export async function workspace(setup: Setup = {}) {
   const required = Object.fromEntries((setup.providers ?? ['kubernetes']).map((name) => [name, PROVIDERS[name]]));
   if (setup.version) required.kubernetes = { ...PROVIDERS.kubernetes, version: setup.version };
   ws.write('versions.tf.json', { terraform: { required_providers: required }, locals: { ns: ws.ns } });
-  await Promise.all([ws.kubectl('create', 'namespace', ws.ns), ws.expect(0, ws.tfk(['init']))]);
+  const key = JSON.stringify([ws.program, required, setup.checksums]);
+  const first = initialised.get(key) ?? initialise(ws, setup.checksums);
+  initialised.set(key, first);
+  const [folder] = await Promise.all([first, ws.kubectl('create', 'namespace', ws.ns)]);
+  cpSync(folder, ws.dir, { recursive: true, verbatimSymlinks: true });
   return ws;
+}
+
+/** What `init` has made for each set of providers. */
+const initialised = new Map<string, Promise<string>>();
+
+async function initialise(ws: Workspace, checksums = false) {
+  await ws.expect(0, ws.tfk(['init']));
+  if (!checksums) ws.write(LOCK, ws.read(LOCK).replace(/hashes = \[[^\]]*\]/g, ''));
+  const folder = scratchFolder();
+  for (const name of [LOCK, '.terraform']) renameSync(ws.path(name), join(folder, name));
+  return folder;
 }
 
 export class Workspace {
@@ -43,6 +64,7 @@ export class Workspace {
     this.env = { ...access.tools, HOME, TMPDIR, CHECKPOINT_DISABLE: '1', TF_INPUT: '0', TF_CLI_ARGS: '-no-color' };
     Object.assign(this.env, {
       TFK_BINARY: program,
+      GOGC: '400',
       KUBECONFIG: access.kubeconfig,
       KUBE_CONFIG_PATH: access.kubeconfig,
     });
@@ -75,7 +97,8 @@ export class Workspace {
   }
 
   options = ({ env, ...rest }: Options = {}) => ({ cwd: this.dir, ...rest, env: { ...this.env, ...env } });
-  start = (args: string[], options?: Options) => start(process.execPath, [TFK, ...args], this.options(options));
+  start = (args: string[], options?: Options) =>
+    start(process.execPath, [...NODE_FLAGS, TFK, ...args], this.options(options));
   tfk = (args: string[], options?: Options) => this.start(args, options).done;
   plain = (args: string[], options?: Options) => start(this.program, args, this.options(options)).done;
 

@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { createBeforeDestroy } from '../../src/terraform/lifecycle';
+import { lifecyclesIn } from '../../src/terraform/lifecycle';
 import { pathsReadInObjects } from '../../src/terraform/references';
 import { test } from '../support/test';
 
@@ -12,12 +12,51 @@ test('create_before_destroy is found in its own block, in HCL as people save it 
       { module: '', name: 'main.tf', text },
       { module: 'module.db.', name: 'main.tf.json', text: json },
     ];
-    assert.equal(Object.fromEntries(createBeforeDestroy(files)), {
-      'a.first': true,
-      'a.second': false,
-      'module.db.a.third': true,
+    assert.equal(Object.fromEntries(lifecyclesIn(files)), {
+      'a.first': { createsFirst: true },
+      'a.second': {},
+      'module.db.a.third': { createsFirst: true },
     });
   }
+});
+
+test('ignore_changes counts only if it covers the whole manifest', () => {
+  const rows = {
+    all: true,
+    '[manifest]': true,
+    '[\n  wait, # why\n  manifest,\n]': true,
+    '[manifest["spec"], manifest]': true,
+    '["manifest"]': true,
+    '[manifest.spec]': undefined,
+    '[manifest["spec"]]': undefined,
+    '[object]\n replace_triggered_by = [a.b.manifest]': undefined,
+  };
+  for (const [list, wanted] of Object.entries(rows)) {
+    const text = `resource "a" "b" {\n lifecycle {\n ignore_changes = ${list}\n }\n}`;
+    assert.is(lifecyclesIn([{ module: '', name: 'main.tf', text }]).get('a.b')?.ignoresManifest, wanted, list);
+  }
+});
+
+test('a removed block forgets only with destroy = false', () => {
+  const removed = (from: string, destroy: boolean) => ({ from, lifecycle: { destroy } });
+  const files = [
+    {
+      module: '',
+      name: 'a.tf',
+      text: 'removed {\n lifecycle { destroy = false }\n from = a.kept\n}\nremoved {\n from = a.gone\n}',
+    },
+    {
+      module: '',
+      name: 'b.tf.json',
+      text: JSON.stringify({ removed: [removed('module.db', false), removed('a.too', true)] }),
+    },
+  ];
+  assert.equal(Object.fromEntries(lifecyclesIn(files)), {
+    'a.kept': { isForgotten: true },
+    'a.gone': {},
+    'module.db': { isForgotten: true },
+    'a.too': {},
+  });
 });
 
 test('a reference to an object ends where an expression takes over', () => {

@@ -1,7 +1,9 @@
 import { discover, type Served } from '../../cluster/discovery';
-import { targetAt, type Target } from '../../reconcile/target';
+import { locate, targetAt, type Target } from '../../reconcile/target';
 import type { ObjectRef } from '../../rewrite/intent';
-import { locateIn, type RoutedBlock } from '../block';
+import type { Needs } from '../block';
+
+export type FindsKinds = Needs<'clusters' | 'objects' | 'patience' | 'report' | 'switches'>;
 
 /** With neither, tfk does not know, and the provider is left to it. */
 export interface Kind {
@@ -10,7 +12,7 @@ export interface Kind {
   readonly instead?: readonly Served[];
 }
 
-export function servedGroup({ clusters }: RoutedBlock, object: ObjectRef): Promise<Served[] | undefined> {
+export function servedGroup({ clusters }: Needs<'clusters'>, object: ObjectRef): Promise<Served[] | undefined> {
   return discover((request) => clusters.manifest.ask(request), object);
 }
 
@@ -20,7 +22,7 @@ export const serves = (group: readonly Served[], { apiVersion, kind }: ObjectRef
 const checks = new WeakMap<object, Map<string, Promise<Served[] | undefined>>>();
 
 /** The server goes on publishing the schema of a version that a definition has dropped. Each kind is checked once. */
-async function servedInstead(block: RoutedBlock, object: ObjectRef): Promise<Served[] | undefined> {
+async function servedInstead(block: Needs<'clusters'>, object: ObjectRef): Promise<Served[] | undefined> {
   const asked = checks.get(block.clusters) ?? new Map<string, Promise<Served[] | undefined>>();
   const answer = asked.get(object.apiVersion) ?? servedGroup(block, object);
   checks.set(block.clusters, asked.set(object.apiVersion, answer));
@@ -32,20 +34,22 @@ async function servedInstead(block: RoutedBlock, object: ObjectRef): Promise<Ser
   return now && !serves(now, object) ? now : undefined;
 }
 
-export async function findKind(block: RoutedBlock, object: ObjectRef, afresh = false): Promise<Kind> {
+export async function findKind(block: FindsKinds, object: ObjectRef, afresh = false): Promise<Kind> {
   if (!object.apiVersion || !object.kind) return {};
   const cluster = block.clusters.manifest;
   // Null where the server gives an error, which no wait would cure.
-  const locate = () => cluster.schemas.locate(object, afresh).catch(() => null);
-  let located = await locate();
-  const instead = located?.shape.custom && block.openPlan && (await servedInstead(block, object));
+  const inSchemas = () => cluster.schemas.locate(object, afresh).catch(() => null);
+  let located = await inSchemas();
+  const instead = located?.shape.custom && block.switches.openPlan && (await servedInstead(block, object));
   if (instead) return { instead };
-  if (!located && block.openPlan) {
+  if (!located && block.switches.openPlan) {
     const group = await servedGroup(block, object);
     if (group && !serves(group, object)) return { instead: group };
     // A new kind is served a moment before its schema.
     if (group && located === undefined)
-      located = await block.patience.briefly(`${object.apiVersion} ${object.kind}`, locate);
+      located = await block.patience.briefly(block.objects, `${object.apiVersion} ${object.kind}`, inSchemas);
   }
-  return { target: located ? targetAt(located, object, cluster, block.report) : await locateIn(block, object) };
+  return {
+    target: located ? targetAt(located, object, cluster, block.report) : await locate(object, cluster, block.report),
+  };
 }

@@ -2,16 +2,16 @@ import { parseObject } from '../../json/text';
 import { textOf } from '../../json/value';
 import { infer, wrap } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
-import type { Block, Handler } from '../block';
-import { privateData } from '../claims';
+import type { Handler } from '../block';
+import { ALL_FIELDS } from './marks';
+import { privateData } from './private';
 import { ManifestResource } from './resource';
-import { ALL_FIELDS } from './taking';
 
 /** The kubectl provider's client-side apply goes by its user agent. */
 const CLIENT_SIDE = 'HashiCorp';
 
 /** A `kubectl_manifest` becomes what an import leaves, marked to take over the fields that the other provider wrote. */
-export const moveFromKubectl: Handler<'move', Block['state']> = async (request, forward) => {
+export const moveFromKubectl: Handler<'move'> = async (request, forward) => {
   const source =
     request.sourceTypeName === 'kubectl_manifest' && parseObject(Buffer.from(request.sourceState?.json ?? []));
   if (!source) return forward(request);
@@ -21,6 +21,6 @@ export const moveFromKubectl: Handler<'move', Block['state']> = async (request, 
   const object = wrap(infer({ apiVersion: textOf(source.api_version), kind: textOf(source.kind), metadata }));
   const unset = { manifest: null, computed_fields: null, wait_for: null, field_manager: [], timeouts: [], wait: [] };
   const manager = source.server_side_apply === true ? textOf(source.field_manager) || 'kubectl' : CLIENT_SIDE;
-  const state = new ManifestResource({ ...unset, object }).withTaken({ [ALL_FIELDS]: manager });
-  return responseOf('move', { state, private: privateData(true) });
+  const state = new ManifestResource({ ...unset, object }, { taken: { [ALL_FIELDS]: manager } }).encoded;
+  return responseOf('move', { state, private: privateData({ isImported: true }) });
 };

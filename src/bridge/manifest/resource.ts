@@ -8,7 +8,6 @@ import {
   itemsOf,
   textOf,
   unlessEmpty,
-  isObject,
   mapFields,
   type Json,
   type JsonObject,
@@ -19,12 +18,12 @@ import type { PathRule } from '../../rewrite/rules';
 import { normalize } from '../../rewrite/normalize';
 import { unlistedFields, type Shape } from '../../rewrite/shape';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import type { RunContext } from '../run-context';
+import type { Config } from '../../config/config';
+import { hasMarks, splitMarks, withMarks, type Marks } from './marks';
 import {
   attributesIn,
   dynamicValue,
   holdsUnknown,
-  infer,
   plainJson,
   toJson,
   unwrap,
@@ -34,54 +33,56 @@ import {
 } from '../../plugin/cty';
 
 const NAMESPACE = ['metadata', 'namespace'];
-/** The keys under which a refresh tells the plan something through the state's `manifest`. No configuration has them. */
-export const [TAKEN, DRIFT] = ['(taken over)', '(changed outside Terraform)'];
-const NOT_SENT = ['status', TAKEN, DRIFT];
 
 /** A `kubernetes_manifest`, as a state or as a plan. */
 export class ManifestResource {
-  /** All of the `manifest` attribute. What is not known yet is null. */
-  readonly written: Json;
-  /** What of it can be sent. Undefined for an object that was imported and not applied yet. */
+  /** What of `given` can be sent. Undefined for an object that was imported and not applied yet. */
   readonly manifest?: JsonObject;
-  /** In a refreshed state: the field managers to take from, by path. See `taking.ts`. */
-  readonly taken?: JsonObject;
   readonly object: Value;
-  readonly ref: ObjectRef;
   private json?: Json;
+  private bytes?: DynamicValue;
 
-  constructor(readonly attributes: Attributes) {
-    this.written = toJson(unwrap(attributes.manifest));
-    this.manifest = unlessEmpty(mapFields(this.written, (value, key) => (NOT_SENT.includes(key) ? undefined : value)));
-    this.taken = [field(this.written, TAKEN)].find(isObject);
+  /** `given` is all of the `manifest` attribute, with null for what is not known yet. */
+  constructor(
+    readonly attributes: Attributes,
+    readonly marks: Marks = {},
+    readonly given: Json = toJson(unwrap(attributes.manifest)),
+  ) {
+    this.manifest = unlessEmpty(mapFields(given, (value, key) => (key === 'status' ? undefined : value)));
     this.object = unwrap(attributes.object);
-    this.ref = refOf(this.manifest ?? this.content);
   }
 
   static in(value: DynamicValue | undefined): ManifestResource | undefined {
     const attributes = attributesIn(value);
-    return attributes && new ManifestResource(attributes);
+    if (!attributes) return undefined;
+    const { manifest, marks } = splitMarks(attributes.manifest ?? null);
+    const resource = new ManifestResource({ ...attributes, manifest }, marks);
+    resource.bytes = value;
+    return resource;
   }
 
-  withObject(object: Value): DynamicValue {
-    return dynamicValue({ ...this.attributes, object: wrap(object) });
+  /** One that has not changed since it was decoded costs no encoding. */
+  get encoded(): DynamicValue {
+    const manifest = () => withMarks(this.attributes.manifest ?? null, this.marks);
+    return (this.bytes ??= dynamicValue({ ...this.attributes, manifest: manifest() }));
   }
 
-  withTaken(taken: JsonObject): DynamicValue {
-    const marked =
-      this.written === null ? infer({ [TAKEN]: taken }) : withJsonAt(unwrap(this.attributes.manifest), [TAKEN], taken);
-    return dynamicValue({ ...this.attributes, manifest: wrap(marked) });
+  withObject(object: Value): ManifestResource {
+    if (object === this.object) return this;
+    return new ManifestResource({ ...this.attributes, object: wrap(object) }, this.marks, this.given);
   }
 
-  /** The state without what a refresh has noted in its manifest. Undefined if there is no such note. */
-  unmarked(): DynamicValue | undefined {
-    const marks = [TAKEN, DRIFT].filter((key) => field(this.written, key) !== undefined);
-    if (marks.length === 0) return undefined;
-    const manifest = marks.reduce(
-      (value, key) => withJsonAt(value, [key], undefined),
-      unwrap(this.attributes.manifest),
-    );
-    return dynamicValue({ ...this.attributes, manifest: this.manifest ? wrap(manifest) : null });
+  withManifest(manifest: Value): ManifestResource {
+    return new ManifestResource({ ...this.attributes, manifest: wrap(manifest) }, this.marks);
+  }
+
+  marked(marks: Marks): ManifestResource {
+    return hasMarks(marks) || hasMarks(this.marks) ? new ManifestResource(this.attributes, marks, this.given) : this;
+  }
+
+  /** The object that the manifest names. */
+  get ref(): ObjectRef {
+    return refOf(this.manifest ?? this.content);
   }
 
   get computedFields(): string[] {
@@ -103,7 +104,7 @@ export class ManifestResource {
   }
 
   /** The object that a state holds. It has no namespace if its kind has none. */
-  get stored(): ObjectRef {
+  get held(): ObjectRef {
     return refOf(this.content);
   }
 
@@ -113,14 +114,16 @@ export class ManifestResource {
   }
 
   /** Without what kubectl accepts and the provider refuses. */
-  forProvider(shape?: Shape): DynamicValue {
+  forProvider(shape?: Shape): ManifestResource {
     const unlisted = shape?.custom ? unlistedFields(this.manifest, shape) : [];
     const preserved = unlisted.filter(({ isPreserved }) => isPreserved).map(({ path }) => path);
-    const refused = [...preserved, ...NOT_SENT.map((key) => [key]), ...(shape?.clusterWide ? [NAMESPACE] : [])];
-    const manifest = refused
-      .filter((path) => valueAt(this.written, path) !== undefined)
-      .reduce((value, path) => withJsonAt(value, path, undefined), unwrap(this.attributes.manifest));
-    return dynamicValue({ ...this.attributes, manifest: wrap(manifest) });
+    const unwelcome = [...preserved, ['status'], ...(shape?.clusterWide ? [NAMESPACE] : [])];
+    const present = unwelcome.filter((path) => valueAt(this.given, path) !== undefined);
+    const manifest = present.reduce(
+      (value, path) => withJsonAt(value, path, undefined),
+      unwrap(this.attributes.manifest),
+    );
+    return (present.length > 0 ? this.withManifest(manifest) : this).marked({});
   }
 
   sendable(shape: Shape): JsonObject | undefined {
@@ -138,12 +141,12 @@ export class ManifestResource {
   }
 
   get fieldManager(): { name: string; force: boolean } {
-    const [block] = itemsOf(plainJson(this.attributes.field_manager));
-    return { name: textOf(field(block, 'name')) || 'Terraform', force: field(block, 'force_conflicts') === true };
+    const [settings] = itemsOf(plainJson(this.attributes.field_manager));
+    return { name: textOf(field(settings, 'name')) || 'Terraform', force: field(settings, 'force_conflicts') === true };
   }
 
   /** `prior` is the state before a write. `sent` is the body of the provider's own write, where there is one. */
-  intent(shape: Shape, { config }: RunContext, prior?: ManifestResource, sent?: Maybe): Intent {
+  intent(shape: Shape, config: Config, prior?: ManifestResource, sent?: Maybe): Intent {
     const { name, force } = this.fieldManager;
     return {
       shape,

@@ -1,12 +1,10 @@
 import { TAKE_FLAG } from '../../config/config';
 import { fromPointer, toPointer, valueAt, type Path } from '../../json/path';
 import { field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
-import { attributesIn, wrap } from '../../plugin/cty';
-import { withForecasts } from '../../plugin/cty-edit';
+import { withForecasts, type Forecast } from '../../plugin/cty-edit';
 import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
 import { declaresSecret, foldedManifest } from '../../rewrite/subject';
-import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import { tryTakeover } from '../../reconcile/take';
+import { dryRunTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
 import { LAST_APPLIED } from '../../rewrite/built-in';
 import { ruleFor, type Finding } from '../../rewrite/finding';
@@ -17,15 +15,13 @@ import { matchesAny, selects, type PathRule } from '../../rewrite/rules';
 import type { Shape } from '../../rewrite/shape';
 import { hasOldMark, notTaken, takeover, type Wanted } from '../../rewrite/take';
 import type { TakenField } from '../../rewrite/take-choice';
-import type { RunContext } from '../run-context';
-import { ManifestResource } from './resource';
+import type { Needs } from '../block';
+import { ALL_FIELDS } from './marks';
+import type { ManifestResource } from './resource';
 
-// A refresh lists the fields to take in the state's `manifest`, under a key that the configuration lacks. So the plan
-// shows each of them, a saved plan carries them, and the apply takes those and no others.
+// A refresh lists the fields to take. The plan shows each of them, and the apply takes those and no others.
 
 const APART = ', ';
-/** Stands for a path until the first apply after a move from another provider. */
-export const ALL_FIELDS = '/**';
 const OLD_MARK_PATH = '/metadata/managedFields';
 
 function ruleOver(rules: readonly PathRule[], object: ObjectRef, manager: string, place?: Place): PathRule | undefined {
@@ -33,56 +29,52 @@ function ruleOver(rules: readonly PathRule[], object: ObjectRef, manager: string
   return place ? ruleFor(named, { object, ...place }) : named[0];
 }
 
-/** The refreshed state with the fields that these rules take, and a finding for each. */
-export async function markTaken(
-  state: DynamicValue,
-  { target, intent, live }: { target: Target; intent: Intent; live: JsonObject },
+export interface Listed {
+  readonly taken?: JsonObject;
+  readonly findings: readonly Finding[];
+  /** What the state's `object` has to hold in place of values that the plan may not print. */
+  readonly masks?: readonly Forecast[];
+}
+
+/** The fields that these rules take. */
+export async function listTaken(
+  target: Target,
+  intent: Intent,
+  live: JsonObject,
   all: readonly PathRule[],
-): Promise<{ state: DynamicValue; findings: Finding[] }> {
+): Promise<Listed> {
   const object = refOf(intent.declared);
   const rules = all.filter((rule) => selects(rule, object));
-  if (rules.length === 0 && !hasOldMark(live)) return { state, findings: [] };
+  if (rules.length === 0 && !hasOldMark(live)) return { findings: [] };
   const wanted: Wanted = (manager, place) => ruleOver(rules, object, manager, place) !== undefined;
   // After an import, only the plan knows the manifest.
   const taken = intent.prior
-    ? await tryTakeover(target, intent, live, wanted)
+    ? await dryRunTakeover(target, intent, live, wanted)
     : takeover(intent, live, wanted, { listsOnly: true });
-  if (!taken.managedFields) return { state, findings: notTaken(intent, taken) };
+  if (!taken.managedFields) return { findings: notTaken(intent, taken) };
 
   const marks = new Map<string, Set<string>>(hasOldMark(live) ? [[OLD_MARK_PATH, new Set([intent.fieldManager])]] : []);
   for (const { manager, place } of taken.fields)
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
   const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
-    const { path, steps } = place;
-    return {
-      object,
-      path,
-      steps,
-      rule: 'taken',
-      live: value,
-      manager,
-      takenBy: ruleOver(rules, object, manager, place),
-    };
+    const takenBy = ruleOver(rules, object, manager, place);
+    return { object, path: place.path, steps: place.steps, code: 'taken', live: value, manager, takenBy };
   });
   return {
-    state: withoutSecrets(state, intent, taken.fields).withTaken(
-      Object.fromEntries([...marks].map(([path, managers]) => [path, [...managers].join(APART)])),
-    ),
+    taken: Object.fromEntries([...marks].map(([path, managers]) => [path, [...managers].join(APART)])),
     findings: [...findings, ...notTaken(intent, taken)],
+    masks: masksFor(intent, taken.fields),
   };
 }
 
 /** The plan would print a Secret's undeclared key as it goes, and kubectl's copy of a whole object. */
-function withoutSecrets(state: DynamicValue, intent: Intent, fields: readonly TakenField[]): ManifestResource {
-  const resource = new ManifestResource(attributesIn(state) ?? {});
+function masksFor(intent: Intent, fields: readonly TakenField[]): Forecast[] {
   const declared = declaresSecret(intent) && foldSecret(intent.declared);
-  const masks = fields.flatMap(({ place: { path } }) => {
+  return fields.flatMap(({ place: { path } }) => {
     if (path.at(-1) === LAST_APPLIED) return [{ path, value: CHANGED_VALUE }];
     const isKey = declared && path[0] === 'data' && path.length === 2 && isAbsent(valueAt(declared, path));
     return isKey ? [{ path, value: toBase64(CHANGED_VALUE) }] : [];
   });
-  const raw = withForecasts(resource.object, masks);
-  return new ManifestResource({ ...resource.attributes, object: wrap({ type: resource.object.type, raw }) });
 }
 
 export function isNewlyDeclared(intent: Intent, steps: readonly string[]): boolean {
@@ -95,12 +87,16 @@ export function isNewlyDeclared(intent: Intent, steps: readonly string[]): boole
  * What a write takes: the fields that the refresh listed, and those that this edit declares for the first time. The
  * refresh knew only the earlier manifest, and may have left these because they cannot be removed.
  */
-export function wantedBy(prior: ManifestResource, intent: Intent, run: RunContext): Wanted | undefined {
+export function wantedBy(
+  prior: ManifestResource,
+  intent: Intent,
+  { config, command }: Needs<'config' | 'command'>,
+): Wanted | undefined {
   const listed = markedIn(prior);
   const object = refOf(intent.declared);
   // The flag is given to one run, and a saved plan is applied by another.
-  const lasting = run.config.take.filter(
-    ({ source }) => source !== TAKE_FLAG || !(run.savesPlan || run.appliesSavedPlan),
+  const lasting = config.take.filter(
+    ({ source }) => source !== TAKE_FLAG || !(command.savesPlan || command.appliesSavedPlan),
   );
   if (!lasting.some((rule) => selects(rule, object))) return listed;
   return (manager, place) =>
@@ -108,7 +104,7 @@ export function wantedBy(prior: ManifestResource, intent: Intent, run: RunContex
     (ruleOver(lasting, object, manager, place) !== undefined && (!place || isNewlyDeclared(intent, place.steps)));
 }
 
-function markedIn({ taken }: ManifestResource): Wanted | undefined {
+function markedIn({ marks: { taken } }: ManifestResource): Wanted | undefined {
   if (!taken) return undefined;
   const names = (managers: string, manager: string) => (APART + managers + APART).includes(APART + manager + APART);
   const all = [...new Set(Object.values(taken).map(textOf))].join(APART);
@@ -118,7 +114,7 @@ function markedIn({ taken }: ManifestResource): Wanted | undefined {
 
 /** The provider plans an undeclared or a computed field to stay as it is. A taken one goes, or gets its declared value. */
 export function changedByTaking(
-  { taken }: ManifestResource,
+  { marks: { taken } }: ManifestResource,
   { content, manifest }: ManifestResource,
   shape: Shape,
 ): Path[] {
@@ -137,8 +133,8 @@ export function changedByTaking(
  * The state after a takeover that broke off and could not be undone. Terraform now owns fields that the state's object
  * lacks, as after an update whose answer was lost. So the next plan shows them going.
  */
-export function withoutTakenValues(prior: ManifestResource, planned: ManifestResource, shape: Shape): DynamicValue {
-  const paths = fieldsOf(prior.taken).map(([pointer]) => follow(fromPointer(pointer), prior.content, shape));
+export function withoutTakenValues(prior: ManifestResource, planned: ManifestResource, shape: Shape): ManifestResource {
+  const paths = fieldsOf(prior.marks.taken).map(([pointer]) => follow(fromPointer(pointer), prior.content, shape));
   const undeclared = paths.flatMap((path) =>
     path && isAbsent(valueAt(planned.manifest, path)) ? [{ path, value: null }] : [],
   );

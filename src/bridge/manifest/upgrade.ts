@@ -1,10 +1,8 @@
-import { valueAt } from '../../json/path';
-import { refOf } from '../../rewrite/intent';
 import { parseKeepingNumerals } from '../../json/text';
 import { field, fieldsOf, isObject, type Json } from '../../json/value';
 import { dynamicValue, wrap, type Raw, type Type } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
-import { answersItself, type Handler } from '../block';
+import type { Handler, Needs } from '../block';
 
 const VERSION = 1n;
 const ATTRIBUTES = 'computed_fields,field_manager,manifest,object,timeouts,wait,wait_for';
@@ -13,12 +11,15 @@ const ATTRIBUTES = 'computed_fields,field_manager,manifest,object,timeouts,wait,
  * The provider only turns a current state from JSON into msgpack. But first it checks the object against the cluster's
  * schema, and fails on a kind that has gone or a field whose type has changed.
  */
-export const upgradeManifest: Handler<'upgrade', 'unknown' | 'routed'> = async (request, forward, block) => {
+export const upgradeManifest: Handler<'upgrade', Needs<'ownAnswers' | 'switches'>> = async (
+  request,
+  forward,
+  { ownAnswers, switches },
+) => {
   const json = request.state?.json;
-  const stored = json?.length ? parseKeepingNumerals(Buffer.from(json).toString()) : null;
-  if (block.state === 'routed') block.claims.loaded(refOf(valueAt(stored, ['object', 'value'])));
-  const answers = answersItself(block) || (block.openPlan && block.ownAnswers.possible);
-  const attributes = fieldsOf(stored);
+  const inState = json?.length ? parseKeepingNumerals(Buffer.from(json).toString()) : null;
+  const answers = ownAnswers.forSpeed || (switches.openPlan && ownAnswers.possible);
+  const attributes = fieldsOf(inState);
   const names = attributes.map(([name]) => name).toSorted();
   if (!answers || request.version !== VERSION || names.join() !== ATTRIBUTES) return forward(request);
   const state = attributes.map(([name, value]): [string, Raw] => [

@@ -1,25 +1,25 @@
 import { fieldsOf, isAbsent, isZero, itemsOf, textOf } from '../../json/value';
 import { plainJson } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
-import { answersItself, type Handler } from '../block';
+import type { Handler, Needs } from '../block';
 import { ManifestResource } from './resource';
 
-export const validateManifest: Handler<'validate', 'unconfigured' | 'unknown' | 'routed'> = async (
+export const validateManifest: Handler<'validate', Needs<'ownAnswers' | 'switches'>> = async (
   request,
   forward,
   block,
 ) => {
   const config = ManifestResource.in(request.config);
   if (!config) return forward(request);
-  if (answersItself(block) && isPlainlyValid(config)) return responseOf('validate');
-  return forward(block.openPlan ? { ...request, config: config.forProvider() } : request);
+  if (block.ownAnswers.forSpeed && isPlainlyValid(config)) return responseOf('validate');
+  return forward(block.switches.openPlan ? { ...request, config: config.forProvider().encoded } : request);
 };
 
 /** It passes each of the provider's checks, so that the provider would have nothing to say. */
-function isPlainlyValid({ written, attributes }: ManifestResource): boolean {
+function isPlainlyValid({ given, attributes }: ManifestResource): boolean {
   const timeouts = itemsOf(plainJson(attributes.timeouts)).flatMap(fieldsOf);
   const waiters = itemsOf(plainJson(attributes.wait)).flatMap(fieldsOf);
-  const keys = fieldsOf(written).map(([key]) => key);
+  const keys = fieldsOf(given).map(([key]) => key);
   return (
     ['apiVersion', 'kind', 'metadata'].every((key) => keys.includes(key)) &&
     !keys.includes('status') &&

@@ -1,11 +1,11 @@
 import { definitionIsGone, type Served } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
 import type { ObjectRef } from '../../rewrite/intent';
-import type { RoutedBlock } from '../block';
+import type { Needs } from '../block';
 import { servedGroup } from './find-kind';
 
 /** What became of an object that was not found at its own path: it has `gone`, or is there under this version. Undefined without proof. */
-export async function traceObject(block: RoutedBlock, object: ObjectRef): Promise<'gone' | Served | undefined> {
+export async function traceObject(block: Needs<'clusters'>, object: ObjectRef): Promise<'gone' | Served | undefined> {
   const cluster = block.clusters.manifest;
   const group = await servedGroup(block, object);
   if (!group) return undefined;

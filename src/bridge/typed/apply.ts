@@ -3,28 +3,31 @@ import type { Maybe } from '../../json/value';
 import { isError } from '../../plugin/diagnostics';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate, sendKeeping } from '../../reconcile/typed-write';
-import { refOf } from '../../rewrite/intent';
 import { responseOf } from '../../plugin/protocol';
 import { typedRef } from '../../rewrite/typed/key';
-import type { Handler, RoutedBlock } from '../block';
+import type { Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait } from '../waiting';
 import { typedExposure } from '../warnings';
 import { withoutNullIdentity } from './read';
-import { jsonIn, keeping, keyOf } from './subject';
+import { jsonIn, keeping, keyOf, subjectOf, type FindsSchemas } from './subject';
 
 const TRIES = 5;
 
-export const applyTyped: Handler<'apply'> = async (request, forward, block) => {
+export const applyTyped: Handler<'apply', FindsSchemas & Needs<'interceptions' | 'misses' | 'objects'>> = async (
+  request,
+  forward,
+  block,
+) => {
   const [prior, planned] = [jsonIn(request.prior), jsonIn(request.planned)];
   const key = keyOf(request.typeName, planned ?? prior);
-  const { seen } = block.typedObjects;
-  const before = seen.get(key);
+  const record = block.objects.of(key);
+  const before = record.seen;
   const ask = () => forward(withoutNullIdentity(request));
   const applying = prior && planned ? block.interceptions.inTurn(key, updating(prior, block), ask) : ask();
   const response = await explainingWait(applying, block, typedExposure(block), () => {
     // The provider reads an object only once it has written it, and waits.
-    const now = seen.get(key);
+    const now = record.seen;
     return now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
   });
   if (!planned && block.misses.doubtsTyped(request.typeName, prior)) {
@@ -36,19 +39,13 @@ export const applyTyped: Handler<'apply'> = async (request, forward, block) => {
       diagnostics,
     });
   }
-  const written = !response.diagnostics.some(isError) && seen.get(key)?.live;
-  if (written)
-    block.report.retract(
-      block.clusters.manifest.connection.server,
-      refOf(written),
-      (each) => !planned || isRefusal(each),
-    );
+  const written = planned && !response.diagnostics.some(isError) && record.seen?.live;
+  // A foreseen refusal has not come true.
+  if (written) block.report.hold(subjectOf(written, block), { findings: record.findings });
   return response;
 };
 
-const isRefusal = ({ rule }: { rule: string }): boolean => rule === 'refused' || rule === 'immutable';
-
-function updating(prior: Maybe, block: RoutedBlock): Send {
+function updating(prior: Maybe, block: FindsSchemas): Send {
   const cluster = block.clusters.typed;
   const send: Send = (request) => cluster.send(request);
   return async (request) => {

@@ -4,11 +4,11 @@ import { attributesIn, dynamicValue, isAttributes, plainJson, type Attributes, t
 import { error, isError } from '../../plugin/diagnostics';
 import { requestOf, responseOf } from '../../plugin/protocol';
 import { SchemaSchema, type Schema_Block as SchemaBlock } from '../../plugin/tfplugin_pb';
-import type { Block, Handler } from '../block';
+import type { Handler, Needs } from '../block';
 import { pluralOf } from '../../rewrite/typed/key';
 
 /** Provider 3 deprecates `kubernetes_config_map`, and refuses a `moved` block to `kubernetes_config_map_v1`. */
-export const moveToSuccessor: Handler<'move', Block['state']> = async (request, forward, { provider }) => {
+export const moveToSuccessor: Handler<'move', Needs<'provider'>> = async (request, forward, { provider }) => {
   const { sourceTypeName, typeName } = request;
   const isDefault = (name: string) => name.startsWith('kubernetes_default_');
   const succeeds =

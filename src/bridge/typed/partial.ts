@@ -1,11 +1,11 @@
 import { field, fingerprint, textOf } from '../../json/value';
 import { withDiagnostics } from '../../plugin/diagnostics';
 import { PARTIAL, typedRef } from '../../rewrite/typed/key';
-import type { Handler } from '../block';
-import { recordNote } from '../warnings';
+import type { Handler, Needs } from '../block';
+import { tellNotes } from '../warnings';
 import { jsonIn } from './subject';
 
-export const planPartial: Handler<'plan'> = async (request, forward, block) => {
+export const planPartial: Handler<'plan', Needs<'claims' | 'report'>> = async (request, forward, block) => {
   const [config, response] = [jsonIn(request.config), await forward(request)];
   const object = {
     ...typedRef(config),
@@ -14,8 +14,6 @@ export const planPartial: Handler<'plan'> = async (request, forward, block) => {
   };
   if (!object.name || !object.kind) return response;
   const manager = textOf(field(config, 'field_manager')) || 'Terraform';
-  return withDiagnostics(
-    response,
-    recordNote(block, block.claims.applies(object, manager, request.typeName + fingerprint(config))),
-  );
+  const clashes = block.claims.applies(object, manager, request.typeName + fingerprint(config));
+  return withDiagnostics(response, tellNotes(block.report, clashes));
 };

@@ -1,74 +1,142 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '../../json/value';
-import { attributesIn, dynamicValue, holdsUnknown, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import type { Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
 import { Keeper } from '../../rewrite/typed/keep';
-import type { Handler, RoutedBlock } from '../block';
-import { typedExposure, recordFindings } from '../warnings';
-import { judge } from './judge';
-import { leftBehind } from './left-behind';
+import type { Forward, Handler, Needs } from '../block';
+import { tell } from '../warnings';
+import { decideTyped, type TypedFacts } from './decide';
+import { judge, type Judgement } from './judge';
+import { leftoversOf } from './leftovers';
 import { withoutNullIdentity } from './read';
-import { rehearse } from './rehearse';
+import { rehearse, type Rehearses } from './rehearse';
 import { bytesIn } from './secret/lossy';
-import { hasRules, jsonIn, keyOf, rootOf } from './subject';
+import { hasRules, jsonIn, keyOf, resourceKeyOf, rootOf, subjectOf } from './subject';
 
-export const planTyped: Handler<'plan'> = async (given, forward, block) => {
+type Context = Rehearses & Needs<'command' | 'provider' | 'switches'>;
+
+const emptied = (plan: Response<'plan'>, { prior, private: own, identity }: Request<'plan'>): Response<'plan'> => ({
+  ...plan,
+  state: prior,
+  private: own,
+  identity,
+});
+
+export const planTyped: Handler<'plan', Context> = async (given, forward, block) => {
   const request = withoutNullIdentity(given);
-  const { server } = block.clusters.manifest.connection;
   const [prior, config] = [attributesIn(request.prior), attributesIn(request.config)];
-  const key = keyOf(request.typeName, jsonIn(prior ? request.prior : request.config));
   const own = await forward(request);
-  if (!prior || !config) {
-    // The object is going, or being replaced.
-    const live = block.typedObjects.seen.get(key)?.live;
-    if (live) block.report.retract(server, refOf(live), () => true);
-    return own;
+  if (!config || !block.command.plansUpdates) return own;
+  if (!prior) return forgetUpdate(keyOf(request.typeName, plainJson(config)), own, block);
+
+  const key = resourceKeyOf(request.typeName, plainJson(prior));
+  const firstPlans = block.objects.firstPlans(key, block.provider);
+  block.objects.takeRefresh(key);
+  const planned = own.legacyTypeSystem && !own.diagnostics.some(isError) ? attributesIn(own.state) : undefined;
+  const facts = { prior, config, planned, firstPlans };
+  const decision = decideTyped(facts);
+  switch (decision.kind) {
+    case 'provider':
+      return own;
+    case 'empty':
+      return emptied(own, request);
+    case 'repeat':
+      return { ...own, state: dynamicValue(decision.planned) };
+    case 'rehearsed': {
+      const plan = await rehearsedPlan(own, facts, request, forward, block);
+      block.objects.notePlan(key, {
+        state: plan.state,
+        private: plan.private,
+        basis: request.config,
+        maker: block.provider,
+      });
+      return plan;
+    }
   }
-  // Terraform plans again during the apply, and that plan must stay an update.
-  const isFirst =
-    block.typedObjects.refreshed.delete(key) || !(block.clues.applying || block.planned.has(server + key));
-  block.planned.add(server + key);
-  if (own.diagnostics.some(isError) || !own.legacyTypeSystem) return own;
-
-  const changes = ({ state }: Response<'plan'>) => !isDeepStrictEqual(attributesIn(state), prior);
-  const kept = changes(own) && hasRules(block) ? await withIgnoredKept(request, key, block) : undefined;
-  const plan = kept ? await forward(kept.request) : own;
-  if (!isFirst || plan.diagnostics.some(isError)) return plan;
-
-  const warnings = recordFindings(block, typedExposure(block), [
-    ...(kept?.findings ?? []),
-    ...(await leftBehind(kept?.request ?? request, plan, block)),
-  ]);
-  if (!changes(plan) || plan.requiresReplace.length > 0 || holdsUnknown(config)) return withDiagnostics(plan, warnings);
-  const rehearsal = await rehearse(kept?.request ?? request, plan, block).catch(() => undefined);
-  return withDiagnostics(rehearsal ? await judge(request, plan, rehearsal, block) : plan, warnings);
 };
+
+/** The provider plans a typed resource without a request. The second plan may add nothing to that. */
+export const planTypedWithoutCluster: Handler<'plan', Needs<'objects' | 'provider'>> = async (
+  request,
+  forward,
+  block,
+) => {
+  const [prior, plan] = [jsonIn(request.prior), await forward(request)];
+  const first = { state: plan.state, private: plan.private, basis: request.config, maker: block.provider };
+  if (prior) block.objects.notePlan(resourceKeyOf(request.typeName, prior), first);
+  return plan;
+};
+
+/** A replacement is first planned as an update, whose warnings no longer hold. */
+function forgetUpdate(object: string, create: Response<'plan'>, block: Context): Response<'plan'> {
+  const record = block.objects.of(object);
+  record.findings = [];
+  if (record.seen) block.report.hold(subjectOf(record.seen.live, block), {});
+  return create;
+}
+
+async function rehearsedPlan(
+  own: Response<'plan'>,
+  facts: TypedFacts,
+  given: Request<'plan'>,
+  forward: Forward<'plan'>,
+  block: Context,
+): Promise<Response<'plan'>> {
+  const prior = plainJson(facts.prior);
+  const key = keyOf(given.typeName, prior);
+  const record = block.objects.of(key);
+  const keeps = hasRules(block) && !isDeepStrictEqual(facts.planned, facts.prior);
+  const kept = keeps ? await withIgnoredKept(given, facts, key, block) : undefined;
+  const [request, config] = [kept?.request ?? given, kept?.config ?? facts.config];
+  const plan = kept ? await forward(request) : own;
+  // A saved plan that cannot be read has been shown as it is.
+  if (plan.diagnostics.some(isError) || block.command.appliesSavedPlan) return plan;
+
+  const planned = kept ? attributesIn(plan.state) : facts.planned;
+  const values = { prior, config: plainJson(config), planned: plainJson(planned) };
+  const isUpdate = plan.requiresReplace.length === 0;
+  const leftovers = isUpdate && record.seen ? await leftoversOf(values, record.seen, block) : [];
+  const mayRehearse = isUpdate && !isDeepStrictEqual(planned, facts.prior) && !holdsUnknown(config);
+  const rehearsal = mayRehearse ? await rehearse(request, plan, prior, block).catch(() => undefined) : undefined;
+  const live = rehearsal?.live ?? record.seen?.live;
+  if (!live) return plan;
+
+  const subject = subjectOf(live, block);
+  const root = rehearsal?.after ? await rootOf(live, block) : undefined;
+  const { findings = [], notes = [], isEmpty }: Judgement = rehearsal ? judge(values, rehearsal, root, subject) : {};
+  record.findings = [...(kept?.findings ?? []), ...leftovers, ...findings];
+  const due = notes.filter(({ warning }) => !warning || block.switches.foresight);
+  // -replace may be meant for this very resource.
+  const later = block.command.replacesByFlag && due.some(({ warning }) => warning);
+  const warnings = tell(block.report, subject, { findings: record.findings, notes: due }, later);
+  return withDiagnostics(isEmpty ? emptied(plan, request) : plan, warnings);
+}
 
 /** The request, as if the configuration declared what others hold at ignored paths. Undefined if they hold nothing. */
 async function withIgnoredKept(
   request: Request<'plan'>,
+  { prior, config }: TypedFacts,
   key: string,
-  block: RoutedBlock,
-): Promise<{ request: Request<'plan'>; findings: Finding[] } | undefined> {
+  block: Context,
+): Promise<{ request: Request<'plan'>; config: Attributes; findings: Finding[] } | undefined> {
   const { typeName, prior: state, identity } = request;
   // Such bytes would not survive as text. The write keeps them all the same.
   if (!bytesIn(attributesIn(state, true)?.data).every(([, bytes]) => isUtf8(bytes))) return undefined;
-  const { seen } = block.typedObjects;
-  if (!seen.has(key))
+  const record = block.objects.of(key);
+  if (!record.seen)
     await block.provider.call('read', requestOf('read', { typeName, state, identity, private: request.private }));
-  const live = seen.get(key)?.live;
+  const live = record.seen?.live;
   const root = live && hasRules(block, live) && (await rootOf(live, block));
   if (!root) return undefined;
 
-  const config = attributesIn(request.config) ?? {};
   const keeper = new Keeper('attributes', refOf(live));
-  const kept = keeper.keep(config as Json, { ...attributesIn(state), status: null }, root) as Attributes;
+  const kept = keeper.keep(config as Json, { ...prior, status: null }, root) as Attributes;
   if (kept === config) return undefined;
   const changed = Object.fromEntries(Object.entries(kept).filter(([name, value]) => value !== config[name]));
   const proposed = dynamicValue({ ...attributesIn(request.proposed), ...changed });
-  return { request: { ...request, config: dynamicValue(kept), proposed }, findings: keeper.findings };
+  return { request: { ...request, config: dynamicValue(kept), proposed }, config: kept, findings: keeper.findings };
 }

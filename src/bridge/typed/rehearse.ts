@@ -7,8 +7,8 @@ import { dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate, pathsSentBy, sendKeeping } from '../../reconcile/typed-write';
 import { versionOf } from '../../rewrite/subject';
-import type { RoutedBlock } from '../block';
-import { jsonIn, keeping, keyOf } from './subject';
+import type { Needs } from '../block';
+import { jsonIn, keeping, keyOf, type FindsSchemas } from './subject';
 
 export interface Rehearsal {
   readonly live: JsonObject;
@@ -19,36 +19,39 @@ export interface Rehearsal {
   readonly after?: Maybe;
 }
 
+export type Rehearses = FindsSchemas & Needs<'objects' | 'rehearsals'>;
+
 const MOST_TRIES = 3;
 
 /** Has the provider apply its plan on a route that only dry-runs. Undefined if it sends no update. */
 export async function rehearse(
   request: Request<'plan'>,
   plan: Response<'plan'>,
-  block: RoutedBlock,
+  before: Maybe,
+  block: Rehearses,
 ): Promise<Rehearsal | undefined> {
   // The plan's own identity may be all null, which a read would refuse.
   const { typeName, prior, config, identity } = request;
   const { provider, interceptions } = block.rehearsals;
   const send = dryOnly((each) => block.clusters.typed.ask(each));
-  const key = keyOf(typeName, jsonIn(prior));
+  const key = keyOf(typeName, before);
   let rehearsal: Rehearsal | undefined;
 
-  async function tryOn(known: JsonObject | undefined, write: ApiRequest, tries = 1): Promise<Rehearsal | undefined> {
+  async function dryRunOn(known: JsonObject | undefined, write: ApiRequest, tries = 1): Promise<Rehearsal | undefined> {
     const live = known ?? objectIn(await send({ method: 'GET', path: pathOf(write) }));
     if (!live) return undefined;
     // The refresh may be older than a controller's last word on the status, which is no reason to refuse.
     const unversioned = { ...live, metadata: withField(live.metadata, 'resourceVersion', undefined) };
-    const reply = await sendKeeping(send, write, unversioned, ...(await keeping(live, jsonIn(prior), block)));
+    const reply = await sendKeeping(send, write, unversioned, ...(await keeping(live, before, block)));
     // What a controller has written since, such as a Deployment's revision, would pass for the update's doing.
     const overtaken = versionOf(objectIn(reply) ?? live) !== versionOf(live);
-    if (overtaken && tries < MOST_TRIES) return tryOn(undefined, write, tries + 1);
+    if (overtaken && tries < MOST_TRIES) return dryRunOn(undefined, write, tries + 1);
     return { live, reply, sent: pathsSentBy(write) };
   }
 
   const onWrite: Send = async (write) => {
     if (write.method === 'GET') return send(write);
-    if (isUpdate(write)) rehearsal ??= await tryOn(block.typedObjects.seen.get(key)?.live, write);
+    if (isUpdate(write)) rehearsal ??= await dryRunOn(block.objects.of(key).seen?.live, write);
     // The provider must not go on to wait for a rollout.
     return statusReply(424, REHEARSED);
   };

@@ -1,5 +1,5 @@
 import { valueAt } from '../../json/path';
-import type { JsonObject, Maybe } from '../../json/value';
+import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, plainJson } from '../../plugin/cty';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { refOf } from '../../rewrite/intent';
@@ -10,23 +10,42 @@ import { Keeper, withUnseenMetadata } from '../../rewrite/typed/keep';
 import { typedKey, typedRef } from '../../rewrite/typed/key';
 import { locate } from '../../reconcile/target';
 import type { Keep } from '../../reconcile/typed-write';
-import type { RoutedBlock } from '../block';
+import type { Subject } from '../../report/report';
+import type { Needs } from '../block';
+import type { ResourceKey } from '../objects';
+import { typedExposure } from '../warnings';
+
+export type FindsSchemas = Needs<'clusters' | 'config' | 'report'>;
 
 export const jsonIn = (value: DynamicValue | undefined): Maybe => plainJson(attributesIn(value)) ?? undefined;
 
 export const keyOf = (typeName: string, attributes: Maybe): string => typedKey(typeName, typedRef(attributes));
 
-export const hasRules = ({ config }: RoutedBlock, live?: JsonObject): boolean =>
+export const resourceKeyOf = (typeName: string, state: Maybe): ResourceKey => ({
+  object: keyOf(typeName, state),
+  resource: [typeName, field(state, 'id'), valueAt(state, ['metadata', 0, 'uid'])].map(textOf).join(' '),
+});
+
+export function subjectOf(live: JsonObject, block: Needs<'objects' | 'config'>): Subject {
+  return {
+    cluster: block.objects.server,
+    object: refOf(live),
+    writer: 'typed resource',
+    exposure: typedExposure(block),
+  };
+}
+
+export const hasRules = ({ config }: Needs<'config'>, live?: JsonObject): boolean =>
   config.ignore.some((rule) => rule.typed && (!live || selects(rule, refOf(live))));
 
 /** Undefined without a schema, which the user is then told. */
-export async function rootOf(live: JsonObject, block: RoutedBlock): Promise<Place | undefined> {
+export async function rootOf(live: JsonObject, block: FindsSchemas): Promise<Place | undefined> {
   const target = await locate(refOf(live), block.clusters.typed, block.report);
   return target && typedPlace(live, target.shape, block.config);
 }
 
 /** What an update must keep of the live object, and whether that can be anything. */
-export async function keeping(live: JsonObject, prior: Maybe, block: RoutedBlock): Promise<[Keep, boolean]> {
+export async function keeping(live: JsonObject, prior: Maybe, block: FindsSchemas): Promise<[Keep, boolean]> {
   const root = hasRules(block, live) ? await rootOf(live, block) : undefined;
   const keep: Keep = (next) => {
     const kept = root

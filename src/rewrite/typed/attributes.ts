@@ -29,11 +29,11 @@ export function fieldFor(attribute: string, shape: Shape): string {
 }
 
 /** A block is a list of one, even where the API has a struct. */
-export const isBlock = (value: Maybe, shape: Shape): boolean => Array.isArray(value) && shape.form === 'struct';
+export const isNestedBlock = (value: Maybe, shape: Shape): boolean => Array.isArray(value) && shape.form === 'struct';
 
 /** A typed resource's attributes under the API's names. The provider's state cannot tell zero from absent. */
 export function asObject(value: Maybe, shape: Shape): Maybe {
-  if (isBlock(value, shape)) return asObject(itemsOf(value)[0], shape);
+  if (isNestedBlock(value, shape)) return asObject(itemsOf(value)[0], shape);
   if (Array.isArray(value)) return unlessEmpty(value.map((item) => asObject(item, itemShape(shape)) ?? null));
   if (!isObject(value)) return isZero(value) ? undefined : value;
   const entries = fieldsOf(value).map(([attribute, each]) => {

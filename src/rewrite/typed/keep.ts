@@ -17,7 +17,7 @@ import { findingAt, type Finding } from '../finding';
 import type { ObjectRef } from '../intent';
 import { enterField, enterItem, ignoredBy, type Place } from '../place';
 import { itemShape } from '../shape';
-import { asObject, fieldFor, isBlock } from './attributes';
+import { asObject, fieldFor, isNestedBlock } from './attributes';
 
 /** A value that is not known yet is an object too, but no plain one. */
 const isOpaque = (value: Maybe) => isObject(value) && Object.getPrototypeOf(value) !== Object.prototype;
@@ -43,7 +43,7 @@ export class Keeper {
       (this.form === 'attributes' && isZero(current))
     )
       return next;
-    if (this.form === 'attributes' && isBlock(current, place.shape)) {
+    if (this.form === 'attributes' && isNestedBlock(current, place.shape)) {
       const [block] = itemsOf(next);
       const kept = this.keep(block, itemsOf(current)[0], place);
       return kept === block ? next : [kept ?? null];

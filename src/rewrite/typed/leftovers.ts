@@ -2,7 +2,7 @@ import type { Path } from '../../json/path';
 import { equal, field, fieldsOf, isAbsent, isObject, isZero, itemsOf, type Json, type Maybe } from '../../json/value';
 import { enterField, enterItem, type Place } from '../place';
 import { itemShape } from '../shape';
-import { asObject, fieldFor, isBlock } from './attributes';
+import { asObject, fieldFor, isNestedBlock } from './attributes';
 
 // The provider takes some blocks from the state when the configuration has none, so removing `resources` removes nothing.
 
@@ -19,14 +19,14 @@ const leavesOf = (value: Json): Json[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
 
 /** The blocks and maps that the plan holds and the configuration does not, by their path in the attributes. */
-export function undeclaredBlocks(config: Maybe, planned: Maybe, path: Path = []): Path[] {
+export function undeclaredNestedBlocks(config: Maybe, planned: Maybe, path: Path = []): Path[] {
   if (Array.isArray(planned))
-    return planned.flatMap((item, index) => undeclaredBlocks(itemsOf(config)[index], item, [...path, index]));
+    return planned.flatMap((item, index) => undeclaredNestedBlocks(itemsOf(config)[index], item, [...path, index]));
   if (!isObject(config)) return [];
   return fieldsOf(planned).flatMap(([name, value]) => {
     const declared = field(config, name);
     if (typeof value !== 'object' || leavesOf(value).every(isZero)) return [];
-    if (!isAbsent(declared) && !equal(declared, [])) return undeclaredBlocks(declared, value, [...path, name]);
+    if (!isAbsent(declared) && !equal(declared, [])) return undeclaredNestedBlocks(declared, value, [...path, name]);
     // A pod's requests default to its limits.
     const copied = name === 'requests' && equal(value, field(planned, 'limits'));
     return USUALLY_DEFAULT.test(name) || isDefault(name, value) || copied ? [] : [[...path, name]];
@@ -38,7 +38,7 @@ export function placeOf([step, ...rest]: Path, value: Maybe, place: Place): Plac
   if (step === undefined) return place;
   if (typeof step === 'string')
     return placeOf(rest, field(value, step), enterField(place, fieldFor(step, place.shape)));
-  if (isBlock(value, place.shape)) return placeOf(rest, itemsOf(value)[0], place);
+  if (isNestedBlock(value, place.shape)) return placeOf(rest, itemsOf(value)[0], place);
   const items = itemsOf(value).map((item) => asObject(item, itemShape(place.shape)) ?? null);
   return placeOf(rest, itemsOf(value)[step], enterItem(place, step, items[step], items));
 }

@@ -1,7 +1,7 @@
 import { overlap, type Path } from '../../json/path';
 import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type Maybe } from '../../json/value';
 import { align, itemAt, unaligned } from '../align';
-import { findingAt, type Finding, type Rule } from '../finding';
+import { findingAt, type Finding, type FindingCode } from '../finding';
 import type { ObjectRef } from '../intent';
 import { enterField, enterItem, ignoredBy, type Place } from '../place';
 import { looksRespelt, provenRespelling } from '../spelling';
@@ -24,7 +24,7 @@ export interface Outcome {
 export function outcomeOf(object: ObjectRef, course: Course, root: Place, sent: readonly Path[]): Outcome {
   const outcome: Outcome = { findings: [], losers: new Set() };
 
-  function ruleOf({ planned, after }: Course, place: Place): Rule {
+  function codeOf({ planned, after }: Course, place: Place): FindingCode {
     if (ignoredBy(place)) return 'ignored';
     const respelling = provenRespelling(planned, after, place.shape);
     if (respelling) return respelling;
@@ -34,13 +34,13 @@ export function outcomeOf(object: ObjectRef, course: Course, root: Place, sent: 
   }
 
   function visitItems({ prior, planned, after }: Course, place: Place): void {
-    const [before, wanted, stored] = [itemsOf(prior), itemsOf(planned), itemsOf(after)];
-    const [inBefore, inStored] = [align(wanted, before, place.shape), align(wanted, stored, place.shape)];
+    const [before, wanted, result] = [itemsOf(prior), itemsOf(planned), itemsOf(after)];
+    const [inBefore, inResult] = [align(wanted, before, place.shape), align(wanted, result, place.shape)];
     for (const [index, item] of wanted.entries()) {
-      const sides = { prior: itemAt(before, inBefore[index]), planned: item, after: itemAt(stored, inStored[index]) };
+      const sides = { prior: itemAt(before, inBefore[index]), planned: item, after: itemAt(result, inResult[index]) };
       visit(sides, enterItem(place, index, sides.prior ?? item, wanted));
     }
-    const extra = unaligned(stored, inStored).map(([, item]) => item);
+    const extra = unaligned(result, inResult).map(([, item]) => item);
     for (const [index, item] of unaligned(before, inBefore))
       visit(
         { prior: item, planned: undefined, after: extra.find((each) => equal(each, item)) },
@@ -60,7 +60,7 @@ export function outcomeOf(object: ObjectRef, course: Course, root: Place, sent: 
           enterField(place, key),
         );
     } else if (!equal(planned, after))
-      outcome.findings.push(findingAt(object, place, ruleOf(sides, place), planned, after));
+      outcome.findings.push(findingAt(object, place, codeOf(sides, place), planned, after));
     else if (!isAbsent(prior)) for (const manager of place.owners.controllers) outcome.losers.add(manager);
   }
 

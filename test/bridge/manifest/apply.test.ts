@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { applyManifest } from '../../../src/bridge/manifest/apply';
+import { applyManifest } from '../../../src/bridge/manifest/apply/apply';
 import { ManifestResource } from '../../../src/bridge/manifest/resource';
 import { requestOf } from '../../../src/plugin/protocol';
 import { FREE } from '../../../src/rewrite/shape';
@@ -22,12 +22,12 @@ test("tfk's own create goes down the provider's route", async () => {
   const [{ send }, seen] = [block.route, [] as string[]];
   block.route = { send: (each) => (seen.push(each.method), send(each)) };
   assert.equal(ManifestResource.in((await applyManifest(request, neverAsked, block)).state)?.manifest, manifest);
-  assert.equal(seen, ['PATCH']);
+  assert.equal(seen, ['GET', 'PATCH']);
 });
 
 test('an object that was created reaches the state, even if tfk then throws', async () => {
   const { target, block } = creating(manifest);
-  target.reporter.record = () => assert.unreachable('a bug') as never;
+  target.reporter.tell = () => assert.unreachable('a bug') as never;
   assert.equal(ManifestResource.in((await applyManifest(request, neverAsked, block)).state)?.manifest, manifest);
   assert.match(target.said[0], 'Thing a was written');
 });

@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { readManifest } from '../../../src/bridge/manifest/read';
+import { readManifest } from '../../../src/bridge/manifest/read/read';
 import { error } from '../../../src/plugin/diagnostics';
 import { requestOf, responseOf } from '../../../src/plugin/protocol';
 import { FREE } from '../../../src/rewrite/shape';

@@ -48,6 +48,7 @@ export class Story {
   /** For one step. */
   frozen?: Role;
   invalid = false;
+  beforeSavedApply?: (twin: Twin) => Promise<void>;
   readonly forgotten = new Set<Role>();
   readonly replacedByFlag = new Set<Role>();
 
@@ -98,13 +99,13 @@ export class Story {
     const { pick } = this.random;
     const role = pick(this.roles.filter((each) => each !== 'reader'));
     const slot = pick(SLOTS[role]);
-    [this.frozen, this.invalid, this.rules.take] = [undefined, false, []];
+    [this.frozen, this.invalid, this.rules.take, this.beforeSavedApply] = [undefined, false, [], undefined];
     for (const each of [this.forgotten, this.replacedByFlag]) each.clear();
     const write = (manager: string, at: string, value?: string) =>
       Promise.all(twins.map((twin) => twin.write(this, role, manager, at, value)));
     const theirs = `theirs-${++this.serial}`;
-    const edit = () => {
-      this.declare(role, slot, ['plain', 'plain', 'sensitive', 'unknown']);
+    const edit = (at = slot) => {
+      this.declare(role, at, ['plain', 'plain', 'sensitive', 'unknown']);
       if (role === 'settings' && this.traits.immutable && this.rules.replace.length > 0) this.asked.add(role);
     };
     const addByHand = async () => {
@@ -135,23 +136,29 @@ export class Story {
       ignore_changes: () => (this.ignoresChanges = !this.ignoresChanges),
       create_before_destroy: () => (this.createsFirst = !this.createsFirst),
       moved: () => (this.label = 'renamed'),
+      'sensitive under a webhook': () => (
+        this.hooked.add(role),
+        (this.values.get(`${role} ${slot}`)!.as = 'sensitive')
+      ),
+      'ignored and edited by a controller': async () => {
+        await events['ignore rule']();
+        await write('operator', slot, theirs);
+        edit(pick(SLOTS[role]));
+      },
+      'ignored, and changes hands after the plan': async () => {
+        await events['ignore rule']();
+        for (const each of SLOTS[role]) edit(each);
+        this.beforeSavedApply = (twin) => twin.write(this, role, 'operator', slot, theirs);
+      },
+      'ignore_changes and take': async () => ((this.ignoresChanges = true), await addByHand(), take()),
       'forget and import': () => this.forgotten.add(role),
       '-replace': () => (this.replacedByFlag.add(role), this.asked.add(role)),
     };
-    const event = pick(Object.keys(events).filter((name) => !this.comesLater(name, role)));
+    const event = pick(Object.keys(events));
     this.log.push(`${event} (${role} ${slot})`);
     await events[event]();
     // An invalid edit is always made to the settings too.
     if ((role === 'settings' || this.invalid) && this.traits.triggered) this.asked.add('reader');
-  }
-
-  /** tfk is known to fail these crossings. */
-  private comesLater(event: string, role: Role): boolean {
-    const isTyped = TYPES[role] !== 'kubernetes_manifest';
-    const hidesNoise = this.hooked.has(role) || [...this.ignored].some((each) => each.startsWith(role));
-    if (isTyped && hidesNoise && /sensitive|import/.test(event)) return true;
-    if (event === 'ignore_changes') return this.objectIsHidden;
-    return this.ignoresChanges && role === 'settings' && /take/.test(event);
   }
 
   /** What the reader's name comes from is unknown while that resource is created. */

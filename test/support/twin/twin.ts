@@ -96,6 +96,7 @@ export class Twin {
       if (role && story.frozen === role && operation === 'UPDATE') return DENIED;
       if (role && story.hooked.has(role) && object.kind === 'ConfigMap' && object.data?.b && !object.immutable)
         object.data.b = object.data.b.replace(/!?$/, '!');
+      if (role === 'typed' && story.hooked.has(role)) setAt(object, 'metadata/labels/hooked', 'yes');
       if (role && story.hooked.has(role) && object.kind === 'Thing') setAt(object, 'spec/settings/injected', 'yes');
     }
     return undefined;
@@ -209,6 +210,7 @@ export class Twin {
     [this.unserved, this.gate.log.length] = [mode === 'unserved', 0];
     const planned = mode === 'saved' ? await this.command(['plan', '-out=saved', ...flags]) : undefined;
     const writesOfThePlan = this.gate.log.filter(isWrite);
+    if (planned) for (const story of this.stories) await story.beforeSavedApply?.(this);
     const applying = ['apply', '-auto-approve', ...(planned ? ['saved'] : flags)];
     const applied = planned?.code
       ? planned

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Owners } from '../../../rewrite/owners';
 import { TYPED_MANAGER } from '../../../rewrite/typed/attributes';
 import { TOKEN_SECRET } from '../../../rewrite/secret';
-import type { RoutedBlock } from '../../block';
+import type { Needs } from '../../block';
 import { attributesIn, dynamicValue, isAttributes, type Attributes } from '../../../plugin/cty';
 import type { Request } from '../../../plugin/protocol';
 import { liveSecret } from './live';
@@ -12,7 +12,7 @@ import { bytesIn, lossyText, secretId, withLossyText } from './lossy';
 export async function withControllerKeys(
   request: Request<'plan'>,
   rawPrior: Attributes,
-  block: RoutedBlock,
+  block: Needs<'clusters'>,
 ): Promise<Request<'plan'>> {
   const data = bytesIn(rawPrior.data);
   if (withLossyText(rawPrior.type ?? null) !== TOKEN_SECRET || !data.every(([, bytes]) => isUtf8(bytes)))

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { printable } from '../../../report/safe-text';
-import type { Handler } from '../../block';
+import type { Handler, Needs } from '../../block';
 import { attributesIn, dynamicValue, type Attributes } from '../../../plugin/cty';
 import { warning, withDiagnostics } from '../../../plugin/diagnostics';
 import { bytesIn, lossyText, secretId, withLossyText, type LossyValue } from './lossy';
@@ -21,16 +21,16 @@ function lossyValuesIn(state: Attributes | undefined, standsIn: boolean): LossyV
  * A saved plan holds `data` twice: intact, and as JSON, which cannot hold bytes that are not UTF-8. The two then
  * disagree, and the apply fails. So while a plan is being saved, Terraform is given the JSON form for both.
  */
-export const readTypedSecret: Handler<'read'> = async (request, forward, { lossyValues, givesStandIns }) => {
+export const readTypedSecret: Handler<'read', Needs<'lossy'>> = async (request, forward, { lossy }) => {
   const response = await forward(request);
   const state = attributesIn(response.state, true);
-  const values = lossyValuesIn(state, givesStandIns);
-  lossyValues.push(...values);
-  if (!state || !values[0] || !givesStandIns) return response;
+  const values = lossyValuesIn(state, lossy.givesStandIns);
+  lossy.values.push(...values);
+  if (!state || !values[0] || !lossy.givesStandIns) return response;
 
   const keys = values.map(({ key }) => `"${key}"`).join(', ');
-  const lossy = { ...response, state: dynamicValue(withLossyText(state) as Attributes) };
-  return withDiagnostics(lossy, [
+  const withStandIns = { ...response, state: dynamicValue(withLossyText(state) as Attributes) };
+  return withDiagnostics(withStandIns, [
     warning(
       printable(`tfk: Secret ${values[0].secret} holds bytes that are not UTF-8 in ${keys}`),
       'The saved plan carries a stand-in for them. The bytes in the cluster stay as they are, and tfk refuses ' +
@@ -40,8 +40,8 @@ export const readTypedSecret: Handler<'read'> = async (request, forward, { lossy
 };
 
 /** A data source needs no stand-in, but a saved plan cannot carry a copy of its bytes either. */
-export const readSecretData: Handler<'readData'> = async (request, forward, { lossyValues }) => {
+export const readSecretData: Handler<'readData', Needs<'lossy'>> = async (request, forward, { lossy }) => {
   const response = await forward(request);
-  lossyValues.push(...lossyValuesIn(attributesIn(response.state, true), false));
+  lossy.values.push(...lossyValuesIn(attributesIn(response.state, true), false));
   return response;
 };

@@ -1,0 +1,130 @@
+import { messageOf } from '../../../errors';
+import { infer } from '../../../plugin/cty';
+import { isCompatible } from '../../../plugin/cty-compatible';
+import { completed } from '../../../plugin/cty-edit';
+import { error, warning } from '../../../plugin/diagnostics';
+import { responseOf, type Request, type Response } from '../../../plugin/protocol';
+import { nameOf } from '../../../report/describe';
+import type { Forward, Handler, Needs } from '../../block';
+import { explainingWait } from '../../waiting';
+import { manifestExposure } from '../../warnings';
+import { findKind, type FindsKinds } from '../find-kind';
+import { isLean, lean } from '../../../object/lean';
+import { inFullTypes, wantsLean } from '../object-setting';
+import { hasMarks, lasting } from '../marks';
+import { awaitedFrom } from '../missing-kind';
+import { forProvider, privateData, privateIn } from '../private';
+import { ManifestResource } from '../resource';
+import { decideApply, looksOpen, mayWriteItself, type ApplyDecision, type ApplyFacts } from './decide';
+import { destroyManifest, type Destroys } from './destroy';
+import { sendOwn, writeItself } from './own-write';
+import { awaitKind } from './readiness';
+import { resultOf, type Applied } from './result';
+import { ManifestWrite, type Writes } from './write';
+
+type Context = FindsKinds & Destroys & Writes & Needs<'ownAnswers'>;
+
+/** Has the provider apply this. */
+type Ask = (planned: ManifestResource) => Promise<Response<'apply'>>;
+
+export const applyManifest: Handler<'apply', Context> = async (request, forward, block) => {
+  const [prior, planned] = [ManifestResource.in(request.prior), ManifestResource.in(request.planned)];
+  if (!planned) return prior ? destroy(request, forward, prior, block) : forward(request);
+  const facts = await gather(request, prior, planned, block);
+  const ask: Ask = (resource) => {
+    const before = facts.prior?.marked({}).encoded ?? request.prior;
+    return forward({ ...request, prior: before, planned: resource.marked({}).encoded, private: forProvider(request) });
+  };
+  const { answer, object, remains } = await act(decideApply(facts), facts, ask, block);
+  if (object) {
+    // The plan may have been saved with full types.
+    const sized = wantsLean(block.config) && isCompatible(planned.object, lean(object)) ? lean(object) : object;
+    const identity = answer.identity ?? (facts.target && block.ownAnswers.identityOf(facts.target.object));
+    // Marks that ignore_changes has copied into the plan may leave only under this flag.
+    return {
+      ...answer,
+      identity,
+      state: planned.withObject(sized).marked({}).encoded,
+      legacyTypeSystem: hasMarks(planned.marks),
+    };
+  }
+  if (!prior || !(remains || hasMarks(prior.marks))) return answer;
+  // Left alone, Terraform would save the refreshed state with its marks.
+  const state = (remains ?? prior).marked(lasting(prior.marks)).encoded;
+  return { ...answer, state, identity: request.identity, private: privateData({ isImported: !prior.manifest }) };
+};
+
+async function destroy(request: Request<'apply'>, forward: Forward<'apply'>, prior: ManifestResource, block: Context) {
+  const locate = async () => (await findKind(block, prior.held)).target;
+  const shape = isLean(prior.object) ? (await locate())?.shape : undefined;
+  const destroying = destroyManifest(request, forward, inFullTypes(prior, shape), block);
+  return explainingWait(destroying, block, manifestExposure(block), locate);
+}
+
+async function gather(
+  request: Request<'apply'>,
+  prior: ManifestResource | undefined,
+  planned: ManifestResource,
+  block: Context,
+): Promise<ApplyFacts> {
+  const awaited = awaitedFrom(planned);
+  if (awaited) {
+    block.objects.stopExpecting(awaited);
+    block.patience.restart(block.objects, awaited);
+  }
+  const { target, failure } = await awaitKind(planned, block);
+  const { isOpen, taken = prior?.marks.taken } = privateIn(request);
+  const facts = {
+    prior: prior && inFullTypes(prior, target?.shape).marked({ taken }),
+    planned: inFullTypes(planned, target?.shape),
+    target,
+    failure,
+    isOpen: isOpen || looksOpen(planned),
+    config: block.config,
+    forSpeed: block.ownAnswers.forSpeed,
+  };
+  if (prior || !target || !mayWriteItself(facts)) return facts;
+  return { ...facts, existing: await sendOwn(block, { method: 'GET', path: target.path }) };
+}
+
+async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: Context): Promise<Applied> {
+  const { prior, planned, isOpen } = facts;
+  if (decision.kind === 'refuse') return { answer: responseOf('apply', { diagnostics: [decision.error] }) };
+  if (decision.kind === 'unchecked') {
+    if (isOpen) block.renewProvider(Date.now());
+    const answer = await ask(isOpen ? planned.withObject(infer(planned.manifest)) : planned);
+    const result = ManifestResource.in(answer.state);
+    return { answer, object: result && completed(planned.object, result.content, () => result.object) };
+  }
+
+  const write = new ManifestWrite(decision.target, planned, prior, block);
+  const send = () =>
+    decision.kind === 'own' ? writeItself(write) : isOpen ? askToWait(write, ask, block) : ask(planned);
+  const writing = write.during(send).catch((cause: unknown) => afterCrash(write, cause));
+  const locate = () => write.written && write.target;
+  const answer = await (planned.waits ? explainingWait(writing, block, manifestExposure(block), locate) : writing);
+  try {
+    return resultOf(answer, write, block);
+  } catch (cause) {
+    // Passing the call on now would have the provider refuse to create what exists, and leave it out of the state.
+    if (!write.written) throw cause;
+    block.report.unchecked(
+      `${nameOf(planned.ref)} was written, but ${(cause as Error).name} inside tfk followed. Please report this.`,
+    );
+    return { answer, object: completed(planned.object, planned.manifest, () => undefined) };
+  }
+}
+
+/** The `wait` block of an open plan takes a provider that has seen the kind. */
+function askToWait(write: ManifestWrite, ask: Ask, block: Context): Promise<Response<'apply'>> {
+  const { target, planned } = write;
+  if (target.shape.custom) block.renewProvider(target.knownSince);
+  const asking = () => ask(planned.withObject(infer(planned.intent(target.shape, block.config).declared)));
+  return write.hidesMaps ? block.interceptions.during('GET', target.path, write.readTypable, asking) : asking();
+}
+
+function afterCrash(write: ManifestWrite, cause: unknown): Response<'apply'> {
+  if (!write.written) throw cause;
+  const detail = 'The object was written before the provider failed, and is in the state.';
+  return responseOf('apply', { diagnostics: [(write.planned.waits ? error : warning)(messageOf(cause), detail)] });
+}

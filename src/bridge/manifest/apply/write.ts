@@ -1,0 +1,90 @@
+import { succeeded, type ApiRequest, type Reply, type Send } from '../../../cluster/api';
+import { without } from '../../../json/path';
+import { parseObject, toBytes } from '../../../json/text';
+import type { Json, JsonObject } from '../../../json/value';
+import { apply, readBeforeWrite } from '../../../reconcile/apply';
+import { objectIn, unlessItThrows, type Outcome, type Target } from '../../../reconcile/target';
+import type { Needs } from '../../block';
+import type { ManifestResource } from '../resource';
+import { FieldMove } from '../../../reconcile/take';
+import type { Finding } from '../../../rewrite/finding';
+import type { Intent } from '../../../rewrite/intent';
+import { notTaken, type Wanted } from '../../../rewrite/take';
+import { wantedBy } from '../taking';
+import { untypableMaps } from '../../../object/types';
+
+export type Writes = Needs<'command' | 'config' | 'interceptions' | 'report' | 'route' | 'switches'>;
+
+/** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
+export class ManifestWrite {
+  outcome?: Outcome;
+  leftWithOthers: Finding[] = [];
+  /** A takeover broke off between its two requests, and could not be undone. */
+  isHalfTaken = false;
+
+  constructor(
+    readonly target: Target,
+    readonly planned: ManifestResource,
+    readonly prior: ManifestResource | undefined,
+    readonly block: Writes,
+  ) {}
+
+  during<T>(call: () => Promise<T>): Promise<T> {
+    return this.block.interceptions.during('PATCH', this.target.path, this.answer, call);
+  }
+
+  private readonly answer: Send = async (request) => {
+    const { target, planned, prior, block } = this;
+    const sent = request.body && parseObject(request.body);
+    const intent = unlessItThrows(block.report, planned.ref, () =>
+      planned.intent(target.shape, block.config, prior, sent),
+    );
+    if (!intent) return target.cluster.send(request);
+    const wanted = prior && wantedBy(prior, intent, block);
+    const reply = wanted ? await this.takeAndWrite(request, intent, wanted) : await this.write(request, intent);
+    return this.typable(reply);
+  };
+
+  private async write(request: ApiRequest, intent: Intent): Promise<Reply> {
+    // Before a create, the sender has just seen that there is no such object.
+    const { live, refused } = this.prior ? await readBeforeWrite(this.target) : {};
+    if (refused) return refused;
+    this.outcome = await apply(this.target, request, intent, live);
+    return this.outcome.reply;
+  }
+
+  private async takeAndWrite(request: ApiRequest, intent: Intent, wanted: Wanted): Promise<Reply> {
+    const move = new FieldMove(this.target, intent);
+    try {
+      const { live, refused } = await move.make(wanted);
+      if (refused) return refused;
+      this.outcome = await apply(this.target, request, intent, live);
+      this.leftWithOthers = notTaken(intent, move.taken);
+      return this.outcome.reply;
+    } finally {
+      if (!this.outcome || !succeeded(this.outcome.reply)) this.isHalfTaken = !(await move.undo());
+    }
+  }
+
+  /** The object as the cluster has accepted it, in the form that the provider is shown. */
+  get written(): JsonObject | undefined {
+    return this.outcome && (this.outcome.view?.object ?? objectIn(this.outcome.reply));
+  }
+
+  /** The provider would crash on some of the object's maps, and is kept from seeing them. */
+  get hidesMaps(): boolean {
+    return (
+      this.block.switches.openPlan &&
+      untypableMaps(this.target.shape, this.outcome?.view?.object ?? this.planned.manifest).length > 0
+    );
+  }
+
+  readonly readTypable: Send = async (request) => this.typable(await this.target.cluster.send(request));
+
+  private typable(reply: Reply): Reply {
+    const object = this.hidesMaps && objectIn(reply);
+    return object
+      ? { ...reply, body: toBytes(untypableMaps(this.target.shape, object).reduce<Json>(without, object)) }
+      : reply;
+  }
+}

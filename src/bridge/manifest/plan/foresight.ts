@@ -1,0 +1,93 @@
+import { toPointer } from '../../../json/path';
+import { readBeforeWrite } from '../../../reconcile/apply';
+import { foreseeCreate, foreseeReplacement, foreseeUpdate, isDueToEdit } from '../../../reconcile/foresee';
+import type { Target } from '../../../reconcile/target';
+import { createsFirst, replacedByRule } from '../../../report/notes';
+import { failureNote } from '../../../report/refusal';
+import type { Remarks } from '../../../report/report';
+import { selects } from '../../../rewrite/rules';
+import type { Needs } from '../../block';
+import { manifestExposure } from '../../warnings';
+import { namesAnObject } from '../identity';
+import type { ManifestResource } from '../resource';
+import { isNewlyDeclared, wantedBy } from '../taking';
+import type { Plan } from './call';
+import type { PlanFacts } from './decide';
+
+export type Foresees = Needs<'claims' | 'command' | 'config' | 'objects' | 'surroundings' | 'switches'>;
+
+/** The warnings that stand once a plan is applied. */
+export interface Foreseen extends Remarks {
+  /** A later call of this plan may show that they do not. */
+  readonly isProvisional?: boolean;
+  /** A rule turns this update into a replacement. */
+  readonly replaces?: boolean;
+}
+
+/** Asks the server what will come of a first plan. */
+export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
+  const { prior, proposed, target, refreshed } = facts;
+  if (action === 'none') return { findings: refreshed?.warnings };
+  if (action !== 'write' || !target?.object.name || !proposed.manifest || !namesAnObject(proposed)) return {};
+  return prior ? ofUpdate(prior, target, facts, block) : ofCreate(target, facts, block);
+}
+
+/** A definition that this run changes may come to allow what it refuses now. */
+const canBeJudged = ({ proposed, isRedefined }: PlanFacts) => proposed.pending.length === 0 && !isRedefined;
+
+async function ofCreate(target: Target, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
+  const [{ object }, { server }] = [target, block.objects];
+  const intent = facts.proposed.intent(target.shape, block.config);
+  const quotable = { object, exposure: manifestExposure(block), forms: [intent.declared] };
+  const mayDryRun = block.switches.foresight && canBeJudged(facts);
+  const ofReplacement = async () => {
+    if (await block.surroundings.createsFirst(object)) return { notes: [createsFirst(object, server)] };
+    const failure = mayDryRun && (await foreseeReplacement(target, intent));
+    return { notes: failure ? [failureNote(server, failure, quotable)] : [] };
+  };
+  if (facts.continuesReplacement && block.claims.isHeld(object)) return ofReplacement();
+
+  const failure = mayDryRun && (await foreseeCreate(target, intent));
+  if (!failure) return {};
+  const holder = failure.code === 'exists' ? await block.surroundings.holderOf(object) : 'none';
+  if (holder === 'tainted') return ofReplacement();
+  // The plan of the resource that holds the object may be yet to come. Their clash then says more.
+  return { notes: [failureNote(server, failure, quotable)], isProvisional: holder === 'managed' };
+}
+
+async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
+  const [{ object, shape }, { server }] = [target, block.objects];
+  const { proposed, refreshed, firstPlans } = facts;
+  const live = refreshed?.live ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
+  if (!live) return {};
+  const intent = proposed.intent(shape, block.config, prior);
+  const standing = refreshed?.warnings ?? [];
+  // An update that was planned without the cluster has to stay one.
+  const rule = firstPlans.length === 0 ? block.config.replace.find((each) => selects(each, object)) : undefined;
+  const mayDryRun = canBeJudged(facts) && (block.switches.foresight || rule !== undefined);
+  const update = { live, refreshed: standing, mayDryRun, wanted: wantedBy(prior, intent, block) };
+  const { warnings, failure } = await foreseeUpdate(target, intent, update);
+  const quotable = { object, exposure: manifestExposure(block), forms: [intent.declared, live] };
+  const note = failure && failureNote(server, failure, quotable);
+
+  const last = refreshed?.intent ?? (prior.manifest && prior.intent(shape, block.config, prior));
+  if (
+    note &&
+    rule &&
+    last &&
+    failure.code === 'immutable' &&
+    (await isDueToEdit(target, last, live, failure.refusal))
+  ) {
+    const clash = (await block.surroundings.createsFirst(object)) ? [createsFirst(object, server)] : [];
+    return { replaces: true, notes: [replacedByRule(note, object, rule), ...clash] };
+  }
+  const stillLeft = standing.filter(({ code, steps = [] }) => code === 'not-taken' && !isNewlyDeclared(intent, steps));
+  // A value that is not known yet looks as if it had left the manifest.
+  const pending = proposed.pending.map((path) => `${toPointer(path)}/`);
+  const findings = [...warnings, ...stillLeft].filter(
+    ({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)),
+  );
+  const notes = note && block.switches.foresight ? [note] : [];
+  // -replace may be meant for this very resource.
+  return { findings, notes, isProvisional: note?.code === 'immutable' && block.command.replacesByFlag };
+}

@@ -1,0 +1,196 @@
+import { equal } from '../../../json/value';
+import { holdsUnknown } from '../../../plugin/cty';
+import { isError, withDiagnostics } from '../../../plugin/diagnostics';
+import { GrpcFailure } from '../../../plugin/grpc';
+import { attributePath, responseOf, type Request, type Response } from '../../../plugin/protocol';
+import { nameOf } from '../../../report/describe';
+import type { Forward, Handler, Needs } from '../../block';
+import { tell, tellNotes } from '../../warnings';
+import { findKind, servedGroup, serves } from '../find-kind';
+import { namesAnotherObject } from '../identity';
+import { lean } from '../../../object/lean';
+import { wantsLean } from '../object-setting';
+import { hasMarks } from '../marks';
+import { comingShape, expect, kindOf, neverComing } from '../missing-kind';
+import { privateData, privateIn } from '../private';
+import { subjectOf } from '../remarks';
+import { ManifestResource } from '../resource';
+import type { Plan, PlanCall } from './call';
+import { decideAfterProvider, decidePlan, type PlanDecision, type PlanFacts } from './decide';
+import { foresee, type Foresees } from './foresight';
+import { isUnedited, withUnknownVersion } from './mend';
+import { openPlan, type PlansItself } from './open-plan';
+import { askProvider, providerPlan, type AsksProvider } from './provider-plan';
+import { basisOf, candidatesFor, fitted, keyOfPlan, planToRepeat, repeated } from './second-plan';
+import { clashesOf, ofUnknownName, tellPlan, type TellsPlans } from './tell';
+
+type Recording = Needs<'command' | 'config' | 'objects' | 'provider' | 'records' | 'report'>;
+type Context = Recording & AsksProvider & PlansItself & Foresees & TellsPlans & Needs<'clues' | 'ownAnswers'>;
+
+const EMPTY: Plan = { action: 'none', answer: responseOf('plan') };
+
+export const planManifest: Handler<'plan', Context> = async (request, forward, block) => {
+  const [prior, proposed] = decode(request);
+  if (!proposed) {
+    const clashes = tellNotes(block.report, block.claims.planned(prior?.held, undefined));
+    return withDiagnostics(await forward(request), clashes);
+  }
+  // After an import, ignore_changes copies the state's lack of a manifest. That names no other object, and none to write.
+  if (!proposed.manifest && proposed.pending.length === 0) return forward(request);
+
+  const facts = await gather(callOf(request, prior, proposed, block), block);
+  const fresh = await act(decidePlan(facts), facts, request, forward, block);
+  const plan = facts.toRepeat ? fresh : fitted(finished(fresh, facts, prior, block), facts);
+  if (plan.action === 'fail') return plan.answer;
+  if (prior && namesAnotherObject(prior, proposed))
+    block.clues.renamedLate ||= facts.isSecond || facts.firstPlans.length > 0;
+  if (facts.isSecond) return encode(plan, facts, request);
+
+  const response = note(plan, facts, encode(plan, facts, request), block);
+  // Before a destroy, Terraform plans updates that it never applies.
+  if (!block.command.plansUpdates) return response;
+  const clashes = tellNotes(block.report, clashesOf(plan, facts, block));
+  const foreseen = await foresee(plan, facts, block);
+  const requiresReplace = foreseen.replaces ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
+  return withDiagnostics({ ...response, requiresReplace }, [
+    ...clashes,
+    ...(await tellPlan(plan, foreseen, facts, block)),
+  ]);
+};
+
+export const planWithoutCluster: Handler<'plan', Recording & PlansItself> = async (request, _, block) => {
+  const [prior, proposed] = decode(request);
+  if (!proposed) return responseOf('plan', { state: request.proposed });
+  const call = {
+    prior,
+    proposed,
+    key: keyOfPlan(prior, proposed),
+    firstPlans: [],
+    isSecond: false,
+    continuesReplacement: false,
+  };
+  const plan =
+    prior && isUnedited(prior, proposed) ? EMPTY : finished(openPlan(call, undefined, block), call, prior, block);
+  const response = note(plan, call, encode(plan, call, request), block);
+  const subject = subjectOf(proposed, prior?.held ?? proposed.ref, block);
+  return withDiagnostics(response, tell(block.report, subject, { notes: ofUnknownName(plan, call) }));
+};
+
+function decode({ prior, proposed }: Request<'plan'>): [prior?: ManifestResource, proposed?: ManifestResource] {
+  const decoded = ManifestResource.in(prior);
+  const areAlike = prior && proposed && Buffer.compare(prior.msgpack, proposed.msgpack) === 0;
+  return [decoded, areAlike ? decoded : ManifestResource.in(proposed)];
+}
+
+function callOf(
+  request: Request<'plan'>,
+  inState: ManifestResource | undefined,
+  proposed: ManifestResource,
+  block: Recording,
+): PlanCall {
+  const key = keyOfPlan(inState, proposed);
+  const firstPlans = candidatesFor({ key, prior: inState, proposed }, block.objects, block.provider);
+  const refreshed = block.objects.takeRefresh(key);
+  return {
+    prior: inState?.marked(refreshed?.marks ?? inState.marks),
+    proposed,
+    key,
+    refreshed,
+    firstPlans,
+    isSecond: block.command.appliesSavedPlan || firstPlans.some(({ wasClusterUnknown }) => !wasClusterUnknown),
+    continuesReplacement: !inState && request.private.length > 0,
+  };
+}
+
+async function gather(call: PlanCall, block: Context): Promise<PlanFacts> {
+  const [{ ref }, { objects, config, switches }] = [call.proposed, block];
+  const toRepeat = planToRepeat(call, switches.openPlan);
+  const facts = { ...call, toRepeat, config, forSpeed: block.ownAnswers.forSpeed, openPlan: switches.openPlan };
+  if (toRepeat) return { ...facts, isRedefined: false };
+  // A large definition takes seconds to plan, and its resources may be waiting to hear of it.
+  if (call.prior) objects.missingKinds.heard();
+  else expect(call.proposed, objects);
+  const { target, instead } = await findKind(block, ref);
+  const hopeless = instead && !call.isSecond ? await neverComing(block, ref, instead) : undefined;
+  return { ...facts, target, instead, hopeless, isRedefined: objects.expects(kindOf(ref)) };
+}
+
+async function act(
+  decision: PlanDecision,
+  facts: PlanFacts,
+  request: Request<'plan'>,
+  forward: Forward<'plan'>,
+  block: Context,
+): Promise<Plan> {
+  const { proposed, target } = facts;
+  switch (decision.kind) {
+    case 'repeat':
+      return repeated(decision.first);
+    case 'refuse':
+      return { action: 'fail', answer: responseOf('plan', { diagnostics: [decision.error] }) };
+    case 'empty':
+      return EMPTY;
+    case 'open':
+      return openPlan(facts, (await comingShape(proposed.ref, block)) ?? target?.shape, block);
+    case 'provider': {
+      const answer = await askProvider(request, forward, facts, block).catch((cause: unknown) => {
+        if (!(cause instanceof GrpcFailure) || !target || !facts.openPlan) throw cause;
+        block.report.notice(`the provider crashed while it planned ${nameOf(target.object)}, so tfk has planned it.`);
+        return 'crashed' as const;
+      });
+      const failed = answer !== 'crashed' && answer.diagnostics.some(isError);
+      const group = failed && facts.openPlan ? await servedGroup(block, proposed.ref) : undefined;
+      const isServed = group !== undefined && (serves(group, proposed.ref) || target?.shape.custom === true);
+      const next = decideAfterProvider(facts, answer, isServed);
+      return next.kind === 'provider' && answer !== 'crashed'
+        ? providerPlan(answer, facts, block)
+        : act(next, facts, request, forward, block);
+    }
+  }
+}
+
+/** A fresh plan in the types of the `object` setting, and with the marks that the state does not show. */
+function finished(
+  plan: Plan,
+  { prior, proposed }: PlanCall,
+  inState: ManifestResource | undefined,
+  block: Recording,
+): Plan {
+  if (plan.action !== 'write' && plan.action !== 'replace') return plan;
+  let { object, answer } = plan;
+  const marksShow = inState && hasMarks(inState.marks) && !hasMarks(proposed.marks);
+  if (prior && hasMarks(prior.marks) && !marksShow) {
+    const planned = proposed.withObject(object);
+    if (!holdsUnknown(object.raw) && equal(planned.content, prior.content)) object = withUnknownVersion(planned);
+  }
+  if (prior?.marks.taken && !equal(prior.marks.taken, inState?.marks.taken))
+    answer = { ...answer, private: privateData({ ...privateIn(answer), taken: prior.marks.taken }) };
+  // A full plan is a valid second plan for a lean one, but not the other way round.
+  return { ...plan, answer, object: wantsLean(block.config) && !block.records.lackTypes ? lean(object) : object };
+}
+
+function encode(plan: Plan, { prior, proposed }: PlanCall, request: Request<'plan'>): Response<'plan'> {
+  const state = 'object' in plan ? proposed.withObject(plan.object).encoded : request.prior;
+  // By this, the second half of a replacement is told from a create.
+  const own = prior && plan.answer.private.length === 0 ? privateData({}) : plan.answer.private;
+  return { ...plan.answer, state, private: own };
+}
+
+function note(
+  { action }: Plan,
+  { key, prior, proposed }: PlanCall,
+  response: Response<'plan'>,
+  block: Recording,
+): Response<'plan'> {
+  const { objects, provider, records } = block;
+  if (action !== 'none') expect(proposed, objects);
+  if (action === 'replace') return response;
+  const made = {
+    private: response.private,
+    basis: basisOf(prior),
+    maker: provider,
+    wasClusterUnknown: objects === records.unplaced,
+  };
+  objects.notePlan(key, action === 'none' ? made : { ...made, state: response.state });
+  return response;
+}

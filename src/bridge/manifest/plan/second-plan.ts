@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import { fingerprint, type Json } from '../../../json/value';
+import { unwrap, type Value } from '../../../plugin/cty';
+import { isCompatible } from '../../../plugin/cty-compatible';
+import { responseOf } from '../../../plugin/protocol';
+import type { DynamicValue } from '../../../plugin/tfplugin_pb';
+import { keyOfObject } from '../../../rewrite/intent';
+import type { ClusterRecord, FirstPlan, ResourceKey } from '../../objects';
+import { namesAnObject, namesAnotherObject } from '../identity';
+import { expect } from '../missing-kind';
+import { privateData, privateIn } from '../private';
+import { ManifestResource } from '../resource';
+import type { Candidate, Plan, PlanCall } from './call';
+import { sameSettings } from './mend';
+
+// By the time of the second plan a definition may have changed, and with it the types of a fresh plan. So the first is repeated.
+
+const UNNAMED: ResourceKey = { object: 'unnamed', resource: '' };
+const digest = (json: Json) => createHash('sha256').update(fingerprint(json)).digest('base64');
+
+export const resourceKeyOf = (prior: ManifestResource): ResourceKey => ({
+  object: keyOfObject(prior.held),
+  resource: digest(prior.given),
+});
+
+export function keyOfPlan(prior: ManifestResource | undefined, proposed: ManifestResource): ResourceKey {
+  if (prior) return resourceKeyOf(prior);
+  return namesAnObject(proposed) ? { object: keyOfObject(proposed.ref), resource: '' } : UNNAMED;
+}
+
+export const basisOf = (prior: ManifestResource | undefined): string | undefined => prior && digest(prior.content);
+
+export function noteSavedManifest(before: DynamicValue | undefined, plan: FirstPlan, objects: ClusterRecord): void {
+  const [prior, planned] = [ManifestResource.in(before), ManifestResource.in(plan.state)];
+  if (!planned) return;
+  objects.notePlan(keyOfPlan(prior, planned), { ...plan, basis: basisOf(prior) });
+  expect(planned, objects);
+}
+
+/** The first plans that started from this state, and whose manifest this one fills in. */
+export function candidatesFor(
+  { key, prior, proposed }: Pick<PlanCall, 'key' | 'prior' | 'proposed'>,
+  objects: ClusterRecord,
+  caller: object,
+): Candidate[] {
+  const under = (each: ResourceKey) =>
+    objects.firstPlans(each, caller).flatMap((plan): Candidate[] => {
+      const isEmptyAgain = prior && sameSettings(prior, proposed) ? prior : undefined;
+      const planned = plan.state ? ManifestResource.in(plan.state) : isEmptyAgain;
+      if (!planned || plan.basis !== basisOf(prior)) return [];
+      return isCompatible(unwrap(planned.attributes.manifest), unwrap(proposed.attributes.manifest))
+        ? [{ ...plan, planned }]
+        : [];
+    });
+  const named = under(key);
+  return named.length > 0 || prior ? named : under(UNNAMED);
+}
+
+const servedBy = (object: Value, candidates: readonly Candidate[]) =>
+  candidates.filter(({ planned }) => isCompatible(planned.object, object)).length;
+
+/** The one that is a valid second plan for the most of them, and of those the latest. */
+function bestOf(candidates: readonly Candidate[]): Candidate | undefined {
+  const served = ({ planned }: Candidate) => servedBy(planned.object, candidates);
+  return candidates.toReversed().toSorted((a, b) => served(b) - served(a))[0];
+}
+
+/** The first plan to repeat without a question to anyone. Without open plans, only the provider can fill in a value. */
+export function planToRepeat(
+  { prior, proposed, firstPlans, isSecond }: PlanCall,
+  openPlan: boolean,
+): Candidate | undefined {
+  const best = bestOf(firstPlans);
+  if (!best || !isSecond || (prior && namesAnotherObject(prior, proposed))) return undefined;
+  const servesAll = servedBy(best.planned.object, firstPlans) === firstPlans.length;
+  return servesAll && (openPlan || best.planned.pending.length === 0) ? best : undefined;
+}
+
+/** The provider writes what `object` holds, so a plan that lacked some of the manifest is left to tfk to write. */
+export function repeated(first: Candidate): Plan {
+  if (!first.state) return { action: 'none', answer: responseOf('plan', { private: first.private }) };
+  const own = first.planned.pending.length > 0 ? privateData({ ...privateIn(first), isOpen: true }) : first.private;
+  return { action: 'write', object: first.planned.object, answer: responseOf('plan', { private: own }) };
+}
+
+/** A fresh plan stands if it only adds to the first, or if the manifest has turned out to name another object. */
+export function fitted(fresh: Plan, { prior, proposed, firstPlans }: PlanCall): Plan {
+  const best = bestOf(firstPlans);
+  if (!best || (prior && namesAnotherObject(prior, proposed))) return fresh;
+  const object = fresh.action === 'write' ? fresh.object : fresh.action === 'none' ? prior?.object : undefined;
+  const isAsGood = object && servedBy(object, firstPlans) >= servedBy(best.planned.object, firstPlans);
+  return isAsGood ? fresh : repeated(best);
+}

@@ -1,0 +1,61 @@
+import { withForecasts } from '../../../plugin/cty-edit';
+import type { Diagnostic } from '../../../plugin/diagnostics';
+import { readBeforeWrite } from '../../../reconcile/apply';
+import { isWarning } from '../../../rewrite/finding';
+import { selects } from '../../../rewrite/rules';
+import type { Needs } from '../../block';
+import { manifestExposure, tell } from '../../warnings';
+import { hasMarks, lasting, moverIn, type Marks } from '../marks';
+import { resourceKeyOf } from '../plan/second-plan';
+import { subjectOf } from '../remarks';
+import type { ManifestResource } from '../resource';
+import { listTaken, type Listed } from '../taking';
+import type { ReadFacts } from './decide';
+import { driftByPath, revealsOf } from './reveal';
+
+export type HandsOver = Needs<'command' | 'config' | 'objects' | 'report' | 'surroundings'>;
+
+/** Passes what a refresh has found on to the plan. If none follows, the state gets no mark, and the warnings are told now. */
+export async function handOver(
+  read: ManifestResource,
+  facts: ReadFacts,
+  block: HandsOver,
+): Promise<{ refreshed: ManifestResource; warnings: Diagnostic[] }> {
+  const { command, config } = block;
+  const { view, live } = facts.outcome ?? {};
+  const { taken, findings: ofTaking, masks = [] } = await fieldsToTake(facts, block);
+  const findings = [...(view?.findings ?? []), ...ofTaking];
+  const subject = subjectOf(read, facts.target?.object ?? read.held, block);
+  const due = command.refreshesOnly ? findings : findings.filter((finding) => !isWarning(finding));
+  const warnings = tell(block.report, subject, { findings: due });
+  const standing = lasting(read.marks);
+  if (!command.plansUpdates) return { refreshed: read.marked(standing), warnings };
+
+  const reveals = view ? revealsOf(view, read) : [];
+  const isUnseen = reveals.length > 0 || config.object === 'hidden';
+  const changed = view && isUnseen ? driftByPath(view, manifestExposure(block)) : undefined;
+  const marks: Marks = { taken: taken ? { ...taken, ...standing.taken } : standing.taken, changed };
+  const record = { intent: facts.intent, live, warnings: findings.filter(isWarning), reveals, marks };
+  block.objects.noteRefresh(resourceKeyOf(read), record);
+
+  // Terraform would copy a mark into the configuration. If the apply then failed, the provider could not plan this state.
+  const mayMark = hasMarks(marks) && !(await block.surroundings.ignoresManifest(read.held));
+  const masked = masks.length > 0 ? read.withObject({ ...read.object, raw: withForecasts(read.object, masks) }) : read;
+  return { refreshed: masked.marked(mayMark ? marks : standing), warnings };
+}
+
+async function fieldsToTake(
+  { state, target, intent, outcome }: ReadFacts,
+  { command, config }: HandsOver,
+): Promise<Listed> {
+  if (!target || !command.mayTake) return { findings: [] };
+  const mover = moverIn(state.marks);
+  const rules = mover ? [...config.take, { path: [], managers: [mover], source: 'moved' }] : config.take;
+  if (intent) return outcome?.live ? listTaken(target, intent, outcome.live, rules) : { findings: [] };
+
+  // Until its first apply, an imported object has no manifest but its name.
+  const { live } = rules.some((rule) => selects(rule, target.object)) ? await readBeforeWrite(target) : {};
+  const { apiVersion, kind, ...metadata } = target.object;
+  const imported = { ...state.intent(target.shape, config), declared: { apiVersion, kind, metadata } };
+  return live ? listTaken(target, imported, live, rules) : { findings: [] };
+}

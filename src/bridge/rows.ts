@@ -1,0 +1,70 @@
+import type { Call } from '../plugin/protocol';
+import { PARTIAL } from '../rewrite/typed/key';
+import type { Handler, RoutedBlock } from './block';
+import { row, type Row } from './dispatch';
+import { applyManifest } from './manifest/apply/apply';
+import { readResourceData, readResourcesData } from './manifest/data';
+import { hideObject } from './manifest/object-setting';
+import { moveFromKubectl } from './manifest/move';
+import { planManifest, planWithoutCluster } from './manifest/plan/plan';
+import { readManifest } from './manifest/read/read';
+import { upgradeManifest } from './manifest/upgrade';
+import { validateManifest } from './manifest/validate';
+import { missManifest, validateBlock } from './routing';
+import { applyTyped } from './typed/apply';
+import { moveToSuccessor } from './typed/move';
+import { planPartial } from './typed/partial';
+import { planTyped, planTypedWithoutCluster } from './typed/plan';
+import { readTyped } from './typed/read';
+import { TYPED_SECRETS } from './typed/secret/lossy';
+import { planTypedSecret } from './typed/secret/plan';
+import { readSecretData, readTypedSecret } from './typed/secret/read';
+import { keepState, keepStateIfRefused } from './unknown-cluster';
+
+/** What `outer` forwards goes through `inner`. */
+function around<C extends Call>(
+  outer: Handler<C, RoutedBlock>,
+  inner: Handler<C, RoutedBlock>,
+): Handler<C, RoutedBlock> {
+  return (request, forward, block) => outer(request, (changed) => inner(changed, forward, block), block);
+}
+
+const named = (names: string[]) => (typeName: string) => names.includes(typeName);
+const [ANY, MANIFEST, SECRET] = [() => true, named(['kubernetes_manifest']), named(TYPED_SECRETS)];
+const TYPED = (typeName: string) => typeName.startsWith('kubernetes_') && !MANIFEST(typeName);
+const ALWAYS = ['unconfigured', 'unknown', 'unroutable', 'routed'] as const;
+
+export const COMMON_ROWS: readonly Row[] = [row(['unconfigured'], 'validateBlock', ANY, validateBlock)];
+
+export const KUBERNETES_ROWS: readonly Row[] = [
+  ...COMMON_ROWS,
+  { ...row(ALWAYS, 'schemas', ANY, hideObject), when: ({ config }) => config.object === 'hidden' },
+  row(ALWAYS, 'move', MANIFEST, moveFromKubectl),
+  row(ALWAYS, 'move', TYPED, moveToSuccessor),
+  row(['unconfigured'], 'identitySchemas', ANY, async (request, forward, { ownAnswers }) =>
+    ownAnswers.learn(await forward(request)),
+  ),
+  row(['unconfigured', 'unknown', 'routed'], 'validate', MANIFEST, validateManifest),
+  row(['unknown', 'routed'], 'upgrade', MANIFEST, upgradeManifest),
+
+  row(['unknown'], 'read', ANY, keepState),
+  row(['unknown'], 'plan', MANIFEST, planWithoutCluster),
+  row(['unknown'], 'plan', TYPED, planTypedWithoutCluster),
+
+  row(['unroutable'], 'read', MANIFEST, missManifest<'read'>),
+  row(['unroutable'], 'plan', MANIFEST, missManifest<'plan'>),
+
+  row(['routed'], 'read', MANIFEST, around(keepStateIfRefused, readManifest)),
+  row(['routed'], 'plan', MANIFEST, planManifest),
+  row(['routed'], 'apply', MANIFEST, applyManifest),
+  row(['routed'], 'readData', named(['kubernetes_resource']), readResourceData),
+  row(['routed'], 'readData', named(['kubernetes_resources']), readResourcesData),
+
+  row(['routed'], 'read', SECRET, around(keepStateIfRefused, around(readTyped, readTypedSecret))),
+  row(['routed'], 'plan', SECRET, around(planTyped, planTypedSecret)),
+  row(['routed'], 'readData', SECRET, readSecretData),
+  row(['routed'], 'plan', named(Object.keys(PARTIAL)), planPartial),
+  row(['routed'], 'read', TYPED, around(keepStateIfRefused, readTyped)),
+  row(['routed'], 'plan', TYPED, planTyped),
+  row(['routed'], 'apply', TYPED, applyTyped),
+];

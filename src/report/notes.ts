@@ -1,0 +1,107 @@
+import type { ObjectRef } from '../rewrite/intent';
+import type { PathRule } from '../rewrite/rules';
+import { howToAccept, ruleToPaste } from './advice';
+import { nameOf } from './describe';
+import type { Clash, Note, NoteCode } from './note';
+import { printable } from './safe-text';
+
+// The words of each note. Those of a foreseen failure are in `refusal.ts`.
+
+function warningAbout(
+  object: ObjectRef,
+  cluster: string | undefined,
+  code: NoteCode,
+  what: string,
+  detail: string,
+): Note {
+  const summary = printable(nameOf(object) + what);
+  return { code, warning: true, cluster, object, summary, detail: `${detail}\n\n${howToAccept(object)}` };
+}
+
+const CLASH_WORDS: Record<Clash, [what: string, detail: string]> = {
+  'two-addresses': [
+    ' is managed by two resources',
+    'Each undoes the other, and destroying either deletes it. Keep one, and forget the other with a removed block. If a loop repeats it, key for_each by kind and name.',
+  ],
+  'changes-addresses': [
+    ' is deleted under one address, and wanted under another',
+    'It loses what it holds, and the delete may come last. Add a moved block. If count numbers the documents, use for_each with the kind and name as its key.',
+  ],
+  'shared-manager': [
+    ' is written by two resources under one field manager',
+    'Each apply removes what the other wrote. Give each of them a field_manager of its own.',
+  ],
+};
+
+export const clashOver = (object: ObjectRef, cluster: string, clash: Clash): Note =>
+  warningAbout(object, cluster, clash, ...CLASH_WORDS[clash]);
+
+export const mayBeReplaced = (object: ObjectRef, cluster: string | undefined): Note =>
+  warningAbout(
+    object,
+    cluster,
+    'may-replace',
+    ' may yet be replaced, because its name is not known until the apply',
+    'This plan shows an update. If the manifest turns out to name another object, the apply stops before it writes that, and the next plan destroys this one. Keep unknown values out of what gives the manifest its kind, namespace and name.',
+  );
+
+export const createsFirst = (object: ObjectRef, cluster: string): Note =>
+  warningAbout(
+    object,
+    cluster,
+    'creates-first',
+    ': the apply will fail, because its replacement is created first, under the same name',
+    'This resource, or one that depends on it, has create_before_destroy. Remove that, or give the object a new name.',
+  );
+
+/** It stands in place of the warning of an `immutable` field. */
+export const replacedByRule = (immutable: Note, object: ObjectRef, { source, reason }: PathRule): Note => ({
+  ...immutable,
+  code: 'replaced',
+  warning: false,
+  summary: printable(`${nameOf(object)} is replaced, as the rule at ${source} allows`),
+  detail: immutable.detail.split('\n', 1).join(),
+  replacedBy: source,
+  ruleReason: reason,
+});
+
+export const undoesControllers = (object: ObjectRef, cluster: string, managers: string[]): Note => ({
+  code: 'controller-field',
+  warning: false,
+  cluster,
+  object,
+  summary: printable(`${nameOf(object)}: this plan undoes what ${managers.join(' and ')} wrote`),
+  detail: `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
+});
+
+export const kindIsMissing = ({ apiVersion, kind }: ObjectRef, cluster: string, seconds: number): Note => ({
+  code: 'missing-kind',
+  warning: false,
+  cluster,
+  summary: printable(`the cluster has no ${apiVersion} ${kind} yet`),
+  detail: `The apply waits up to ${seconds} s for its definition. Until then, these manifests cannot be checked.`,
+});
+
+export const dryRunWithheld = (cluster: string, apiVersion: string): Note => ({
+  code: 'no-dry-run',
+  warning: false,
+  cluster,
+  summary: printable(`writes to ${apiVersion} went unchecked`),
+  detail:
+    'An aggregated API server serves it, and may take a dry run for a real write. So no refusal is foreseen, and differences that only the server can judge show in the plan.',
+});
+
+export const NOT_REFRESHED: Note = {
+  code: 'not-refreshed',
+  warning: false,
+  summary: 'resources were not refreshed, because their cluster or its login is not known until the apply',
+  detail: 'They keep their state. This plan shows your edits to them, and the next plan shows any drift.',
+};
+
+export const TOKEN_EXPIRED: Note = {
+  code: 'token-expired',
+  warning: false,
+  summary: 'the cluster refuses the token in this saved plan, which has most likely expired',
+  detail:
+    'Plan again. To end this for good, give the provider an exec block in place of its token: that logs in afresh for the apply.',
+};

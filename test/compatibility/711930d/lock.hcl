@@ -1,0 +1,4 @@
+provider "registry.terraform.io/hashicorp/kubernetes" {
+  version     = "3.1.0"
+  constraints = "3.1.0"
+}

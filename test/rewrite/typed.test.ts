@@ -1,0 +1,101 @@
+import * as assert from 'uvu/assert';
+import { fromPointer, toPointer } from '../../src/json/path';
+import { refOf } from '../../src/rewrite/intent';
+import { asObject, typedPlace } from '../../src/rewrite/typed/attributes';
+import { Keeper, withUnseenMetadata } from '../../src/rewrite/typed/keep';
+import { pluralOf, typedKey, typedKeyAt } from '../../src/rewrite/typed/key';
+import { placeOf, undeclaredNestedBlocks } from '../../src/rewrite/typed/leftovers';
+import { outcomeOf } from '../../src/rewrite/typed/outcome';
+import { owned, SHAPE, thing } from '../support/intents';
+import { test } from '../support/test';
+
+function rootOf(live: any, ...ignored: string[]) {
+  const ignore = ignored.map((path) => ({ path: fromPointer(path), typed: true, source: 'f:1' }));
+  return typedPlace(live, SHAPE, { ignore, people: [] });
+}
+
+test("a resource's type, its kind and its path give one key", () => {
+  const names = [
+    'kubernetes_daemon_set_v1',
+    'kubernetes_network_policy',
+    'Ingress',
+    'kubernetes_endpoints_v1',
+    'kubernetes_default_service_account',
+  ];
+  assert.equal(names.map(pluralOf), ['daemonsets', 'networkpolicies', 'ingresses', 'endpoints', 'serviceaccounts']);
+  const key = typedKey('kubernetes_role_v1', refOf({ metadata: { namespace: 'n', name: 'system:a' } }));
+  const path = '/apis/rbac.authorization.k8s.io/v1/namespaces/n/roles/system%3Aa';
+  assert.equal([typedKeyAt(path), typedKeyAt(`${path}/status`)], [key, undefined]);
+});
+
+test("attributes take the API's names, and lose their zeros", () => {
+  const attributes = { spec: [{ size: 0, on: true, container: [{ name: 'a', image: '' }], settings: { a_b: '' } }] };
+  assert.equal(asObject(attributes, SHAPE), { spec: { on: true, containers: [{ name: 'a' }], settings: { a_b: '' } } });
+});
+
+test("at an ignored path another manager's value is kept, and Terraform's own is not", () => {
+  const live = thing({ size: 5 });
+  const kept = (manager: string, ...ignored: string[]) =>
+    new Keeper('object', refOf(live)).keep(
+      thing({ size: 1 }),
+      live,
+      rootOf(owned(live, { [manager]: ['spec/size'] }), ...ignored),
+    );
+  assert.equal(
+    [kept('scaler', '/spec/size'), kept('HashiCorp', '/spec/size'), kept('scaler')],
+    [live, thing({ size: 1 }), thing({ size: 1 })],
+  );
+});
+
+test('an injected item keeps its place in the attributes, beside an edit', () => {
+  const live = owned(thing({ containers: [{ name: 'proxy' }, { name: 'api', image: 'old' }] }), {
+    injector: ['spec/containers/k:{"name":"proxy"}'],
+    HashiCorp: ['spec/containers/k:{"name":"api"}/image'],
+  });
+  const state = (...container: any[]) => ({ spec: [{ container }] });
+  const keeper = new Keeper('attributes', refOf(live));
+  const kept = keeper.keep(
+    state({ name: 'api', image: 'new' }),
+    state(...live.spec.containers),
+    rootOf(live, '/spec/containers/*'),
+  );
+  assert.equal(kept, state({ name: 'proxy' }, { name: 'api', image: 'new' }));
+  assert.equal(
+    keeper.findings.map(({ code, steps }) => `${code} ${toPointer(steps!)}`),
+    ['ignored /spec/containers/proxy'],
+  );
+});
+
+test('a write keeps the metadata that no plan showed, and drops what one did', () => {
+  const live = { metadata: { finalizers: ['f'], labels: { unseen: '1', removed: '2' } } };
+  assert.equal(withUnseenMetadata({ metadata: { labels: { own: '3' } } }, live, { labels: { removed: '2' } }), {
+    metadata: { labels: { unseen: '1', own: '3' }, finalizers: ['f'] },
+  });
+});
+
+test('a nested block that left the configuration is found, and a default is not', () => {
+  const spec = (container: object, more = {}) => ({ spec: [{ container: [{ name: 'api', ...container }], ...more }] });
+  const planned = spec({ command: ['run'] }, { strategy: [{ type: 'RollingUpdate' }] });
+  const paths = undeclaredNestedBlocks(spec({ command: [] }, { strategy: [] }), planned);
+  assert.equal(
+    paths.map((path) => toPointer(placeOf(path, planned, rootOf(thing({}))).steps)),
+    ['/spec/containers/api/command'],
+  );
+  assert.equal(undeclaredNestedBlocks(planned, planned), []);
+});
+
+test('a change that the plan shows and the apply does not make gets its cause', () => {
+  const root = rootOf(owned(thing({ note: 'a' }), { operator: ['spec/note'] }));
+  const outcome = (prior: object, planned: object, after: object, sent = '/spec') => {
+    const course = { prior: thing(prior), planned: thing(planned), after: thing(after) };
+    const { findings, losers } = outcomeOf(refOf(course.prior), course, root, [fromPointer(sent)]);
+    return [...findings.map(({ code }) => code), ...losers].join();
+  };
+  const [a, b] = [{ note: 'a' }, { note: 'b' }];
+  assert.is(outcome(a, b, b), 'operator');
+  assert.is(outcome(a, b, a), 'overridden');
+  assert.is(outcome(a, b, a, '/metadata'), 'not-sent');
+  assert.is(outcome(a, b, {}), 'pruned');
+  assert.is(outcome(a, {}, a), 'server-addition');
+  assert.is(outcome({ limits: { cpu: '1' } }, { limits: { cpu: '1000m' } }, { limits: { cpu: '1' } }), 'quantity');
+});
