@@ -12,9 +12,11 @@ const filters = process.argv.slice(2).filter((word) => word !== '--long');
 const LONG = { ALL: '1', HISTORIES: '500', ROUNDS: '2000', TWINS: '200', TEST_TIMEOUT: '3600' };
 const isEndToEnd = (file) => file.startsWith('e2e');
 const wanted = (file) => filters.some((word) => (word === 'unit' ? !isEndToEnd(file) : file.includes(word)));
+/** These take longest or wait most, so they start first. The unit tests fill the end. */
+const rank = (file) => (/history|twin|faults/.test(file) ? 0 : isEndToEnd(file) ? 1 : 2);
 const files = readdirSync(__dirname, { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.test.ts') && (filters.length > 0 ? wanted(file) : long || !file.includes('soak')))
-  .toSorted();
+  .toSorted((a, b) => rank(a) - rank(b) || a.localeCompare(b));
 
 // uvu exits 0 in many cases in which tests did not run, so a test counts only once it has reported passing.
 async function runFile(file, env) {

@@ -96,7 +96,7 @@ test('a provider gets no credentials that it was not given', async () => {
 });
 
 test('a provider that does not match the lock file never runs', async () => {
-  const ws = await workspace();
+  const ws = await workspace({ checksums: true });
   ws.declare({ team: quota() });
   const versions = ws.path('.terraform/providers/registry.terraform.io/hashicorp/kubernetes/3.1.0');
   const installed = join(versions, readdirSync(versions)[0]);
