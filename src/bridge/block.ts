@@ -11,7 +11,7 @@ import type { RunContext } from './run-context';
 interface Common extends RunContext {
   readonly provider: Client;
   readonly ownAnswers: OwnAnswers;
-  /** The user's own. */
+  /** The user's own variables, which a routed provider does not get. */
   readonly env: NodeJS.ProcessEnv;
 }
 

@@ -10,7 +10,7 @@ export interface Family extends Known {
   /** `test/e2e/speedups.test.ts` compares tfk's own answers with these versions. */
   readonly compared: readonly string[];
   readonly sides: Sides;
-  /** Its rows can plan without a cluster. */
+  /** The rows can plan while the cluster is unknown. */
   readonly plansWithoutCluster: boolean;
   /** For a routed process. `folder` is private to the run. */
   readonly variables?: (folder: string) => NodeJS.ProcessEnv;

@@ -16,7 +16,7 @@ export interface ResourceKey {
 
 /** What a refresh hands to the plan. Only that knows the new configuration, which may cure a warning. */
 export interface Refreshed {
-  /** Of the last apply. */
+  /** The manifest of the last apply, as an intent. */
   readonly intent?: Intent;
   readonly live?: JsonObject;
   readonly warnings?: readonly Finding[];

@@ -25,7 +25,7 @@ export interface Surroundings {
 export interface Command {
   /** Each refreshed resource is then compared with its configuration. */
   readonly plansUpdates: boolean;
-  /** So, and the configuration is not being generated. */
+  /** Updates are planned, from a configuration that the user wrote and Terraform did not generate. */
   readonly mayTake: boolean;
   readonly refreshesOnly: boolean;
   readonly replacesByFlag: boolean;

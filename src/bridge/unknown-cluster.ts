@@ -16,7 +16,7 @@ import { tellNotes } from './warnings';
 export const UNKNOWN_CLUSTER =
   "this provider block's cluster or login is not known until the apply. Give a data source a depends_on for the cluster, and import once it exists.";
 
-/** These choose the server, unless the block has a `host`. */
+/** The settings that choose the server, unless the block has a `host`. */
 const OF_KUBECONFIG = ['config_path', 'config_paths', 'config_context', 'config_context_cluster', 'load_config_file'];
 const LONGEST_PROBE = 10_000;
 

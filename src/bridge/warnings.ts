@@ -6,7 +6,7 @@ import type { Needs } from './block';
 
 const asWarning = ({ summary, detail }: Words) => warning(`tfk: ${summary}`, detail);
 
-/** These replace the subject's earlier warnings. With `later`, the end of the run tells those that still stand. */
+/** The warnings among the remarks replace the subject's earlier warnings. With `later`, the end of the run tells those that still stand. */
 export function tell(report: Report, subject: Subject, remarks: Remarks, later = false): Diagnostic[] {
   if (!later) return report.tell(subject, remarks).map(asWarning);
   report.hold(subject, remarks);

@@ -54,7 +54,7 @@ export function statusReply(code: number, message: string): Reply {
 
 export const describeStatus = (reply: Reply): string => `${reply.status} ${STATUS_CODES[reply.status] ?? ''}`.trim();
 
-/** It may quote any value of the object. */
+/** The server's message, which may quote any value of the object. */
 export const messageIn = (reply: Reply): string => textOf(parseObject(reply.body)?.message);
 
 /** Why the server refused, in words that cannot quote a value of the object. */

@@ -119,7 +119,7 @@ function enter({ type, declared, before, declaredBefore, computed }: Sides, step
   };
 }
 
-/** They can share a list or a map. */
+/** Whether the values have one type, and so can share a list or a map. */
 function areAlike(values: readonly Value[]): boolean {
   const types = new Set(values.map(({ type }) => fingerprint(type)));
   return types.size <= 1 && !values.some(leavesTypesOpen);

@@ -41,23 +41,23 @@ export function fillUnknowns(planned: Value, actual: Maybe): Raw {
   });
 }
 
-/** The same, where the plan may have left types open. Those come from `typed`, which holds `actual`. */
-export function completed(planned: Value, actual: Maybe, typed: () => Value | undefined): Value {
-  if (planned.type === 'dynamic' && isUnknown(planned.raw)) return typed() ?? infer(actual);
+/** Like `fillUnknowns`, for a plan that may have left types open. The types come from `withTypes`, which holds `actual`. */
+export function completed(planned: Value, actual: Maybe, withTypes: () => Value | undefined): Value {
+  if (planned.type === 'dynamic' && isUnknown(planned.raw)) return withTypes() ?? infer(actual);
   const isObject = planned.type[0] === 'object';
   const isTuple = planned.type[0] === 'tuple' && children(planned).length === itemsOf(actual).length;
   if (!(isObject || isTuple) || !leavesTypesOpen(planned))
     return { type: planned.type, raw: fillUnknowns(planned, actual) };
-  const whole = typed();
-  const typedParts = new Map(whole && children(concrete(whole)));
+  const whole = withTypes();
+  const partsWithTypes = new Map(whole && children(concrete(whole)));
   const parts = children(planned).map(([step, child]): [string, Value] => [
     String(step),
-    completed(child, valueAt(actual, [step]), () => typedParts.get(step)),
+    completed(child, valueAt(actual, [step]), () => partsWithTypes.get(step)),
   ]);
   return isObject ? objectValue(parts) : tupleValue(parts.map(([, part]) => part));
 }
 
-/** It holds an unknown value whose type is not known either. */
+/** Whether it holds an unknown value whose type is not known either. */
 export function leavesTypesOpen(value: Value): boolean {
   if (value.type === 'dynamic') return isUnknown(value.raw);
   return children(value).some(([, child]) => leavesTypesOpen(child));

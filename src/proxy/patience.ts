@@ -39,7 +39,7 @@ export class Patience {
 
   constructor(readonly options: PatienceOptions) {}
 
-  /** Its write has begun, so it gets the whole time anew. */
+  /** Once the write of something awaited has begun, the waiters get the whole time anew. */
   restart({ server }: Expectations, awaited: string): void {
     this.firstMissed.delete(`${server} ${awaited}`);
   }

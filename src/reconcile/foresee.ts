@@ -13,7 +13,7 @@ import { dryRunTakeover, type JudgedTakeover } from './take';
 import { unlessItThrows, type Target } from './target';
 
 export interface Foresight {
-  /** Those that will hold once the write is made. */
+  /** The warnings that will hold once the write is made. */
   readonly warnings: readonly Finding[];
   readonly failure?: ForeseenFailure;
 }

@@ -24,7 +24,7 @@ export interface Entry {
   readonly acceptedBy?: string;
   readonly takenBy?: string;
   readonly ruleReason?: string;
-  /** Terraform's. */
+  /** The resource's address in Terraform. */
   readonly address?: string;
 }
 

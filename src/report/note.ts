@@ -37,6 +37,6 @@ export interface Note {
   readonly acceptedBy?: string;
   readonly replacedBy?: string;
   readonly ruleReason?: string;
-  /** Terraform's. */
+  /** The resource's address in Terraform. */
   readonly address?: string;
 }

@@ -54,7 +54,7 @@ export const createsFirst = (object: ObjectRef, cluster: string): Note =>
     'This resource, or one that depends on it, has create_before_destroy. Remove that, or give the object a new name.',
   );
 
-/** It stands in place of the warning of an `immutable` field. */
+/** With a `replace` rule, the warning of an `immutable` field becomes this note. */
 export const replacedByRule = (immutable: Note, object: ObjectRef, { source, reason }: PathRule): Note => ({
   ...immutable,
   code: 'replaced',

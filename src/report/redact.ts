@@ -12,7 +12,7 @@ export interface Quotable extends Subject {
 }
 
 const SHORTEST_PART = 8;
-/** These say which object it is and how Terraform handles it, or are the server's own. */
+/** The fields that say which object it is and how Terraform handles it, or are the server's own. */
 const NO_CONTENT = /^(apiVersion|kind|type|status|id|timeouts|\w+_revision)$/;
 const CONTENT_OF_METADATA = /^(labels|annotations|finalizers)$/;
 
@@ -101,5 +101,5 @@ export function withoutValues(message: string, quotable: Quotable): string {
   return withoutWords(withoutWholes(text, values, OUTSIDE_PATHS), values, names);
 }
 
-/** The same, as one line. */
+/** A message without its values, as one line. */
 export const redacted = (message: string, quotable: Quotable): string => printable(withoutValues(message, quotable));

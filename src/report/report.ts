@@ -117,7 +117,7 @@ export class Report implements Reporter {
     return [...this.untoldNotes(notes), ...this.untoldEntries(entries)];
   }
 
-  /** The same, for warnings that a later call may replace, or that Terraform would not print. `close` tells those that stand. */
+  /** Like `tell`, for warnings that a later call may replace, or that Terraform would not print. `close` tells those that stand. */
   hold(subject: Subject, remarks: Remarks): void {
     const { entries } = this.replace(subject, remarks);
     this.untoldEntries(entries.filter(({ warning }) => !warning));

@@ -43,7 +43,7 @@ function itemAt({ place, live, declared }: Spot, index: number): Spot {
 
 export const isItem = ({ place }: Spot): boolean => typeof place.path.at(-1) === 'number';
 
-/** It holds a value. To own `annotations` itself is to own none of them. */
+/** Whether the manager owns a value here. To own `annotations` itself is to own none of them. */
 export function isValue(holding: Holding): boolean {
   const { parts, place, live } = holding;
   if (parts.size > 0 || place.path.length === 0) return false;

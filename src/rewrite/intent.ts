@@ -23,7 +23,7 @@ export interface Intent {
   readonly fieldManager: string;
   /** `force_conflicts`. */
   readonly force: boolean;
-  /** It is on, and was not at the last apply. */
+  /** `force_conflicts` is on, and was not at the last apply. */
   readonly newlyForced?: boolean;
   readonly computedFields: readonly string[];
   readonly ignore: readonly PathRule[];
@@ -50,6 +50,6 @@ export const isSecret = (object: ObjectRef): boolean => object.kind === 'Secret'
 
 export const groupOf = ({ apiVersion }: Pick<ObjectRef, 'apiVersion'>): string => /^(.*)\//.exec(apiVersion)?.[1] ?? '';
 
-/** The same for every version through which an object can be seen. */
+/** A key that is the same for every version through which an object can be seen. */
 export const keyOfObject = (object: ObjectRef): string =>
   JSON.stringify([groupOf(object), object.kind, object.namespace, object.name]);

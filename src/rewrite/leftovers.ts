@@ -21,11 +21,11 @@ export interface Leftover {
 }
 
 interface Evidence {
-  /** It is a list item or a map's value, and is reported as a whole. */
+  /** The value is a list item or a map's value, and is reported as a whole. */
   readonly asOne: boolean;
   /** The server's answer, if it was asked. */
   readonly judged?: { readonly restored: Maybe };
-  /** It is no default, whatever the server was asked. */
+  /** The value is no default, whatever the server was asked. */
   readonly certain: boolean;
 }
 

@@ -10,9 +10,9 @@ import type { Shape } from './shape';
 export interface Claim {
   readonly manager: string;
   readonly role: 'terraform' | 'person' | 'former' | 'other';
-  /** It uses server-side apply. */
+  /** The manager uses server-side apply. */
   readonly applies: boolean;
-  /** It writes through `scale` or `status`. */
+  /** The manager writes through `scale` or `status`. */
   readonly indirect: boolean;
   readonly fields: FieldSet;
 }
@@ -42,7 +42,7 @@ export class Owners {
     return new Owners(this.claims.map((claim) => (isFormer(claim) ? { ...claim, role: 'former' } : claim)));
   }
 
-  /** Those who are neither Terraform nor a person, and write the object itself. */
+  /** The managers that are neither Terraform nor a person, and write the object itself. */
   get strangers(): Claim[] {
     return this.claims.filter(isStranger);
   }

@@ -10,7 +10,7 @@ export interface PathRule {
   /** Empty for the whole object. */
   readonly path: Path;
   readonly managers?: readonly string[];
-  /** It holds for typed resources too. */
+  /** The rule holds for typed resources too. */
   readonly typed?: boolean;
   readonly reason?: string;
   /** Where the user wrote the rule, as `file:line`. Built-in rules have none. */

@@ -102,8 +102,8 @@ export function maskedPaths(object: Maybe): Path[] {
 export function unfoldWrite(body: JsonObject, secret: JsonObject, live: Maybe, root: Place): JsonObject {
   const owners = (key: string) => enterField(enterField(root, 'data'), key).owners;
   const stringData = mapFields(secret.stringData, (value, key) => {
-    const written = field(body.data, key);
-    const changes = written === toBase64(textOf(value)) && written !== field(field(live, 'data'), key);
+    const sent = field(body.data, key);
+    const changes = sent === toBase64(textOf(value)) && sent !== field(field(live, 'data'), key);
     return changes && owners(key).other ? value : undefined;
   });
   if (!unlessEmpty(stringData)) return body;

@@ -13,7 +13,7 @@ export interface View {
   readonly reveals: readonly Reveal[];
   /** A dry run could change this view. */
   readonly inDoubt: boolean;
-  /** So could `defaults` for these. */
+  /** Undeclared values that may be the server's defaults. Asking it could change this view too. */
   readonly possibleDefaults: readonly PossibleDefault[];
 }
 

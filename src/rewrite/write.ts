@@ -189,7 +189,7 @@ class WriteBuilder {
     return this.isLost(sides, place) ? ignoredWithin(live, place) : ownedPart(live, place);
   }
 
-  /** It holds something of an update whose answer was lost. */
+  /** Whether the live value holds something of an update whose answer was lost. */
   private isLost({ live, recorded }: Sides, place: Place): boolean {
     return this.intent.recorded !== undefined && unrecordedPart(live, recorded, place) !== undefined;
   }

@@ -20,11 +20,11 @@ export function judgeSavedPlan(plan: Maybe, values: readonly LossyValue[], suspe
   );
   const addressOf = (resource: Json) => textOf(field(resource, 'address'));
   const copies = writes.filter(
-    (each) => textsWritten(each, !suspects).length > 0 || suspects?.includes(addressOf(each)),
+    (each) => textsPlanned(each, !suspects).length > 0 || suspects?.includes(addressOf(each)),
   );
   const problems = copies.map((copy) => {
-    const written = textsWritten(copy, !suspects);
-    const exact = values.filter(({ text }) => written.some((each) => each.includes(text)));
+    const planned = textsPlanned(copy, !suspects);
+    const exact = values.filter(({ text }) => planned.some((each) => each.includes(text)));
     return problem(`${addressOf(copy)} would get a corrupt copy of`, exact.length > 0 ? exact : values);
   });
 
@@ -56,7 +56,7 @@ const updatesSecret = (resource: Json) => isTypedSecret(resource) && does(resour
 const isLossy = (text: string) => text.includes(REPLACEMENT);
 
 /** With `standIns`, what a Secret already holds was judged when it was planned. */
-function textsWritten(resource: Json, standIns: boolean): string[] {
+function textsPlanned(resource: Json, standIns: boolean): string[] {
   let after = valueAt(resource, ['change', 'after']);
   if (standIns && updatesSecret(resource)) {
     const before = valueAt(resource, ['change', 'before', 'data']);

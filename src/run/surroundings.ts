@@ -9,7 +9,7 @@ import type { Program } from '../terraform/program';
 import { pathsReadInObjects } from '../terraform/references';
 import { instancesInState, keysOf, type Instance } from './instances';
 
-/** Its address without instance keys, as the configuration has it. */
+/** An instance's address without instance keys, as the configuration has it. */
 const resourceOf = ({ address }: Instance) => address.replace(/\[(\d+|"([^"\\]|\\.)*")\]/g, '');
 
 /** Few runs ask for any of this, so nothing is read before then. */

@@ -32,8 +32,8 @@ export function seal(declared: JsonObject, salt: string): JsonObject {
 /** Where a hash matches the live value, that was the declared one. Elsewhere the hash stays, and differs as drift. */
 export function unseal(sealed: JsonObject, salt: string, live: JsonObject): JsonObject {
   return mapSecretValues(sealed, (hashed, within, key) => {
-    const stored = textOf(valueAt(live, within === 'annotations' ? ['metadata', within, key] : ['data', key]));
-    const candidate = within === 'stringData' ? Buffer.from(stored, 'base64').toString() : stored;
+    const found = textOf(valueAt(live, within === 'annotations' ? ['metadata', within, key] : ['data', key]));
+    const candidate = within === 'stringData' ? Buffer.from(found, 'base64').toString() : found;
     if (hash(salt, candidate) === hashed) return candidate;
     return within === 'data' ? toBase64(hashed) : hashed;
   });

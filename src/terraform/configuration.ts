@@ -24,7 +24,7 @@ export function moduleFiles(folder: string, module = ''): SourceFile[] {
   return names.map((name) => ({ module, name, text: readIfFile(join(folder, name)) }));
 }
 
-/** Of the root module, and of every module that `init` has installed. */
+/** The files of the root module, and of every module that `init` has installed. */
 export function allFiles(cwd: string, env: NodeJS.ProcessEnv): SourceFile[] {
   const installed = parseObject(Buffer.from(readIfFile(join(dataFolder(cwd, env), 'modules', 'modules.json'))));
   const ofChildren = itemsOf(field(installed, 'Modules')).flatMap((module) => {

@@ -48,7 +48,7 @@ const wantsHelp = ({ flags }: Invocation) => ['help', 'h', 'version', 'v'].some(
 export const configuresProviders = (invocation: Invocation): boolean =>
   CONFIGURES_PROVIDERS.has(invocation.subcommand) && !wantsHelp(invocation);
 
-/** These have a provider check the configuration, or print resources by its schema. */
+/** The commands that have a provider check the configuration, or print resources by its schema. */
 export function consultsProviders(invocation: Invocation): boolean {
   const { subcommand, operands } = invocation;
   const shows = subcommand === 'show' || (subcommand === 'state' && operands[0] === 'show');

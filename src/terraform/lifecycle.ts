@@ -9,7 +9,7 @@ export interface Lifecycle {
   readonly createsFirst?: boolean;
   /** `ignore_changes` covers all of `manifest`. */
   readonly ignoresManifest?: boolean;
-  /** It is `removed` with `destroy = false`. So may a module be. */
+  /** A `removed` block with `destroy = false` names this resource or module. */
   readonly isForgotten?: boolean;
 }
 

@@ -15,7 +15,7 @@ export const validateManifest: Handler<'validate', Needs<'ownAnswers' | 'switche
   return forward(block.switches.openPlan ? { ...request, config: config.forProvider().encoded } : request);
 };
 
-/** It passes each of the provider's checks, so that the provider would have nothing to say. */
+/** Whether the configuration passes each of the provider's checks, so that the provider would have nothing to say. */
 function isPlainlyValid({ given, attributes }: ManifestResource): boolean {
   const timeouts = itemsOf(plainJson(attributes.timeouts)).flatMap(fieldsOf);
   const waiters = itemsOf(plainJson(attributes.wait)).flatMap(fieldsOf);

@@ -1,30 +1,24 @@
-import { equal } from '../../../json/value';
-import { holdsUnknown } from '../../../plugin/cty';
 import { isError, withDiagnostics } from '../../../plugin/diagnostics';
 import { GrpcFailure } from '../../../plugin/grpc';
-import { attributePath, responseOf, type Request, type Response } from '../../../plugin/protocol';
+import { attributePath, responseOf, type Request } from '../../../plugin/protocol';
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
 import { tell, tellNotes } from '../../warnings';
 import { findKind, servedGroup, serves } from '../find-kind';
 import { namesAnotherObject } from '../identity';
-import { lean } from '../../../object/lean';
-import { wantsLean } from '../object-setting';
-import { hasMarks } from '../marks';
 import { comingShape, expect, kindOf, neverComing } from '../missing-kind';
-import { privateData, privateIn } from '../private';
 import { subjectOf } from '../remarks';
 import { ManifestResource } from '../resource';
+import { encode, finished, notePlan, type Recording } from './answer';
 import type { Plan, PlanCall } from './call';
 import { decideAfterProvider, decidePlan, type PlanDecision, type PlanFacts } from './decide';
 import { foresee, type Foresees } from './foresight';
-import { isUnedited, withUnknownVersion } from './mend';
+import { isUnedited } from './mend';
 import { openPlan, type PlansItself } from './open-plan';
 import { askProvider, providerPlan, type AsksProvider } from './provider-plan';
-import { basisOf, candidatesFor, fitted, keyOfPlan, planToRepeat, repeated } from './second-plan';
+import { candidatesFor, fitted, keyOfPlan, planToRepeat, repeated } from './second-plan';
 import { clashesOf, ofUnknownName, tellPlan, type TellsPlans } from './tell';
 
-type Recording = Needs<'command' | 'config' | 'objects' | 'provider' | 'records' | 'report'>;
 type Context = Recording & AsksProvider & PlansItself & Foresees & TellsPlans & Needs<'clues' | 'ownAnswers'>;
 
 const EMPTY: Plan = { action: 'none', answer: responseOf('plan') };
@@ -44,18 +38,17 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
   if (plan.action === 'fail') return plan.answer;
   if (prior && namesAnotherObject(prior, proposed))
     block.clues.renamedLate ||= facts.isSecond || facts.firstPlans.length > 0;
-  if (facts.isSecond) return encode(plan, facts, request);
+  const response = encode(plan, facts, request);
+  if (facts.isSecond) return response;
 
-  const response = note(plan, facts, encode(plan, facts, request), block);
+  notePlan(plan, facts, response, block);
   // Before a destroy, Terraform plans updates that it never applies.
   if (!block.command.plansUpdates) return response;
   const clashes = tellNotes(block.report, clashesOf(plan, facts, block));
   const foreseen = await foresee(plan, facts, block);
   const requiresReplace = foreseen.replaces ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
-  return withDiagnostics({ ...response, requiresReplace }, [
-    ...clashes,
-    ...(await tellPlan(plan, foreseen, facts, block)),
-  ]);
+  const warnings = await tellPlan(plan, foreseen, facts, block);
+  return withDiagnostics({ ...response, requiresReplace }, [...clashes, ...warnings]);
 };
 
 export const planWithoutCluster: Handler<'plan', Recording & PlansItself> = async (request, _, block) => {
@@ -71,7 +64,8 @@ export const planWithoutCluster: Handler<'plan', Recording & PlansItself> = asyn
   };
   const plan =
     prior && isUnedited(prior, proposed) ? EMPTY : finished(openPlan(call, undefined, block), call, prior, block);
-  const response = note(plan, call, encode(plan, call, request), block);
+  const response = encode(plan, call, request);
+  notePlan(plan, call, response, block);
   const subject = subjectOf(proposed, prior?.held ?? proposed.ref, block);
   return withDiagnostics(response, tell(block.report, subject, { notes: ofUnknownName(plan, call) }));
 };
@@ -147,50 +141,4 @@ async function act(
         : act(next, facts, request, forward, block);
     }
   }
-}
-
-/** A fresh plan in the types of the `object` setting, and with the marks that the state does not show. */
-function finished(
-  plan: Plan,
-  { prior, proposed }: PlanCall,
-  inState: ManifestResource | undefined,
-  block: Recording,
-): Plan {
-  if (plan.action !== 'write' && plan.action !== 'replace') return plan;
-  let { object, answer } = plan;
-  const marksShow = inState && hasMarks(inState.marks) && !hasMarks(proposed.marks);
-  if (prior && hasMarks(prior.marks) && !marksShow) {
-    const planned = proposed.withObject(object);
-    if (!holdsUnknown(object.raw) && equal(planned.content, prior.content)) object = withUnknownVersion(planned);
-  }
-  if (prior?.marks.taken && !equal(prior.marks.taken, inState?.marks.taken))
-    answer = { ...answer, private: privateData({ ...privateIn(answer), taken: prior.marks.taken }) };
-  // A full plan is a valid second plan for a lean one, but not the other way round.
-  return { ...plan, answer, object: wantsLean(block.config) && !block.records.lackTypes ? lean(object) : object };
-}
-
-function encode(plan: Plan, { prior, proposed }: PlanCall, request: Request<'plan'>): Response<'plan'> {
-  const state = 'object' in plan ? proposed.withObject(plan.object).encoded : request.prior;
-  // By this, the second half of a replacement is told from a create.
-  const own = prior && plan.answer.private.length === 0 ? privateData({}) : plan.answer.private;
-  return { ...plan.answer, state, private: own };
-}
-
-function note(
-  { action }: Plan,
-  { key, prior, proposed }: PlanCall,
-  response: Response<'plan'>,
-  block: Recording,
-): Response<'plan'> {
-  const { objects, provider, records } = block;
-  if (action !== 'none') expect(proposed, objects);
-  if (action === 'replace') return response;
-  const made = {
-    private: response.private,
-    basis: basisOf(prior),
-    maker: provider,
-    wasClusterUnknown: objects === records.unplaced,
-  };
-  objects.notePlan(key, action === 'none' ? made : { ...made, state: response.state });
-  return response;
 }
