@@ -22,7 +22,13 @@ const hash = (token: string) => createHash('sha256').update(token).digest('base6
 /** The TLS server on loopback. The bearer token of a request picks its route. */
 export class Proxy {
   readonly certificate = makeCertificate();
-  private readonly server: Server = createServer({ ...this.certificate, requestTimeout: 0, keepAliveTimeout: 0 });
+  /** It checks no client's certificate. Without `ca`, Node would spend 30 ms on loading its own authorities. */
+  private readonly server: Server = createServer({
+    ...this.certificate,
+    ca: this.certificate.cert,
+    requestTimeout: 0,
+    keepAliveTimeout: 0,
+  });
   private readonly routes = new Map<string, Route>();
   private readonly mounts = new Map<string, (token: string) => Route>();
   private readonly sockets = new Set<Socket>();

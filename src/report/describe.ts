@@ -82,6 +82,9 @@ export function toEntry(
   };
 }
 
+/** The JSON report and the proxy's log call a code `rule`. */
+export const asJson = ({ code, ...rest }: { code: string }): object => ({ rule: code, ...rest });
+
 export function nameOf({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }

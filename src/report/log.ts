@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Finding } from '../rewrite/finding';
 import type { PathRule } from '../rewrite/rules';
-import { explainLine, toEntry } from './describe';
+import { asJson, explainLine, toEntry } from './describe';
 import { say, type Reporter } from './report';
 
 /** The standalone proxy's log, on stderr: a line for each finding and each notice. */
@@ -25,7 +25,7 @@ export class Log implements Reporter {
 
   findings(cluster: string, findings: readonly Finding[]): void {
     for (const entry of findings.map((finding) => toEntry(cluster, finding, this.accept))) {
-      this.write(explainLine(entry), { type: 'finding', ...entry });
+      this.write(explainLine(entry), { type: 'finding', ...asJson(entry) });
     }
   }
 

@@ -2,15 +2,14 @@ import { accessSync, constants, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf } from '../errors';
+import { asJson } from './describe';
 import { warningsSummary } from './markdown';
 import type { Results } from './report';
 
 const VERSION = 1;
 
-/** Version 1 calls a code `rule`. */
 function asReport(results: Results): string {
-  const renamed = ({ code, ...rest }: { code: string }) => ({ rule: code, ...rest });
-  const lists = { findings: results.findings.map(renamed), notes: results.notes.map(renamed) };
+  const lists = { findings: results.findings.map(asJson), notes: results.notes.map(asJson) };
   return `${JSON.stringify({ version: VERSION, ...results, ...lists }, null, 2)}\n`;
 }
 

@@ -6,7 +6,7 @@ import * as assert from 'uvu/assert';
 import { execPlugin } from '../support/execs';
 import { issue } from '../support/pki';
 import { gateway, listen } from '../support/servers';
-import { test } from '../support/test';
+import { oneIn, test } from '../support/test';
 import { cluster, workspace, type Workspace } from '../support/workspace';
 
 const { host, ca, tokens } = cluster;
@@ -151,7 +151,7 @@ function seenAs(stdout: string) {
 
 for (const [column, version] of VERSIONS.entries()) {
   let shared: Promise<Workspace> | undefined;
-  for (const [index, [title, make]] of Object.entries(ROWS).entries()) {
+  for (const [index, [title, make]] of oneIn(2, Object.entries(ROWS)).entries()) {
     if (!process.env.ALL && index % VERSIONS.length !== column) continue;
     test(`${title}, on provider ${version}`, async () => {
       const ws = await (shared ??= workspace({ version }));

@@ -8,7 +8,7 @@ import { seeded } from '../support/random';
 import { test } from '../support/test';
 import { workspace } from '../support/workspace';
 
-const [ROUNDS, SEED, BATCH] = [Number(process.env.ROUNDS ?? 48), Number(process.env.SEED ?? 1), 100];
+const [ROUNDS, SEED, BATCH] = [Number(process.env.ROUNDS ?? 20), Number(process.env.SEED ?? 1), 100];
 
 const content = ({ metadata, status: _, ...rest }) => ({ ...rest, finalizers: metadata.finalizers });
 

@@ -14,7 +14,7 @@ for (const program of onEach(['tofu', 'terraform'])) {
   test(`a lean state is under half the size with the same values, and switching changes nothing, under ${program}`, async () => {
     const ws = await workspace({ program });
     const widget = await ws.define('Widget', WIDGET);
-    const generated = times(8, (seed) => generateManifest(seeded(seed), widget));
+    const generated = times(process.env.ALL ? 8 : 2, (seed) => generateManifest(seeded(seed), widget));
     ws.declare({
       ...generated,
       second: deployment(),

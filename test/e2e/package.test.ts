@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { quota } from '../support/manifests';
 import { mustRun, run } from '../support/process';
 import { freshRepository } from '../support/repository';
-import { scratchFolder, test } from '../support/test';
+import { onEach, scratchFolder, test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
 async function assertInstalls(source: string) {
@@ -15,15 +15,16 @@ async function assertInstalls(source: string) {
   assert.is((await ws.get('resourcequota/team')).spec.hard['requests.memory'], '1536Mi');
 }
 
-test('the package applies manifests when it is installed from npm pack', async () => {
-  const repository = await freshRepository();
-  const printed = await mustRun('npm', ['pack', '--silent'], { cwd: repository });
-  await assertInstalls(join(repository, printed.trim().split('\n').at(-1)!));
-});
-
-test('the package applies manifests when it is installed from a git URL', async () => {
-  await assertInstalls(`git+file://${await freshRepository()}`);
-});
+const SOURCES = {
+  'a git URL': (repository: string) => `git+file://${repository}`,
+  'npm pack': async (repository: string) => {
+    const printed = await mustRun('npm', ['pack', '--silent'], { cwd: repository });
+    return join(repository, printed.trim().split('\n').at(-1)!);
+  },
+};
+for (const [name, sourceOf] of onEach(Object.entries(SOURCES)))
+  test(`the package applies manifests when it is installed from ${name}`, async () =>
+    assertInstalls(await sourceOf(await freshRepository())));
 
 test('the demo runs in a fresh clone', async () => {
   const env = { ...process.env, ...cluster.tools };

@@ -5,7 +5,7 @@ import { configMap, quota, times, WIDGET } from '../support/manifests';
 import { descendants, isRunning, run, TFK } from '../support/process';
 import { isWrite } from '../support/servers';
 import { inTerminal } from '../support/terminal';
-import { test, until } from '../support/test';
+import { oneIn, test, until } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const APPLY = ['apply', '-auto-approve'];
@@ -29,7 +29,7 @@ const SIGNALS: [string, (pid: number) => unknown][] = [
   ['HUP', (pid) => process.kill(pid, 'SIGHUP')],
   ['KILL', (pid) => process.kill(pid, 'SIGKILL')],
 ];
-for (const [what, send] of SIGNALS) {
+for (const [what, send] of oneIn(4, SIGNALS)) {
   test(`tfk gets ${what}: Terraform is interrupted once, and nothing is left`, async () => {
     const { ws, assertRecovers } = await faultyWorkspace();
     const paused = pauseAfterTheQuota(ws);
@@ -50,7 +50,7 @@ const IN_A_TERMINAL: [string, (terminal, tfk: number) => unknown][] = [
   ['a TERM for tfk alone', (_, tfk) => process.kill(tfk, 'SIGTERM')],
   ['the terminal closing', (terminal) => terminal.kill('SIGKILL')],
 ];
-for (const [what, act] of IN_A_TERMINAL) {
+for (const [what, act] of oneIn(3, IN_A_TERMINAL)) {
   test(`in a terminal, ${what} interrupts Terraform once`, async () => {
     const { ws, assertRecovers } = await faultyWorkspace();
     const paused = pauseAfterTheQuota(ws);

@@ -6,7 +6,7 @@ import { execPlugin } from '../support/execs';
 import { faultyWorkspace, status } from '../support/faults';
 import { configMap, quota, times } from '../support/manifests';
 import { isWrite, webhook, type Exchange } from '../support/servers';
-import { defer, test } from '../support/test';
+import { defer, oneIn, test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
 const stall = () => true;
@@ -31,7 +31,7 @@ const FAULTS: [string, (exchange: Exchange) => unknown, RegExp][] = [
   ['answers with an HTML page', htmlPage, /Bad Gateway/],
   ['resets in mid-body', resetInMidBody, /the connection to \S+ broke/],
 ];
-for (const [what, fault, message] of FAULTS) {
+for (const [what, fault, message] of oneIn(3, FAULTS)) {
   test(`the API server ${what} during a refresh and during an update`, async () => {
     const { ws, gate, declare, assertRecovers } = await faultyWorkspace();
     await ws.apply();

@@ -6,7 +6,7 @@ import { usualKinds } from '../support/usual-kinds';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
 import { behindGateway, isWrite } from '../support/servers';
-import { onEach, test, until } from '../support/test';
+import { onEach, oneIn, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 async function compare(version: string) {
@@ -17,10 +17,14 @@ async function compare(version: string) {
     line.startsWith('PATCH') && !line.includes('dryRun') && !writers.add(request.headers['user-agent']?.slice(0, 9));
   const widget = await ws.define('Widget', WIDGET);
   // Left out: what the cluster numbers by itself, and what it never deletes.
-  const generated = Object.values(times(20, (seed) => generateManifest(seeded(seed), widget))).filter(
-    ({ kind, metadata }) => kind !== 'Service' && !metadata?.finalizers,
-  );
-  const resources = { team: quota(), ...usualKinds(ws.ns), ...times(generated.length, (index) => generated[index]) };
+  const generated = Object.values(
+    times(process.env.ALL ? 20 : 0, (seed) => generateManifest(seeded(seed), widget)),
+  ).filter(({ kind, metadata }) => kind !== 'Service' && !metadata?.finalizers);
+  const resources = {
+    team: quota(),
+    ...Object.fromEntries(oneIn(2, Object.entries(usualKinds(ws.ns)))),
+    ...times(generated.length, (index) => generated[index]),
+  };
   const edited = (each: any) => {
     const { manifest = each, ...rest } = each.manifest ? each : {};
     const metadata = { ...manifest.metadata, labels: { ...manifest.metadata?.labels, edited: 'yes' } };

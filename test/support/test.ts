@@ -30,6 +30,10 @@ export function test(name: string, body: () => unknown) {
 /** For a test that is repeated on other programs or versions. Only `test:long` runs it on more than the last. */
 export const onEach = <T>(variants: readonly T[]): readonly T[] => (process.env.ALL ? variants : variants.slice(-1));
 
+/** Of a table whose rows take the same way through tfk, `test:long` runs all, and `npm test` one in so many. */
+export const oneIn = <T>(count: number, rows: readonly T[]): readonly T[] =>
+  rows.filter((_, index) => process.env.ALL || index % count === 0);
+
 /** Runs when the current test ends. */
 export const defer = (cleanup: () => unknown) => void cleanups.push(cleanup);
 
