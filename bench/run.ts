@@ -41,7 +41,9 @@ function declare(ws: Workspace, tool: string, set: string) {
 }
 
 async function round(access: Access, backend: string, tool: string, set: string) {
-  const ws = await workspace({ access, providers: [tool === 'kubectl' ? 'kubectl' : 'kubernetes'] });
+  const ws = await workspace({ access, checksums: true, providers: [tool === 'kubectl' ? 'kubectl' : 'kubernetes'] });
+  // The tests tune Go's collector, and users do not.
+  delete ws.env.GOGC;
   const manifests = declare(ws, tool, set);
   if (SETS[set].typed === 'rehearsed')
     await webhook(ws, ({ spec }) => spec && (spec.template.spec.tolerations ??= [{ key: 'arch', operator: 'Exists' }]));

@@ -33,7 +33,8 @@ export interface FirstPlan {
   readonly basis?: string | DynamicValue;
   /** The provider block that made it, in that walk. None made a saved plan. */
   readonly maker?: object;
-  readonly wasClusterUnknown?: boolean;
+  /** Its cluster or its name was unknown, or a test made it. So a call that fits it may be another resource's first plan. */
+  readonly isAmbiguous?: boolean;
 }
 
 export interface Seen {

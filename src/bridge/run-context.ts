@@ -27,6 +27,9 @@ export interface Command {
   readonly plansUpdates: boolean;
   /** Updates are planned, from a configuration that the user wrote and Terraform did not generate. */
   readonly mayTake: boolean;
+  /** An apply may follow the plan in this process. In a test, one run after another plans the same resources. */
+  readonly applies: boolean;
+  readonly isTest: boolean;
   readonly refreshesOnly: boolean;
   readonly replacesByFlag: boolean;
   readonly savesPlan: boolean;

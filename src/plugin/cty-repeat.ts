@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { holdsUnknown, isAttributes, isUnknown, type Raw } from './cty';
+import { holdsUnknown, isAttributes, isUnknown, type Attributes, type Raw } from './cty';
 
 // These work without types, so a list may be a set, whose items change places as they become known.
 
@@ -25,42 +25,27 @@ function partnersOf(first: readonly Raw[], later: readonly Raw[]): (number | und
   return partners;
 }
 
-/**
- * A `fresh` plan, with all that the `first` plan left as it was in the state. Say an autoscaler's `replicas` were kept out
- * of the first plan: they stay out, whoever owns them by now. Any other difference remains, for Terraform to refuse.
- * `priors` are the state's values at this place, in any item of the lists on the way.
- */
-export function keepingAsFirst(first: Raw, fresh: Raw, priors: readonly Raw[]): Raw {
+/** The `first` plan, with each unknown taken from a `fresh` one that differs from it elsewhere. What that lacks stays out. */
+export function filledFrom(first: Raw, fresh: Raw): Raw {
+  if (!holdsUnknown(first)) return first;
   if (fills(first, fresh)) return fresh;
-  if (isAmong(priors, first)) return first;
-  if (isUnknown(fresh)) return fresh;
-  if (Array.isArray(first)) return itemsAsFirst(first, Array.isArray(fresh) ? fresh : [], priors.flat());
-  if (!isAttributes(first)) return fresh;
-  const names = Object.keys(isAttributes(fresh) ? { ...first, ...fresh } : first);
-  const parts = names.map((name): [string, Raw] => {
-    const priorParts = priors.map((prior) => partOf(prior, name));
-    return [name, keepingAsFirst(partOf(first, name), partOf(fresh, name), priorParts)];
-  });
-  return Object.fromEntries(parts.filter(([name, part]) => part !== null || Object.hasOwn(first, name)));
+  if (Array.isArray(first)) return itemsFilledFrom(first, Array.isArray(fresh) ? fresh : []);
+  const parts = Object.entries(first as Attributes).map(([name, part]) => [
+    name,
+    filledFrom(part, partOf(fresh, name)),
+  ]);
+  return Object.fromEntries(parts) as Attributes;
 }
 
-const isAmong = (values: readonly Raw[], value: Raw) => values.some((each) => isDeepStrictEqual(each, value));
-
-function itemsAsFirst(first: readonly Raw[], fresh: readonly Raw[], priors: readonly Raw[]): Raw[] {
+/** Either list may have an injected item that the other lacks. So an item goes by its name, before its place. */
+function itemsFilledFrom(first: readonly Raw[], fresh: readonly Raw[]): Raw[] {
   const partners = partnersOf(first, fresh);
   const unpaired = fresh.filter((_, index) => !partners.includes(index));
-  const namesOfFresh = unpaired.map((item) => partOf(item, 'name')).filter((name) => name !== null);
-  let surplus = first.length - fresh.length;
-  const items = first.flatMap((item, index): Raw[] => {
+  return first.flatMap((item, index): Raw[] => {
     const partner = partners[index];
     if (partner !== undefined) return [fresh[partner] ?? null];
-    // An injected sidecar is in the first plan and in the state, and not in the fresh plan.
-    if (surplus > 0 && isAmong(priors, item) && !isAmong(namesOfFresh, partOf(item, 'name'))) {
-      surplus--;
-      return [item];
-    }
-    const other = unpaired.shift();
-    return other === undefined && holdsUnknown(item) ? [] : [keepingAsFirst(item, other ?? null, priors)];
+    const namesake = unpaired.findIndex((other) => fills(partOf(item, 'name'), partOf(other, 'name')));
+    if (namesake < 0) return holdsUnknown(item) ? [] : [item];
+    return [filledFrom(item, unpaired.splice(namesake, 1)[0] ?? null)];
   });
-  return [...items, ...unpaired];
 }

@@ -16,6 +16,7 @@ export type NoteCode =
   | 'may-replace'
   | 'replaced'
   | 'controller-field'
+  | 'changes-ignored'
   | 'missing-kind'
   | 'not-refreshed'
   | 'no-dry-run'

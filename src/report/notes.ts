@@ -74,6 +74,16 @@ export const undoesControllers = (object: ObjectRef, cluster: string, managers: 
   detail: `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
 });
 
+export const changesAreIgnored = (object: ObjectRef, cluster: string): Note => ({
+  code: 'changes-ignored',
+  warning: false,
+  cluster,
+  object,
+  summary: printable(`${nameOf(object)} has drifted or has fields to take, and ignore_changes covers its object`),
+  detail:
+    'If it covers the manifest too, Terraform allows no update. To ignore edits of the code alone, use ignore_changes = [manifest].',
+});
+
 export const kindIsMissing = ({ apiVersion, kind }: ObjectRef, cluster: string, seconds: number): Note => ({
   code: 'missing-kind',
   warning: false,

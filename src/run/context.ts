@@ -36,6 +36,8 @@ export function contextFor(
     command: {
       plansUpdates: plansUpdates(invocation),
       mayTake: plansUpdates(invocation) && !invocation.flags.has('generate-config-out'),
+      applies: invocation.subcommand !== 'plan',
+      isTest: invocation.subcommand === 'test',
       refreshesOnly: refreshesOnly(invocation),
       replacesByFlag: invocation.flags.has('replace'),
       savesPlan: savesPlan(invocation),

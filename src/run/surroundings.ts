@@ -3,7 +3,7 @@ import type { Path } from '../json/path';
 import type { ObjectRef } from '../rewrite/intent';
 import { typedKey } from '../rewrite/typed/key';
 import { allFiles, type SourceFile } from '../terraform/configuration';
-import type { Invocation } from '../terraform/invocation';
+import { savesPlan, type Invocation } from '../terraform/invocation';
 import { lifecyclesIn, type Lifecycle } from '../terraform/lifecycle';
 import type { Program } from '../terraform/program';
 import { pathsReadInObjects } from '../terraform/references';
@@ -53,10 +53,15 @@ export class FolderSurroundings implements Surroundings {
   }
 
   async ignoresManifest(object: ObjectRef): Promise<boolean> {
-    if (!this.anyResource('ignoresManifest')) return false;
+    // Nothing but the marks would reach the apply of an encrypted plan.
+    if (!this.anyResource('ignoresManifest') || (savesPlan(this.invocation) && this.encrypts)) return false;
     const lifecycles = (await this.holdersOf(object)).map((each) => this.lifecycles.get(resourceOf(each)));
     // A resource that has been moved may be any of them.
     return lifecycles.some((lifecycle) => !lifecycle || lifecycle.ignoresManifest);
+  }
+
+  private get encrypts(): boolean {
+    return Boolean(process.env.TF_ENCRYPTION) || this.files.some(({ text }) => /\bkey_provider\b/.test(text));
   }
 
   private get files(): SourceFile[] {

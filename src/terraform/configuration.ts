@@ -13,8 +13,11 @@ export interface SourceFile {
   readonly text: string;
 }
 
-export const withoutComments = (hcl: string): string =>
-  hcl.replace(/("(?:[^"\\\n]|\\.)*")|\/\*[^]*?\*\/|(?:#|\/\/).*/g, '$1');
+const [QUOTED, HEREDOC] = [/"(?:[^"\\\n]|\\.)*"/, /<<-?(?<end>[\w-]+)\r?\n[^]*?^[ \t]*\k<end>\r?$/];
+const NO_CODE = new RegExp(`(${QUOTED.source})|${HEREDOC.source}|/\\*[^]*?\\*/|(?:#|//).*`, 'gm');
+
+/** Without its heredocs too, which may hold what looks like a comment or a resource. */
+export const withoutComments = (hcl: string): string => hcl.replace(NO_CODE, '$1');
 
 export const readIfFile = (path: string): string =>
   statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';

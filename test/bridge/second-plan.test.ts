@@ -3,7 +3,7 @@ import { basisOf, candidatesFor, keyOfPlan, planToRepeat } from '../../src/bridg
 import { Records } from '../../src/bridge/objects';
 import { decideTyped } from '../../src/bridge/typed/decide';
 import { dynamicValue, UNKNOWN } from '../../src/plugin/cty';
-import { keepingAsFirst } from '../../src/plugin/cty-repeat';
+import { filledFrom } from '../../src/plugin/cty-repeat';
 import { thing } from '../support/intents';
 import { manifestResource } from '../support/resources';
 import { test } from '../support/test';
@@ -65,14 +65,20 @@ test("what becomes of a typed resource's plan", () => {
   ];
   const rows: [string, object, object][] = [
     ['the first', {}, { kind: 'rehearsed' }],
-    ['a failure', { planned: undefined }, { kind: 'provider' }],
-    ["after the provider's own", { firstPlans: first(config, config) }, { kind: 'provider' }],
+    ["after the provider's own", { firstPlans: first(config, config) }, { kind: 'provider', keeps: false }],
+    ['after one that kept nothing', { kept: prior, firstPlans: first(config) }, { kind: 'provider', keeps: false }],
+    [
+      'after one that left it open',
+      { kept: prior, firstPlans: first({ image: 'a', replicas: UNKNOWN }) },
+      { kind: 'provider', keeps: true },
+    ],
+    ['after one of another input', { firstPlans: first(edited) }, { kind: 'provider', keeps: false }],
     ['after an empty one', { firstPlans: first(prior, config) }, { kind: 'empty' }],
     ['after one of another configuration', { firstPlans: first(prior, edited) }, { kind: 'rehearsed' }],
     ['with another write-only value', { firstPlans: first(prior, { ...config, data_wo: 'x' }) }, { kind: 'empty' }],
     [
       'after a saved one that kept a value',
-      { planned: edited, firstPlans: first({ image: UNKNOWN, replicas: 5 }) },
+      { planned: edited, kept: edited, firstPlans: first({ image: UNKNOWN, replicas: 5 }) },
       { kind: 'repeat', planned: { image: 'b', replicas: 5 } },
     ],
   ];
@@ -80,10 +86,9 @@ test("what becomes of a typed resource's plan", () => {
     assert.equal(decideTyped({ prior, config, planned: config, firstPlans: [], ...facts }), wanted, what);
 });
 
-test('a fresh plan keeps what the first kept, and gives the first its unknowns', () => {
+test('a fresh plan gives the first its unknowns, and nothing else', () => {
   const [sidecar, injected] = [{ name: 'proxy', image: 'p', env: [] }, { name: 'TOKEN' }];
   const api = (image: any, env: any[] = []) => ({ name: 'api', image, env });
-  const prior = [sidecar, api('old', [injected])];
   const rows: [string, any, any, any][] = [
     ['an item in front', [sidecar, api(UNKNOWN)], [api('new')], [sidecar, api('new')]],
     ['inside an item', [sidecar, api(UNKNOWN, [injected])], [api('new')], [sidecar, api('new', [injected])]],
@@ -102,9 +107,9 @@ test('a fresh plan keeps what the first kept, and gives the first its unknowns',
         { a: 'y', b: 1 },
       ],
     ],
-    ['an input that has changed', [sidecar, api('new')], [api('newer')], [sidecar, api('newer')]],
+    ['a known value', [sidecar, api('new', [UNKNOWN])], [api('newer', [injected])], [sidecar, api('new', [injected])]],
     ['an item that has gone', [api(UNKNOWN)], [], []],
-    ['an item that has come', [api('new')], [api('new'), { name: 'more' }], [api('new'), { name: 'more' }]],
+    ['an item that is kept only now', [api(UNKNOWN, [injected])], [sidecar, api('new')], [api('new', [injected])]],
   ];
-  for (const [what, first, fresh, wanted] of rows) assert.equal(keepingAsFirst(first, fresh, [prior]), wanted, what);
+  for (const [what, first, fresh, wanted] of rows) assert.equal(filledFrom(first, fresh), wanted, what);
 });

@@ -32,7 +32,8 @@ for (const program of onEach(['terraform', 'tofu'])) {
     declare(1, '${terraform_data.later.output}', '${sensitive("a")}');
     await ws.pending('-out=saved');
     await scale('edited', 3, 'scaler');
-    await ws.apply('saved');
+    const warned = (await ws.apply('saved')).text.match(/\w+ \/spec\/replicas: this edit will not be written/g);
+    assert.equal(warned, ['edited /spec/replicas: this edit will not be written']);
     const live = await Promise.all(['edited', 'kept'].map((name) => ws.get(`deployment/${name}`)));
     assert.equal(
       live.map(({ spec }) => `${spec.replicas} ${spec.template.spec.containers[0].image}`),
@@ -154,4 +155,52 @@ test('a warning is the same whichever resource Terraform plans first', async () 
   declare(1, ['kubernetes_manifest.main']);
   const { text, rules } = await notesOf(ws, 'plan');
   assert.equal([rules.main, /the server refuses/.test(text)], ['refused', true]);
+});
+
+test('an injected container stays, and lends nothing to one that is added behind it', async () => {
+  const ws = await workspace();
+  const declare = (...names: string[]) => {
+    const containers = names.map((name) => ({ name, image: name }));
+    ws.write(
+      'main.tf.json',
+      typedResources(ws.ns, { api: deployment({ spec: { replicas: 0 }, pod: { containers } }) }),
+    );
+  };
+  ws.write('.tfk.yaml', { ignore: [{ typed: true, managers: ['injector'] }] });
+  declare('api');
+  await ws.apply();
+  const value = { name: 'proxy', image: 'proxy', resources: { limits: { memory: '32Mi' } } };
+  await ws.patch('deployment/api', [{ op: 'add', path: '/spec/template/spec/containers/-', value }], 'injector');
+  declare('api', 'worker');
+  await ws.apply();
+  const { containers } = (await ws.get('deployment/api')).spec.template.spec;
+  assert.equal(
+    containers.map(({ name, resources }) => `${name} ${resources.limits?.memory}`),
+    ['api undefined', 'proxy 32Mi', 'worker undefined'],
+  );
+});
+
+test("one provider block's plan is not repeated for another's resource, and an ignored object takes no mark", async () => {
+  const ws = await workspace();
+  await ws.kubectl('create', 'configmap', 'taken');
+  ws.write('more.tf.json', {
+    provider: { kubernetes: [{}, { alias: 'other' }] },
+    resource: { terraform_data: { later: { input: 'a' } } },
+  });
+  const frozen = { manifest: configMap(), lifecycle: { ignore_changes: 'all' } };
+  ws.declare({
+    frozen,
+    unnamed: configMap(undefined, { name: '${tostring(terraform_data.later.output)}' }),
+    taken: { manifest: configMap(), provider: 'kubernetes.other', depends_on: ['kubernetes_manifest.unnamed'] },
+  });
+  assert.match(
+    (await ws.failingApply()).text,
+    /Warning: tfk: ConfigMap \S+taken: the apply will fail.*Plan: 4|Plan: 4.*Warning: tfk: ConfigMap \S+taken: the apply will fail/,
+  );
+  await ws.kubectlWith(configMap(undefined, { name: 'frozen' }), 'apply', '--server-side', '-f', '-');
+  const { text } = await ws.expect(
+    0,
+    ws.tfk(['--take-from=kubectl', 'plan', '-detailed-exitcode', '-target=kubernetes_manifest.frozen']),
+  );
+  assert.match(text, 'ignore_changes covers its object');
 });

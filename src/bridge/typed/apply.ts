@@ -1,14 +1,15 @@
 import { pathOf, type Send } from '../../cluster/api';
 import type { Maybe } from '../../json/value';
-import { isError } from '../../plugin/diagnostics';
+import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate, sendKeeping } from '../../reconcile/typed-write';
 import { responseOf } from '../../plugin/protocol';
+import type { Finding } from '../../rewrite/finding';
 import { typedRef } from '../../rewrite/typed/key';
 import type { Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait } from '../waiting';
-import { typedExposure } from '../warnings';
+import { tell, typedExposure } from '../warnings';
 import { withoutNullIdentity } from './read';
 import { jsonIn, keeping, keyOf, subjectOf, type FindsSchemas } from './subject';
 
@@ -24,7 +25,8 @@ export const applyTyped: Handler<'apply', FindsSchemas & Needs<'interceptions' |
   const record = block.objects.of(key);
   const before = record.seen;
   const ask = () => forward(withoutNullIdentity(request));
-  const applying = prior && planned ? block.interceptions.inTurn(key, updating(prior, block), ask) : ask();
+  const unwritten: Finding[] = [];
+  const applying = prior && planned ? block.interceptions.inTurn(key, updating(prior, block, unwritten), ask) : ask();
   const response = await explainingWait(applying, block, typedExposure(block), () => {
     // The provider reads an object only once it has written it, and waits.
     const now = record.seen;
@@ -40,12 +42,13 @@ export const applyTyped: Handler<'apply', FindsSchemas & Needs<'interceptions' |
     });
   }
   const written = planned && !response.diagnostics.some(isError) && record.seen?.live;
+  if (!written) return response;
   // A foreseen refusal has not come true.
-  if (written) block.report.hold(subjectOf(written, block), { findings: record.findings });
-  return response;
+  const findings = [...(record.findings ?? []), ...unwritten];
+  return withDiagnostics(response, tell(block.report, subjectOf(written, block), { findings }));
 };
 
-function updating(prior: Maybe, block: FindsSchemas): Send {
+function updating(prior: Maybe, block: FindsSchemas, unwritten: Finding[]): Send {
   const cluster = block.clusters.typed;
   const send: Send = (request) => cluster.send(request);
   return async (request) => {
@@ -54,7 +57,7 @@ function updating(prior: Maybe, block: FindsSchemas): Send {
       const read = await cluster.ask({ method: 'GET', path: pathOf(request) });
       const live = objectIn(read);
       if (!live) return read;
-      const reply = await sendKeeping(send, request, live, ...(await keeping(live, prior, block)));
+      const reply = await sendKeeping(send, request, live, ...(await keeping(live, prior, block, unwritten)));
       // Someone has written since the read, and nothing was stored.
       if (reply.status !== 409 || tries === TRIES) return reply;
     }

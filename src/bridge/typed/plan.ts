@@ -9,13 +9,22 @@ import { refOf } from '../../rewrite/intent';
 import { Keeper } from '../../rewrite/typed/keep';
 import type { Forward, Handler, Needs } from '../block';
 import { tell } from '../warnings';
-import { decideTyped, type TypedFacts } from './decide';
+import { decideTyped } from './decide';
 import { judge, type Judgement } from './judge';
 import { leftoversOf } from './leftovers';
 import { withoutNullIdentity } from './read';
 import { rehearse, type Rehearses } from './rehearse';
 import { bytesIn } from './secret/lossy';
 import { hasRules, jsonIn, keyOf, resourceKeyOf, rootOf, subjectOf } from './subject';
+
+/** The provider's plan of an update, with the request for which it was made. */
+interface Update {
+  readonly request: Request<'plan'>;
+  readonly config: Attributes;
+  readonly plan: Response<'plan'>;
+  readonly planned: Attributes;
+  readonly findings: readonly Finding[];
+}
 
 type Context = Rehearses & Needs<'command' | 'provider' | 'switches'>;
 
@@ -37,17 +46,23 @@ export const planTyped: Handler<'plan', Context> = async (given, forward, block)
   const firstPlans = block.objects.firstPlans(key, block.provider);
   block.objects.takeRefresh(key);
   const planned = own.legacyTypeSystem && !own.diagnostics.some(isError) ? attributesIn(own.state) : undefined;
-  const facts = { prior, config, planned, firstPlans };
-  const decision = decideTyped(facts);
+  if (!planned) return own;
+  const asGiven = { request, config, plan: own, planned, findings: [] };
+  const keeps = hasRules(block) && !isDeepStrictEqual(planned, prior);
+  const kept = (keeps && (await withIgnoredKept(asGiven, prior, forward, block))) || asGiven;
+  if (kept.plan.diagnostics.some(isError)) return kept.plan;
+
+  const decision = decideTyped({ prior, config, planned, kept: keeps ? kept.planned : undefined, firstPlans });
   switch (decision.kind) {
     case 'provider':
-      return own;
+      return decision.keeps ? kept.plan : own;
     case 'empty':
       return emptied(own, request);
     case 'repeat':
-      return { ...own, state: dynamicValue(decision.planned) };
+      return { ...kept.plan, state: dynamicValue(decision.planned) };
     case 'rehearsed': {
-      const plan = await rehearsedPlan(own, facts, request, forward, block);
+      // A saved plan that cannot be read has been shown as it is.
+      const plan = block.command.appliesSavedPlan ? kept.plan : await rehearsedPlan(kept, prior, block);
       block.objects.notePlan(key, {
         state: plan.state,
         private: plan.private,
@@ -79,28 +94,13 @@ function forgetUpdate(object: string, create: Response<'plan'>, block: Context):
   return create;
 }
 
-async function rehearsedPlan(
-  own: Response<'plan'>,
-  facts: TypedFacts,
-  given: Request<'plan'>,
-  forward: Forward<'plan'>,
-  block: Context,
-): Promise<Response<'plan'>> {
-  const prior = plainJson(facts.prior);
-  const key = keyOf(given.typeName, prior);
-  const record = block.objects.of(key);
-  const keeps = hasRules(block) && !isDeepStrictEqual(facts.planned, facts.prior);
-  const kept = keeps ? await withIgnoredKept(given, facts, key, block) : undefined;
-  const [request, config] = [kept?.request ?? given, kept?.config ?? facts.config];
-  const plan = kept ? await forward(request) : own;
-  // A saved plan that cannot be read has been shown as it is.
-  if (plan.diagnostics.some(isError) || block.command.appliesSavedPlan) return plan;
-
-  const planned = kept ? attributesIn(plan.state) : facts.planned;
+async function rehearsedPlan(update: Update, before: Attributes, block: Context): Promise<Response<'plan'>> {
+  const [{ request, config, plan, planned }, prior] = [update, plainJson(before)];
+  const record = block.objects.of(keyOf(request.typeName, prior));
   const values = { prior, config: plainJson(config), planned: plainJson(planned) };
   const isUpdate = plan.requiresReplace.length === 0;
   const leftovers = isUpdate && record.seen ? await leftoversOf(values, record.seen, block) : [];
-  const mayRehearse = isUpdate && !isDeepStrictEqual(planned, facts.prior) && !holdsUnknown(config);
+  const mayRehearse = isUpdate && !isDeepStrictEqual(planned, before) && !holdsUnknown(config);
   const rehearsal = mayRehearse ? await rehearse(request, plan, prior, block).catch(() => undefined) : undefined;
   const live = rehearsal?.live ?? record.seen?.live;
   if (!live) return plan;
@@ -108,7 +108,7 @@ async function rehearsedPlan(
   const subject = subjectOf(live, block);
   const root = rehearsal?.after ? await rootOf(live, block) : undefined;
   const { findings = [], notes = [], isEmpty }: Judgement = rehearsal ? judge(values, rehearsal, root, subject) : {};
-  record.findings = [...(kept?.findings ?? []), ...leftovers, ...findings];
+  record.findings = [...update.findings, ...leftovers, ...findings];
   const due = notes.filter(({ warning }) => !warning || block.switches.foresight);
   // -replace may be meant for this very resource.
   const later = block.command.replacesByFlag && due.some(({ warning }) => warning);
@@ -116,17 +116,17 @@ async function rehearsedPlan(
   return withDiagnostics(isEmpty ? emptied(plan, request) : plan, warnings);
 }
 
-/** The request, as if the configuration declared what others hold at ignored paths. Undefined if they hold nothing. */
+/** The plan, as if the configuration declared what others hold at ignored paths. Undefined if they hold nothing. */
 async function withIgnoredKept(
-  request: Request<'plan'>,
-  { prior, config }: TypedFacts,
-  key: string,
+  { request, config }: Update,
+  prior: Attributes,
+  forward: Forward<'plan'>,
   block: Context,
-): Promise<{ request: Request<'plan'>; config: Attributes; findings: Finding[] } | undefined> {
+): Promise<Update | undefined> {
   const { typeName, prior: state, identity } = request;
   // Such bytes would not survive as text. The write keeps them all the same.
   if (!bytesIn(attributesIn(state, true)?.data).every(([, bytes]) => isUtf8(bytes))) return undefined;
-  const record = block.objects.of(key);
+  const record = block.objects.of(keyOf(typeName, plainJson(prior)));
   if (!record.seen)
     await block.provider.call('read', requestOf('read', { typeName, state, identity, private: request.private }));
   const live = record.seen?.live;
@@ -138,5 +138,7 @@ async function withIgnoredKept(
   if (kept === config) return undefined;
   const changed = Object.fromEntries(Object.entries(kept).filter(([name, value]) => value !== config[name]));
   const proposed = dynamicValue({ ...attributesIn(request.proposed), ...changed });
-  return { request: { ...request, config: dynamicValue(kept), proposed }, config: kept, findings: keeper.findings };
+  const keeping = { ...request, config: dynamicValue(kept), proposed };
+  const plan = await forward(keeping);
+  return { request: keeping, config: kept, plan, planned: attributesIn(plan.state) ?? {}, findings: keeper.findings };
 }

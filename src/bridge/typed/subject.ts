@@ -2,11 +2,12 @@ import { valueAt } from '../../json/path';
 import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, plainJson } from '../../plugin/cty';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import type { Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
 import type { Place } from '../../rewrite/place';
 import { selects } from '../../rewrite/rules';
-import { typedPlace } from '../../rewrite/typed/attributes';
-import { Keeper, withUnseenMetadata } from '../../rewrite/typed/keep';
+import { asObject, typedPlace } from '../../rewrite/typed/attributes';
+import { editsAmong, Keeper, withUnseenMetadata } from '../../rewrite/typed/keep';
 import { typedKey, typedRef } from '../../rewrite/typed/key';
 import { locate } from '../../reconcile/target';
 import type { Keep } from '../../reconcile/typed-write';
@@ -44,13 +45,18 @@ export async function rootOf(live: JsonObject, block: FindsSchemas): Promise<Pla
   return target && typedPlace(live, target.shape, block.config);
 }
 
-/** What an update must keep of the live object, and whether that can be anything. */
-export async function keeping(live: JsonObject, prior: Maybe, block: FindsSchemas): Promise<[Keep, boolean]> {
+/** What an update must keep of the live object, and whether that can be anything. `unwritten` gets the edits that this leaves out. */
+export async function keeping(
+  live: JsonObject,
+  prior: Maybe,
+  block: FindsSchemas,
+  unwritten: Finding[] = [],
+): Promise<[Keep, boolean]> {
   const root = hasRules(block, live) ? await rootOf(live, block) : undefined;
   const keep: Keep = (next) => {
-    const kept = root
-      ? (new Keeper('object', refOf(live)).keep(next, { ...live, status: null }, root) as JsonObject)
-      : next;
+    const keeper = new Keeper('object', refOf(live));
+    const kept = root ? (keeper.keep(next, { ...live, status: null }, root) as JsonObject) : next;
+    if (root) unwritten.push(...editsAmong(keeper.findings, asObject(prior, root.shape)));
     return withUnseenMetadata(kept, live, valueAt(prior, ['metadata', 0]));
   };
   const bare = {};

@@ -11,11 +11,14 @@ import {
   type JsonObject,
   type Maybe,
 } from '../../json/value';
+import { valueAt } from '../../json/path';
 import { align, itemAt, nameOfItem, unaligned } from '../align';
 import { covers } from '../covers';
 import { findingAt, type Finding } from '../finding';
 import type { ObjectRef } from '../intent';
+import { scalarText } from '../normalize';
 import { enterField, enterItem, ignoredBy, type Place } from '../place';
+import { toBase64 } from '../secret';
 import { itemShape } from '../shape';
 import { asObject, fieldFor, isNestedBlock } from './attributes';
 
@@ -105,6 +108,20 @@ export class Keeper {
     this.findings.push(findingAt(this.subject, place, 'ignored', next, current));
     return current;
   }
+}
+
+/** The kept values in whose place the write had neither the state's value nor the live one. The plan showed those as edits. */
+export function editsAmong(kept: readonly Finding[], recorded: Maybe): Finding[] {
+  const isEdit = ({ path, declared, live }: Finding) => {
+    const others = [valueAt(recorded, path) ?? 0, live].map((value) => scalarText(value));
+    // A Secret's state has the text, and its object has base64.
+    return (
+      !isAbsent(declared) &&
+      !others.includes(scalarText(declared)) &&
+      !others.map(toBase64).includes(scalarText(declared))
+    );
+  };
+  return kept.filter(isEdit).map((finding) => ({ ...finding, code: 'not-written' }));
 }
 
 const isHeld = (place: Place) => isTheirs(undefined, place);

@@ -40,7 +40,7 @@ test('who reads a manifest', () => {
   ]);
 });
 
-const update = { prior: manifestResource(one), proposed: manifestResource(two), target: custom };
+const update = { prior: manifestResource(one), proposed: manifestResource(two), target: custom, firstPlans: [] };
 
 test('who plans a manifest', () => {
   const unedited = { proposed: manifestResource(one) };

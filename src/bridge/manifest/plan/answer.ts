@@ -3,6 +3,7 @@ import { lean } from '../../../object/lean';
 import { holdsUnknown } from '../../../plugin/cty';
 import type { Request, Response } from '../../../plugin/protocol';
 import type { Needs } from '../../block';
+import { namesAnObject } from '../identity';
 import { hasMarks } from '../marks';
 import { expect } from '../missing-kind';
 import { wantsLean } from '../object-setting';
@@ -17,14 +18,15 @@ export type Recording = Needs<'command' | 'config' | 'objects' | 'provider' | 'r
 /** A fresh plan in the types of the `object` setting, and with the marks that the state does not show. */
 export function finished(
   plan: Plan,
-  { prior, proposed }: PlanCall,
+  { prior, proposed, pinsObject }: PlanCall,
   inState: ManifestResource | undefined,
   block: Recording,
 ): Plan {
   if (plan.action !== 'write' && plan.action !== 'replace') return plan;
   let { object, answer } = plan;
   const marksShow = inState && hasMarks(inState.marks) && !hasMarks(proposed.marks);
-  if (prior && hasMarks(prior.marks) && !marksShow) {
+  if (prior && pinsObject) object = prior.object;
+  else if (prior && hasMarks(prior.marks) && !marksShow) {
     const planned = proposed.withObject(object);
     if (!holdsUnknown(object.raw) && equal(planned.content, prior.content)) object = withUnknownVersion(planned);
   }
@@ -50,11 +52,7 @@ export function notePlan(
   const { objects, provider, records } = block;
   if (action !== 'none') expect(proposed, objects);
   if (action === 'replace') return;
-  const made = {
-    private: response.private,
-    basis: basisOf(prior),
-    maker: provider,
-    wasClusterUnknown: objects === records.unplaced,
-  };
+  const isAmbiguous = objects === records.unplaced || (!prior && (!namesAnObject(proposed) || block.command.isTest));
+  const made = { private: response.private, basis: basisOf(prior), maker: provider, isAmbiguous };
   objects.notePlan(key, action === 'none' ? made : { ...made, state: response.state });
 }

@@ -13,11 +13,13 @@ export interface PlanCall {
   /** With the marks that its refresh found, whether or not the state shows them. */
   readonly prior?: ManifestResource;
   readonly proposed: ManifestResource;
+  /** There is nothing to plan but marks, and `ignore_changes` has made the state's `object` the configuration's. */
+  readonly pinsObject?: boolean;
   readonly key: ResourceKey;
   readonly refreshed?: Refreshed;
   /** There are several if their manifests were unknown, or alike in two clusters. */
   readonly firstPlans: readonly Candidate[];
-  /** The apply is under way, so a warning would come too late. A cluster that was unknown at first is asked all the same. */
+  /** The apply is under way, so a warning would come too late. An ambiguous first plan does not prove that. */
   readonly isSecond: boolean;
   /** Terraform plans a replacement twice: as an update, and then as a create with the update's private data. */
   readonly continuesReplacement: boolean;

@@ -74,10 +74,14 @@ export function decideAfterProvider(
   return isOwnFault ? ownPlan(facts, 'provider-cannot') : { kind: 'provider' };
 }
 
-function onlyCannotType(errors: string[], { proposed, target, isSecond }: PlanFacts, isServed: boolean): boolean {
+function onlyCannotType(
+  errors: string[],
+  { proposed, target, isSecond, firstPlans }: PlanFacts,
+  isServed: boolean,
+): boolean {
   const hasUnknowns = proposed.pending.length > 0;
   if (errors.includes('Namespace required')) return hasUnknowns && !namesAnObject(proposed);
   // The provider stumbles over an unknown value of unknown type, and a running one keeps a definition's old schema.
-  const mayFitYet = hasUnknowns || (isSecond && target?.shape.custom === true);
+  const mayFitYet = hasUnknowns || ((isSecond || firstPlans.length > 0) && target?.shape.custom === true);
   return isServed && (mayFitYet || errors.every((summary) => CANNOT_TYPE.test(summary)));
 }

@@ -1,3 +1,4 @@
+import { attributesIn } from '../../../plugin/cty';
 import { isError, withDiagnostics } from '../../../plugin/diagnostics';
 import { GrpcFailure } from '../../../plugin/grpc';
 import { attributePath, responseOf, type Request } from '../../../plugin/protocol';
@@ -6,6 +7,7 @@ import type { Forward, Handler, Needs } from '../../block';
 import { tell, tellNotes } from '../../warnings';
 import { findKind, servedGroup, serves } from '../find-kind';
 import { namesAnotherObject } from '../identity';
+import { hasMarks } from '../marks';
 import { comingShape, expect, kindOf, neverComing } from '../missing-kind';
 import { subjectOf } from '../remarks';
 import { ManifestResource } from '../resource';
@@ -13,7 +15,7 @@ import { encode, finished, notePlan, type Recording } from './answer';
 import type { Plan, PlanCall } from './call';
 import { decideAfterProvider, decidePlan, type PlanDecision, type PlanFacts } from './decide';
 import { foresee, type Foresees } from './foresight';
-import { isUnedited } from './mend';
+import { isUnedited, sameSettings } from './mend';
 import { openPlan, type PlansItself } from './open-plan';
 import { askProvider, providerPlan, type AsksProvider } from './provider-plan';
 import { candidatesFor, fitted, keyOfPlan, planToRepeat, repeated } from './second-plan';
@@ -83,15 +85,20 @@ function callOf(
   block: Recording,
 ): PlanCall {
   const key = keyOfPlan(inState, proposed);
-  const firstPlans = candidatesFor({ key, prior: inState, proposed }, block.objects, block.provider);
+  const firstPlans = block.command.applies
+    ? candidatesFor({ key, prior: inState, proposed }, block.objects, block.provider)
+    : [];
   const refreshed = block.objects.takeRefresh(key);
+  const prior = inState?.marked(refreshed?.marks ?? inState.marks);
+  const onlyMarked = prior && hasMarks(prior.marks) && sameSettings(prior, proposed);
   return {
-    prior: inState?.marked(refreshed?.marks ?? inState.marks),
+    prior,
+    pinsObject: onlyMarked && Boolean(attributesIn(request.config)?.object),
     proposed,
     key,
     refreshed,
     firstPlans,
-    isSecond: block.command.appliesSavedPlan || firstPlans.some(({ wasClusterUnknown }) => !wasClusterUnknown),
+    isSecond: block.command.appliesSavedPlan || firstPlans.some(({ isAmbiguous }) => !isAmbiguous),
     continuesReplacement: !inState && request.private.length > 0,
   };
 }

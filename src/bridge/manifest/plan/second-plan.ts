@@ -84,9 +84,9 @@ export function repeated(first: Candidate): Plan {
 }
 
 /** A fresh plan stands if it only adds to the first, or if the manifest has turned out to name another object. */
-export function fitted(fresh: Plan, { prior, proposed, firstPlans }: PlanCall): Plan {
+export function fitted(fresh: Plan, { prior, proposed, firstPlans, isSecond }: PlanCall): Plan {
   const best = bestOf(firstPlans);
-  if (!best || (prior && namesAnotherObject(prior, proposed))) return fresh;
+  if (!best || (fresh.action === 'fail' && !isSecond) || (prior && namesAnotherObject(prior, proposed))) return fresh;
   const object = fresh.action === 'write' ? fresh.object : fresh.action === 'none' ? prior?.object : undefined;
   const isAsGood = object && servedBy(object, firstPlans) >= servedBy(best.planned.object, firstPlans);
   return isAsGood ? fresh : repeated(best);

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../../../plugin/diagnostics';
 import type { Target } from '../../../reconcile/target';
 import type { Note } from '../../../report/note';
-import { kindIsMissing, mayBeReplaced } from '../../../report/notes';
+import { changesAreIgnored, kindIsMissing, mayBeReplaced } from '../../../report/notes';
 import { groupOf, keyOfObject } from '../../../rewrite/intent';
 import { FREE } from '../../../rewrite/shape';
 import type { Needs } from '../../block';
@@ -42,6 +42,7 @@ export async function tellPlan(
   const shape = (facts.isRedefined && !isEmpty ? undefined : target?.shape) ?? FREE;
   const findings = [...(foreseen.findings ?? []), ...unsentParts(proposed, shape, config)];
   const notes = [...(foreseen.notes ?? []), ...ofUnknownName(plan, facts, objects.server)];
+  if (facts.pinsObject) notes.push(changesAreIgnored(proposed.ref, objects.server));
   const subject = subjectOf(proposed, target?.object ?? proposed.ref, block);
 
   const underAnySchema = findings.filter(({ code }) => code !== 'unknown-field');

@@ -25,7 +25,8 @@ export async function handOver(
   const { view, live } = facts.outcome ?? {};
   const { taken, findings: ofTaking, masks = [] } = await fieldsToTake(facts, block);
   const findings = [...(view?.findings ?? []), ...ofTaking];
-  const subject = subjectOf(read, facts.target?.object ?? read.held, block);
+  // A resource that is going must not replace the warnings of the one that takes its place.
+  const subject = { ...subjectOf(read, facts.target?.object ?? read.held, block), writer: 'refresh' };
   const due = command.refreshesOnly ? findings : findings.filter((finding) => !isWarning(finding));
   const warnings = tell(block.report, subject, { findings: due });
   const standing = lasting(read.marks);
