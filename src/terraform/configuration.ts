@@ -13,7 +13,7 @@ export interface SourceFile {
   readonly text: string;
 }
 
-const [QUOTED, HEREDOC] = [/"(?:[^"\\\n]|\\.)*"/, /<<-?(?<end>[\w-]+)\r?\n[^]*?^[ \t]*\k<end>\r?$/];
+const [QUOTED, HEREDOC] = [/"(?:[^"\\\n]|\\.)*"/, /<<-?(?<end>[\w-]+)[ \t]*\r?\n[^]*?^[ \t]*\k<end>[ \t]*$/];
 const NO_CODE = new RegExp(`(${QUOTED.source})|${HEREDOC.source}|/\\*[^]*?\\*/|(?:#|//).*`, 'gm');
 
 /** Without its heredocs too, which may hold what looks like a comment or a resource. */

@@ -32,7 +32,7 @@ test('ignore_changes counts only if it covers the whole manifest', () => {
     '[object]\n replace_triggered_by = [a.b.manifest]': undefined,
   };
   for (const [list, wanted] of Object.entries(rows)) {
-    const text = `locals {\n a = <<-EOT\r\n  conf.d/*.conf\r\n  EOT\r\n}\nresource "a" "b" {\n lifecycle {\n ignore_changes = ${list}\n }\n b = "*/5"\n}`;
+    const text = `locals {\n a = <<-EOT\r\n  conf.d/*.conf\r\n  EOT \r\n}\nresource "a" "b" {\n lifecycle {\n ignore_changes = ${list}\n }\n b = "*/5"\n}`;
     assert.is(lifecyclesIn([{ module: '', name: 'main.tf', text }]).get('a.b')?.ignoresManifest, wanted, list);
   }
 });

@@ -63,8 +63,10 @@ export async function playTwins(seed: number, size: number) {
       counts.compared += judged.compared;
       if (story.diverged.size === 0) counts.inStep++;
     }
-    // A hidden object promises more than plain Terraform does.
-    if (setting.object !== 'hidden') for (const mark of marksIn(plain.output)) printedByPlain.add(mark);
+    // For manifests, a hidden object promises more than plain Terraform does.
+    const hidden =
+      setting.object === 'hidden' ? marksIn(stories.flatMap(({ ofManifests }) => ofManifests).join(' ')) : [];
+    for (const mark of marksIn(plain.output)) if (!hidden.includes(mark)) printedByPlain.add(mark);
     for (const mark of marksIn(tfk.output).filter((each) => !printedByPlain.has(each)))
       blame(mark.split('-')[1], {
         harm: 'printed',

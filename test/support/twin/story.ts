@@ -45,6 +45,8 @@ export class Story {
   readonly diverged = new Set<Role>();
   readonly hooked = new Set<Role>();
   readonly ignored = new Set<string>();
+  /** Every text that a manifest has declared. */
+  readonly ofManifests: string[] = [];
   /** For one step. */
   frozen?: Role;
   invalid = false;
@@ -91,6 +93,7 @@ export class Story {
     const as = this.random.pick(forms);
     const text = `${as === 'sensitive' ? 'MARK' : 'mine'}-${this.id}-${++this.serial}-end`;
     this.values.set(`${role} ${slot}`, { text, as });
+    if (TYPES[role] === 'kubernetes_manifest') this.ofManifests.push(text);
     return text;
   }
 
