@@ -53,6 +53,8 @@ export function notePlan(
   if (action !== 'none') expect(proposed, objects);
   if (action === 'replace') return;
   const isAmbiguous = objects === records.unplaced || (!prior && (!namesAnObject(proposed) || block.command.isTest));
-  const made = { private: response.private, basis: basisOf(prior), maker: provider, isAmbiguous };
+  // The digest of a large object takes time, and only an apply needs it.
+  const basis = block.command.applies ? basisOf(prior) : undefined;
+  const made = { private: response.private, basis, maker: provider, isAmbiguous };
   objects.notePlan(key, action === 'none' ? made : { ...made, state: response.state });
 }
