@@ -30,7 +30,12 @@ export class ManifestWrite {
   ) {}
 
   during<T>(call: () => Promise<T>): Promise<T> {
-    return this.block.interceptions.during('PATCH', this.target.path, this.answer, call);
+    let sending: Promise<Reply> | undefined;
+    const answer: Send = (request) => (sending = this.answer(request));
+    // A provider may crash while its request is under way, and what that wrote has to reach the state.
+    return this.block.interceptions
+      .during('PATCH', this.target.path, answer, call)
+      .finally(() => sending?.catch(() => {}));
   }
 
   private readonly answer: Send = async (request) => {
