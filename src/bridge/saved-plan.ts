@@ -1,17 +1,14 @@
-import { create } from '@bufbuild/protobuf';
-import { DynamicValueSchema } from '../plugin/tfplugin_pb';
+import { encodedValue } from '../plugin/cty';
 import type { SavedPlan } from '../terraform/plan-file';
 import { noteSavedManifest } from './manifest/plan/second-plan';
 import { Records } from './objects';
 import { resourceKeyOf, jsonIn } from './typed/subject';
 
-const valueOf = (msgpack: Uint8Array) => create(DynamicValueSchema, { msgpack });
-
 /** The records with which the apply of a saved plan starts. */
 export function recordsOf({ changes, lacksTypes }: SavedPlan): Records {
   const records = new Records(lacksTypes);
   for (const { type, before, after, private: own } of changes) {
-    const [prior, plan] = [before && valueOf(before), { state: valueOf(after), private: own }];
+    const [prior, plan] = [before && encodedValue(before), { state: encodedValue(after), private: own }];
     if (type === 'kubernetes_manifest') {
       if (!lacksTypes) noteSavedManifest(prior, plan, records.unplaced);
     } else if (prior && type.startsWith('kubernetes_')) {

@@ -56,8 +56,11 @@ export function attributesIn(value: DynamicValue | undefined, rawStrings = false
   return isAttributes(raw) ? raw : undefined;
 }
 
+/** A value that is in msgpack already, as in a saved plan or in private data. */
+export const encodedValue = (msgpack: Uint8Array): DynamicValue => create(DynamicValueSchema, { msgpack });
+
 export function dynamicValue(attributes: Attributes | null): DynamicValue {
-  return create(DynamicValueSchema, { msgpack: encode(attributes, { useBigInt64: true, maxDepth: Infinity }) });
+  return encodedValue(encode(attributes, { useBigInt64: true, maxDepth: Infinity }));
 }
 
 /** Fifty Deployments have one type between them, of up to 100 kB. */

@@ -126,8 +126,9 @@ export class Report implements Reporter {
   /** Returns all the remarks, in the form that is safe to print. */
   private replace({ cluster, object, writer, exposure, accept = [] }: Subject, remarks: Remarks): Warnings {
     const warnings = { entries: [] as Entry[], notes: [] as Note[] };
+    const rules = [...this.config.accept, ...accept];
     const entries = (remarks.findings ?? []).map((finding) => {
-      const entry = toEntry(cluster, finding, [...this.config.accept, ...accept], exposure);
+      const entry = toEntry(cluster, finding, rules, exposure);
       if (isWarning(finding)) warnings.entries.push(entry);
       else this.lastingEntries.set(keyOfEntry(entry), entry);
       return entry;

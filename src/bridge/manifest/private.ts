@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, encodedValue, plainJson, type Attributes } from '../../plugin/cty';
 
 /** A plan's private data: the provider's own flag, and what tfk tells the apply. Only the flag reaches a state. */
 export interface Private {
@@ -16,7 +16,7 @@ export function privateData({ isImported = false, isOpen, taken }: Private): Uin
 }
 
 export function privateIn(message: { private: Uint8Array }): Private {
-  const data = attributesIn({ ...dynamicValue(null), msgpack: message.private });
+  const data = attributesIn(encodedValue(message.private));
   const taken = [plainJson(data?.Taken)].find(isObject);
   return { isImported: data?.IsImported === true, isOpen: data?.IsOpen === true, taken };
 }

@@ -8,6 +8,7 @@ import type { Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
 import { Keeper } from '../../rewrite/typed/keep';
 import type { Forward, Handler, Needs } from '../block';
+import type { ResourceKey } from '../objects';
 import { tell } from '../warnings';
 import { decideTyped } from './decide';
 import { judge, type Judgement } from './judge';
@@ -26,7 +27,8 @@ interface Update {
   readonly findings: readonly Finding[];
 }
 
-type Context = Rehearses & Needs<'command' | 'provider' | 'switches'>;
+type Recording = Needs<'objects' | 'provider'>;
+type Context = Rehearses & Recording & Needs<'command' | 'switches'>;
 
 const emptied = (plan: Response<'plan'>, { prior, private: own, identity }: Request<'plan'>): Response<'plan'> => ({
   ...plan,
@@ -63,28 +65,22 @@ export const planTyped: Handler<'plan', Context> = async (given, forward, block)
     case 'rehearsed': {
       // A saved plan that cannot be read has been shown as it is.
       const plan = block.command.appliesSavedPlan ? kept.plan : await rehearsedPlan(kept, prior, block);
-      block.objects.notePlan(key, {
-        state: plan.state,
-        private: plan.private,
-        basis: request.config,
-        maker: block.provider,
-      });
+      notePlan(key, request, plan, block);
       return plan;
     }
   }
 };
 
 /** The provider plans a typed resource without a request. The second plan may add nothing to that. */
-export const planTypedWithoutCluster: Handler<'plan', Needs<'objects' | 'provider'>> = async (
-  request,
-  forward,
-  block,
-) => {
+export const planTypedWithoutCluster: Handler<'plan', Recording> = async (request, forward, block) => {
   const [prior, plan] = [jsonIn(request.prior), await forward(request)];
-  const first = { state: plan.state, private: plan.private, basis: request.config, maker: block.provider };
-  if (prior) block.objects.notePlan(resourceKeyOf(request.typeName, prior), first);
+  if (prior) notePlan(resourceKeyOf(request.typeName, prior), request, plan, block);
   return plan;
 };
+
+function notePlan(key: ResourceKey, { config }: Request<'plan'>, plan: Response<'plan'>, block: Recording): void {
+  block.objects.notePlan(key, { state: plan.state, private: plan.private, basis: config, maker: block.provider });
+}
 
 /** A replacement is first planned as an update, whose warnings no longer hold. */
 function forgetUpdate(object: string, create: Response<'plan'>, block: Context): Response<'plan'> {

@@ -50,13 +50,13 @@ export async function keeping(
   live: JsonObject,
   prior: Maybe,
   block: FindsSchemas,
-  unwritten: Finding[] = [],
+  unwritten?: Finding[],
 ): Promise<[Keep, boolean]> {
   const root = hasRules(block, live) ? await rootOf(live, block) : undefined;
   const keep: Keep = (next) => {
     const keeper = new Keeper('object', refOf(live));
     const kept = root ? (keeper.keep(next, { ...live, status: null }, root) as JsonObject) : next;
-    if (root) unwritten.push(...editsAmong(keeper.findings, asObject(prior, root.shape)));
+    if (root) unwritten?.push(...editsAmong(keeper.findings, asObject(prior, root.shape)));
     return withUnseenMetadata(kept, live, valueAt(prior, ['metadata', 0]));
   };
   const bare = {};

@@ -37,8 +37,9 @@ export const applyManifest: Handler<'apply', Context> = async (request, forward,
   };
   const { answer, object, remains } = await act(decideApply(facts), facts, ask, block);
   if (object) {
+    const leaner = wantsLean(block.config) && lean(object);
     // The plan may have been saved with full types.
-    const sized = wantsLean(block.config) && isCompatible(planned.object, lean(object)) ? lean(object) : object;
+    const sized = leaner && isCompatible(planned.object, leaner) ? leaner : object;
     const identity = answer.identity ?? (facts.target && block.ownAnswers.identityOf(facts.target.object));
     // Marks that ignore_changes has copied into the plan may leave only under this flag.
     return {

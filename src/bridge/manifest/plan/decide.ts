@@ -68,7 +68,7 @@ export function decideAfterProvider(
 ): PlanDecision {
   if (!facts.openPlan) return { kind: 'provider' };
   // A provider that started before the definition came asks to put the resource off, which an apply cannot do.
-  const cannot = answer === 'crashed' || answer.deferred ? facts.target !== undefined : false;
+  const cannot = facts.target && (answer === 'crashed' || answer.deferred);
   const errors = answer === 'crashed' ? [] : answer.diagnostics.filter(isError).map(({ summary }) => summary);
   const isOwnFault = cannot || (errors.length > 0 && onlyCannotType(errors, facts, isServed));
   return isOwnFault ? ownPlan(facts, 'provider-cannot') : { kind: 'provider' };

@@ -43,15 +43,18 @@ export function candidatesFor(
   objects: ClusterRecord,
   caller: object,
 ): Candidate[] {
-  const under = (each: ResourceKey) =>
-    objects.firstPlans(each, caller).flatMap((plan): Candidate[] => {
-      const isEmptyAgain = prior && sameSettings(prior, proposed) ? prior : undefined;
-      const planned = plan.state ? ManifestResource.in(plan.state) : isEmptyAgain;
-      if (!planned || plan.basis !== basisOf(prior)) return [];
-      return isCompatible(unwrap(planned.attributes.manifest), unwrap(proposed.attributes.manifest))
-        ? [{ ...plan, planned }]
-        : [];
+  const under = (each: ResourceKey) => {
+    const plans = objects.firstPlans(each, caller);
+    if (plans.length === 0) return [];
+    const basis = basisOf(prior);
+    const unedited = prior && sameSettings(prior, proposed) ? prior : undefined;
+    const manifest = unwrap(proposed.attributes.manifest);
+    return plans.flatMap((plan): Candidate[] => {
+      if (plan.basis !== basis) return [];
+      const planned = plan.state ? ManifestResource.in(plan.state) : unedited;
+      return planned && isCompatible(unwrap(planned.attributes.manifest), manifest) ? [{ ...plan, planned }] : [];
     });
+  };
   const named = under(key);
   return named.length > 0 || prior ? named : under(UNNAMED);
 }

@@ -1,6 +1,6 @@
 import { ClusterError } from '../../../cluster/failure';
 import { equal } from '../../../json/value';
-import { dynamicValue, type Value } from '../../../plugin/cty';
+import { dynamicValue, toJson, type Value } from '../../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../../plugin/diagnostics';
 import { GrpcFailure } from '../../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../../plugin/protocol';
@@ -74,8 +74,7 @@ async function act(decision: ReadDecision, reading: Reading, block: Context): Pr
       });
       if (fallback && read.answer.diagnostics.some(isError)) return ownRead(fallback(), reading, block);
       // The provider gives a free-form value other types than the manifest did, which is no change.
-      const isSame =
-        isUnchanged && read.object && equal(reading.state.withObject(read.object).content, reading.state.content);
+      const isSame = isUnchanged && read.object && equal(toJson(read.object), reading.state.content);
       return isSame ? { ...read, object: reading.state.object } : read;
     }
   }
