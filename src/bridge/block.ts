@@ -26,6 +26,8 @@ export interface RoutedBlock extends Common {
   readonly misses: Misses;
   /** A part of the login is not known yet, and the block connects without it, as the provider would. */
   readonly partialLogin: boolean;
+  /** Whether the block tells typed resources to overlook this key of `labels` or `annotations`. */
+  readonly hiddenKeys: (map: string, key: string) => boolean;
   /** Provider processes of their own, on a route that cannot write. */
   readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */

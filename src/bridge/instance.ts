@@ -29,6 +29,7 @@ import type { OwnAnswers } from './own-answers';
 import { clustersOf, explainingExpiry, routedBlock } from './routing';
 import { Claims } from './claims';
 import { watchingTypedReads } from './typed/read';
+import { hiddenKeysOf } from './typed/subject';
 import type { RunContext } from './run-context';
 import { Misses } from './misses';
 import { tryLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
@@ -133,6 +134,7 @@ export class ProviderInstance {
       claims: new Claims(objects.server),
       misses,
       partialLogin,
+      hiddenKeys: hiddenKeysOf(settings),
       rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;

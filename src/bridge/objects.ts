@@ -56,6 +56,8 @@ export class ClusterRecord implements Expectations {
   private readonly objects = new Map<string, ObjectRecord>();
   /** The definitions and namespaces that are planned and not written yet, with their manifests where those are known. */
   readonly coming = new Map<string, JsonObject | undefined>();
+  /** Of typed resources: whether the server has a nested block by default. Fifty Deployments have one `strategy`. */
+  readonly defaultBlocks = new Map<string, Promise<boolean>>();
   readonly missingKinds = new MissingKinds(this);
 
   /** `unplaced` holds what was planned without a known cluster, and so may be meant for this one. */

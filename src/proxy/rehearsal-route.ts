@@ -18,6 +18,14 @@ export function dryOnly(send: Send): Send {
   };
 }
 
+/** Turns a create in this very collection into a dry run. Nothing else gets through. */
+export function dryCreateIn(collection: string, send: Send): Send {
+  return (request) =>
+    request.method === 'POST' && pathOf(request) === collection
+      ? send({ ...request, path: `${collection}?dryRun=All` })
+      : Promise.resolve(statusReply(424, REHEARSED));
+}
+
 /** The route of the provider processes that rehearse. It has no streams, and its handlers send through `dryOnly` too. */
 export function rehearsalRoute(upstream: Send, interceptions: Interceptions): Route {
   const send: Send = (request) => {

@@ -67,7 +67,7 @@ export function dryRunContent(target: Target, live: JsonObject, content: JsonObj
   return dryRunPatch(target, JSON_PATCH, {}, operations);
 }
 
-export function dryRunRemoval(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<DryRun> {
+function dryRunRemoval(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<DryRun> {
   return dryRunPatch(
     target,
     JSON_PATCH,
@@ -79,8 +79,12 @@ export function dryRunRemoval(target: Pick<Target, 'cluster' | 'path'>, paths: r
 const MOST_TRIES = 16;
 
 /** Dry-runs the removal of each possible default. One that may not be removed spoils the whole patch, so that is then halved. */
-export async function askDefaults(target: Target, possibleDefaults: readonly PossibleDefault[]): Promise<Defaults> {
-  const defaults = new Map<string, { restored: Maybe }>();
+export async function askDefaults(
+  target: Pick<Target, 'cluster' | 'path'>,
+  possibleDefaults: readonly PossibleDefault[],
+  forbids = (refusal: Reply) => refusal.status === 422,
+): Promise<Defaults> {
+  const defaults = new Map<string, { restored: Maybe; isRefused: boolean }>();
   const queue = possibleDefaults.length > 0 ? [possibleDefaults] : [];
   for (let tries = 0; tries < Math.min(queue.length, MOST_TRIES); tries++) {
     const batch = queue[tries] ?? [];
@@ -88,10 +92,11 @@ export async function askDefaults(target: Target, possibleDefaults: readonly Pos
       target,
       batch.map(({ livePath }) => livePath),
     );
-    const invalid = refusal?.status === 422;
+    const invalid = refusal !== undefined && forbids(refusal);
     if (invalid && batch.length > 1) queue.push(batch.slice(0, batch.length / 2), batch.slice(batch.length / 2));
     else if (result || invalid)
-      for (const { rulePath, livePath } of batch) defaults.set(rulePath, { restored: valueAt(result, livePath) });
+      for (const { rulePath, livePath } of batch)
+        defaults.set(rulePath, { restored: valueAt(result, livePath), isRefused: invalid });
   }
   return defaults;
 }

@@ -35,10 +35,11 @@ export class Interceptions {
   }
 
   findTyped(request: ApiRequest): Send | undefined {
-    return this.handlers.get(typedKeyAt(pathOf(request)) ?? '');
+    const path = pathOf(request);
+    return this.handlers.get((request.method === 'POST' ? path : typedKeyAt(path)) ?? '');
   }
 
-  /** A typed resource's object goes by its `typedKey`, whatever the method. */
+  /** A typed resource's object goes by its `typedKey`, and its create by the path of its collection. */
   async inTurn<T>(key: string, handler: Send | undefined, call: () => Promise<T>): Promise<T> {
     const turn = (this.queues.get(key) ?? Promise.resolve()).then(() => {
       if (handler) this.handlers.set(key, handler);

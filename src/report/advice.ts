@@ -36,12 +36,17 @@ const ADVICE: Partial<Record<FindingCode, (take: string) => string>> = {
     take
       ? `Another field manager owns it, such as the object's creator. Declare it, or remove it with ${take}.`
       : 'The server restores it. Declare it, or remove it with kubectl.',
-  'not-written': () => 'To write it, remove the ignore rule and set force_conflicts. Otherwise undo the edit.',
+  'not-written': () =>
+    'To write it, remove the ignore rule, and give a manifest force_conflicts. Otherwise undo the edit.',
   'not-taken': () => 'Declare it, or take the fields of all its managers. An immutable field goes only with -replace.',
   displaced: () => 'To keep that, declare it, or give up its fields with an ignore rule.',
   'not-sent': () => 'Undo the edit, or destroy and recreate the object with -replace=ADDRESS.',
   'left-behind': () => 'Declare it with the values that you want, or remove it with kubectl.',
-  'hand-edit': (take) => `Declare it in the manifest, or remove it with ${take}.`,
+  unplanned: () => 'To keep the value, declare it, or manage the object with kubernetes_manifest.',
+  unasked: () => "Set run_as_non_root in the container's security_context too.",
+  'write-only': () => 'Set data_wo_revision or binary_data_wo_revision, or raise it.',
+  'beside-write-only': () => 'Move the key to binary_data, or to data_wo with a revision of its own.',
+  'hand-edit': (take) => `Declare it, or remove it with ${take}.`,
 };
 
 export const adviceFor = (code: FindingCode, manager: string | undefined): string | undefined =>

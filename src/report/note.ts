@@ -16,6 +16,7 @@ export type NoteCode =
   | 'may-replace'
   | 'replaced'
   | 'controller-field'
+  | 'takes'
   | 'changes-ignored'
   | 'missing-kind'
   | 'not-refreshed'

@@ -74,6 +74,15 @@ export const undoesControllers = (object: ObjectRef, cluster: string, managers: 
   detail: `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
 });
 
+export const takesFields = (object: ObjectRef, cluster: string, lines: readonly string[]): Note => ({
+  code: 'takes',
+  warning: false,
+  cluster,
+  object,
+  summary: printable(`${nameOf(object)}: this update removes what others added`),
+  detail: lines.map((line) => `  ${printable(line)}`).join('\n'),
+});
+
 export const changesAreIgnored = (object: ObjectRef, cluster: string): Note => ({
   code: 'changes-ignored',
   warning: false,

@@ -68,7 +68,8 @@ function leavesOf(value: Json, prefix = ''): string[] {
   return isZero(value) ? [] : [`${prefix}=${String(value)}`];
 }
 
-function holdsAll(found: Maybe, wanted: Json): boolean {
+/** By the text of each value, so `"80"` is `80`. */
+export function holdsAll(found: Maybe, wanted: Json): boolean {
   const leaves = new Set(leavesOf(found ?? null));
   return leavesOf(wanted).every((leaf) => leaves.has(leaf));
 }

@@ -12,7 +12,7 @@ export interface PossibleDefault {
 }
 
 /** By the `rulePath` of a possible default: what the server puts in its place when it is removed. */
-export type Defaults = ReadonlyMap<string, { readonly restored: Maybe }>;
+export type Defaults = ReadonlyMap<string, { readonly restored: Maybe; readonly isRefused?: boolean }>;
 
 export interface Leftover {
   readonly code: 'hand-edit' | 'not-removed';

@@ -25,14 +25,14 @@ export class Owners {
 
   static of(live: Maybe, terraformManager: string, people: readonly string[] = [], operation = 'Apply'): Owners {
     const metadata = field(live, 'metadata');
-    const claims = entriesOf(live).map((entry): Claim => {
+    const claims = entriesOf(live).flatMap((entry): Claim[] => {
       const manager = managerOf(entry);
       const applies = field(entry, 'operation') === 'Apply';
       const ours = manager === terraformManager && field(entry, 'operation') === operation;
       const indirect = Boolean(field(entry, 'subresource'));
       const byHand = (PEOPLE.test(manager) || matchesAny(people, manager)) && !isCreator(manager, entry, metadata);
       const role = indirect ? 'other' : ours ? 'terraform' : byHand ? 'person' : 'other';
-      return { manager, role, applies, indirect, fields: FieldSet.ofEntry(entry) };
+      return withPauseApart({ manager, role, applies, indirect, fields: FieldSet.ofEntry(entry) });
     });
     return new Owners(claims);
   }
@@ -130,6 +130,15 @@ export class Owners {
 
 const isStranger = ({ role, indirect }: Claim) => role === 'other' && !indirect;
 const wroteIt = ({ fields }: Claim) => fields.itself;
+
+const PAUSE = FieldSet.of(false, [['f:spec', FieldSet.of(false, [['f:paused', FieldSet.ITSELF]])]]);
+
+/** `kubectl rollout restart` is an operation. But after `kubectl rollout pause`, no release reaches a pod. */
+function withPauseApart(claim: Claim): Claim[] {
+  if (claim.manager !== 'kubectl-rollout' || claim.fields.field('spec').field('paused').isEmpty) return [claim];
+  const rest = { ...claim, fields: claim.fields.difference(PAUSE) };
+  return [{ ...claim, role: 'person', fields: PAUSE }, ...(rest.fields.isEmpty ? [] : [rest])];
+}
 
 /** Whoever created an object owns every default in it. After an import, those are nobody's edits. */
 function isCreator(manager: string, entry: Json, metadata: Maybe): boolean {

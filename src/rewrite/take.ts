@@ -12,9 +12,10 @@ import {
 import { LAST_APPLIED } from './built-in';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
 import { holdingOf } from './holdings';
-import { findingAt, type Finding } from './finding';
-import { refOf, type Intent } from './intent';
+import { findingAt, ruleFor, type Finding } from './finding';
+import { refOf, type Intent, type ObjectRef } from './intent';
 import type { Place } from './place';
+import { matchesAny, selects, type PathRule } from './rules';
 import { foldPlace } from './secret';
 import { declaresSecret, foldedManifest, rootPlace } from './subject';
 import { Choice, type Donor, type Limits, type TakenField } from './take-choice';
@@ -39,6 +40,17 @@ export interface Takeover {
 
 /** Whether a manager's field is to become Terraform's. Without a place: whether any of its fields may. */
 export type Wanted = (manager: string, place?: Place) => boolean;
+
+/** The first of these rules that takes a manager's field. Without a place: any of its fields. */
+export function takeRuleOver(
+  rules: readonly PathRule[],
+  object: ObjectRef,
+  manager: string,
+  place?: Place,
+): PathRule | undefined {
+  const named = rules.filter((rule) => selects(rule, object) && matchesAny(rule.managers, manager));
+  return place ? ruleFor(named, { object, ...place }) : named[0];
+}
 
 export const isOwnEntry = (entry: Json, { fieldManager }: Intent): boolean =>
   managerOf(entry) === fieldManager && field(entry, 'operation') === 'Apply';

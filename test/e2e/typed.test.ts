@@ -123,7 +123,7 @@ test('a write between the refresh and the rehearsal is a change only if the appl
   assert.equal(await ws.changes(), ['api']);
 });
 
-test('an edit that is never sent, a block that is kept and a refusal are each warned of', async () => {
+test('an edit that is never sent, and a refusal, are each warned of', async () => {
   const ws = await workspace();
   const database = (storage: string) => {
     const claim = {
@@ -135,23 +135,20 @@ test('an edit that is never sent, a block that is kept and a refusal are each wa
   const login = (key: string) => secret({ stringData: { [key]: 'MARK' } });
   declare(ws, {
     db: database('1Gi'),
-    api: deployment({ container: { resources: { limits: { cpu: '1' } } } }),
     login: login('user'),
   });
   await ws.apply();
   await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
-  declare(ws, { db: database('2Gi'), api: deployment(), login: login('no spaces') });
+  declare(ws, { db: database('2Gi'), login: login('no spaces') });
   const { text } = await ws.expect(1, ws.tfk(['--strict', '--report=report.json', 'plan']));
   assert.match(
     text,
     '/spec/volumeClaimTemplates/0/spec/resources/requests/storage: the provider never sends this edit',
   );
-  assert.match(text, '/containers/api/resources: is not in the configuration');
   assert.match(text, /Secret \S+: the apply will fail.*a valid config key/);
   assert.match(ws.read('report.json'), '"address": "kubernetes_stateful_set_v1.db"');
   assert.not.match(ws.read('report.json'), 'MARK');
-  await ws.patch('deployment/api', [{ op: 'remove', path: '/spec/template/spec/containers/0/resources' }]);
-  declare(ws, { db: database('2Gi'), api: deployment() });
+  declare(ws, { db: database('2Gi') });
   await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve', '-replace=kubernetes_stateful_set_v1.db']));
 });
 

@@ -7,13 +7,12 @@ import { declaresSecret, foldedManifest } from '../../rewrite/subject';
 import { dryRunTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
 import { LAST_APPLIED } from '../../rewrite/built-in';
-import { ruleFor, type Finding } from '../../rewrite/finding';
-import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
+import type { Finding } from '../../rewrite/finding';
+import { refOf, type Intent } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
-import type { Place } from '../../rewrite/place';
-import { matchesAny, selects, type PathRule } from '../../rewrite/rules';
+import { selects, type PathRule } from '../../rewrite/rules';
 import type { Shape } from '../../rewrite/shape';
-import { hasOldMark, notTaken, takeover, type Wanted } from '../../rewrite/take';
+import { hasOldMark, notTaken, takeover, takeRuleOver, type Wanted } from '../../rewrite/take';
 import type { TakenField } from '../../rewrite/take-choice';
 import type { Needs } from '../block';
 import { ALL_FIELDS } from './marks';
@@ -23,11 +22,6 @@ import type { ManifestResource } from './resource';
 
 const APART = ', ';
 const OLD_MARK_PATH = '/metadata/managedFields';
-
-function ruleOver(rules: readonly PathRule[], object: ObjectRef, manager: string, place?: Place): PathRule | undefined {
-  const named = rules.filter((rule) => selects(rule, object) && matchesAny(rule.managers, manager));
-  return place ? ruleFor(named, { object, ...place }) : named[0];
-}
 
 export interface Listed {
   readonly taken?: JsonObject;
@@ -46,7 +40,7 @@ export async function listTaken(
   const object = refOf(intent.declared);
   const rules = all.filter((rule) => selects(rule, object));
   if (rules.length === 0 && !hasOldMark(live)) return { findings: [] };
-  const wanted: Wanted = (manager, place) => ruleOver(rules, object, manager, place) !== undefined;
+  const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
   // After an import, only the plan knows the manifest.
   const taken = intent.prior
     ? await dryRunTakeover(target, intent, live, wanted)
@@ -57,7 +51,7 @@ export async function listTaken(
   for (const { manager, place } of taken.fields)
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
   const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
-    const takenBy = ruleOver(rules, object, manager, place);
+    const takenBy = takeRuleOver(rules, object, manager, place);
     return { object, path: place.path, steps: place.steps, code: 'taken', live: value, manager, takenBy };
   });
   return {
@@ -101,7 +95,7 @@ export function wantedBy(
   if (!lasting.some((rule) => selects(rule, object))) return listed;
   return (manager, place) =>
     listed?.(manager, place) === true ||
-    (ruleOver(lasting, object, manager, place) !== undefined && (!place || isNewlyDeclared(intent, place.steps)));
+    (takeRuleOver(lasting, object, manager, place) !== undefined && (!place || isNewlyDeclared(intent, place.steps)));
 }
 
 function markedIn({ marks: { taken } }: ManifestResource): Wanted | undefined {

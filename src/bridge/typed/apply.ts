@@ -1,63 +1,115 @@
-import { pathOf, type Send } from '../../cluster/api';
-import type { Maybe } from '../../json/value';
+import { isDryRun, pathOf, succeeded, type Send } from '../../cluster/api';
+import { attributesIn } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { requestOf, responseOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
-import { isUpdate, sendKeeping } from '../../reconcile/typed-write';
-import { responseOf } from '../../plugin/protocol';
-import type { Finding } from '../../rewrite/finding';
+import { isUpdate } from '../../reconcile/typed-write';
+import { versionOf } from '../../rewrite/subject';
 import { typedRef } from '../../rewrite/typed/key';
-import type { Handler, Needs } from '../block';
+import type { Forward, Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait } from '../waiting';
 import { tell, typedExposure } from '../warnings';
-import { withoutNullIdentity } from './read';
-import { jsonIn, keeping, keyOf, subjectOf, type FindsSchemas } from './subject';
+import { RESOURCE_VERSION } from './forecast';
+import { judge } from './judge';
+import { privateIn, repaired, withPrivate } from './private';
+import { withCorrectedState } from './state';
+import { jsonIn, keyOf, subjectOf, type FindsSchemas } from './subject';
+import { rawAt } from './values';
+import { forProvider, sendUpdate, type Update } from './write';
 
 const TRIES = 5;
 
-export const applyTyped: Handler<'apply', FindsSchemas & Needs<'interceptions' | 'misses' | 'objects'>> = async (
-  request,
-  forward,
-  block,
-) => {
-  const [prior, planned] = [jsonIn(request.prior), jsonIn(request.planned)];
-  const key = keyOf(request.typeName, planned ?? prior);
+type Context = FindsSchemas & Needs<'interceptions' | 'misses' | 'objects' | 'provider'>;
+
+/** What has become of the provider's writes. */
+interface Progress {
+  isStored?: boolean;
+  update?: Update;
+}
+
+export const applyTyped: Handler<'apply', Context> = async (given, forward, block) => {
+  const request = repaired(given);
+  const [prior, planned] = [jsonIn(request.prior), attributesIn(request.planned)];
+  const key = keyOf(request.typeName, jsonIn(request.planned) ?? prior);
   const record = block.objects.of(key);
   const before = record.seen;
-  const ask = () => forward(withoutNullIdentity(request));
-  const unwritten: Finding[] = [];
-  const applying = prior && planned ? block.interceptions.inTurn(key, updating(prior, block, unwritten), ask) : ask();
-  const response = await explainingWait(applying, block, typedExposure(block), () => {
+  const progress: Progress = {};
+  const applying = prior && planned ? applyUpdate(request, forward, key, progress, block) : forward(request);
+  const answer = await explainingWait(applying, block, typedExposure(block), () => {
     // The provider reads an object only once it has written it, and waits.
     const now = record.seen;
     return now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
   });
-  if (!planned && block.misses.doubtsTyped(request.typeName, prior)) {
-    const diagnostics = [noProof(`Error deleting resource ${request.typeName} ${typedRef(prior).name}`, 'its kind')];
-    return responseOf('apply', {
-      state: request.prior,
-      private: request.private,
-      identity: request.identity,
-      diagnostics,
-    });
-  }
-  const written = planned && !response.diagnostics.some(isError) && record.seen?.live;
-  if (!written) return response;
-  // A foreseen refusal has not come true.
-  const findings = [...(record.findings ?? []), ...unwritten];
-  return withDiagnostics(response, tell(block.report, subjectOf(written, block), { findings }));
+  if (!planned) return block.misses.doubtsTyped(request.typeName, prior) ? notDeleted(request) : answer;
+  if (!answer.legacyTypeSystem || !attributesIn(answer.state)) return answer;
+
+  const failed = answer.diagnostics.some(isError);
+  const { applied, planned: intended } = privateIn(request);
+  // The answer may have been lost, and the write made all the same.
+  const doubted = applied && { ...applied, isComplete: false };
+  // The provider would save the plan as the state, and with it a revision whose values never arrived.
+  if (failed && prior && !progress.isStored)
+    return withPrivate({ ...answer, state: request.prior }, { applied: doubted });
+
+  const live = record.seen?.live;
+  const corrected = withCorrectedState(answer, planned, live);
+  const response = withPrivate(corrected, { applied: progress.update?.fellBack ? doubted : (intended ?? doubted) });
+  if (failed || !live) return response;
+  // A foreseen refusal or override may not have come true.
+  const { update } = progress;
+  const outcome = update && judge({ request, update, after: attributesIn(response.state) }, planned).findings;
+  const findings = [...(record.findings ?? []), ...(outcome ?? [])];
+  return withDiagnostics(response, tell(block.report, subjectOf(live, block), { findings }));
 };
 
-function updating(prior: Maybe, block: FindsSchemas, unwritten: Finding[]): Send {
+function notDeleted({ typeName, prior, private: own, identity }: Request<'apply'>): Response<'apply'> {
+  const diagnostics = [noProof(`Error deleting resource ${typeName} ${typedRef(jsonIn(prior)).name}`, 'its kind')];
+  return responseOf('apply', { state: prior, private: own, identity, diagnostics });
+}
+
+async function applyUpdate(
+  request: Request<'apply'>,
+  forward: Forward<'apply'>,
+  key: string,
+  progress: Progress,
+  block: Context,
+): Promise<Response<'apply'>> {
+  const answer = await block.interceptions.inTurn(key, updating(request, progress, block), () =>
+    forward(forProvider(request)),
+  );
+  const written = progress.update && objectIn(progress.update.reply);
+  const recorded = rawAt(attributesIn(answer.state) ?? null, RESOURCE_VERSION);
+  const isBehind =
+    written &&
+    recorded !== versionOf(written) &&
+    (!recorded || recorded === rawAt(attributesIn(request.prior) ?? null, RESOURCE_VERSION));
+  if (!isBehind || answer.diagnostics.some(isError)) return answer;
+
+  // After waiting for a StatefulSet, the provider does not read it.
+  const { state, identity, private: own } = answer;
+  const read = await block.provider
+    .call('read', requestOf('read', { typeName: request.typeName, state, identity, private: own }))
+    .catch(() => undefined);
+  return read && attributesIn(read.state) && !read.diagnostics.some(isError)
+    ? { ...answer, state: read.state }
+    : answer;
+}
+
+function updating(request: Request<'apply'>, progress: Progress, block: FindsSchemas): Send {
   const cluster = block.clusters.typed;
-  const send: Send = (request) => cluster.send(request);
-  return async (request) => {
-    if (!isUpdate(request)) return send(request);
+  const send: Send = async (each) => {
+    const reply = await cluster.send(each);
+    progress.isStored ||= each.method !== 'GET' && !isDryRun(each) && succeeded(reply);
+    return reply;
+  };
+  return async (write) => {
+    if (!isUpdate(write)) return send(write);
     for (let tries = 1; ; tries++) {
-      const read = await cluster.ask({ method: 'GET', path: pathOf(request) });
+      const read = await cluster.ask({ method: 'GET', path: pathOf(write) });
       const live = objectIn(read);
       if (!live) return read;
-      const reply = await sendKeeping(send, request, live, ...(await keeping(live, prior, block, unwritten)));
+      const { reply } = (progress.update = await sendUpdate(send, write, live, request, block));
       // Someone has written since the read, and nothing was stored.
       if (reply.status !== 409 || tries === TRIES) return reply;
     }

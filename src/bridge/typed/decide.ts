@@ -1,28 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import { fills, filledFrom } from '../../plugin/cty-repeat';
+import { isWriteOnly } from '../../rewrite/typed/attributes';
 import type { FirstPlan } from '../objects';
 
 export interface TypedFacts {
   readonly prior: Attributes;
   readonly config: Attributes;
-  readonly planned: Attributes;
-  /** The provider's plan with what others hold at ignored paths. Undefined without such rules. */
-  readonly kept?: Attributes;
+  /** What tfk would plan now, without asking the server. */
+  readonly fresh: Attributes;
+  /** tfk has a hand in this plan, so it may differ from the first one although no input has changed. */
+  readonly isCorrected: boolean;
   readonly firstPlans: readonly FirstPlan[];
 }
 
 /** For an update. Only a first plan is `rehearsed`. */
 export type TypedDecision =
-  | { readonly kind: 'empty' | 'rehearsed' }
-  | { readonly kind: 'provider'; readonly keeps: boolean }
-  | { readonly kind: 'repeat'; readonly planned: Attributes };
+  | { readonly kind: 'empty' | 'rehearsed' | 'provider' }
+  | { readonly kind: 'repeat'; readonly planned: Attributes; readonly first: FirstPlan };
 
 /** A write-only value may differ between the plan and the apply. */
 const withoutWriteOnly = (config: Attributes): Attributes =>
-  Object.fromEntries(Object.entries(config).filter(([name]) => !name.endsWith('_wo')));
+  Object.fromEntries(Object.entries(config).filter(([name]) => !isWriteOnly(name)));
 
-export function decideTyped({ prior, config, planned, kept, firstPlans }: TypedFacts): TypedDecision {
+export function decideTyped({ prior, config, fresh, isCorrected, firstPlans }: TypedFacts): TypedDecision {
   const first = firstPlans.findLast(({ basis }) => {
     const firstConfig = typeof basis === 'object' ? attributesIn(basis) : undefined;
     return !firstConfig || fills(withoutWriteOnly(firstConfig), withoutWriteOnly(config));
@@ -30,8 +31,7 @@ export function decideTyped({ prior, config, planned, kept, firstPlans }: TypedF
   if (!first) return { kind: 'rehearsed' };
   const promised = attributesIn(first.state) ?? prior;
   if (isDeepStrictEqual(promised, prior)) return { kind: 'empty' };
-  if (kept && fills(promised, kept)) return { kind: 'provider', keeps: true };
-  // Without rules a difference comes from a changed input, which is Terraform's to refuse.
-  if (!kept || fills(promised, planned)) return { kind: 'provider', keeps: false };
-  return { kind: 'repeat', planned: filledFrom(promised, kept) as Attributes };
+  // Any other difference comes from a changed input, which is Terraform's to refuse.
+  if (!isCorrected && !fills(promised, fresh)) return { kind: 'provider' };
+  return { kind: 'repeat', planned: filledFrom(promised, fresh) as Attributes, first };
 }

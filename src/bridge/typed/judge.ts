@@ -1,50 +1,84 @@
-import { messageIn } from '../../cluster/api';
+import { messageIn, type Reply } from '../../cluster/api';
 import { isVerdict } from '../../cluster/refusal';
-import { without } from '../../json/path';
-import { equal, field, fieldsOf, type Json, type Maybe } from '../../json/value';
+import { overlap, without } from '../../json/path';
+import { equal, type Json, type JsonObject, type Maybe } from '../../json/value';
+import { attributesIn, plainJson, type Attributes } from '../../plugin/cty';
+import { filledFrom } from '../../plugin/cty-repeat';
 import { objectIn } from '../../reconcile/target';
-import { undoesControllers } from '../../report/notes';
+import type { Note } from '../../report/note';
 import { failureNote } from '../../report/refusal';
-import type { Remarks, Subject } from '../../report/report';
-import type { Place } from '../../rewrite/place';
+import type { Subject } from '../../report/report';
+import { CATEGORIES, findingAt, type Finding } from '../../rewrite/finding';
+import { refOf } from '../../rewrite/intent';
 import { contentOf } from '../../rewrite/subject';
-import { asObject } from '../../rewrite/typed/attributes';
-import { outcomeOf } from '../../rewrite/typed/outcome';
+import { asFields, asObject } from '../../rewrite/typed/attributes';
+import type { Edit } from '../../rewrite/typed/edits';
+import { outcomeOf, type Outcome } from '../../rewrite/typed/outcome';
+import { sideEffectsOf } from '../../rewrite/typed/side-effects';
 import type { Rehearsal } from './rehearse';
-
-export interface Judgement extends Remarks {
-  /** The apply would change nothing. */
-  readonly isEmpty?: boolean;
-}
+import { jsonIn } from './subject';
+import { withoutTaken, type Update } from './write';
 
 const BOOKKEEPING = [['status'], ['metadata', 0, 'resource_version'], ['metadata', 0, 'generation']];
-const settingsOf = (state: Maybe): Json => BOOKKEEPING.reduce<Json>(without, state ?? null);
+const settingsOf = (state: Attributes | undefined): Json => BOOKKEEPING.reduce<Json>(without, plainJson(state));
 
-/** What a rehearsal shows of the provider's plan. Without a schema, there is no `root`. */
-export function judge(
-  values: Record<'prior' | 'config' | 'planned', Maybe>,
-  rehearsal: Rehearsal,
-  root: Place | undefined,
-  { cluster, object, exposure }: Subject,
-): Judgement {
-  const { live, reply, sent } = rehearsal;
+export function refusalNotes(reply: Reply, { cluster, object, exposure }: Subject, forms: Maybe[]): Note[] {
+  const code = /immutable|may not change|updates to .* are forbidden/.test(messageIn(reply)) ? 'immutable' : 'refused';
+  return isVerdict(reply) ? [failureNote(cluster, { code, refusal: reply }, { object, exposure, forms })] : [];
+}
+
+export function changesObject({ live, reply }: Update): boolean {
   const result = objectIn(reply);
-  if (!result) {
-    const code = /immutable|may not change|updates to .* are forbidden/.test(messageIn(reply))
-      ? 'immutable'
-      : 'refused';
-    // Only the configuration has the write-only values.
-    const quotable = { object, exposure, forms: [live, values.config] };
-    return { notes: isVerdict(reply) ? [failureNote(cluster, { code, refusal: reply }, quotable)] : [] };
-  }
-  if (!root || !rehearsal.after) return {};
+  return !result || !equal(contentOf(result), contentOf(live));
+}
 
-  const states = [values.prior, values.planned, rehearsal.after].map(settingsOf);
-  const [prior, planned, after] = states.map((state) => asObject(state, root.shape));
-  const { findings, losers } = outcomeOf(object, { prior, planned, after }, root, sent);
+/** Where an update, rehearsed or real, does not do what its plan shows. `shown` is the plan as the user sees it. */
+export function judge({ request, update, after }: Rehearsal, shown: Attributes): Outcome {
+  const { live, root, sent, paths } = update;
+  const result = objectIn(update.reply);
+  if (!root || !result || !after) return { findings: [], losers: new Set() };
+  const [object, { shape }] = [refOf(live), root];
+  const before = attributesIn(request.prior);
+  const states = [before, filledFrom(shown, after) as Attributes, after].map((each) =>
+    asObject(settingsOf(each), shape),
+  );
+  const { findings, losers } = outcomeOf(
+    object,
+    { prior: states[0], planned: states[1], after: states[2] },
+    root,
+    paths,
+  );
+
+  const stages = [withoutTaken(live, request, root), sent ?? live, result].map(withoutBookkeeping);
+  const plan = { prior: asFields(jsonIn(request.prior), shape), planned: asFields(plainJson(shown), shape) };
+  const effects = sideEffectsOf(
+    { live: stages[0], sent: stages[1], result: stages[2] },
+    { ...plan, declared: undefined },
+    root,
+  );
+  const unplanned = effects.map((effect) => findingAt(object, effect.place, 'unplanned', effect.result, effect.live));
+  const told = (finding: Finding) => update.unwritten.some(({ path }) => overlap(path, finding.path));
+  return { findings: [...update.unwritten, ...findings.filter((each) => !told(each)), ...unplanned], losers };
+}
+
+const withoutBookkeeping = (object: JsonObject): JsonObject => ({ ...contentOf(object), apiVersion: null, kind: null });
+
+/** The provider keeps labels of `kubernetes.io` out of a state that does not have them yet, as after an import. */
+const FILTERED = ['labels', 'annotations'].map((map) => ['metadata', 0, map]);
+
+/** The apply would change neither the object nor a setting, and has no edit to send. */
+export function isIdle({ request, update, after }: Rehearsal, findings: readonly Finding[], edits?: readonly Edit[]) {
+  const [prior, shape] = [attributesIn(request.prior), update.root?.shape];
+  if (!prior || !after || !shape || changesObject(update)) return false;
+  // What overrides an edit today, an earlier step of the same apply may lift.
+  const undone = findings.filter(
+    ({ code }) => CATEGORIES[code] !== 'respelling' && !['not-sent', 'not-written', 'ignored'].includes(code),
+  );
+  if (undone.some(({ steps = [] }) => edits?.some(({ place }) => overlap(place.steps, steps)))) return false;
   // At the top stand the settings that only Terraform keeps, where `false` is not the same as unset.
-  const switches = fieldsOf(rehearsal.after).filter(([, value]) => typeof value === 'boolean');
-  const sameSwitches = switches.every(([name, value]) => value === field(values.prior, name));
-  const isEmpty = equal(contentOf(result), contentOf(live)) && equal(prior, after) && sameSwitches;
-  return { findings, notes: losers.size > 0 ? [undoesControllers(object, cluster, [...losers])] : [], isEmpty };
+  const switches = Object.entries(after).filter(([, value]) => typeof value === 'boolean');
+  if (switches.some(([name, value]) => value !== prior[name])) return false;
+  const editsMetadata = edits?.some(({ place }) => place.path[0] === 'metadata');
+  const compared = (state: Attributes) => (editsMetadata ? [] : FILTERED).reduce<Json>(without, settingsOf(state));
+  return equal(asObject(compared(prior), shape), asObject(compared(after), shape));
 }

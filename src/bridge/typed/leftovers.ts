@@ -1,30 +1,46 @@
-import { valueAt } from '../../json/path';
-import { equal, isAbsent, type Maybe } from '../../json/value';
-import { dryRunRemoval } from '../../reconcile/dry-run';
+import { toPointer, valueAt, type Path } from '../../json/path';
+import { equal, fingerprint, isAbsent } from '../../json/value';
+import { plainJson, type Attributes } from '../../plugin/cty';
 import { findingAt, type Finding } from '../../rewrite/finding';
-import { refOf } from '../../rewrite/intent';
 import { ignoredBy } from '../../rewrite/place';
+import { isHandedOver } from '../../rewrite/typed/attributes';
 import { placeOf, undeclaredNestedBlocks } from '../../rewrite/typed/leftovers';
-import type { Seen } from '../objects';
-import { rootOf, type FindsSchemas } from './subject';
+import type { UpdateCall } from './call';
+import { askWithout, liveAt } from './removals';
 
-/** The nested blocks that the provider once wrote, that have left the configuration, and that no apply removes. */
-export async function leftoversOf(
-  { prior, config, planned }: Record<'prior' | 'config' | 'planned', Maybe>,
-  { live, path }: Seen,
-  block: FindsSchemas,
-): Promise<Finding[]> {
-  const undeclared = undeclaredNestedBlocks(config, planned);
-  const paths = undeclared.filter((each) => equal(valueAt(planned, each), valueAt(prior, each)));
-  const root = paths.length > 0 && (await rootOf(live, block));
-  if (!root) return [];
-  const own = paths
-    .map((each) => placeOf(each, prior, root))
-    .filter((place) => place.owners.terraformAlone && !ignoredBy(place) && !isAbsent(valueAt(live, place.path)));
-  if (own.length === 0) return [];
+/** The nested blocks that the provider once wrote, and that left the configuration before tfk remembered it. */
+export async function leftoversOf(config: Attributes, planned: Attributes, call: UpdateCall): Promise<Finding[]> {
+  if (call.last?.isComplete || !call.seen || config.data_wo_revision || config.binary_data_wo_revision) return [];
+  const values = plainJson(planned);
+  const findings = undeclaredNestedBlocks(plainJson(config), values).map(async (path) => {
+    // What the server has by default for one object, it has for all of their type.
+    const { defaultBlocks } = call.block.objects;
+    const names = path.filter((step) => typeof step === 'string');
+    const key = [call.request.typeName, ...names, fingerprint(valueAt(values, path))].join(' ');
+    const earlier = defaultBlocks.get(key);
+    if (earlier && (await earlier)) return [];
+    const verdict = judgeBlock(path, planned, call);
+    if (!earlier)
+      defaultBlocks.set(
+        key,
+        verdict.then(
+          (each) => each === 'default',
+          () => false,
+        ),
+      );
+    const result = await verdict;
+    return typeof result === 'object' ? [result] : [];
+  });
+  return (await Promise.all(findings)).flat();
+}
+
+async function judgeBlock(path: Path, planned: Attributes, call: UpdateCall): Promise<Finding | 'default' | 'other'> {
+  const found = await call.find();
+  const place = found && placeOf(path, plainJson(planned), found.root);
+  if (!place?.owners.terraformAlone || !found || ignoredBy(place) || isHandedOver(place)) return 'other';
   // Whoever creates an object owns its defaults too, and those come back.
-  const removals = own.map((place) => place.path);
-  const { result } = await dryRunRemoval({ cluster: block.clusters.typed, path }, removals);
-  const going = own.filter((place) => result && !equal(valueAt(result, place.path), valueAt(live, place.path)));
-  return going.map((place) => findingAt(refOf(live), place, 'left-behind', undefined, valueAt(live, place.path)));
+  const live = liveAt(place, found);
+  const answer = (await askWithout([place], found, call)).get(toPointer(place.steps));
+  if (!answer || answer.isRefused || isAbsent(live)) return 'other';
+  return equal(answer.restored, live) ? 'default' : findingAt(found.object, place, 'left-behind', undefined, live);
 }

@@ -1,140 +1,107 @@
-import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
-import type { Json } from '../../json/value';
-import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
+import { attributesIn, plainJson, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
-import { requestOf, type Request, type Response } from '../../plugin/protocol';
-import type { Finding } from '../../rewrite/finding';
-import { refOf } from '../../rewrite/intent';
-import { Keeper } from '../../rewrite/typed/keep';
-import type { Forward, Handler, Needs } from '../block';
-import type { ResourceKey } from '../objects';
+import type { Request, Response } from '../../plugin/protocol';
+import { pitfallsOf } from '../../rewrite/typed/pitfalls';
+import type { Handler, Needs } from '../block';
+import type { FirstPlan, ResourceKey } from '../objects';
 import { tell } from '../warnings';
+import { UpdateCall, type Plans } from './call';
 import { decideTyped } from './decide';
-import { judge, type Judgement } from './judge';
-import { leftoversOf } from './leftovers';
-import { withoutNullIdentity } from './read';
-import { rehearse, type Rehearses } from './rehearse';
-import { bytesIn } from './secret/lossy';
-import { hasRules, jsonIn, keyOf, resourceKeyOf, rootOf, subjectOf } from './subject';
-
-/** The provider's plan of an update, with the request for which it was made. */
-interface Update {
-  readonly request: Request<'plan'>;
-  readonly config: Attributes;
-  readonly plan: Response<'plan'>;
-  readonly planned: Attributes;
-  readonly findings: readonly Finding[];
-}
+import { draftOf, type Draft } from './draft';
+import { emptyPlan, firstPlan, takenAmong, updatePlan } from './first-plan';
+import { RESOURCE_VERSION } from './forecast';
+import { handEditsOf } from './hand-edits';
+import { outlineOf, privateIn, repaired, withPrivate } from './private';
+import { hasRules, jsonIn, keyOf, resourceKeyOf, subjectAbout, subjectOf } from './subject';
+import { withUnknownAt } from './values';
 
 type Recording = Needs<'objects' | 'provider'>;
-type Context = Rehearses & Recording & Needs<'command' | 'switches'>;
 
-const emptied = (plan: Response<'plan'>, { prior, private: own, identity }: Request<'plan'>): Response<'plan'> => ({
-  ...plan,
-  state: prior,
-  private: own,
-  identity,
-});
-
-export const planTyped: Handler<'plan', Context> = async (given, forward, block) => {
-  const request = withoutNullIdentity(given);
+export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given, forward, block) => {
+  const request = repaired(given);
   const [prior, config] = [attributesIn(request.prior), attributesIn(request.config)];
   const own = await forward(request);
+  const planned = own.legacyTypeSystem && !own.diagnostics.some(isError) ? attributesIn(own.state) : undefined;
   if (!config || !block.command.plansUpdates) return own;
-  if (!prior) return forgetUpdate(keyOf(request.typeName, plainJson(config)), own, block);
+  if (!prior) return planned ? createPlan(request.typeName, config, planned, own, block) : own;
 
   const key = resourceKeyOf(request.typeName, plainJson(prior));
   const firstPlans = block.objects.firstPlans(key, block.provider);
   block.objects.takeRefresh(key);
-  const planned = own.legacyTypeSystem && !own.diagnostics.some(isError) ? attributesIn(own.state) : undefined;
   if (!planned) return own;
-  const asGiven = { request, config, plan: own, planned, findings: [] };
-  const keeps = hasRules(block) && !isDeepStrictEqual(planned, prior);
-  const kept = (keeps && (await withIgnoredKept(asGiven, prior, forward, block))) || asGiven;
-  if (kept.plan.diagnostics.some(isError)) return kept.plan;
+  const call = new UpdateCall(request, prior, config, forward, block);
+  const draft = await draftOf(call, own, planned);
+  if (draft.plan.diagnostics.some(isError)) return draft.plan;
 
-  const decision = decideTyped({ prior, config, planned, kept: keeps ? kept.planned : undefined, firstPlans });
+  const fresh = withUnknownAt(
+    draft.planned,
+    draft.removals.map(({ path }) => path),
+  );
+  const isCorrected = hasRules(block) || own.requiresReplace.length > 0 || !isDeepStrictEqual(fresh, planned);
+  const decision = decideTyped({ prior, config, fresh, isCorrected, firstPlans });
   switch (decision.kind) {
     case 'provider':
-      return decision.keeps ? kept.plan : own;
+      return own;
     case 'empty':
-      return emptied(own, request);
+      return emptyPlan(own, call);
     case 'repeat':
-      return { ...kept.plan, state: dynamicValue(decision.planned) };
-    case 'rehearsed': {
+      return secondPlan(decision, draft, call, block.records.lackTypes);
+    case 'rehearsed':
       // A saved plan that cannot be read has been shown as it is.
-      const plan = block.command.appliesSavedPlan ? kept.plan : await rehearsedPlan(kept, prior, block);
-      notePlan(key, request, plan, block);
-      return plan;
-    }
+      return block.command.appliesSavedPlan ? draft.plan : rehearsedPlan(key, draft, call);
   }
 };
 
 /** The provider plans a typed resource without a request. The second plan may add nothing to that. */
 export const planTypedWithoutCluster: Handler<'plan', Recording> = async (request, forward, block) => {
-  const [prior, plan] = [jsonIn(request.prior), await forward(request)];
+  const [prior, plan] = [jsonIn(request.prior), await forward(repaired(request))];
   if (prior) notePlan(resourceKeyOf(request.typeName, prior), request, plan, block);
   return plan;
 };
 
 function notePlan(key: ResourceKey, { config }: Request<'plan'>, plan: Response<'plan'>, block: Recording): void {
+  if (plan.requiresReplace.length > 0) return;
   block.objects.notePlan(key, { state: plan.state, private: plan.private, basis: config, maker: block.provider });
 }
 
-/** A replacement is first planned as an update, whose warnings no longer hold. */
-function forgetUpdate(object: string, create: Response<'plan'>, block: Context): Response<'plan'> {
-  const record = block.objects.of(object);
-  record.findings = [];
+function createPlan(typeName: string, config: Attributes, planned: Attributes, own: Response<'plan'>, block: Plans) {
+  const record = block.objects.of(keyOf(typeName, plainJson(config)));
+  // A replacement is first planned as an update, whose warnings no longer hold.
   if (record.seen) block.report.hold(subjectOf(record.seen.live, block), {});
-  return create;
+  const findings = (record.findings = pitfallsOf(typeName, { config: plainJson(config), planned: plainJson(planned) }));
+  const warnings = findings[0] ? tell(block.report, subjectAbout(findings[0].object, block), { findings }) : [];
+  const plan = withPrivate(own, { planned: { config: outlineOf(config), isComplete: true, carried: [] } });
+  return withDiagnostics(plan, warnings);
 }
 
-async function rehearsedPlan(update: Update, before: Attributes, block: Context): Promise<Response<'plan'>> {
-  const [{ request, config, plan, planned }, prior] = [update, plainJson(before)];
-  const record = block.objects.of(keyOf(request.typeName, prior));
-  const values = { prior, config: plainJson(config), planned: plainJson(planned) };
-  const isUpdate = plan.requiresReplace.length === 0;
-  const leftovers = isUpdate && record.seen ? await leftoversOf(values, record.seen, block) : [];
-  const mayRehearse = isUpdate && !isDeepStrictEqual(planned, before) && !holdsUnknown(config);
-  const rehearsal = mayRehearse ? await rehearse(request, plan, prior, block).catch(() => undefined) : undefined;
-  const live = rehearsal?.live ?? record.seen?.live;
-  if (!live) return plan;
-
-  const subject = subjectOf(live, block);
-  const root = rehearsal?.after ? await rootOf(live, block) : undefined;
-  const { findings = [], notes = [], isEmpty }: Judgement = rehearsal ? judge(values, rehearsal, root, subject) : {};
-  record.findings = [...update.findings, ...leftovers, ...findings];
-  const due = notes.filter(({ warning }) => !warning || block.switches.foresight);
+async function rehearsedPlan(key: ResourceKey, draft: Draft, call: UpdateCall): Promise<Response<'plan'>> {
+  const { block } = call;
+  const verdict = await firstPlan(draft, call);
+  if (!verdict) return draft.plan;
+  const { plan, standing, foreseen, notes } = verdict;
+  notePlan(key, call.request, plan, block);
+  block.objects.of(call.key).findings = standing;
+  if (!call.seen) return plan;
   // -replace may be meant for this very resource.
-  const later = block.command.replacesByFlag && due.some(({ warning }) => warning);
-  const warnings = tell(block.report, subject, { findings: record.findings, notes: due }, later);
-  return withDiagnostics(isEmpty ? emptied(plan, request) : plan, warnings);
+  const later = block.command.replacesByFlag && notes.some(({ warning }) => warning);
+  const remarks = { findings: [...standing, ...foreseen], notes };
+  return withDiagnostics(plan, tell(block.report, subjectOf(call.seen.live, block), remarks, later));
 }
 
-/** The plan, as if the configuration declared what others hold at ignored paths. Undefined if they hold nothing. */
-async function withIgnoredKept(
-  { request, config }: Update,
-  prior: Attributes,
-  forward: Forward<'plan'>,
-  block: Context,
-): Promise<Update | undefined> {
-  const { typeName, prior: state, identity } = request;
-  // Such bytes would not survive as text. The write keeps them all the same.
-  if (!bytesIn(attributesIn(state, true)?.data).every(([, bytes]) => isUtf8(bytes))) return undefined;
-  const record = block.objects.of(keyOf(typeName, plainJson(prior)));
-  if (!record.seen)
-    await block.provider.call('read', requestOf('read', { typeName, state, identity, private: request.private }));
-  const live = record.seen?.live;
-  const root = live && hasRules(block, live) && (await rootOf(live, block));
-  if (!root) return undefined;
-
-  const keeper = new Keeper('attributes', refOf(live));
-  const kept = keeper.keep(config as Json, { ...prior, status: null }, root) as Attributes;
-  if (kept === config) return undefined;
-  const changed = Object.fromEntries(Object.entries(kept).filter(([name, value]) => value !== config[name]));
-  const proposed = dynamicValue({ ...attributesIn(request.proposed), ...changed });
-  const keeping = { ...request, config: dynamicValue(kept), proposed };
-  const plan = await forward(keeping);
-  return { request: keeping, config: kept, plan, planned: attributesIn(plan.state) ?? {}, findings: keeper.findings };
+async function secondPlan(
+  { planned, first }: { planned: Attributes; first: FirstPlan },
+  draft: Draft,
+  call: UpdateCall,
+  lacksPrivate: boolean,
+): Promise<Response<'plan'>> {
+  const taken = lacksPrivate
+    ? takenAmong(await handEditsOf(draft.config, planned, call))
+    : (privateIn(first).taken ?? []);
+  // An edit that was unknown may turn out not to be written.
+  const record = call.block.objects.of(call.key);
+  record.findings = [...(record.findings ?? []).filter(({ code }) => code !== 'not-written'), ...draft.findings];
+  // Terraform would apply no plan that equals the state, and the attributes may show nothing of what is taken.
+  if (taken.length > 0) return updatePlan(withUnknownAt(planned, [RESOURCE_VERSION]), taken, draft, call);
+  return isDeepStrictEqual(planned, call.prior) ? emptyPlan(draft.plan, call) : updatePlan(planned, [], draft, call);
 }

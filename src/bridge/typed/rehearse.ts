@@ -1,76 +1,101 @@
-import { jsonReply, pathOf, statusReply, type ApiRequest, type Reply, type Send } from '../../cluster/api';
-import type { Path } from '../../json/path';
-import { withField, type JsonObject, type Maybe } from '../../json/value';
+import { randomBytes } from 'node:crypto';
+import { jsonReply, pathOf, statusReply, type ApiRequest, type Send } from '../../cluster/api';
+import { parseObject, toText } from '../../json/text';
+import { withField, type JsonObject } from '../../json/value';
+import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
-import { dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
+import { dryCreateIn, dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
-import { isUpdate, pathsSentBy, sendKeeping } from '../../reconcile/typed-write';
+import { isUpdate } from '../../reconcile/typed-write';
 import { versionOf } from '../../rewrite/subject';
-import type { Needs } from '../block';
-import { jsonIn, keeping, keyOf, type FindsSchemas } from './subject';
+import type { Found, UpdateCall } from './call';
+import { correctedState } from './state';
+import { withRawAt } from './values';
+import { forProvider, sendUpdate, type Update } from './write';
 
 export interface Rehearsal {
-  readonly live: JsonObject;
-  /** The server's answer to the dry run. */
-  readonly reply: Reply;
-  readonly sent: readonly Path[];
+  readonly request: Request<'apply'>;
+  /** Its reply is the server's answer to the dry run. */
+  readonly update: Update;
   /** The state that the apply would leave, unless the server refuses it. */
-  readonly after?: Maybe;
+  readonly after?: Attributes;
 }
 
-export type Rehearses = FindsSchemas & Needs<'objects' | 'rehearsals'>;
-
 const MOST_TRIES = 3;
+const NAME = ['metadata', 0, 'name'];
 
-/** Has the provider apply its plan on a route that only dry-runs. Undefined if it sends no update. */
-export async function rehearse(
-  request: Request<'plan'>,
-  plan: Response<'plan'>,
-  before: Maybe,
-  block: Rehearses,
-): Promise<Rehearsal | undefined> {
+/** The provider must not go on to wait for a rollout. */
+const stop = () => statusReply(424, REHEARSED);
+
+/** Has the provider apply this plan on a route that only dry-runs. Undefined if it sends no update. */
+export async function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): Promise<Rehearsal | undefined> {
+  const { block, key } = call;
   // The plan's own identity may be all null, which a read would refuse.
-  const { typeName, prior, config, identity } = request;
-  const { provider, interceptions } = block.rehearsals;
+  const { typeName, prior, config, identity } = call.request;
+  const request = requestOf('apply', { typeName, prior, planned: plan.state, config, private: plan.private, identity });
   const send = dryOnly((each) => block.clusters.typed.ask(each));
-  const key = keyOf(typeName, before);
-  let rehearsal: Rehearsal | undefined;
+  let update: Update | undefined;
 
-  async function dryRunOn(known: JsonObject | undefined, write: ApiRequest, tries = 1): Promise<Rehearsal | undefined> {
+  async function dryRunOn(known: JsonObject | undefined, write: ApiRequest, tries = 1): Promise<Update | undefined> {
     const live = known ?? objectIn(await send({ method: 'GET', path: pathOf(write) }));
     if (!live) return undefined;
     // The refresh may be older than a controller's last word on the status, which is no reason to refuse.
     const unversioned = { ...live, metadata: withField(live.metadata, 'resourceVersion', undefined) };
-    const reply = await sendKeeping(send, write, unversioned, ...(await keeping(live, before, block)));
+    const tried = await sendUpdate(send, write, unversioned, request, block);
     // What a controller has written since, such as a Deployment's revision, would pass for the update's doing.
-    const overtaken = versionOf(objectIn(reply) ?? live) !== versionOf(live);
-    if (overtaken && tries < MOST_TRIES) return dryRunOn(undefined, write, tries + 1);
-    return { live, reply, sent: pathsSentBy(write) };
+    const overtaken = versionOf(objectIn(tried.reply) ?? live) !== versionOf(live);
+    return overtaken && tries < MOST_TRIES ? dryRunOn(undefined, write, tries + 1) : tried;
   }
 
   const onWrite: Send = async (write) => {
     if (write.method === 'GET') return send(write);
-    if (isUpdate(write)) rehearsal ??= await dryRunOn(block.objects.of(key).seen?.live, write);
-    // The provider must not go on to wait for a rollout.
-    return statusReply(424, REHEARSED);
+    if (isUpdate(write)) update ??= await dryRunOn(call.seen?.live, write);
+    return stop();
   };
-  const applying = requestOf('apply', {
-    typeName,
-    prior,
-    planned: plan.state,
-    config,
-    private: plan.private,
-    identity,
-  });
-  await interceptions.inTurn(key, onWrite, () => provider.call('apply', applying));
-  const result = rehearsal && objectIn(rehearsal.reply);
-  if (!rehearsal || !result) return rehearsal;
+  const { provider, interceptions } = block.rehearsals;
+  await interceptions.inTurn(key, onWrite, () => provider.call('apply', forProvider(request)));
+  const result = update && objectIn(update.reply);
+  return update && { request, update, after: result && (await stateOf(result, attributesIn(plan.state) ?? {}, call)) };
+}
 
-  // Only the provider knows which attributes it takes from the object, and which only Terraform keeps.
-  const showResult: Send = ({ method }) =>
-    Promise.resolve(method === 'GET' ? jsonReply(200, result) : statusReply(424, REHEARSED));
-  const reading = requestOf('read', { typeName, state: plan.state, private: plan.private, identity });
-  const read = await interceptions.inTurn(key, showResult, () => provider.call('read', reading));
-  return { ...rehearsal, after: read.diagnostics.some(isError) ? undefined : jsonIn(read.state) };
+/** The state that a create would leave. The server answers only for a name that is free, so it is asked under another. */
+export async function rehearseCreate(
+  config: Attributes,
+  found: Found,
+  call: UpdateCall,
+): Promise<Attributes | undefined> {
+  const { name } = found.object;
+  const alias = `${name.slice(0, 40).replace(/\W+$/, '')}-${randomBytes(4).toString('hex')}`;
+  const plan = await call.planCreate(config);
+  const created = attributesIn(plan.state) ?? {};
+  const collection = found.path.slice(0, found.path.lastIndexOf('/'));
+  const send = dryCreateIn(collection, (each) => call.block.clusters.typed.ask(each));
+  let result: JsonObject | undefined;
+  const onCreate: Send = async (write) => {
+    result ??= objectIn(await send({ ...write, headers: { ...write.headers, accept: 'application/json' } }));
+    return stop();
+  };
+  const request = requestOf('apply', {
+    typeName: call.request.typeName,
+    prior: dynamicValue(null),
+    planned: dynamicValue(withRawAt(created, NAME, alias)),
+    config: dynamicValue(withRawAt(config, NAME, alias)),
+    private: plan.private,
+  });
+  const { provider, interceptions } = call.block.rehearsals;
+  await interceptions.inTurn(collection, onCreate, () => provider.call('apply', request));
+  const named = result && parseObject(Buffer.from(toText(result).replaceAll(alias, name)));
+  return named && stateOf(named, { ...created, id: call.prior.id ?? null }, call);
+}
+
+/** Only the provider knows which attributes it takes from the object, and which only Terraform keeps. */
+async function stateOf(result: JsonObject, planned: Attributes, call: UpdateCall): Promise<Attributes | undefined> {
+  const { typeName, identity } = call.request;
+  const { provider, interceptions } = call.block.rehearsals;
+  const showResult: Send = ({ method }) => Promise.resolve(method === 'GET' ? jsonReply(200, result) : stop());
+  const reading = requestOf('read', { typeName, state: dynamicValue(plainJson(planned) as Attributes), identity });
+  const read = await interceptions.inTurn(call.key, showResult, () => provider.call('read', reading));
+  const state = read.diagnostics.some(isError) ? undefined : attributesIn(read.state);
+  return state && correctedState(state, planned, result);
 }

@@ -11,16 +11,15 @@ import {
   type JsonObject,
   type Maybe,
 } from '../../json/value';
-import { valueAt } from '../../json/path';
+import { toPointer } from '../../json/path';
 import { align, itemAt, nameOfItem, unaligned } from '../align';
 import { covers } from '../covers';
 import { findingAt, type Finding } from '../finding';
 import type { ObjectRef } from '../intent';
-import { scalarText } from '../normalize';
 import { enterField, enterItem, ignoredBy, type Place } from '../place';
-import { toBase64 } from '../secret';
 import { itemShape } from '../shape';
-import { asObject, fieldFor, isNestedBlock } from './attributes';
+import { asObject, enterAttribute, isNestedBlock } from './attributes';
+import type { Edit } from './edits';
 
 /** A value that is not known yet is an object too, but no plain one. */
 const isOpaque = (value: Maybe) => isObject(value) && Object.getPrototypeOf(value) !== Object.prototype;
@@ -31,10 +30,14 @@ const isOpaque = (value: Maybe) => isObject(value) && Object.getPrototypeOf(valu
  */
 export class Keeper {
   readonly findings: Finding[] = [];
+  /** Those whose values will be Terraform's once it has written what holds them. */
+  readonly fromAtomicValues: Finding[] = [];
 
+  /** Without `edits`, what was declared last time is not known, and what Terraform wrote is always its to change. */
   constructor(
     private readonly form: 'attributes' | 'object',
     private readonly subject: ObjectRef,
+    private readonly edits?: readonly Edit[],
   ) {}
 
   /** Returns `next` itself if there is nothing to carry. */
@@ -53,7 +56,7 @@ export class Keeper {
     }
     if (Array.isArray(current)) return this.list(next, current, place);
     if (isObject(current)) return this.fields(next, current, place);
-    return next !== current && isTheirs(next, place) ? this.carried(next, current, place) : next;
+    return next !== current && this.isTheirs(next, place) ? this.carried(next, current, place) : next;
   }
 
   private fields(next: Maybe, current: JsonObject, place: Place): Maybe {
@@ -67,7 +70,7 @@ export class Keeper {
     )
       return next;
     const changed = fieldsOf(current).flatMap(([key, value]) => {
-      const at = enterField(place, this.form === 'attributes' ? fieldFor(key, place.shape) : key);
+      const at = this.form === 'attributes' ? enterAttribute(place, key) : enterField(place, key);
       const kept = this.keep(field(next, key), value, at);
       return kept === field(next, key) ? [] : [[key, kept] as const];
     });
@@ -83,6 +86,9 @@ export class Keeper {
     const inApi = (items: Json[]) =>
       this.form === 'object' ? items : items.map((item) => asObject(item, itemShape(place.shape)) ?? null);
     const [wanted, found] = [inApi(itemsOf(next)), inApi(current)];
+    const isHeld =
+      this.isTheirs(undefined, place) ||
+      (this.edits !== undefined && place.owners.terraformAlone && this.form === 'attributes');
     // In a list without keys, position alone would pair the user's item with the one that a controller added.
     const places = align(wanted, found, place.shape).map((at, index) => {
       const [item, other] = [wanted[index], itemAt(found, at)];
@@ -90,7 +96,7 @@ export class Keeper {
         place.shape.keys ||
         (nameOfItem(item)
           ? nameOfItem(item) === nameOfItem(other)
-          : !isHeld(place) || covers(other, item, itemShape(place.shape)));
+          : !isHeld || covers(other, item, itemShape(place.shape)));
       return same ? at : undefined;
     });
     const enter = (index: number) => enterItem(place, index, found[index], found);
@@ -99,58 +105,39 @@ export class Keeper {
       return at === undefined ? item : (this.keep(item, current[at], enter(at)) ?? null);
     });
     for (const [index, item] of unaligned(current, places))
-      if (isTheirs(undefined, enter(index))) items.splice(index, 0, this.carried(undefined, item, enter(index)));
+      if (this.isTheirs(undefined, enter(index))) items.splice(index, 0, this.carried(undefined, item, enter(index)));
     const same = items.length === wanted.length && items.every((item, index) => item === itemsOf(next)[index]);
     return same ? next : unlessEmpty(items);
   }
 
   private carried(next: Maybe, current: Json, place: Place): Json {
-    this.findings.push(findingAt(this.subject, place, 'ignored', next, current));
+    const code = this.editAt(next, place) ? 'not-written' : 'ignored';
+    const finding = findingAt(this.subject, place, code, next, current);
+    this.findings.push(finding);
+    if (place.inAtomic) this.fromAtomicValues.push(finding);
     return current;
+  }
+
+  private isTheirs(next: Maybe, place: Place): boolean {
+    const { owners, inAtomic } = place;
+    if (!ignoredBy(place)) return false;
+    // A list of subjects has one owner, its last writer. So only the edits tell Terraform's items from theirs.
+    if (inAtomic && this.edits) {
+      const edit = this.editAt(next, place);
+      if (edit?.isOwn) return false;
+      if (owners.terraformAlone && this.form === 'attributes') return !edit;
+    }
+    if (!owners.other) return !owners.terraform && isAbsent(next);
+    return !(isItem(place) && owners.terraform && !inAtomic);
+  }
+
+  private editAt(next: Maybe, place: Place): Edit | undefined {
+    const removesItem = isItem(place) && isAbsent(next);
+    const pointer = toPointer(place.path);
+    return this.edits?.find(
+      (edit) => toPointer(edit.place.path) === pointer && (edit.removesItem ?? false) === removesItem,
+    );
   }
 }
 
-/** The kept values in whose place the write had neither the state's value nor the live one. The plan showed those as edits. */
-export function editsAmong(kept: readonly Finding[], recorded: Maybe): Finding[] {
-  const isEdit = ({ path, declared, live }: Finding) => {
-    const others = [valueAt(recorded, path) ?? 0, live].map((value) => scalarText(value));
-    // A Secret's state has the text, and its object has base64.
-    return (
-      !isAbsent(declared) &&
-      !others.includes(scalarText(declared)) &&
-      !others.map(toBase64).includes(scalarText(declared))
-    );
-  };
-  return kept.filter(isEdit).map((finding) => ({ ...finding, code: 'not-written' }));
-}
-
-const isHeld = (place: Place) => isTheirs(undefined, place);
-
-/** A typed resource has no earlier configuration to tell an edit by. So what Terraform itself wrote is always its to change. */
-function isTheirs(next: Maybe, place: Place): boolean {
-  const { owners } = place;
-  if (!ignoredBy(place)) return false;
-  const isItem = typeof place.path.at(-1) === 'number';
-  return owners.other ? !(isItem && owners.terraform && !place.inAtomic) : !owners.terraform && isAbsent(next);
-}
-
-/**
- * The provider's PUT has no finalizers and no owner references, and its writes drop the labels and annotations that it
- * keeps out of the state. No plan shows any of that going. `known` is the metadata in the state.
- */
-export function withUnseenMetadata(next: JsonObject, live: JsonObject, known: Maybe): JsonObject {
-  const lost = (value: Maybe, key: string) => isAbsent(field(value, key));
-  const lists = ['finalizers', 'ownerReferences']
-    .filter((key) => lost(next.metadata, key))
-    .map((key) => [key, field(live.metadata, key)] as const);
-  const maps = ['labels', 'annotations'].flatMap((map) => {
-    const unseen = fieldsOf(field(live.metadata, map)).filter(
-      ([key]) => lost(field(next.metadata, map), key) && lost(field(known, map), key),
-    );
-    return unseen.length > 0 ? [[map, fromEntries([...unseen, ...fieldsOf(field(next.metadata, map))])] as const] : [];
-  });
-  const added = fromEntries([...lists, ...maps]);
-  return unlessEmpty(added)
-    ? { ...next, metadata: fromEntries([...fieldsOf(next.metadata), ...fieldsOf(added)]) }
-    : next;
-}
+const isItem = ({ path }: Place) => typeof path.at(-1) === 'number';

@@ -1,0 +1,51 @@
+import { toPointer } from '../../json/path';
+import { equal } from '../../json/value';
+import { plainJson, type Attributes } from '../../plugin/cty';
+import { findingAt, type Finding } from '../../rewrite/finding';
+import { refOf } from '../../rewrite/intent';
+import { Owners, type Claim } from '../../rewrite/owners';
+import { contentOf } from '../../rewrite/subject';
+import { takeRuleOver } from '../../rewrite/take';
+import { asFields, isWriteOnly, TYPED_MANAGER } from '../../rewrite/typed/attributes';
+import { straysIn, type Stray } from '../../rewrite/typed/strays';
+import type { UpdateCall } from './call';
+import { askWithout } from './removals';
+
+/** What a person has added and the plan would leave: warned of, or else `taken`, as is what any other named manager added. */
+export async function handEditsOf(config: Attributes, planned: Attributes, call: UpdateCall): Promise<Finding[]> {
+  const { block, seen } = call;
+  if (!seen) return [];
+  const rules = block.command.mayTake && call.mayChangePlan ? block.config.take : [];
+  const object = refOf(seen.live);
+  const isWanted = ({ role, manager, indirect }: Claim) =>
+    role === 'person' || (role !== 'terraform' && !indirect && takeRuleOver(rules, object, manager) !== undefined);
+  if (!Owners.of(seen.live, TYPED_MANAGER, block.config.people, 'Update').claims.some(isWanted)) return [];
+  const [found, created] = await Promise.all([call.find(), call.created(config)]);
+  if (!found || !created) return [];
+
+  const writeOnly = Object.fromEntries(Object.entries(config).filter(([name]) => isWriteOnly(name)));
+  const sides = [call.prior, planned, { ...created, ...writeOnly }].map((each) =>
+    asFields(plainJson(each), found.root.shape),
+  );
+  const shown = { prior: sides[0], planned: sides[1], declared: sides[2] };
+  const strays = straysIn(contentOf(found.live), shown, found.root, isWanted).filter((each) => !isHidden(each, call));
+  // To remove a list's item would move the others, and no item is a default.
+  const fields = strays.map(({ place }) => place).filter(({ path }) => typeof path.at(-1) === 'string');
+  const answers = await askWithout(fields, found, call);
+
+  return strays.flatMap(({ place, live }): Finding[] => {
+    const answer = answers.get(toPointer(place.steps));
+    if (answer && equal(answer.restored, live)) return [];
+    const managers = place.owners.claims.map(({ manager }) => manager);
+    const takers = managers.map((manager) => takeRuleOver(rules, object, manager, place));
+    const finding = findingAt(object, place, 'hand-edit', undefined, live);
+    if (takers.includes(undefined)) return place.owners.person ? [finding] : [];
+    return [{ ...finding, code: answer?.isRefused ? 'not-taken' : 'taken', manager: managers[0], takenBy: takers[0] }];
+  });
+}
+
+/** The provider block's `ignore_labels` or `ignore_annotations` covers it. */
+function isHidden({ place: { path } }: Stray, { block }: UpdateCall): boolean {
+  const [top, map = '', key] = path;
+  return top === 'metadata' && key !== undefined && block.hiddenKeys(String(map), String(key));
+}

@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { parseObject, toBytes } from '../../json/text';
+import { field, fromEntries, isObject, itemsOf, mapFields, textOf, withField } from '../../json/value';
+import type { Json, JsonObject, Maybe } from '../../json/value';
+import { attributesIn, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
+import type { Identity } from '../../plugin/tfplugin_pb';
+import { isWriteOnly } from '../../rewrite/typed/attributes';
+
+// A typed resource's private bytes are JSON, and tfk has one key in them. Plain Terraform drops it in an update.
+
+const KEY = 'tfk';
+const VERSION = 1;
+
+/** The configuration of the last apply. */
+export interface LastApplied {
+  /** As `outlineOf` gives it. */
+  readonly config: JsonObject;
+  /** tfk has seen every configuration since the create, so nothing can have left it unnoticed. */
+  readonly isComplete: boolean;
+  /** What a rule left to these managers inside a list that Terraform has written since, and so owns as a whole. */
+  readonly carried: readonly { readonly path: string; readonly managers: readonly string[] }[];
+}
+
+/** Only `applied` reaches a state. The rest is what a plan tells its apply. */
+export interface Private {
+  readonly applied?: LastApplied;
+  readonly planned?: LastApplied;
+  /** The paths of the values that the update removes for `--take-from`. */
+  readonly taken?: readonly string[];
+}
+
+/** Whatever is damaged, or of a later version, counts as absent. */
+export function privateIn(message: { private: Uint8Array }): Private {
+  const own = field(parseObject(Buffer.from(message.private)), KEY);
+  if (field(own, 'version') !== VERSION) return {};
+  const [applied, planned] = [field(own, 'applied'), field(own, 'planned')].map(lastAppliedIn);
+  return { applied, planned, taken: itemsOf(field(own, 'taken')).map(textOf) };
+}
+
+function lastAppliedIn(value: Maybe): LastApplied | undefined {
+  const config = field(value, 'config');
+  if (!isObject(config)) return undefined;
+  const carried = itemsOf(field(value, 'carried')).map((each) => ({
+    path: textOf(field(each, 'path')),
+    managers: itemsOf(field(each, 'managers')).map(textOf),
+  }));
+  return { config, isComplete: field(value, 'isComplete') === true, carried: carried.filter(({ path }) => path) };
+}
+
+export function withPrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {
+  const value = own.applied || own.planned ? ({ version: VERSION, ...own } as unknown as Json) : undefined;
+  return { ...message, private: toBytes(withField(parseObject(Buffer.from(message.private)), KEY, value)) };
+}
+
+/**
+ * The request without what would make the provider fail: private bytes that are no JSON, and the identity of nulls that
+ * a failed create leaves, after which it takes the real one for a change of identity.
+ */
+export function repaired<R extends { identity?: Identity; private: Uint8Array }>(request: R): R {
+  const parts = attributesIn(request.identity?.data);
+  const isNull = parts && Object.values(parts).every((part) => part === null);
+  const bytes = Buffer.from(request.private);
+  const isReadable = bytes.toString() === 'null' || parseObject(bytes) !== undefined;
+  return {
+    ...request,
+    identity: isNull ? undefined : request.identity,
+    private: isReadable ? request.private : new Uint8Array(),
+  };
+}
+
+/** No name is longer. */
+const LONGEST_TEXT = 253;
+
+/** What is set in a configuration or a state, without write-only values. Long texts, and those of `data`, are digests. */
+export function outlineOf(attributes: Attributes): JsonObject {
+  return mapFields(outline(attributes), (value, name) => {
+    if (isWriteOnly(name)) return undefined;
+    return name.endsWith('data') && isObject(value) ? mapFields(value, (each) => each && digest(textOf(each))) : value;
+  });
+}
+
+function outline(raw: Raw): Maybe {
+  if (isUnknown(raw)) return '(unknown)';
+  if (Array.isArray(raw)) return raw.length > 0 ? raw.map((item) => outline(item) ?? null) : undefined;
+  if (isAttributes(raw)) return fromEntries(Object.entries(raw).map(([name, each]) => [name, outline(each)]));
+  return typeof raw === 'string' && raw.length > LONGEST_TEXT ? digest(raw) : (plainJson(raw) ?? undefined);
+}
+
+const digest = (text: string) => createHash('sha256').update(text).digest('base64url').slice(0, 22);

@@ -1,0 +1,35 @@
+import { itemsOf, type Json, type Maybe } from '../../json/value';
+import { align, holdsAll, itemAt } from '../align';
+import type { Shape } from '../shape';
+import { fieldIn } from './attributes';
+
+/** What Terraform has of one value, as `asFields` gives it. The plan shows the step from `prior` to `planned`. */
+export interface Shown {
+  readonly prior: Maybe;
+  readonly planned: Maybe;
+  readonly declared: Maybe;
+}
+
+export const shownField = ({ prior, planned, declared }: Shown, name: string): Shown => ({
+  prior: fieldIn(prior, name),
+  planned: fieldIn(planned, name),
+  declared: fieldIn(declared, name),
+});
+
+/** For each of an object's items, the same item in `others`. Without a key, that must have nothing that the item lacks. */
+export function partnersIn(others: Maybe, items: readonly Json[], shape: Shape): Maybe[] {
+  const places = align(itemsOf(others), items, shape);
+  const byIndex = new Map(places.map((index, at) => [index, at]));
+  return items.map((item, index) => {
+    const other = itemAt(itemsOf(others), byIndex.get(index));
+    return other !== undefined && (shape.keys || holdsAll(item, other)) ? other : undefined;
+  });
+}
+
+/** What Terraform has of each of these items of an object. */
+export function shownItems(shown: Shown, items: readonly Json[], shape: Shape): Shown[] {
+  const prior = partnersIn(shown.prior, items, shape);
+  const planned = partnersIn(shown.planned, items, shape);
+  const declared = partnersIn(shown.declared, items, shape);
+  return items.map((_, index) => ({ prior: prior[index], planned: planned[index], declared: declared[index] }));
+}
