@@ -1,12 +1,15 @@
 import { create } from '@bufbuild/protobuf';
 import { dynamicValue } from '../plugin/cty';
 import { IdentitySchema, type Identity, type IdentitySchemas } from '../plugin/tfplugin_pb';
+import type { Response } from '../plugin/protocol';
 import type { ObjectRef } from '../rewrite/intent';
 
 const IDENTITY = ['api_version', 'kind', 'name', 'namespace'];
 
 /** What tfk has to know of a provider to answer in its place. */
 export class OwnAnswers {
+  /** What the provider has said of each typed resource's configuration. */
+  readonly validations = new Map<string, Response<'validate'>>();
   private identity: 'none' | 'known' | 'other' = 'none';
 
   /** `areWanted`: the speed-ups are on, and the tests compare tfk's answers with those of this very version. */

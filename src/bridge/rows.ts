@@ -19,6 +19,7 @@ import { readTyped } from './typed/read';
 import { TYPED_SECRETS } from './typed/secret/lossy';
 import { planTypedSecret } from './typed/secret/plan';
 import { readSecretData, readTypedSecret } from './typed/secret/read';
+import { validateOnce } from './typed/validate';
 import { keepState, keepStateIfRefused } from './unknown-cluster';
 
 /** What `outer` forwards goes through `inner`. */
@@ -45,6 +46,7 @@ export const KUBERNETES_ROWS: readonly Row[] = [
     ownAnswers.learn(await forward(request)),
   ),
   row(['unconfigured', 'unknown', 'routed'], 'validate', MANIFEST, validateManifest),
+  row(['unconfigured', 'routed'], 'validate', TYPED, validateOnce),
   row(['unknown', 'routed'], 'upgrade', MANIFEST, upgradeManifest),
 
   row(['unknown'], 'read', ANY, keepState),

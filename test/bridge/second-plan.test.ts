@@ -63,27 +63,37 @@ test("what becomes of a typed resource's plan", () => {
   const first = (state: any, basis?: any) => [
     { ...plan, state: dynamicValue(state), basis: basis && dynamicValue(basis) },
   ];
+  const repeat = (planned: object) => ({ kind: 'repeat', planned });
   const rows: [string, object, object][] = [
     ['the first', {}, { kind: 'rehearsed' }],
-    ["after the provider's own", { firstPlans: first(config, config) }, { kind: 'provider', keeps: false }],
-    ['after one that kept nothing', { kept: prior, firstPlans: first(config) }, { kind: 'provider', keeps: false }],
+    ["after the provider's own", { firstPlans: first(config, config) }, repeat(config)],
+    ['after one that kept nothing', { fresh: prior, isCorrected: true, firstPlans: first(config) }, repeat(config)],
     [
       'after one that left it open',
-      { kept: prior, firstPlans: first({ image: 'a', replicas: UNKNOWN }) },
-      { kind: 'provider', keeps: true },
+      { fresh: prior, firstPlans: first({ image: 'a', replicas: UNKNOWN }) },
+      repeat(prior),
     ],
-    ['after one of another input', { firstPlans: first(edited) }, { kind: 'provider', keeps: false }],
+    ['after one of another input', { firstPlans: first(edited) }, { kind: 'provider' }],
     ['after an empty one', { firstPlans: first(prior, config) }, { kind: 'empty' }],
     ['after one of another configuration', { firstPlans: first(prior, edited) }, { kind: 'rehearsed' }],
     ['with another write-only value', { firstPlans: first(prior, { ...config, data_wo: 'x' }) }, { kind: 'empty' }],
     [
       'after a saved one that kept a value',
-      { planned: edited, kept: edited, firstPlans: first({ image: UNKNOWN, replicas: 5 }) },
-      { kind: 'repeat', planned: { image: 'b', replicas: 5 } },
+      { fresh: edited, isCorrected: true, firstPlans: first({ image: UNKNOWN, replicas: 5 }) },
+      repeat({ image: 'b', replicas: 5 }),
     ],
   ];
-  for (const [what, facts, wanted] of rows)
-    assert.equal(decideTyped({ prior, config, planned: config, firstPlans: [], ...facts }), wanted, what);
+  for (const [what, facts, wanted] of rows) {
+    const { first: _, ...decision }: any = decideTyped({
+      prior,
+      config,
+      fresh: config,
+      isCorrected: false,
+      firstPlans: [],
+      ...facts,
+    });
+    assert.equal(decision, wanted, what);
+  }
 });
 
 test('a fresh plan gives the first its unknowns, and nothing else', () => {

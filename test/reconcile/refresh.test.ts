@@ -29,6 +29,9 @@ test('a field that may not be removed does not keep the defaults beside it from 
   const possibleDefaults = ['size', 'note'].map((name) => ({ rulePath: name, livePath: ['spec', name] }));
   const found = async (...answers) =>
     Object.fromEntries(await askDefaults(scriptedTarget(...answers), possibleDefaults));
-  assert.equal(await found(422, thing({ size: 1 }), 422), { size: { restored: 1 }, note: { restored: undefined } });
+  assert.equal(await found(422, thing({ size: 1 }), 422), {
+    size: { restored: 1, isRefused: false },
+    note: { restored: undefined, isRefused: true },
+  });
   assert.equal(await found(403), {});
 });

@@ -77,15 +77,87 @@ test('a write keeps the metadata that no plan showed, and drops what one did', (
   });
 });
 
-test('a nested block that left the configuration is found, and a default is not', () => {
-  const spec = (container: object, more = {}) => ({ spec: [{ container: [{ name: 'api', ...container }], ...more }] });
-  const planned = spec({ command: ['run'] }, { strategy: [{ type: 'RollingUpdate' }] });
-  const paths = undeclaredNestedBlocks(spec({ command: [] }, { strategy: [] }), planned);
+test('a nested block that left the configuration is found', () => {
+  const spec = (more: object) => ({ spec: [{ container: [{ name: 'api', command: [] }], ...more }] });
+  const planned = spec({ limits: { cpu: '1' }, settings: {}, rule: [{ host: '' }] });
+  const paths = undeclaredNestedBlocks(spec({ limits: null, rule: [] }), planned);
   assert.equal(
     paths.map((path) => toPointer(placeOf(path, planned, rootOf(thing({}))).steps)),
-    ['/spec/containers/api/command'],
+    ['/spec/limits'],
   );
   assert.equal(undeclaredNestedBlocks(planned, planned), []);
+});
+
+const inSpec = (sides: Record<string, object>): any =>
+  Object.fromEntries(Object.entries(sides).map(([name, spec]) => [name, { spec }]));
+
+test('an edit is what differs from the last configuration and from the state', () => {
+  const edits = (last: object, now: object, current: object) =>
+    editsIn(inSpec({ last, now, current }), rootOf(thing({}))).map(
+      ({ place, removesItem, isOwn }) =>
+        `${toPointer(place.steps)}${removesItem ? ' goes' : ''}${isOwn ? '' : ' theirs'}`,
+    );
+  const [a, b, c] = ['a', 'b', 'c'].map((note) => ({ note }));
+  assert.equal(
+    [edits(a, b, a), edits(a, b, c), edits(a, b, b), edits(a, a, b)],
+    [['/spec/note'], ['/spec/note theirs'], [], []],
+  );
+  const rules = (...hosts: string[]) => ({ rules: hosts.map((host) => ({ host })) });
+  assert.equal(edits(rules('a', 'b'), rules('a'), rules('theirs', 'a', 'b')), ['/spec/rules/2 goes']);
+});
+
+test("where the plan has no value, the provider's write has no say", () => {
+  const amended = (manager: string, live: object, next: object, shown: Record<string, object>, removes = true) => {
+    const object = owned(thing(live), { [manager]: ['spec/note', 'spec/containers/k:{"name":"debug"}'] });
+    const sides = inSpec({ prior: {}, planned: {}, declared: {}, ...shown });
+    return new Amender(removes).object(thing(next), thing(live), sides, rootOf(object)).spec;
+  };
+  const [note, off, debug] = [{ note: 'a' }, { on: false }, { containers: [{ name: 'debug' }] }];
+  const rows: [string, unknown, object][] = [
+    ["another's field", amended('operator', note, {}, {}), note],
+    ['a default', amended('HashiCorp', note, {}, {}), {}],
+    ['drift that the plan shows going', amended('operator', note, {}, { prior: note }), {}],
+    ['a removal that the provider leaves out', amended('HashiCorp', note, note, { prior: note }), {}],
+    ['the same, if that is refused', amended('HashiCorp', note, note, { prior: note }, false), note],
+    ['a zero that nobody asked for', amended('HashiCorp', {}, off, {}), {}],
+    ['a declared zero', amended('HashiCorp', {}, off, { declared: off }), off],
+    ['beside an attribute that tfk does not know', amended('operator', note, {}, { prior: { remark: 'a' } }), {}],
+    [
+      'an item added since the plan',
+      amended('operator', debug, { containers: [] }, { planned: { containers: [] } }),
+      debug,
+    ],
+  ];
+  for (const [what, spec, wanted] of rows) assert.equal(spec, wanted, what);
+});
+
+test('what a write changes beyond its plan is found, and what the server changes is not', () => {
+  const effects = (sent: object, result: object, planned: object = { note: 'a' }) =>
+    sideEffectsOf(
+      inSpec({ live: { note: 'a' }, sent, result }),
+      inSpec({ prior: { note: 'a' }, planned }),
+      rootOf(thing({})),
+    ).length;
+  assert.equal(
+    [effects({}, {}), effects({}, {}, {}), effects({ note: 'a' }, {}), effects({}, { note: 'a' })],
+    [1, 0, 0, 0],
+  );
+});
+
+test("a person's value is a stray unless it is declared, or the plan removes it", () => {
+  const live = owned(thing({ size: 1, on: true, limits: { cpu: '1' } }), {
+    'kubectl-edit': ['spec/on', 'spec/limits/cpu'],
+    HashiCorp: ['spec/size'],
+  });
+  const strays = (shown: Record<string, object>) =>
+    straysIn(
+      live,
+      inSpec({ prior: {}, planned: {}, declared: {}, ...shown }),
+      rootOf(live),
+      ({ role }) => role === 'person',
+    ).map(({ place }) => toPointer(place.steps));
+  assert.equal(strays({ declared: { on: false } }), ['/spec/on', '/spec/limits/cpu']);
+  assert.equal(strays({ declared: { on: true }, prior: { limits: { cpu: '1' } } }), []);
 });
 
 test('a change that the plan shows and the apply does not make gets its cause', () => {

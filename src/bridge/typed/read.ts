@@ -1,6 +1,7 @@
-import { pathOf, type Send } from '../../cluster/api';
+import { pathOf, succeeded, type Reply, type Send } from '../../cluster/api';
 import { attributesIn } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
+import type { ProviderClusters } from '../../proxy/provider-route';
 import { isTypedClient, type Route } from '../../proxy/route';
 import { objectIn } from '../../reconcile/target';
 import { typedKeyAt, typedRef } from '../../rewrite/typed/key';
@@ -9,7 +10,7 @@ import { noProof } from '../misses';
 import type { ClusterRecord } from '../objects';
 import { repaired } from './private';
 import { withCorrectedState } from './state';
-import { jsonIn, resourceKeyOf } from './subject';
+import { jsonIn, keyOf, resourceKeyOf } from './subject';
 
 /** Records each object as the provider reads it, so that it costs no request of tfk's. */
 export function watchingTypedReads(route: Route, objects: ClusterRecord): Route {
@@ -26,12 +27,23 @@ export function watchingTypedReads(route: Route, objects: ClusterRecord): Route 
   return { ...route, send };
 }
 
-export const readTyped: Handler<'read', Needs<'objects' | 'misses'>> = async (
-  request,
-  forward,
-  { objects, misses },
-) => {
-  const response = await forward(repaired(request));
+/** The provider reads an object twice: to see that it exists, and then for its values. One answer serves both. */
+function readingOnce({ typed }: ProviderClusters): Send {
+  const replies = new Map<string, Reply>();
+  return async (request) => {
+    const reply = replies.get(request.path) ?? (await typed.send(request));
+    if (request.method === 'GET' && succeeded(reply)) replies.set(request.path, reply);
+    return reply;
+  };
+}
+
+type Context = Needs<'objects' | 'misses' | 'clusters' | 'interceptions' | 'switches'>;
+
+export const readTyped: Handler<'read', Context> = async (request, forward, block) => {
+  const { objects, misses, interceptions } = block;
+  const reading = block.switches.speedups ? readingOnce(block.clusters) : undefined;
+  const object = keyOf(request.typeName, jsonIn(request.state));
+  const response = await interceptions.inTurn(object, reading, () => forward(repaired(request)));
   const read = jsonIn(response.state);
   if (read) {
     const key = resourceKeyOf(request.typeName, read);

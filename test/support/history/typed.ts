@@ -8,14 +8,27 @@ import { cronJob, typedResources } from '../typed';
 import { workspace } from '../workspace';
 import { flatten, setAt } from './kinds';
 
-const STEPS = 7;
+const STEPS = 8;
 const inPod = (pod: string) =>
   ['containers/api/workingDir', 'containers/api/env/a/value', 'containers/api/env/b/value', 'subdomain'].map(
     (slot) => `${pod}/${slot}`,
   );
+/** What the provider keeps from the state when it is not declared. Only the configuration edits these. */
+const openInPod = (pod: string) =>
+  ['containers/api/resources/limits/memory', 'containers/first/resources/limits/memory', 'serviceAccountName'].map(
+    (slot) => `${pod}/${slot}`,
+  );
 const KINDS = [
-  { head: () => deployment({ spec: { replicas: 0 } }), slots: inPod('spec/template/spec') },
-  { head: () => cronJob(), slots: inPod('spec/jobTemplate/spec/template/spec') },
+  {
+    head: () => deployment({ spec: { replicas: 0 } }),
+    slots: inPod('spec/template/spec'),
+    open: openInPod('spec/template/spec'),
+  },
+  {
+    head: () => cronJob(),
+    slots: inPod('spec/jobTemplate/spec/template/spec'),
+    open: openInPod('spec/jobTemplate/spec/template/spec'),
+  },
   {
     head: () => service({ selector: { app: 'a' }, ports: [{ name: 'web', port: 80 }] }),
     slots: ['spec/selector/a', 'spec/selector/b'],
@@ -24,17 +37,23 @@ const KINDS = [
 ];
 
 function subjectOf(seed: number, namespace: string) {
-  const { head, slots } = KINDS[seed % KINDS.length];
+  const { head, slots, open = [] } = KINDS[seed % KINDS.length];
   const name = `t${seed}`;
   const manifest: any = { ...structuredClone(head()), metadata: { name } };
   const path = pathOf(manifest, namespace, name);
-  const state = { hooked: false, ignoring: false, log: [] as string[] };
+  const state = {
+    hooked: false,
+    ignoring: false,
+    log: [] as string[],
+    remembered: undefined as Map<string, unknown> | undefined,
+  };
   return {
     ...seeded(seed),
     ...state,
     name,
     manifest,
     path,
+    open,
     slots: [...slots, 'metadata/labels/a', 'metadata/labels/b'],
   };
 }
@@ -56,15 +75,26 @@ function judge(subject: Subject, change: any, [before, after]: any[]): string[] 
   const holdsSelector = before.metadata.managedFields.some(
     ({ manager, fieldsV1 }) => manager === 'operator' && fieldsV1['f:spec']?.['f:selector'],
   );
-  const kept = (slot: string) =>
-    subject.ignoring && (slot.includes('selector') ? holdsSelector : isBy(was.get(slot), 'operator'));
-  for (const slot of subject.slots) {
-    if (
-      kept(slot)
-        ? is.get(slot) !== was.get(slot) && is.has(slot) === declared.has(slot)
-        : is.get(slot) !== declared.get(slot)
-    )
+  const isRight = (slot: string) => {
+    const [theirs, mine] = [is.get(slot) === was.get(slot), is.get(slot) === declared.get(slot)];
+    if (!subject.ignoring) return mine;
+    if (!slot.includes('selector')) return isBy(was.get(slot), 'operator') ? theirs : mine;
+    const last = subject.remembered?.get(slot);
+    if (subject.remembered && was.get(slot) === last && declared.get(slot) !== last) return mine;
+    return holdsSelector && isBy(was.get(slot), 'operator') ? theirs : theirs || mine;
+  };
+  for (const slot of subject.open) {
+    const hasItem = !slot.includes('first') || declared.has(slot.replace(/resources.*/, 'name'));
+    const stays = hasItem && !subject.remembered?.has(slot);
+    if (is.get(slot) !== (declared.get(slot) ?? (stays ? was.get(slot) : undefined)))
       faults.push(`${slot} is ${String(is.get(slot))}`);
+  }
+  for (const { name, port, targetPort } of after.spec?.ports ?? []) {
+    const own = before.spec.ports.find((each) => each.name === name)?.targetPort ?? port;
+    if (targetPort !== own) faults.push(`the port ${name} leads to ${targetPort}`);
+  }
+  for (const slot of subject.slots) {
+    if (!isRight(slot)) faults.push(`${slot} is ${String(is.get(slot))}`);
     const [shownBefore, shownAfter] = [change.before, change.after].map((side) =>
       JSON.stringify(side).includes(`"${String(was.get(slot))}"`),
     );
@@ -72,6 +102,27 @@ function judge(subject: Subject, change: any, [before, after]: any[]): string[] 
       faults.push(`the plan and the apply disagree about ${slot}`);
   }
   return faults;
+}
+
+/** Adds or removes a list's first item, or else a block or a value that the provider would keep. */
+function reshape({ manifest, open, pick }: Subject, step: number): string {
+  const toggle = (list: any[], item: { name: string }) =>
+    list[0].name === item.name ? list.shift() : list.unshift(item);
+  const { ports, jobTemplate } = manifest.spec ?? {};
+  if (ports) toggle(ports, { name: 'first', port: 7000 + step } as any);
+  if (open.length === 0) return 'the first port';
+  const { containers } = (jobTemplate ?? manifest).spec.template.spec;
+  const slot = pick(open);
+  if (slot.includes('first') && (containers.length === 1 || pick([true, false]))) {
+    toggle(containers, { name: 'first', image: 'first:1', resources: { limits: { memory: `${step}0Mi` } } } as any);
+    return 'the first container';
+  }
+  setAt(
+    manifest,
+    slot,
+    flatten(manifest).has(slot) ? undefined : slot.endsWith('memory') ? `${step}Mi` : `mine${step}`,
+  );
+  return slot;
 }
 
 export async function playTyped(seeds: number[]) {
@@ -95,6 +146,7 @@ export async function playTyped(seeds: number[]) {
   }
 
   async function happen(subject: Subject, step: number) {
+    if (subject.below(2) === 0) subject.log.push(`reshaped ${reshape(subject, step)}`);
     const who = subject.pick([
       'mine',
       'mine',
@@ -138,10 +190,20 @@ export async function playTyped(seeds: number[]) {
   };
   declare();
   await ws.apply();
+  for (const subject of subjects) subject.remembered = flatten(subject.manifest);
+  const plainStep = 2 + (seeds[0] % 4);
   const [faults, counts] = [new Map<string, string>(), { steps: 0, empty: 0 }];
   for (let step = 1; step <= STEPS; step++) {
     for (const subject of subjects) await happen(subject, step);
     declare();
+    if (step === plainStep) {
+      const { stdout } = await ws.expect(0, ws.plain(['apply', '-auto-approve']));
+      for (const subject of subjects.filter(({ name }) => stdout.includes(`.${name}: Modifying`))) {
+        subject.log.push('updated by plain Terraform');
+        subject.remembered = undefined;
+      }
+      continue;
+    }
     await ws.expect(0, ws.tfk(['plan', '-out=saved']));
     const plan = JSON.parse((await ws.expect(0, ws.plain(['show', '-json', 'saved']))).stdout);
     const before = await Promise.all(subjects.map(live));
@@ -153,6 +215,7 @@ export async function playTyped(seeds: number[]) {
         faults.set(subject.name, `${subject.name}: ${fault}, after ${subject.log.join('; ')}`);
       counts.steps++;
       if (change.actions.join() === 'no-op') counts.empty++;
+      else subject.remembered = flatten(subject.manifest);
     }
   }
   return { faults: [...faults.values()], counts };

@@ -1,6 +1,6 @@
 // Judges one step of one history by what became of it under plain Terraform. It shares no code with tfk.
 import { flatten } from '../history/kinds';
-import type { Story } from './story';
+import { PARTS, type Story } from './story';
 import type { Outcome, Run } from './twin';
 
 export interface Side extends Outcome {
@@ -53,6 +53,12 @@ export function compare(story: Story, run: Run, plain: Side, tfk: Side): { fault
       if (theirs.get(slot) !== text || story.ignored.has(`${role} ${slot}`)) continue;
       compared++;
       if (ours.get(slot) !== text)
+        faults.push({ harm: 'not written', text: `${name} ${slot} is ${String(ours.get(slot))}` });
+    }
+    // Plain Terraform keeps a removed block, so tfk may only be closer to the configuration.
+    for (const [part, slot] of role === 'workload' && inStep && !plainFails ? Object.entries(PARTS) : []) {
+      const wanted = story.parts[part] ? { block: '1', item: 'first:1' }[part] : undefined;
+      if (theirs.get(slot) === wanted && ours.get(slot) !== wanted && !(part === 'block' && run.mode === 'by plain'))
         faults.push({ harm: 'not written', text: `${name} ${slot} is ${String(ours.get(slot))}` });
     }
     if (lost(plain, name) !== lost(tfk, name) || plainFails !== tfkFails) story.diverged.add(role);

@@ -3,17 +3,18 @@ import { deployment } from '../manifests';
 import { seeded } from '../random';
 import type { Twin } from './twin';
 
-export type Role = 'settings' | 'thing' | 'app' | 'typed' | 'login' | 'reader';
+export type Role = 'settings' | 'thing' | 'app' | 'typed' | 'workload' | 'login' | 'reader';
 
 export const TYPES: Record<Role, string> = {
   settings: 'kubernetes_manifest',
   thing: 'kubernetes_manifest',
   app: 'kubernetes_manifest',
   typed: 'kubernetes_config_map_v1',
+  workload: 'kubernetes_deployment_v1',
   login: 'kubernetes_secret_v1',
   reader: 'kubernetes_config_map_v1',
 };
-const PLURALS = { thing: 'things', app: 'deployments', login: 'secrets' };
+const PLURALS = { thing: 'things', app: 'deployments', workload: 'deployments', login: 'secrets' };
 const ENV = 'spec/template/spec/containers/api/env';
 
 /** The values that the configuration declares, by the slots of `history/kinds.ts`. */
@@ -22,8 +23,15 @@ const SLOTS: Record<Role, string[]> = {
   thing: ['spec/note', 'spec/settings/a'],
   app: [`${ENV}/a/value`, `${ENV}/b/value`],
   typed: ['data/a', 'data/b'],
+  workload: [`${ENV}/a/value`, `${ENV}/b/value`],
   login: ['stringData/a'],
   reader: [],
+};
+
+/** What comes and goes in the configuration of a typed workload. */
+export const PARTS = {
+  block: 'spec/template/spec/containers/api/resources/limits/cpu',
+  item: 'spec/template/spec/containers/first/image',
 };
 
 const READS = ['thing.object.spec.claim', 'thing.object.spec.mode', 'settings.object.data.key'];
@@ -45,6 +53,7 @@ export class Story {
   readonly diverged = new Set<Role>();
   readonly hooked = new Set<Role>();
   readonly ignored = new Set<string>();
+  readonly parts = { block: true, item: true };
   /** Every text that a manifest has declared. */
   readonly ofManifests: string[] = [];
   /** For one step. */
@@ -66,7 +75,7 @@ export class Story {
     private readonly objectIsHidden: boolean,
   ) {
     const { pick, below } = (this.random = seeded(seed));
-    this.roles = ['settings', 'thing', 'reader', pick<Role>(['app', 'typed', 'typed', 'login'])];
+    this.roles = ['settings', 'thing', 'reader', pick<Role>(['app', 'typed', 'workload', 'workload', 'login'])];
     this.traits = {
       force: below(4) > 0,
       immutable: below(4) === 0,
@@ -112,7 +121,7 @@ export class Story {
       if (role === 'settings' && this.traits.immutable && this.rules.replace.length > 0) this.asked.add(role);
     };
     const addByHand = async () => {
-      if (role !== 'app') return write('kubectl-edit', slot.replace(/\w+$/, 'extra'), theirs);
+      if (role !== 'app' && role !== 'workload') return write('kubectl-edit', slot.replace(/\w+$/, 'extra'), theirs);
       await write('kubectl-edit', 'spec/template/spec/containers/debug/image', theirs);
       if (pick([true, false])) await write('operator', 'spec/template/spec/containers/debug/env/hash/value', theirs);
     };
@@ -157,6 +166,10 @@ export class Story {
       'forget and import': () => this.forgotten.add(role),
       '-replace': () => (this.replacedByFlag.add(role), this.asked.add(role)),
     };
+    for (const part of this.roles.includes('workload') ? this.random.some(Object.keys(PARTS)) : []) {
+      this.parts[part] = !this.parts[part];
+      this.log.push(`${part} ${this.parts[part] ? 'added' : 'removed'}`);
+    }
     const event = pick(Object.keys(events));
     this.log.push(`${event} (${role} ${slot})`);
     await events[event]();
@@ -227,6 +240,19 @@ export class Story {
         return manifest('app', deployment({ spec: { replicas: 0 }, container }));
       },
       typed: () => ({ metadata: metadata('typed'), data: data('typed') }),
+      workload: () => {
+        const env = ['a', 'b'].map((name) => ({ name, value: value('workload', `${ENV}/${name}/value`) }));
+        const api = {
+          name: 'api',
+          image: 'api:1',
+          env,
+          ...(this.parts.block && { resources: { limits: { cpu: '1' } } }),
+        };
+        const first = this.parts.item ? [{ name: 'first', image: 'first:1', resources: { limits: { cpu: '2' } } }] : [];
+        const template = { metadata: { labels: { app: id } }, spec: { container: [...first, api] } };
+        const spec = { replicas: 0, selector: { match_labels: { app: id } }, template };
+        return { metadata: metadata('workload'), wait_for_rollout: false, spec };
+      },
       login: () => ({ metadata: metadata('login'), data: { a: value('login', 'stringData/a') } }),
       reader: () => ({
         metadata: {
