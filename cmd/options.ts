@@ -24,6 +24,7 @@ export const OPTIONS = {
   summary: { type: 'string', value: 'FILE', describe: 'Write the warnings to this file, as Markdown' },
   'take-from': { type: 'string', value: 'GLOB', list: true, describe: "Make these field managers' fields Terraform's" },
   object: { type: 'string', value: 'MODE', describe: "Keep each manifest's object full, lean or hidden" },
+  helm: { type: 'string', value: 'MODE', describe: 'Have Helm releases checked, their values hidden too, or tfk off' },
   kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
   replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
   speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },

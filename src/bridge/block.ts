@@ -1,3 +1,4 @@
+import type { Attributes } from '../plugin/cty';
 import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
@@ -13,6 +14,7 @@ interface Common extends RunContext {
   readonly ownAnswers: OwnAnswers;
   /** The user's own variables, which a routed provider does not get. */
   readonly env: NodeJS.ProcessEnv;
+  readonly cwd: string;
 }
 
 export interface RoutedBlock extends Common {
@@ -26,8 +28,8 @@ export interface RoutedBlock extends Common {
   readonly misses: Misses;
   /** A part of the login is not known yet, and the block connects without it, as the provider would. */
   readonly partialLogin: boolean;
-  /** Whether the block tells typed resources to overlook this key of `labels` or `annotations`. */
-  readonly hiddenKeys: (map: string, key: string) => boolean;
+  /** The provider block, as the user gave it. */
+  readonly settings: Attributes;
   /** Provider processes of their own, on a route that cannot write. */
   readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../errors';
-import type { Installed } from '../terraform/installed/installed';
+import type { Installed, Provider } from '../terraform/installed/installed';
 import type { Family } from './family';
 import { ProviderInstance, type Host } from './instance';
 import { Launcher } from '../plugin/launcher';
@@ -31,7 +31,10 @@ export class Bridge {
     const { cwd, env } = clusters.options;
     // The run's folder takes the sockets and the caches that a provider leaves behind.
     const launch = { binary: provider.binary, cwd, env: { ...env, TMPDIR: folder }, adopt, log: providerLog(env) };
-    const launcher = new Launcher(launch, () => ({ ...withoutConnection(launch.env), ...family.variables?.(folder) }));
+    const launcher = new Launcher(launch, () => ({
+      ...withoutConnection(launch.env),
+      ...family.variables?.(folder, env),
+    }));
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
     try {
       const protocol = await launcher.unconfigured().protocol;
@@ -45,8 +48,15 @@ export class Bridge {
       const entry = { Protocol: 'grpc', ProtocolVersion: protocol, Pid: process.pid, Test: true, Addr: relay.address };
       this.entries[provider.address] = entry;
     } catch (error) {
-      run.report.unchecked(`${provider.address} is left to Terraform: it did not start (${messageOf(error)}).`);
+      this.standAside(provider, `it did not start (${messageOf(error)})`);
     }
+  }
+
+  standAside({ address, family }: Provider<Family>, why: string): void {
+    const { report } = this.options.run;
+    const text = `${address} is left to Terraform: ${why}.`;
+    if (family.isOptional) report.notice(text);
+    else report.unchecked(text);
   }
 
   /** Keeps the user's own entries. If those are not JSON, Terraform is left to say so. */

@@ -2,6 +2,7 @@ import type { Answer } from '../plugin/grpc';
 import { answerWith, callAt, requestIn, type Call, type Request, type Response } from '../plugin/protocol';
 import type { Block, Forward, Handler } from './block';
 import { withSafeMessages } from './errors';
+import { RELEASE } from './helm/resource';
 
 export interface Row {
   readonly states: readonly Block['state'][];
@@ -34,7 +35,10 @@ export async function dispatch(all: readonly Row[], block: Block, path: string, 
   const found = rows.find(({ matches }) => matches('typeName' in request ? request.typeName : ''));
   if (!found) return block.provider.transport(path, body);
   const answer = handle(found, request, block);
-  if (call !== 'read' && call !== 'plan' && call !== 'apply') return answerWith<Call>(call, await answer);
+  // Helm's messages are about a chart, and tfk cannot tell a value in them.
+  const isOfRelease = 'typeName' in request && request.typeName === RELEASE;
+  if (isOfRelease || (call !== 'read' && call !== 'plan' && call !== 'apply'))
+    return answerWith<Call>(call, await answer);
   const aboutResource = answer as Promise<Response<typeof call>>;
   return answerWith(call, await withSafeMessages(aboutResource, request as Request<typeof call>, block));
 }

@@ -1,29 +1,56 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { Cluster } from '../cluster/cluster';
+import type { Config } from '../config/config';
+import type { Attributes } from '../plugin/cty';
+import { Client } from '../plugin/protocol';
+import type { Endpoint, Route } from '../proxy/route';
 import type { Known } from '../terraform/installed/installed';
-import type { Sides } from './routing';
+import { helmConnecting } from './helm/connection';
+import { helmRoute } from './helm/route';
+import { ClusterRecord } from './objects';
+import { routedBlock, type Sides } from './routing';
 import type { Row } from './dispatch';
-import { COMMON_ROWS, KUBERNETES_ROWS } from './rows';
+import { COMMON_ROWS, HELM_ROWS, KUBERNETES_ROWS } from './rows';
+
+/** How a provider block names its cluster. */
+export interface Connecting {
+  /** As the kubernetes provider's block has them. */
+  readonly settings: Attributes;
+  /** The block, leading to the proxy. */
+  readonly routed: (endpoint: Endpoint) => Attributes;
+}
+
+const atTheTop = (block: Attributes): Connecting => ({
+  settings: block,
+  routed: (endpoint) => routedBlock(block, endpoint),
+});
 
 /** All that differs between the providers that tfk stands before. */
 export interface Family extends Known {
   /** `test/e2e/speedups.test.ts` compares tfk's own answers with these versions. */
   readonly compared: readonly string[];
   readonly sides: Sides;
+  readonly connecting: (block: Attributes, provider: Client) => Connecting | Promise<Connecting>;
+  /** In place of the route on which tfk rewrites and waits. */
+  readonly route?: (cluster: Cluster, objects: ClusterRecord) => Route;
+  /** Where tfk has to leave it alone, that is no warning. */
+  readonly isOptional?: boolean;
   /** The rows can plan while the cluster is unknown. */
   readonly plansWithoutCluster: boolean;
   /** For a routed process. `folder` is private to the run. */
-  readonly variables?: (folder: string) => NodeJS.ProcessEnv;
+  readonly variables?: (folder: string, env: NodeJS.ProcessEnv) => NodeJS.ProcessEnv;
   readonly rows: readonly Row[];
 }
 
-export const FAMILIES: readonly Family[] = [
+const FAMILIES: readonly Family[] = [
   {
     type: 'kubernetes',
     namespaces: ['hashicorp', 'opentofu'],
     versions: /^[23]\./,
     compared: ['2.38.0', '3.1.0'],
     sides: { manifest: 'manifest', typed: 'typed' },
+    connecting: atTheTop,
     plansWithoutCluster: true,
     rows: KUBERNETES_ROWS,
   },
@@ -33,9 +60,27 @@ export const FAMILIES: readonly Family[] = [
     versions: /^/,
     compared: [],
     sides: { manifest: 'kubectl', typed: 'kubectl' },
+    connecting: atTheTop,
     plansWithoutCluster: false,
     // It caches discovery under the home folder, by the server's address, which all routes share.
     variables: (folder) => ({ HOME: mkdtempSync(join(folder, 'home')) }),
     rows: COMMON_ROWS,
   },
+  {
+    type: 'helm',
+    namespaces: ['hashicorp', 'opentofu'],
+    versions: /^[23]\./,
+    compared: [],
+    sides: { manifest: 'helm', typed: 'helm' },
+    connecting: helmConnecting,
+    route: helmRoute,
+    isOptional: true,
+    plansWithoutCluster: true,
+    // The provider does not read it, but a post-renderer may.
+    variables: (_, { KUBECONFIG }) => ({ KUBECONFIG }),
+    rows: HELM_ROWS,
+  },
 ];
+
+export const familiesUnder = ({ helm }: Pick<Config, 'helm'>): readonly Family[] =>
+  FAMILIES.filter(({ type }) => type !== 'helm' || helm !== 'off');

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Clusters } from '../cluster/clusters';
 import { messageOf } from '../errors';
-import { attributesIn, dynamicValue, type Attributes } from '../plugin/cty';
+import { attributesIn, dynamicValue } from '../plugin/cty';
 import { warning, withDiagnostics } from '../plugin/diagnostics';
 import type { Answer } from '../plugin/grpc';
 import type { Launcher } from '../plugin/launcher';
@@ -23,13 +23,12 @@ import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
 import type { Block } from './block';
 import { dispatch } from './dispatch';
-import type { Family } from './family';
+import type { Connecting, Family } from './family';
 import type { Provider } from '../terraform/installed/installed';
 import type { OwnAnswers } from './own-answers';
-import { clustersOf, explainingExpiry, routedBlock } from './routing';
+import { clustersOf, explainingExpiry } from './routing';
 import { Claims } from './claims';
 import { watchingTypedReads } from './typed/read';
-import { hiddenKeysOf } from './typed/subject';
 import type { RunContext } from './run-context';
 import { Misses } from './misses';
 import { tryLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
@@ -63,7 +62,14 @@ export class ProviderInstance {
   constructor(private readonly host: Host) {
     const provider = new Client(host.protocol, (path, body) => host.launcher.unconfigured().call(path, body));
     const { run, ownAnswers, clusters } = host;
-    this.block = { ...run, state: 'unconfigured', provider, ownAnswers, env: clusters.options.env };
+    this.block = {
+      ...run,
+      state: 'unconfigured',
+      provider,
+      ownAnswers,
+      env: clusters.options.env,
+      cwd: clusters.options.cwd,
+    };
   }
 
   async serve(path: string, body: Buffer): Promise<Answer> {
@@ -85,44 +91,47 @@ export class ProviderInstance {
     pools.set(key, this.pools);
 
     const request = requestIn('configure', body);
-    const settings = attributesIn(request.config) ?? {};
-    run.clues.configured(settings);
+    const given = attributesIn(request.config) ?? {};
+    run.clues.configured(given);
+    const connecting = await provider.family.connecting(given, this.block.provider);
+    const { settings } = connecting;
     const unknown = unknownPartOf(settings);
     let upstream: ProviderClusters | undefined;
     try {
       upstream =
         unknown === 'server' ? undefined : clustersOf(settings, provider.family.sides, provider.version, clusters);
     } catch (error) {
-      if (unknown) return this.leaveUnknown(request, settings);
+      if (unknown) return this.leaveUnknown(request, connecting);
       const detail = `The provider connects by itself, and its plans are not corrected, because ${printable(messageOf(error))}`;
       const response = await this.leaveUnrouted(request);
-      return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
+      if (!provider.family.isOptional)
+        return withDiagnostics(response, [warning('tfk cannot route this provider block', detail)]);
+      run.report.notice(`a block of ${provider.address} is left to Terraform, because ${messageOf(error)}`);
+      return response;
     }
-    if (!upstream) return unknown ? this.leaveUnknown(request, settings) : this.leaveUnrouted(request);
+    if (!upstream) return unknown ? this.leaveUnknown(request, connecting) : this.leaveUnrouted(request);
     const login = unknown ? await tryLogin(upstream, settings) : 'accepted';
-    if (login === 'accepted') return this.route(request, settings, upstream, unknown !== undefined);
+    if (login === 'accepted') return this.route(request, connecting, upstream, unknown !== undefined);
     // A server that cannot be reached may be yet to come, so new resources can still be planned.
-    return this.leaveUnknown(request, settings, login === 'refused' ? undefined : login.outage);
+    return this.leaveUnknown(request, connecting, login === 'refused' ? undefined : login.outage);
   }
 
   private route(
     request: Request<'configure'>,
-    settings: Attributes,
+    { settings, routed }: Connecting,
     upstream: ProviderClusters,
     partialLogin: boolean,
   ) {
-    const { routeFor, open, run } = this.host;
+    const { routeFor, open, run, provider } = this.host;
     const objects = run.records.of(upstream.manifest.connection.server);
     const [interceptions, misses] = [new Interceptions(), new Misses()];
-    const watched = misses.watching(watchingTypedReads(routeFor(upstream, interceptions), objects));
+    const own = provider.family.route?.(upstream.typed, objects);
+    const watched = misses.watching(own ?? watchingTypedReads(routeFor(upstream, interceptions), objects));
     const route = run.command.appliesSavedPlan && settings.token ? explainingExpiry(watched, run.report) : watched;
-    const { pool, client } = this.addPool(
-      { ...request, config: dynamicValue(routedBlock(settings, open(route))) },
-      interceptions,
-    );
+    const { pool, client } = this.addPool({ ...request, config: dynamicValue(routed(open(route))) }, interceptions);
     const [rehearsed, { typed }] = [new Interceptions(), upstream];
     const stage = open(rehearsalRoute((each) => typed.send(each), rehearsed));
-    const rehearsing = this.addPool({ ...request, config: dynamicValue(routedBlock(settings, stage)) }, rehearsed);
+    const rehearsing = this.addPool({ ...request, config: dynamicValue(routed(stage)) }, rehearsed);
     this.block = {
       ...this.block,
       state: 'routed',
@@ -134,7 +143,7 @@ export class ProviderInstance {
       claims: new Claims(objects.server),
       misses,
       partialLogin,
-      hiddenKeys: hiddenKeysOf(settings),
+      settings: attributesIn(request.config) ?? {},
       rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
@@ -144,11 +153,11 @@ export class ProviderInstance {
   }
 
   /** Left alone, the provider would fall back on localhost, or on the cluster that a variable names. */
-  private leaveUnknown(request: Request<'configure'>, settings: Attributes, outage?: string) {
+  private leaveUnknown(request: Request<'configure'>, { routed }: Connecting, outage?: string) {
     const { run, provider } = this.host;
     if (!run.switches.openPlan || !provider.family.plansWithoutCluster) return this.leaveUnrouted(request);
     const nowhere = this.host.open(closedRoute(UNKNOWN_CLUSTER));
-    const config = dynamicValue(routedBlock(settings, nowhere));
+    const config = dynamicValue(routed(nowhere));
     const { pool, client } = this.addPool({ ...request, config }, new Interceptions());
     this.block = { ...this.block, state: 'unknown', provider: client, objects: run.records.unplaced, outage };
     return pool.configured();

@@ -4,6 +4,7 @@ import type { Expectations } from '../proxy/patience';
 import type { Reveal } from '../rewrite/compare';
 import type { Finding } from '../rewrite/finding';
 import type { Intent } from '../rewrite/intent';
+import type { ReleaseRecord } from './helm/resource';
 import type { Marks } from './manifest/marks';
 import { MissingKinds } from './missing-kinds';
 
@@ -49,6 +50,7 @@ interface ObjectRecord {
   /** Of a typed resource: the object as the provider last read it, and the plan's findings, which its apply leaves standing. */
   seen?: Seen;
   findings?: readonly Finding[];
+  release?: ReleaseRecord;
 }
 
 /** What a pass knows of one cluster. */

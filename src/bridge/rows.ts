@@ -2,6 +2,11 @@ import type { Call } from '../plugin/protocol';
 import { PARTIAL } from '../rewrite/typed/key';
 import type { Handler, RoutedBlock } from './block';
 import { row, type Row } from './dispatch';
+import { applyRelease } from './helm/apply';
+import { hideValues } from './helm/hide';
+import { planRelease } from './helm/plan';
+import { readRelease } from './helm/read';
+import { RELEASE } from './helm/resource';
 import { applyManifest } from './manifest/apply/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
 import { hideObject } from './manifest/object-setting';
@@ -69,4 +74,14 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['routed'], 'read', TYPED, around(keepStateIfRefused, readTyped)),
   row(['routed'], 'plan', TYPED, planTyped),
   row(['routed'], 'apply', TYPED, applyTyped),
+];
+
+const HELM = named([RELEASE]);
+
+export const HELM_ROWS: readonly Row[] = [
+  { ...row(ALWAYS, 'schemas', ANY, hideValues), when: ({ config }) => config.helm === 'hidden' },
+  row(['unknown'], 'read', HELM, keepState),
+  row(['unknown', 'routed'], 'plan', HELM, planRelease),
+  row(['routed'], 'read', HELM, around(keepStateIfRefused, readRelease)),
+  row(['routed'], 'apply', HELM, applyRelease),
 ];

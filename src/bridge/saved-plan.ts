@@ -1,5 +1,6 @@
-import { encodedValue } from '../plugin/cty';
+import { attributesIn, encodedValue } from '../plugin/cty';
 import type { SavedPlan } from '../terraform/plan-file';
+import { RELEASE, resourceKeyOfRelease } from './helm/resource';
 import { noteSavedManifest } from './manifest/plan/second-plan';
 import { Records } from './objects';
 import { resourceKeyOf, jsonIn } from './typed/subject';
@@ -11,6 +12,8 @@ export function recordsOf({ changes, lacksTypes }: SavedPlan): Records {
     const [prior, plan] = [before && encodedValue(before), { state: encodedValue(after), private: own }];
     if (type === 'kubernetes_manifest') {
       if (!lacksTypes) noteSavedManifest(prior, plan, records.unplaced);
+    } else if (prior && type === RELEASE) {
+      records.unplaced.notePlan(resourceKeyOfRelease(attributesIn(prior) ?? {}), plan);
     } else if (prior && type.startsWith('kubernetes_')) {
       records.unplaced.notePlan(resourceKeyOf(type, jsonIn(prior)), plan);
     }

@@ -1,5 +1,5 @@
 import { valueAt } from '../json/path';
-import { itemsOf } from '../json/value';
+import { itemsOf, type Maybe } from '../json/value';
 import { isError } from '../plugin/diagnostics';
 import type { Response } from '../plugin/protocol';
 import { objectIn, type Target } from '../reconcile/target';
@@ -17,40 +17,46 @@ const WARNINGS = 'events?fieldSelector=type%3DWarning&limit=500';
 
 type Located = Pick<Target, 'cluster' | 'path'> | undefined;
 
-/** Says what holds an object up: once its apply has lasted long, and again if that fails. */
+/** Says what holds an apply up: once it has lasted long, and again if it fails. */
 export async function explainingWait(
   applying: Promise<Response<'apply'>>,
   { report }: Needs<'report'>,
-  exposure: Exposure,
-  locate: () => Located | Promise<Located>,
+  look: () => Promise<Note | undefined>,
+  after = LONG,
 ): Promise<Response<'apply'>> {
-  const look = () =>
-    Promise.resolve()
-      .then(locate)
-      .then((target) => whyWaiting(target, exposure))
-      .catch(() => undefined);
   let over = false;
-  const timer = setTimeout(() => void look().then((note) => note && !over && report.announce(note)), LONG);
+  let earlier: Note | undefined;
+  async function announce(): Promise<void> {
+    earlier = await look().catch(() => undefined);
+    if (earlier && !over) report.announce(earlier);
+  }
+  const timer = setTimeout(() => void announce(), Math.min(after, LONG));
   const response = await applying.finally(() => {
     over = true;
     clearTimeout(timer);
   });
   const failure = response.diagnostics.find(isError);
-  const note = failure && (await look());
+  // An atomic release has been rolled back by now.
+  const note = failure && ((await look().catch(() => undefined)) ?? earlier);
   if (!note) return response;
   report.note(note);
   const explained = { ...failure, detail: `${failure.detail}\n\ntfk: ${note.summary}. ${note.detail}`.trim() };
   return { ...response, diagnostics: response.diagnostics.map((each) => (each === failure ? explained : each)) };
 }
 
-async function whyWaiting(target: Located, exposure: Exposure): Promise<Note | undefined> {
+/** `forms` hold the values that may not be quoted, if those are not the object's own. */
+export async function whyWaiting(
+  target: Located,
+  exposure: Exposure,
+  forms?: readonly Maybe[],
+): Promise<Note | undefined> {
   const get = (path: string) =>
     target?.cluster.ask({ method: 'GET', path, signal: AbortSignal.timeout(LONGEST_LOOK) }).then(objectIn);
   const live = target && (await get(target.path));
   if (!live) return undefined;
   const object = refOf(live);
   const events = await get(`/api/v1/namespaces/${encodeURIComponent(object.namespace || 'default')}/${WARNINGS}`);
-  const detail = holdups(live, itemsOf(events?.items), exposure);
+  const detail = holdups(live, itemsOf(events?.items), exposure, forms);
   const summary = printable(
     `${nameOf(object)} ${valueAt(live, ['metadata', 'deletionTimestamp']) ? 'has not gone yet' : 'is not ready'}`,
   );

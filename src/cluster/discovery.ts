@@ -25,19 +25,33 @@ async function list(ask: Send, path: string, kind: string, mayBeAbsent = false):
   throw new Error(`GET ${path} gave no ${kind}`);
 }
 
+export interface ServedKind {
+  readonly kind: string;
+  readonly isNamespaced: boolean;
+  readonly collectionIn: (namespace: string) => string;
+  readonly pathOf: (object: ObjectRef) => string;
+}
+
+/** The kinds of one group and version. Throws if the cluster does not say. */
+export async function kindsServed(ask: Send, apiVersion: string): Promise<ServedKind[]> {
+  const inGroup = apiVersion.includes('/');
+  const root = [inGroup ? '/apis' : '/api', ...apiVersion.split('/').map(encodeURIComponent)].join('/');
+  const { resources } = await list(ask, root, 'APIResourceList', inGroup);
+  return itemsOf(resources).flatMap((resource): ServedKind[] => {
+    const [plural, kind] = [textOf(field(resource, 'name')), textOf(field(resource, 'kind'))];
+    const isNamespaced = field(resource, 'namespaced') === true;
+    const collectionIn = (namespace: string) =>
+      `${root}${isNamespaced ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
+    const pathOf = ({ namespace, name }: ObjectRef) => `${collectionIn(namespace)}/${encodeURIComponent(name)}`;
+    return plural.includes('/') ? [] : [{ kind, isNamespaced, collectionIn, pathOf }];
+  });
+}
+
 /** Every kind and version in an object's group. Undefined if any of it is in doubt, as when the group's server is down. */
 export async function discover(ask: Send, object: ObjectRef): Promise<Served[] | undefined> {
   const group = groupOf(object);
-  const kindsOf = async (apiVersion: string) => {
-    const root = `/${group ? 'apis' : 'api'}/${apiVersion}`;
-    const { resources } = await list(ask, root, 'APIResourceList', group !== '');
-    return itemsOf(resources).flatMap((resource): Served[] => {
-      const [plural, kind] = [textOf(field(resource, 'name')), textOf(field(resource, 'kind'))];
-      const scope = field(resource, 'namespaced') ? `/namespaces/${encodeURIComponent(object.namespace)}` : '';
-      const path = `${root}${scope}/${plural}/${encodeURIComponent(object.name)}`;
-      return plural.includes('/') ? [] : [{ apiVersion, kind, path }];
-    });
-  };
+  const kindsOf = async (apiVersion: string) =>
+    (await kindsServed(ask, apiVersion)).map(({ kind, pathOf }) => ({ apiVersion, kind, path: pathOf(object) }));
   try {
     if (!group) return await kindsOf('v1');
     const { groups } = await list(ask, '/apis', 'APIGroupList');

@@ -12,7 +12,7 @@ import { CAN_READ_SYSTEM_ROOTS } from './roots';
  * `kubernetes_manifest`, and `typed` serves every other resource.
  */
 export interface Reader {
-  readonly side: 'manifest' | 'typed' | 'kubectl';
+  readonly side: 'manifest' | 'typed' | 'kubectl' | 'helm';
   readonly version: string;
 }
 
@@ -54,7 +54,7 @@ export function providerConnection(
   const { side } = reader;
   const exec = itemsOf(block.exec)[0];
   const skipsFiles = side === 'kubectl' && (exec || parseGoBoolean(setting('load_config_file')) === false);
-  const paths = skipsFiles ? [] : kubeconfigPaths(setting('config_path'), setting('config_paths'), side, env, cwd);
+  const paths = skipsFiles ? [] : kubeconfigPaths(setting('config_path'), setting('config_paths'), reader, env, cwd);
   // Only the manifest side minds a context that no file could hold.
   const selector = (name: string) => (paths.length > 0 || side === 'manifest' ? setting(name) : '');
   const base64 = (name: string) => Buffer.from(setting(name)).toString('base64');
@@ -148,6 +148,8 @@ function readSetting(block: JsonObject, name: string, reader: Reader, env: NodeJ
 
   const value = block[name];
   if (Array.isArray(value)) return value.map(textOf).join(delimiter) || (manifest ? '' : variable);
+  // Helm's provider 2 takes an empty text for none.
+  if (value === '' && reader.side === 'helm' && isBefore(reader, 3)) return variable;
   if (typeof value === 'string' || typeof value === 'boolean') return String(value);
   if (reader.side !== 'kubectl' || name !== 'config_path') return variable;
   return env.KUBE_CONFIG || env.KUBECONFIG || variable || '~/.kube/config';
@@ -156,7 +158,7 @@ function readSetting(block: JsonObject, name: string, reader: Reader, env: NodeJ
 function kubeconfigPaths(
   single: string,
   several: string,
-  side: Reader['side'],
+  reader: Reader,
   env: NodeJS.ProcessEnv,
   cwd: string,
 ): string[] {
@@ -166,8 +168,13 @@ function kubeconfigPaths(
       path.replace(/^~(?=$|[\\/])/, () => homeOf(env)),
     );
   const listed = several.split(delimiter).filter(Boolean).map(expand);
-  const paths = single ? [expand(single)] : listed;
-  const needed = side === 'manifest' ? [...paths, ...listed] : paths.length === 1 ? paths : [];
+  let paths = single ? [expand(single)] : listed;
+  // Helm's provider 3 reads both, unless KUBE_CONFIG_PATHS is set, which beats all else.
+  if (reader.side === 'helm' && !isBefore(reader, 3)) {
+    const ofVariable = env.KUBE_CONFIG_PATHS?.split(delimiter).filter(Boolean).map(expand) ?? [];
+    paths = ofVariable.length > 0 ? ofVariable : [...(single ? [expand(single)] : []), ...listed];
+  }
+  const needed = reader.side === 'manifest' ? [...paths, ...listed] : paths.length === 1 ? paths : [];
   const missing = needed.find((path) => !existsSync(path));
   if (missing) throw new Error(`the kubeconfig ${missing} does not exist. Check config_path and KUBE_CONFIG_PATH.`);
   return paths;

@@ -6,12 +6,17 @@ export type RuleList = (typeof RULE_LISTS)[number];
 export const OBJECT_MODES = ['full', 'lean', 'hidden'] as const;
 export type ObjectMode = (typeof OBJECT_MODES)[number];
 
+export const HELM_MODES = ['checked', 'hidden', 'off'] as const;
+export type HelmMode = (typeof HELM_MODES)[number];
+
 /** What `.tfk.yaml` says. */
 export interface Config extends Readonly<Record<RuleList, readonly PathRule[]>> {
   /** Patterns of field managers whose edits are a person's. */
   readonly people: readonly string[];
   /** How a manifest's `object` is kept. By default in full. */
   readonly object?: ObjectMode;
+  /** What tfk does for the helm provider. By default its releases are checked. */
+  readonly helm?: HelmMode;
 }
 
 /** Rules add up. Of a setting, the first counts. */
@@ -21,6 +26,7 @@ export function combined(configs: readonly Partial<Config>[]): Config {
     ...(Object.fromEntries(rules) as Record<RuleList, PathRule[]>),
     people: configs.flatMap(({ people = [] }) => people),
     object: configs.find(({ object }) => object)?.object,
+    helm: configs.find(({ helm }) => helm)?.helm,
   };
 }
 
@@ -43,8 +49,12 @@ export function takingFrom(patterns: string | undefined): Partial<Config> {
 }
 
 /** `where` is a flag, or a key with its line. */
-export function objectMode(text: string | undefined, where: string): Partial<Config> {
-  const object = OBJECT_MODES.find((mode) => mode === text);
-  if (text !== undefined && !object) throw new Error(`${where} must be full, lean or hidden, and is "${text}".`);
-  return { object };
+export function modeIn<Mode extends string>(
+  modes: readonly Mode[],
+  text: string | undefined,
+  where: string,
+): Mode | undefined {
+  const mode = modes.find((each) => each === text);
+  if (text === undefined || mode) return mode;
+  throw new Error(`${where} must be ${modes.slice(0, -1).join(', ')} or ${modes.at(-1)}, and is "${text}".`);
 }

@@ -1,6 +1,15 @@
 import { fromPointer } from '../json/path';
 import type { PathRule } from '../rewrite/rules';
-import { combined, managersProblem, objectMode, RULE_LISTS, type Config, type RuleList } from './config';
+import {
+  combined,
+  HELM_MODES,
+  managersProblem,
+  modeIn,
+  OBJECT_MODES,
+  RULE_LISTS,
+  type Config,
+  type RuleList,
+} from './config';
 import { isEmpty, YamlFile } from './yaml-file';
 
 const VERSION = 1;
@@ -15,7 +24,7 @@ const KEYS: Record<RuleList, string[]> = {
 export function parseConfig(text: string, name: string): Config {
   const file = new YamlFile(text, name);
   if (isEmpty(file.root)) return combined([]);
-  const keys = ['version', ...RULE_LISTS, 'people', 'object'];
+  const keys = ['version', ...RULE_LISTS, 'people', 'object', 'helm'];
   const entries = file.entries(file.root, keys, 'the file must be a map. Put the rules under a key such as "ignore:".');
   const version = entries.get('version');
   if (version && Number(file.text(version, 'version')) !== VERSION)
@@ -23,9 +32,12 @@ export function parseConfig(text: string, name: string): Config {
   const lists = RULE_LISTS.map((list) => ({
     [list]: file.list(entries.get(list), list).map((node) => parseRule(file, list, node)),
   }));
-  const mode = entries.get('object');
-  const object = objectMode(mode ? file.text(mode, 'object') : undefined, `${file.sourceOf(mode)}: "object"`);
-  return combined([...lists, object, { people: parseManagers(file, entries.get('people'), 'people') }]);
+  const modeAt = <Mode extends string>(key: string, modes: readonly Mode[]) => {
+    const node = entries.get(key);
+    return modeIn(modes, node ? file.text(node, key) : undefined, `${file.sourceOf(node)}: "${key}"`);
+  };
+  const modes = { object: modeAt('object', OBJECT_MODES), helm: modeAt('helm', HELM_MODES) };
+  return combined([...lists, modes, { people: parseManagers(file, entries.get('people'), 'people') }]);
 }
 
 function parseManagers(file: YamlFile, node: unknown, key: string): string[] {

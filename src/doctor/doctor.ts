@@ -11,6 +11,7 @@ import {
   checkProviders,
   checkRunFolder,
   checkStateSize,
+  helmModeIn,
   rootMentions,
 } from './folder';
 import { printable } from '../report/safe-text';
@@ -19,6 +20,7 @@ import { capture } from '../terraform/capture';
 import { findProgram } from '../terraform/program';
 import { parseObject } from '../json/text';
 import { clusterOptions, type Settings } from '../run/settings';
+import { checkReleases, releasesIn } from './releases';
 
 interface DoctorOptions {
   readonly kubeconfig?: string;
@@ -32,6 +34,7 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
   const checks: Check[] = [];
   const providers = await checkProviders(cwd, settings);
   let objects: ObjectRef[] = [];
+  let releases: ObjectRef[] = [];
   let stateSize: Check[] = [];
   try {
     const program = findProgram(settings.binary, [], __filename);
@@ -40,13 +43,16 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
     if ([check, ...providers].every(({ status }) => status === 'ok'))
       providers.push(...(await checkLoading(program, cwd)));
     objects = manifestsIn(state && parseObject(state));
+    releases = helmModeIn(cwd, settings).helm === 'off' ? [] : releasesIn(state && parseObject(state));
     stateSize = state && objects.length > 0 ? checkStateSize(state, cwd, settings) : [];
   } catch (error) {
     checks.push(failedWith('program', error));
   }
   checks.push(
     ...providers,
-    ...(await clusterChecks(options, settings, cwd, objects).catch((error: unknown) => [failedWith('cluster', error)])),
+    ...(await clusterChecks(options, settings, cwd, objects, releases).catch((error: unknown) => [
+      failedWith('cluster', error),
+    ])),
     checkConfigFiles(cwd),
     ...stateSize,
     ...checkRunFolder(),
@@ -65,7 +71,13 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
 }
 
 /** Only Terraform can evaluate a provider block, so this asks the flags, then the provider's variables, then kubectl's. */
-async function clusterChecks(options: DoctorOptions, settings: Settings, cwd: string, objects: ObjectRef[]) {
+async function clusterChecks(
+  options: DoctorOptions,
+  settings: Settings,
+  cwd: string,
+  objects: ObjectRef[],
+  releases: ObjectRef[],
+) {
   const { env } = process;
   const emptyBlock = Object.fromEntries(CONNECTION_ATTRIBUTES.map((name) => [name, null]));
   const skipsVariables = options.kubeconfig || (options.context && !env.KUBE_CONFIG_PATH && !env.KUBE_CONFIG_PATHS);
@@ -87,10 +99,11 @@ async function clusterChecks(options: DoctorOptions, settings: Settings, cwd: st
   const sample = { apiVersion: 'v1', kind: 'ConfigMap', namespace: chosen?.namespace || 'default', name: 'any' };
   const source = chosen ? `the context ${chosen.context}` : "the provider's environment";
   const hasManifests = objects.length > 0 || rootMentions(cwd, /kubernetes_manifest/);
-  const checks = await checkCluster(cluster, source, objects.length > 0 ? objects : [sample], hasManifests).finally(
-    () => cluster.close(),
-  );
-  if (!chosen || options.kubeconfig || rootMentions(cwd, /\bprovider"?[\s:{]*"(kubernetes|kubectl)"/)) return checks;
+  const checks = await checkCluster(cluster, source, objects.length > 0 ? objects : [sample], hasManifests);
+  if (checks[0]?.status === 'ok') checks.push(...(await checkReleases(cluster, releases, env.HELM_DRIVER ?? '')));
+  await cluster.close();
+  if (!chosen || options.kubeconfig || rootMentions(cwd, /\bprovider"?[\s:{]*"(kubernetes|kubectl|helm)"/))
+    return checks;
   const detail = "the provider does not read kubectl's kubeconfig, and the root module has no block for it.";
   return [...checks, warned('cluster', detail, 'Set KUBE_CONFIG_PATH, or config_path in a provider block.')];
 }

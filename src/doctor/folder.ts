@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { FAMILIES } from '../bridge/family';
+import { familiesUnder } from '../bridge/family';
 import { findProviders, lockFile, PROBLEMS } from '../terraform/installed/installed';
 import { moduleFiles } from '../terraform/configuration';
 import { findConfigFiles, loadConfig } from '../config/files';
-import { RULE_LISTS } from '../config/config';
+import { RULE_LISTS, type Config } from '../config/config';
 import { count } from '../report/report';
 import { textOf } from '../json/value';
 import { configOf, type Settings } from '../run/settings';
@@ -39,7 +39,7 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
       ),
     ];
   }
-  const providers = await findProviders(FAMILIES, cwd, process.env, {
+  const providers = await findProviders(familiesUnder(helmModeIn(cwd, settings)), cwd, process.env, {
     isTofu: /tofu/.test(basename(settings.binary ?? '')),
     platform: async () => platformOf(findProgram(settings.binary, [], __filename), cwd),
     mayUsePort: settings['allow-relay-port'],
@@ -48,7 +48,7 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
     return [
       warned(
         'providers',
-        'neither the kubernetes nor the kubectl provider is used here.',
+        'none of the kubernetes, helm and kubectl providers is used here.',
         'Use plain Terraform, or run tfk init.',
       ),
     ];
@@ -56,9 +56,14 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
   return providers.map((provider) => {
     const name = `${provider.address} ${provider.version}`;
     if ('binary' in provider) return passed('providers', `${name} matches the lock file`);
-    return failedWith('providers', `${name}: ${PROBLEMS[provider.problem]}.`);
+    const check = failedWith('providers', `${name}: ${PROBLEMS[provider.problem]}.`);
+    return provider.family.isOptional ? { ...check, status: 'warn' } : check;
   });
 }
+
+/** A file that cannot be read has a check of its own. */
+export const helmModeIn = (cwd: string, settings: Settings): Pick<Config, 'helm'> =>
+  checkConfigFiles(cwd).status === 'fail' ? {} : configOf(settings, cwd);
 
 /** Only the program knows whether it accepts the lock file, which the other of Terraform and OpenTofu may have written. */
 export async function checkLoading(program: Program, cwd: string): Promise<Check[]> {

@@ -46,6 +46,8 @@ const ADVICE: Partial<Record<FindingCode, (take: string) => string>> = {
   unasked: () => "Set run_as_non_root in the container's security_context too.",
   'write-only': () => 'Set data_wo_revision or binary_data_wo_revision, or raise it.',
   'beside-write-only': () => 'Move the key to binary_data, or to data_wo with a revision of its own.',
+  'release-drift': (take) =>
+    `Change the release's values, or restore it with ${take || `tfk ${takeFlag(['kubectl*'])} apply`}.`,
   'hand-edit': (take) => `Declare it, or remove it with ${take}.`,
 };
 

@@ -55,6 +55,7 @@ const REASONS: Record<FindingCode, string> = {
   'beside-write-only': 'the provider sends no data while binary_data_wo_revision is set',
   'hand-edit': 'added by hand, and no apply would remove it',
   taken: 'the apply takes it from its field manager, and gives it the declared value or removes it',
+  'release-drift': 'differs from its Helm release, and no plan shows that',
   drift: 'an apply would change it',
   unproven: 'differs, and without a dry run nothing proves that an apply would leave it',
 };

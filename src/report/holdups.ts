@@ -54,11 +54,55 @@ function latestEvent(live: JsonObject, events: readonly Json[]): string[] {
     : [];
 }
 
+/** What a waiter sees to be missing. Empty for a kind that nobody waits for. */
+export function shortfallOf(live: JsonObject): string[] {
+  const [spec, status] = [
+    (...path: string[]) => valueAt(live.spec, path),
+    (...path: string[]) => valueAt(live.status, path),
+  ];
+  const pods = (ready: Maybe, wanted: Maybe) =>
+    Number(ready ?? 0) < Number(wanted ?? 0) ? [`${Number(ready ?? 0)} of its ${Number(wanted)} pods are ready.`] : [];
+  const lacksAddress = itemsOf(status('loadBalancer', 'ingress')).length === 0;
+  switch (live.kind) {
+    case 'Deployment':
+    case 'StatefulSet':
+      return pods(
+        Math.min(Number(status('readyReplicas') ?? 0), Number(status('updatedReplicas') ?? 0)),
+        spec('replicas'),
+      );
+    case 'DaemonSet':
+      return pods(status('numberReady'), status('desiredNumberScheduled'));
+    case 'Service':
+    case 'Ingress':
+      return lacksAddress && (live.kind === 'Ingress' || spec('type') === 'LoadBalancer')
+        ? ['No load balancer has given it an address.']
+        : [];
+    case 'PersistentVolumeClaim':
+      return status('phase') === 'Pending' ? ['No volume is bound to it.'] : [];
+    case 'Job':
+      return status('completionTime') ? [] : ['It has not completed.'];
+    case 'Pod':
+      return status('phase') === 'Pending' ? ['It has not started.'] : [];
+    default:
+      return [];
+  }
+}
+
 const sentence = (head: string, rest = '') => `${head}${rest && `: ${rest.replace(/\.$/, '')}`}.`;
 
 /** What keeps an object from going, or from becoming ready. `events` are the warnings in its namespace. */
-export function holdups(live: JsonObject, events: readonly Json[], exposure: Exposure): string {
+export function holdups(
+  live: JsonObject,
+  events: readonly Json[],
+  exposure: Exposure,
+  forms: readonly Maybe[] = [live],
+): string {
   const messages = [...conditionsOf(live), ...latestEvent(live, events)];
-  const quotable = { object: refOf(live), exposure, forms: [live] };
-  return [...finalizersOf(live).map(printable), ...messages.map((message) => redacted(message, quotable))].join(' ');
+  const quotable = { object: refOf(live), exposure, forms };
+  const shortfall = valueAt(live, ['metadata', 'deletionTimestamp']) ? [] : shortfallOf(live);
+  return [
+    ...finalizersOf(live).map(printable),
+    ...messages.map((message) => redacted(message, quotable)),
+    ...shortfall,
+  ].join(' ');
 }

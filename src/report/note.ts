@@ -23,6 +23,10 @@ export type NoteCode =
   | 'no-dry-run'
   | 'token-expired'
   | 'waiting'
+  | 'not-checked'
+  | 'deleted'
+  | 'changed-outside'
+  | 'chart-edited'
   | 'unchecked';
 
 /** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */

@@ -7,7 +7,7 @@ import { printable } from './safe-text';
 
 // The words of each note. Those of a foreseen failure are in `refusal.ts`.
 
-function warningAbout(
+export function warningAbout(
   object: ObjectRef,
   cluster: string | undefined,
   code: NoteCode,

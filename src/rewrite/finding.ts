@@ -33,6 +33,7 @@ export const CATEGORIES = {
   drift: 'drift',
   unproven: 'drift',
   taken: 'drift',
+  'release-drift': 'drift',
 } as const;
 
 export type FindingCode = keyof typeof CATEGORIES;
@@ -64,7 +65,8 @@ export function findingAt(object: ObjectRef, place: Place, code: FindingCode, de
 export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.code] === 'drift';
 
 /** No apply would undo it, so the plan is silent and the user has to be told. */
-export const isWarning = ({ code }: Finding): boolean => ['override', 'hand-edit'].includes(CATEGORIES[code]);
+export const isWarning = ({ code }: Finding): boolean =>
+  code === 'release-drift' || ['override', 'hand-edit'].includes(CATEGORIES[code]);
 
 /** The path as a rule would spell it. */
 export const rulePathOf = ({ steps, path }: Finding): string => toPointer(steps ?? path);

@@ -18,8 +18,8 @@ export async function runOffline(
   settings: Settings,
 ): Promise<number | undefined> {
   const validates = invocation.subcommand === 'validate';
-  const config = validates ? combined([]) : configOf(settings, invocation.cwd);
-  if (!validates && config.object !== 'hidden') return undefined;
+  const config = validates ? combined([{ helm: 'off' }]) : configOf(settings, invocation.cwd);
+  if (!validates && config.object !== 'hidden' && config.helm !== 'hidden') return undefined;
   const report = new Report(false, () => {});
   const interrupt = new AbortController();
   const surroundings = new FolderSurroundings(program, invocation);

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Bridge } from '../bridge/bridge';
 import type { RunContext } from '../bridge/run-context';
-import { FAMILIES } from '../bridge/family';
+import { familiesUnder } from '../bridge/family';
 import { findProviders, PROBLEMS } from '../terraform/installed/installed';
 import { Clusters } from '../cluster/clusters';
 import { Mirror } from '../mirror/mirror';
@@ -31,7 +31,7 @@ export async function runPass(
 ): Promise<Exit & { logged?: LoggedErrors }> {
   const { env } = process;
   const { report } = run;
-  const installed = findProviders(FAMILIES, invocation.cwd, env, {
+  const installed = findProviders(familiesUnder(run.config), invocation.cwd, env, {
     isTofu: /tofu/.test(basename(program.path)),
     platform: () => platformOf(program, invocation.cwd),
     mayUsePort: settings['allow-relay-port'],
@@ -73,7 +73,7 @@ export async function runPass(
     });
     for (const provider of await installed) {
       if ('binary' in provider) await bridge.attach(provider);
-      else report.unchecked(`${provider.address} is left to Terraform: ${PROBLEMS[provider.problem]}.`);
+      else bridge.standAside(provider, PROBLEMS[provider.problem]);
     }
 
     const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);

@@ -1,5 +1,5 @@
 import type { ClusterOptions } from '../cluster/options';
-import { combined, objectMode, takingFrom, type Config } from '../config/config';
+import { combined, HELM_MODES, modeIn, OBJECT_MODES, takingFrom, type Config } from '../config/config';
 import { loadConfig } from '../config/files';
 
 /** The flags that stand before the command. `cmd/options.ts` describes each. */
@@ -11,6 +11,7 @@ export interface Settings {
   readonly summary?: string;
   readonly 'take-from'?: string;
   readonly object?: string;
+  readonly helm?: string;
   readonly kubeconfig: boolean;
   readonly replan: boolean;
   readonly speedups: boolean;
@@ -30,5 +31,9 @@ export function clusterOptions(settings: Settings, cwd: string): ClusterOptions 
 
 /** A flag beats the files. */
 export function configOf(settings: Settings, cwd: string): Config {
-  return combined([objectMode(settings.object, '--object'), loadConfig(cwd), takingFrom(settings['take-from'])]);
+  const modes = {
+    object: modeIn(OBJECT_MODES, settings.object, '--object'),
+    helm: modeIn(HELM_MODES, settings.helm, '--helm'),
+  };
+  return combined([modes, loadConfig(cwd), takingFrom(settings['take-from'])]);
 }

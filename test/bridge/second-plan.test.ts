@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { basisOf, candidatesFor, keyOfPlan, planToRepeat } from '../../src/bridge/manifest/plan/second-plan';
 import { Records } from '../../src/bridge/objects';
-import { decideTyped } from '../../src/bridge/typed/decide';
+import { decideRepeat } from '../../src/bridge/repeat';
 import { dynamicValue, UNKNOWN } from '../../src/plugin/cty';
 import { filledFrom } from '../../src/plugin/cty-repeat';
 import { thing } from '../support/intents';
@@ -65,7 +65,7 @@ test("what becomes of a typed resource's plan", () => {
   ];
   const repeat = (planned: object) => ({ kind: 'repeat', planned });
   const rows: [string, object, object][] = [
-    ['the first', {}, { kind: 'rehearsed' }],
+    ['the first', {}, { kind: 'first' }],
     ["after the provider's own", { firstPlans: first(config, config) }, repeat(config)],
     ['after one that kept nothing', { fresh: prior, isCorrected: true, firstPlans: first(config) }, repeat(config)],
     [
@@ -75,7 +75,7 @@ test("what becomes of a typed resource's plan", () => {
     ],
     ['after one of another input', { firstPlans: first(edited) }, { kind: 'provider' }],
     ['after an empty one', { firstPlans: first(prior, config) }, { kind: 'empty' }],
-    ['after one of another configuration', { firstPlans: first(prior, edited) }, { kind: 'rehearsed' }],
+    ['after one of another configuration', { firstPlans: first(prior, edited) }, { kind: 'first' }],
     ['with another write-only value', { firstPlans: first(prior, { ...config, data_wo: 'x' }) }, { kind: 'empty' }],
     [
       'after a saved one that kept a value',
@@ -84,7 +84,7 @@ test("what becomes of a typed resource's plan", () => {
     ],
   ];
   for (const [what, facts, wanted] of rows) {
-    const { first: _, ...decision }: any = decideTyped({
+    const { first: _, ...decision }: any = decideRepeat({
       prior,
       config,
       fresh: config,

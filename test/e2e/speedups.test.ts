@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { FAMILIES } from '../../src/bridge/family';
+import { familiesUnder } from '../../src/bridge/family';
 import { generateManifest } from '../support/generate';
 import { configMap, forced, quota, times, WIDGET } from '../support/manifests';
 import { usualKinds } from '../support/usual-kinds';
@@ -66,7 +66,7 @@ async function compare(version: string) {
   assert.equal([...writers], ['terraform']);
 }
 
-for (const version of onEach(FAMILIES[0].compared))
+for (const version of onEach(familiesUnder({})[0].compared))
   test(`plans and states are the same with and without the speed-ups, on provider ${version}`, () => compare(version));
 
 test('tfk does not answer for speed on a version that it has not been compared with', async () => {

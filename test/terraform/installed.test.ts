@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as assert from 'uvu/assert';
-import { FAMILIES } from '../../src/bridge/family';
+import { familiesUnder } from '../../src/bridge/family';
 import { findProviders } from '../../src/terraform/installed/installed';
 import { scratchFolder, test } from '../support/test';
 
@@ -31,7 +31,7 @@ async function verdict(
     `\uFEFF${block('registry.terraform.io/hashicorp/helm')}${block(ADDRESS)}`,
   );
   const found = await findProviders(
-    FAMILIES,
+    familiesUnder({}),
     cwd,
     {
       ...(file === 'rc' && { TF_CLI_CONFIG_FILE: join(cwd, file) }),

@@ -8,7 +8,7 @@ import { versionOf } from '../../rewrite/subject';
 import { typedRef } from '../../rewrite/typed/key';
 import type { Forward, Handler, Needs } from '../block';
 import { noProof } from '../misses';
-import { explainingWait } from '../waiting';
+import { explainingWait, whyWaiting } from '../waiting';
 import { tell, typedExposure } from '../warnings';
 import { RESOURCE_VERSION } from './forecast';
 import { judge } from './judge';
@@ -36,10 +36,11 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   const before = record.seen;
   const progress: Progress = {};
   const applying = prior && planned ? applyUpdate(request, forward, key, progress, block) : forward(request);
-  const answer = await explainingWait(applying, block, typedExposure(block), () => {
+  const answer = await explainingWait(applying, block, () => {
     // The provider reads an object only once it has written it, and waits.
     const now = record.seen;
-    return now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
+    const written = now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
+    return whyWaiting(written, typedExposure(block));
   });
   if (!planned) return block.misses.doubtsTyped(request.typeName, prior) ? notDeleted(request) : answer;
   if (!answer.legacyTypeSystem || !attributesIn(answer.state)) return answer;

@@ -1,5 +1,5 @@
 import { toPointer } from '../../json/path';
-import { equal } from '../../json/value';
+import { equal, itemsOf, textOf } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
 import { findingAt, type Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
@@ -46,6 +46,14 @@ export async function handEditsOf(config: Attributes, planned: Attributes, call:
 
 /** The provider block's `ignore_labels` or `ignore_annotations` covers it. */
 function isHidden({ place: { path } }: Stray, { block }: UpdateCall): boolean {
-  const [top, map = '', key] = path;
-  return top === 'metadata' && key !== undefined && block.hiddenKeys(String(map), String(key));
+  const [top, map, key] = path;
+  if (top !== 'metadata' || key === undefined) return false;
+  return itemsOf(plainJson(block.settings[`ignore_${map}`])).some((pattern) => {
+    try {
+      return new RegExp(textOf(pattern)).test(String(key));
+    } catch {
+      // It is a pattern that only Go can read.
+      return true;
+    }
+  });
 }

@@ -5,9 +5,9 @@ import type { Request, Response } from '../../plugin/protocol';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { Handler, Needs } from '../block';
 import type { FirstPlan, ResourceKey } from '../objects';
+import { decideRepeat } from '../repeat';
 import { tell } from '../warnings';
 import { UpdateCall, type Plans } from './call';
-import { decideTyped } from './decide';
 import { draftOf, type Draft } from './draft';
 import { emptyPlan, firstPlan, takenAmong, updatePlan } from './first-plan';
 import { RESOURCE_VERSION } from './forecast';
@@ -39,7 +39,7 @@ export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given
     draft.removals.map(({ path }) => path),
   );
   const isCorrected = hasRules(block) || own.requiresReplace.length > 0 || !isDeepStrictEqual(fresh, planned);
-  const decision = decideTyped({ prior, config, fresh, isCorrected, firstPlans });
+  const decision = decideRepeat({ prior, config, fresh, isCorrected, firstPlans });
   switch (decision.kind) {
     case 'provider':
       return own;
@@ -47,7 +47,7 @@ export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given
       return emptyPlan(own, call);
     case 'repeat':
       return secondPlan(decision, draft, call, block.records.lackTypes);
-    case 'rehearsed':
+    case 'first':
       // A saved plan that cannot be read has been shown as it is.
       return block.command.appliesSavedPlan ? draft.plan : rehearsedPlan(key, draft, call);
   }

@@ -1,6 +1,6 @@
 import { valueAt } from '../../json/path';
-import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
-import { attributesIn, plainJson, type Attributes } from '../../plugin/cty';
+import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
+import { attributesIn, plainJson } from '../../plugin/cty';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { refOf, type ObjectRef } from '../../rewrite/intent';
 import type { Place } from '../../rewrite/place';
@@ -31,18 +31,6 @@ export const subjectOf = (live: JsonObject, block: Needs<'objects' | 'config'>):
   subjectAbout(refOf(live), block);
 
 export const hasRules = ({ config }: Needs<'config'>): boolean => config.ignore.some((rule) => rule.typed);
-
-/** Whether the provider block's `ignore_labels` or `ignore_annotations` covers a key. They are Go's patterns. */
-export function hiddenKeysOf(settings: Attributes): (map: string, key: string) => boolean {
-  const matches = (pattern: string, key: string) => {
-    try {
-      return new RegExp(pattern).test(key);
-    } catch {
-      return true;
-    }
-  };
-  return (map, key) => itemsOf(plainJson(settings[`ignore_${map}`])).some((pattern) => matches(textOf(pattern), key));
-}
 
 /** Undefined without a schema, which the user is then told. */
 export async function rootOf(live: JsonObject, block: FindsSchemas): Promise<Place | undefined> {

@@ -124,7 +124,7 @@ async function hashFolder(folder: string, files: string[]): Promise<string> {
 
 /** Why tfk stands aside, and what the user can do. */
 export const PROBLEMS = {
-  fork: 'tfk does not know how this fork connects. Use hashicorp/kubernetes or alekc/kubectl',
+  fork: 'tfk does not know how this fork connects. Use hashicorp/kubernetes, hashicorp/helm or alekc/kubectl',
   major: 'tfk knows how versions 2 and 3 connect, and no other. Use one of those',
   port: 'on Windows, any local user could use its credentials through the relay. On a machine of your own, give --allow-relay-port',
   missing: 'it is not installed. Run tfk init',

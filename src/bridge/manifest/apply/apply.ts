@@ -6,7 +6,7 @@ import { error, warning } from '../../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../../plugin/protocol';
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
-import { explainingWait } from '../../waiting';
+import { explainingWait, whyWaiting } from '../../waiting';
 import { manifestExposure } from '../../warnings';
 import { findKind, type FindsKinds } from '../find-kind';
 import { isLean, lean } from '../../../object/lean';
@@ -59,7 +59,7 @@ async function destroy(request: Request<'apply'>, forward: Forward<'apply'>, pri
   const locate = async () => (await findKind(block, prior.held)).target;
   const shape = isLean(prior.object) ? (await locate())?.shape : undefined;
   const destroying = destroyManifest(request, forward, inFullTypes(prior, shape), block);
-  return explainingWait(destroying, block, manifestExposure(block), locate);
+  return explainingWait(destroying, block, async () => whyWaiting(await locate(), manifestExposure(block)));
 }
 
 async function gather(
@@ -102,8 +102,8 @@ async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: 
   const send = () =>
     decision.kind === 'own' ? writeItself(write) : isOpen ? askToWait(write, ask, block) : ask(planned);
   const writing = write.during(send).catch((cause: unknown) => afterCrash(write, cause));
-  const locate = () => write.written && write.target;
-  const answer = await (planned.waits ? explainingWait(writing, block, manifestExposure(block), locate) : writing);
+  const look = () => whyWaiting(write.written && write.target, manifestExposure(block));
+  const answer = await (planned.waits ? explainingWait(writing, block, look) : writing);
   try {
     return resultOf(answer, write, block);
   } catch (cause) {

@@ -1,0 +1,142 @@
+import pMap from 'p-map';
+import { isVerdict } from '../../cluster/refusal';
+import { membersOf, type Member } from '../../helm/members';
+import { objectsIn } from '../../helm/yaml';
+import { overlap } from '../../json/path';
+import { textOf, type JsonObject } from '../../json/value';
+import type { Diagnostic } from '../../plugin/diagnostics';
+import { inspect, type Compared } from '../../reconcile/member';
+import { rehearseRepair } from '../../reconcile/repair';
+import type { Note } from '../../report/note';
+import { notChecked, wasDeleted } from '../../report/release-notes';
+import type { Remarks } from '../../report/report';
+import { entriesOf, managerOf } from '../../rewrite/fieldset';
+import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../rewrite/finding';
+import type { ObjectRef } from '../../rewrite/intent';
+import { releaseFindings } from '../../rewrite/release';
+import { ruleAt, selects, type PathRule } from '../../rewrite/rules';
+import { takeRuleOver, type Wanted } from '../../rewrite/take';
+import type { Needs } from '../block';
+import { tell } from '../warnings';
+import { recordOf, subjectIn } from './resource';
+
+export type Checks = Needs<'clusters' | 'config' | 'objects' | 'report'>;
+
+/** What there is to say of one object. */
+export interface CheckedObject extends Remarks {
+  readonly object: ObjectRef;
+  /** What holds in its place if the plan repairs the object. `taken` findings, or none for one that is made anew. */
+  readonly repaired?: readonly Finding[];
+}
+
+export interface Checked {
+  readonly objects: readonly CheckedObject[];
+  /** About the release itself. */
+  readonly notes: readonly Note[];
+}
+
+export const AT_ONCE = 8;
+
+export const unchecked = (release: ObjectRef, cause: string, { objects }: Needs<'objects'>): Checked => ({
+  objects: [],
+  notes: [notChecked(release, objects.server, cause)],
+});
+
+/** Undefined if the record's manifest is not YAML. Hooks are not in it. */
+export async function membersIn(
+  record: JsonObject,
+  release: ObjectRef,
+  { clusters }: Needs<'clusters'>,
+): Promise<Member[] | undefined> {
+  const rendered = objectsIn(textOf(record.manifest));
+  return rendered && membersOf(rendered, release, (request) => clusters.typed.ask(request));
+}
+
+/** Compares each object of a release's record with the cluster, and finds what these rules would repair. */
+export async function checkRelease(
+  record: JsonObject,
+  release: ObjectRef,
+  take: readonly PathRule[],
+  block: Checks,
+): Promise<Checked> {
+  const members = await membersIn(record, release, block);
+  if (!members) return unchecked(release, 'its record is damaged', block);
+  const objects = await pMap(members, (member) => checkMember(member, release, take, block), { concurrency: AT_ONCE });
+  return { objects: objects.filter((each) => each !== undefined), notes: [] };
+}
+
+async function checkMember(
+  member: Member,
+  release: ObjectRef,
+  all: readonly PathRule[],
+  block: Checks,
+): Promise<CheckedObject | undefined> {
+  const [{ object }, { server }, { config }] = [member, block.objects, block];
+  if (
+    ruleAt(
+      config.ignore.filter(({ managers }) => !managers),
+      object,
+      [['']],
+    )
+  )
+    return undefined;
+  const rules = all.filter((rule) => selects(rule, object));
+  const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
+  const inspection = await inspect(member, block.clusters.typed, config, wanted);
+  switch (inspection.kind) {
+    case 'intact':
+      return undefined;
+    case 'unchecked':
+      return { object, notes: [notChecked(object, server, inspection.cause)] };
+    case 'deleted': {
+      // Nobody can tell who has deleted an object, so any manager will do.
+      const isTaken = ruleAt(rules, object, [['']]) !== undefined;
+      return { object, notes: [wasDeleted(object, server, release)], repaired: isTaken ? [] : undefined };
+    }
+    case 'compared': {
+      const findings = releaseFindings(inspection.findings, inspection.live, config.people);
+      return {
+        object,
+        findings,
+        repaired: rules.length > 0 ? await repairOf(inspection, findings, rules, wanted) : undefined,
+      };
+    }
+  }
+}
+
+async function repairOf(compared: Compared, findings: readonly Finding[], rules: readonly PathRule[], wanted: Wanted) {
+  const { object } = compared.target;
+  const rulesOver = ({ manager }: Finding) => rules.filter((rule) => !manager || takeRuleOver([rule], object, manager));
+  const drifted = findings.filter(
+    (finding) => finding.code === 'release-drift' && ruleFor(rulesOver(finding), finding),
+  );
+  const isRestored = (finding: Finding) => drifted.some((each) => rulePathOf(each) === rulePathOf(finding));
+  const isAnyWanted = entriesOf(compared.live).some((entry) => wanted(managerOf(entry)));
+  if (drifted.length === 0 && !isAnyWanted) return undefined;
+  const { differences, refusal } = await rehearseRepair(compared, wanted, isRestored);
+  if (differences.length === 0 || (refusal && isVerdict(refusal))) return undefined;
+
+  const taken = differences.map(({ place, before, after }) => {
+    const finding = findingAt(object, place, 'taken', after, before);
+    // Two commands may have written one container.
+    const managers = new Set(
+      place.owners.claims.flatMap(({ role, manager }) => (role === 'terraform' ? [] : [manager])),
+    );
+    return {
+      ...finding,
+      manager: [...managers].join(', ') || undefined,
+      takenBy: ruleFor(rulesOver(finding), finding),
+    };
+  });
+  const isCured = (finding: Finding) => taken.some(({ steps = [] }) => overlap(steps, finding.steps ?? finding.path));
+  return [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))];
+}
+
+/** All that there is to say of a release replaces what was said before. */
+export function tellRelease(release: ObjectRef, checked: Checked, block: Checks, later = false): Diagnostic[] {
+  const record = recordOf(release, block.objects);
+  for (const subject of record.told) block.report.hold(subject, {});
+  const all = [{ object: release, notes: checked.notes }, ...checked.objects];
+  record.told = all.map(({ object }) => subjectIn(object, block));
+  return all.flatMap((remarks) => tell(block.report, subjectIn(remarks.object, block), remarks, later));
+}

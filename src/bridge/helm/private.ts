@@ -1,0 +1,48 @@
+import { parseObject, toBytes } from '../../json/text';
+import { field, textOf, withField, type Json, type Maybe } from '../../json/value';
+
+// A release's private bytes are JSON. tfk has one key in them, whose value is in base64 because provider 3 demands it.
+
+const KEY = 'tfk';
+const VERSION = 1;
+
+/** The revision that this state stands for. */
+export interface Applied {
+  readonly revision: number;
+  /** `digestOfValues` of the state. If that has changed, plain Terraform has made a revision, and this is stale. */
+  readonly values: string;
+  /** Of a local chart, with its subcharts. */
+  readonly chart?: string;
+}
+
+/** In place of a chart's digest, after the upgrade to an edited chart has failed. */
+export const NOT_INSTALLED = 'not installed';
+
+export interface Private {
+  readonly applied?: Applied;
+  /** Only in a plan: why tfk has made it an upgrade. */
+  readonly upgrade?: 'chart' | 'outside';
+}
+
+/** Whatever is damaged, or of a later version, counts as absent. */
+export function privateOfRelease(message: { private: Uint8Array }): Private {
+  const own = parseObject(Buffer.from(textOf(field(parseObject(Buffer.from(message.private)), KEY)), 'base64'));
+  if (own?.version !== VERSION) return {};
+  return {
+    applied: appliedIn(own.applied),
+    upgrade: (['chart', 'outside'] as const).find((why) => why === own.upgrade),
+  };
+}
+
+function appliedIn(value: Maybe): Applied | undefined {
+  const revision = field(value, 'revision');
+  if (typeof revision !== 'number') return undefined;
+  return { revision, values: textOf(field(value, 'values')), chart: textOf(field(value, 'chart')) || undefined };
+}
+
+export function withReleasePrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {
+  const all = parseObject(Buffer.from(message.private));
+  const encoded = toBytes({ version: VERSION, ...own } as unknown as Json).toString('base64');
+  const value = own.applied || own.upgrade ? encoded : undefined;
+  return { ...message, private: all || value ? toBytes(withField(all, KEY, value)) : new Uint8Array() };
+}

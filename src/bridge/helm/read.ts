@@ -1,0 +1,120 @@
+import { describeStatus, succeeded } from '../../cluster/api';
+import { digestOf } from '../../helm/chart';
+import type { History, Revision, Unread } from '../../helm/record';
+import { equal, type JsonObject } from '../../json/value';
+import { attributesIn, type Attributes } from '../../plugin/cty';
+import { error, isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
+import { responseOf } from '../../plugin/protocol';
+import { nameOf } from '../../report/describe';
+import { changedOutside } from '../../report/release-notes';
+import { printable } from '../../report/safe-text';
+import type { ObjectRef } from '../../rewrite/intent';
+import type { Handler, Needs } from '../block';
+import { checkRelease, tellRelease, unchecked, type Checks } from './check';
+import { isEdited, localChartOf } from './local-chart';
+import { NOT_INSTALLED, privateOfRelease, withReleasePrivate, type Applied } from './private';
+import { digestOfValues, historyOf, recordOf, refOfRelease, resourceKeyOfRelease, revisionOf } from './resource';
+import type { ReadsRecords, RefreshedRelease } from './resource';
+
+type Context = Checks & ReadsRecords & Needs<'command' | 'cwd'>;
+
+export const readRelease: Handler<'read', Context> = async (request, forward, block) => {
+  const prior = attributesIn(request.state);
+  if (!prior) return forward(request);
+  const release = refOfRelease(prior);
+  const history = historyOf(release, block);
+  const ask = () => forward(withReleasePrivate(request, {}));
+  const isGone = ({ state, diagnostics }: Awaited<ReturnType<typeof ask>>) =>
+    !attributesIn(state) && !diagnostics.some(isError);
+  let [answer, refreshed] = await Promise.all([ask(), look(history, block)]);
+
+  // Provider 3 takes any failed lookup for "gone".
+  if (isGone(answer)) {
+    const left = await revisionsLeft(history, block);
+    if ('cause' in left) return responseOf('read', { diagnostics: [mayStillExist('refresh', release, left.cause)] });
+    if (left.length === 0) return answer;
+    answer = await ask();
+    if (isGone(answer)) {
+      answer = responseOf('read', { state: request.state, identity: request.identity, private: request.private });
+      refreshed = {
+        checked: unchecked(release, 'the provider cannot read its record. It stays in the state as it was', block),
+      };
+    }
+  }
+  const state = attributesIn(answer.state);
+  if (!state || answer.diagnostics.some(isError)) return answer;
+
+  const stored = privateOfRelease(request).applied;
+  const known = stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior) };
+  const { latest, record } = refreshed;
+  const isOutside = latest && record && (await hasOtherValues(history, known.revision, latest, record));
+  const outside = isOutside ? changedOutside(release, block.objects.server, latest, known.revision) : undefined;
+  Object.assign(recordOf(release, block.objects), { isHeld: true, refreshed: { ...refreshed, outside } });
+  block.objects.noteRefresh(resourceKeyOfRelease(state), {});
+
+  const applied = isOutside ? known : await following(known, state, refreshed, block);
+  const response = withReleasePrivate(answer, { applied: { ...applied, values: digestOfValues(state) } });
+  if (!block.command.refreshesOnly) return response;
+  const notes = [...refreshed.checked.notes, ...(outside ? [outside] : [])];
+  return withDiagnostics(response, tellRelease(release, { ...refreshed.checked, notes }, block));
+};
+
+/** What is failed or pending has the objects of two revisions, and the provider plans an upgrade of it anyway. */
+async function look(history: History, block: Context): Promise<RefreshedRelease> {
+  const { release } = history;
+  const { plansUpdates, refreshesOnly, mayTake } = block.command;
+  const nothing = { objects: [], notes: [] };
+  if (!plansUpdates && !refreshesOnly) return { checked: nothing };
+  const revisions = await history.revisions();
+  if ('cause' in revisions) return { checked: unchecked(release, revisions.cause, block) };
+  const latest = revisions.at(-1);
+  if (latest?.status !== 'deployed') return { latest, checked: nothing };
+  const read = await history.record(latest.number);
+  if ('cause' in read) return { latest, checked: unchecked(release, read.cause, block) };
+  return {
+    latest,
+    ...read,
+    checked: await checkRelease(read.record, release, mayTake ? block.config.take : [], block),
+  };
+}
+
+/** Of records in a database, tfk knows only that the provider gives up on them when the cluster does not answer. */
+export async function revisionsLeft(history: History, { clusters }: Needs<'clusters'>): Promise<Revision[] | Unread> {
+  if (history.isInCluster) return history.revisions();
+  const reply = await clusters.typed.ask({ method: 'GET', path: '/version' }).catch(() => undefined);
+  return reply && succeeded(reply) ? [] : { cause: `the cluster answers ${reply ? describeStatus(reply) : 'nothing'}` };
+}
+
+export const mayStillExist = (verb: string, release: ObjectRef, cause: string): Diagnostic =>
+  error(
+    printable(`tfk: cannot ${verb} ${nameOf(release)}`),
+    printable(
+      `It may still exist, so it stays in the state: ${cause}. Check the login and its rights. If the release has gone for good, use terraform state rm.`,
+    ),
+  );
+
+/** The rollback of an atomic upgrade is a revision too, and so is an update by plain Terraform that changed no value. */
+async function hasOtherValues(
+  history: History,
+  applied: number,
+  latest: Revision,
+  record: JsonObject,
+): Promise<boolean> {
+  if (!(applied > 0) || applied === latest.number) return false;
+  const earlier = await history.record(applied);
+  return 'cause' in earlier || !equal(earlier.record.config ?? {}, record.config ?? {});
+}
+
+/** The state stands for the latest revision from now on. Its chart is the one on this machine, unless the record says otherwise. */
+async function following(
+  known: Omit<Applied, 'values'>,
+  state: Attributes,
+  { latest, record }: RefreshedRelease,
+  block: Context,
+): Promise<Omit<Applied, 'values'>> {
+  if (!latest || !record) return known;
+  const revision = latest.number;
+  if (known.chart === NOT_INSTALLED || (known.chart && known.revision === revision)) return { ...known, revision };
+  const files = await localChartOf(state, block);
+  return { revision, chart: files && !isEdited(files, undefined, record) ? digestOf(files) : undefined };
+}

@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import { History, releaseRef, type Revision } from '../../helm/record';
+import { fingerprint, isZero, textOf, type JsonObject } from '../../json/value';
+import { isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
+import type { Exposure } from '../../report/disclosure';
+import type { Note } from '../../report/note';
+import type { Subject } from '../../report/report';
+import { keyOfObject, type ObjectRef } from '../../rewrite/intent';
+import type { Needs } from '../block';
+import type { ClusterRecord, ResourceKey } from '../objects';
+import type { Checked } from './check';
+
+// The attributes of a `helm_release`.
+
+export const RELEASE = 'helm_release';
+
+/** What a pass knows of one release. */
+export interface ReleaseRecord {
+  /** A resource has it in its state. */
+  isHeld?: boolean;
+  refreshed?: RefreshedRelease;
+  /** The provider has made its first record. */
+  wasBegun?: boolean;
+  /** The objects of which something has been told. */
+  told: Subject[];
+}
+
+export interface RefreshedRelease {
+  readonly latest?: Revision;
+  readonly record?: JsonObject;
+  /** That its values were changed outside this state. */
+  readonly outside?: Note;
+  readonly checked: Checked;
+}
+
+export const textAt = (state: Attributes, name: string): string => textOf(plainJson(state[name]));
+
+export const refOfRelease = (state: Attributes): ObjectRef =>
+  releaseRef(textAt(state, 'namespace') || 'default', textAt(state, 'name'));
+
+export function recordOf(release: ObjectRef, objects: ClusterRecord): ReleaseRecord {
+  return (objects.of(keyOfObject(release)).release ??= { told: [] });
+}
+
+/** Provider 2 has it as a list of one. */
+export function metadataOf({ metadata }: Attributes): Attributes | undefined {
+  const value = Array.isArray(metadata) ? metadata[0] : metadata;
+  return isAttributes(value) ? value : undefined;
+}
+
+export const withMetadata = (state: Attributes, metadata: Attributes): Attributes => ({
+  ...state,
+  metadata: Array.isArray(state.metadata) ? [metadata] : metadata,
+});
+
+export const revisionOf = (state: Attributes): number => Number(plainJson(metadataOf(state)?.revision));
+
+/** Two clusters may have a release of one name, and a saved plan names neither. */
+export const resourceKeyOfRelease = (state: Attributes): ResourceKey => ({
+  object: keyOfObject(refOfRelease(state)),
+  resource: fingerprint([revisionOf(state), plainJson(metadataOf(state)?.first_deployed)]),
+});
+
+const VALUES = ['values', 'set', 'set_list', 'set_sensitive', 'set_wo_revision'];
+const given = (value: Raw | undefined) => (isZero(plainJson(value)) ? null : plainJson(value));
+
+export const hasValues = (state: Attributes): boolean => VALUES.some((name) => given(state[name]) !== null);
+
+/** A digest of the arguments that give a release its values. A state has no write-only one. */
+export const digestOfValues = (state: Attributes): string =>
+  createHash('sha256')
+    .update(fingerprint(VALUES.map((name) => given(state[name]))))
+    .digest('base64url');
+
+export type ReadsRecords = Needs<'clusters' | 'settings' | 'env'>;
+
+export function historyOf(release: ObjectRef, { clusters, settings, env }: ReadsRecords): History {
+  const driver = settings.helm_driver ?? env.HELM_DRIVER ?? '';
+  return new History((request) => clusters.typed.ask(request), release, textOf(plainJson(driver)).toLowerCase());
+}
+
+/** Any of a release's values may be sensitive, as a typed resource's may. */
+export const releaseExposure = ({ config }: Needs<'config'>): Exposure =>
+  config.object === 'hidden' || config.helm === 'hidden' ? 'hidden' : 'typed';
+
+export function subjectIn(object: ObjectRef, block: Needs<'objects' | 'config'>): Subject {
+  return { cluster: block.objects.server, object, writer: RELEASE, exposure: releaseExposure(block) };
+}

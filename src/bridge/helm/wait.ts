@@ -1,0 +1,41 @@
+import pMap from 'p-map';
+import { membersOf } from '../../helm/members';
+import { objectsIn } from '../../helm/yaml';
+import { field, itemsOf, textOf } from '../../json/value';
+import { objectIn } from '../../reconcile/target';
+import { shortfallOf } from '../../report/holdups';
+import type { Note } from '../../report/note';
+import type { ObjectRef } from '../../rewrite/intent';
+import type { Needs } from '../block';
+import { whyWaiting } from '../waiting';
+import { AT_ONCE } from './check';
+import { historyOf, releaseExposure, type ReadsRecords } from './resource';
+
+const AWAITED = /^(Deployment|StatefulSet|DaemonSet|Service|PersistentVolumeClaim|Pod|Job)$/;
+
+/** The first object that Helm may be waiting for: a hook, and then one of the revision that it is writing. */
+export async function whatHoldsUp(
+  release: ObjectRef,
+  waitsForJobs: boolean,
+  block: ReadsRecords & Needs<'config'>,
+): Promise<Note | undefined> {
+  const [history, cluster] = [historyOf(release, block), block.clusters.typed];
+  const revisions = await history.revisions();
+  const latest = Array.isArray(revisions) ? revisions.at(-1) : undefined;
+  const read = latest && latest.status !== 'deployed' ? await history.record(latest.number) : undefined;
+  if (!read || 'cause' in read) return undefined;
+
+  const { hooks, manifest, config } = read.record;
+  const ofHooks = itemsOf(hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
+  const own = (objectsIn(textOf(manifest)) ?? []).filter(({ kind }) => kind !== 'Job' || waitsForJobs);
+  const awaited = [...ofHooks, ...own].filter(({ kind }) => AWAITED.test(textOf(kind)));
+  const members = await membersOf(awaited, release, (request) => cluster.ask(request));
+  const lives = await pMap(
+    members,
+    async ({ path }) => (path ? objectIn(await cluster.ask({ method: 'GET', path })) : undefined),
+    { concurrency: AT_ONCE },
+  );
+  const path = members[lives.findIndex((live) => live && shortfallOf(live).length > 0)]?.path;
+  // Only what came from the release's values can be sensitive.
+  return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(block), [{ values: config ?? null }]);
+}

@@ -1,0 +1,40 @@
+import type { Cluster } from '../cluster/cluster';
+import { History, releaseRef } from '../helm/record';
+import { field, itemsOf, textOf, type Maybe } from '../json/value';
+import { count } from '../report/report';
+import type { ObjectRef } from '../rewrite/intent';
+import { passed, warned, type Check } from './check';
+
+/** The releases in the output of `terraform state pull`. */
+export function releasesIn(state: Maybe): ObjectRef[] {
+  const resources = itemsOf(field(state, 'resources')).filter((each) => field(each, 'type') === 'helm_release');
+  const all = resources.flatMap((each) => itemsOf(field(each, 'instances'))).map((each) => field(each, 'attributes'));
+  return all.map((attributes) => releaseRef(textOf(field(attributes, 'namespace')), textOf(field(attributes, 'name'))));
+}
+
+export async function checkReleases(
+  cluster: Cluster,
+  releases: readonly ObjectRef[],
+  driver: string,
+): Promise<Check[]> {
+  const problems: string[] = [];
+  for (const release of releases) {
+    const problem = await problemOf(new History((request) => cluster.ask(request), release, driver));
+    if (problem) problems.push(`${release.namespace}/${release.name}: ${problem}`);
+  }
+  if (releases.length === 0) return [];
+  if (problems.length === 0)
+    return [passed('releases', `${count(releases.length, 'release')} deployed, with records that can be read`)];
+  const fix =
+    "tfk checks a deployed release whose records are Secrets that this user may list. If the provider's cluster is another, name it with --kubeconfig.";
+  return [warned('releases', `${problems.join('; ')}.`, fix)];
+}
+
+async function problemOf(history: History): Promise<string | undefined> {
+  const revisions = await history.revisions();
+  if ('cause' in revisions) return revisions.cause;
+  const latest = revisions.at(-1);
+  if (latest?.status !== 'deployed') return `it is ${latest?.status ?? 'not there'}`;
+  const read = await history.record(latest.number);
+  return 'cause' in read ? read.cause : undefined;
+}

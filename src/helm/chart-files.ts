@@ -1,0 +1,68 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { parseTar } from 'nanotar';
+import picomatch from 'picomatch';
+
+/** A chart's files by their path, as Helm loads them. A packed subchart is unpacked, for its bytes hold the time of packing. */
+export type ChartFiles = Map<string, Buffer>;
+
+/** Helm's own limit. */
+const LARGEST_CHART = 100 * 2 ** 20;
+
+/** `path` is a folder or an archive. Throws if it cannot be read. */
+export async function loadChart(path: string): Promise<ChartFiles> {
+  const isFolder = (await stat(path)).isDirectory();
+  return withSubcharts(isFolder ? await filesInFolder(path) : filesInArchive(await readFile(path)));
+}
+
+function withSubcharts(files: ChartFiles): ChartFiles {
+  const all = [...files].flatMap(([name, data]): [string, Buffer][] => {
+    if (!/^(charts\/[^/]+\/)*charts\/[^/]+\.tgz$/.test(name)) return [[name, data]];
+    return [...withSubcharts(filesInArchive(data))].map(([inner, each]) => [`${name}/${inner}`, each]);
+  });
+  return new Map(all);
+}
+
+function filesInArchive(archive: Buffer): ChartFiles {
+  const entries = parseTar(gunzipSync(archive, { maxOutputLength: LARGEST_CHART })).filter(
+    ({ type }) => type === 'file',
+  );
+  return new Map(entries.map(({ name, data }) => [name.slice(name.indexOf('/') + 1), Buffer.from(data ?? [])]));
+}
+
+async function filesInFolder(root: string): Promise<ChartFiles> {
+  const isIgnored = ignoring(await readFile(join(root, '.helmignore'), 'utf8').catch(() => ''));
+  const files: ChartFiles = new Map();
+  let size = 0;
+  async function visit(folder: string): Promise<void> {
+    for (const entry of await readdir(join(root, folder))) {
+      const name = folder + entry;
+      const found = await stat(join(root, name));
+      if (isIgnored(name, found.isDirectory())) continue;
+      if (found.isDirectory()) await visit(`${name}/`);
+      else if ((size += found.size) > LARGEST_CHART) throw new Error('it is over 100 MiB');
+      else if (found.isFile()) files.set(name, await readFile(join(root, name)));
+    }
+  }
+  await visit('');
+  return files;
+}
+
+const AS_IN_GO = { dot: true, nobrace: true, noext: true, nonegate: true, noglobstar: true };
+
+/** The rules of a `.helmignore`. Unlike git's, `!a` ignores all that is not `a`. */
+export function ignoring(text: string): (path: string, isFolder: boolean) => boolean {
+  const lines = [...text.split('\n'), 'templates/.?*'].map((line) => line.trim());
+  const rules = lines
+    .filter((line) => /^[^#]/.test(line))
+    .map((line) => {
+      const pattern = line.replace(/^!/, '').replace(/\/$/, '');
+      const matches = picomatch(pattern.replace(/^\//, '') || '/', AS_IN_GO);
+      return (path: string, isFolder: boolean) => {
+        const isMatch = (isFolder || !line.endsWith('/')) && matches(pattern.includes('/') ? path : basename(path));
+        return isMatch !== line.startsWith('!');
+      };
+    });
+  return (path, isFolder) => rules.some((rule) => rule(path, isFolder));
+}

@@ -1,0 +1,49 @@
+import type { Send } from '../cluster/api';
+import { kindsServed } from '../cluster/discovery';
+import { field, fieldsOf, fromEntries, withField, type Json, type JsonObject } from '../json/value';
+import { refOf, type ObjectRef } from '../rewrite/intent';
+
+/** One object of a release. */
+export interface Member {
+  readonly object: ObjectRef;
+  /** As Helm sent it. */
+  readonly declared: JsonObject;
+  /** Undefined if the cluster does not serve its kind, or does not say. */
+  readonly path?: string;
+}
+
+/** Finds where each rendered object is. It asks for no schema, which would take longer than all the rest. */
+export function membersOf(rendered: readonly JsonObject[], release: ObjectRef, ask: Send): Promise<Member[]> {
+  const groups = new Map<string, ReturnType<typeof kindsServed>>();
+  const members = rendered
+    .filter((each) => refOf(each).name)
+    .map(async (given): Promise<Member> => {
+      const named = refOf(given);
+      const kinds = groups.get(named.apiVersion) ?? kindsServed(ask, named.apiVersion).catch(() => []);
+      groups.set(named.apiVersion, kinds);
+      const served = (await kinds).find(({ kind }) => kind === named.kind);
+      const object = {
+        ...named,
+        namespace: served?.isNamespaced === false ? '' : named.namespace || release.namespace,
+      };
+      return { object, declared: asHelmSendsIt(given, object, release), path: served?.pathOf(object) };
+    });
+  return Promise.all(members);
+}
+
+/** Without these marks, the next upgrade would refuse the object as someone else's. */
+function asHelmSendsIt(given: JsonObject, { namespace }: ObjectRef, release: ObjectRef): JsonObject {
+  const merged = (map: string, marks: Record<string, Json>) => ({
+    ...fromEntries(fieldsOf(field(given.metadata, map))),
+    ...marks,
+  });
+  const labels = merged('labels', { 'app.kubernetes.io/managed-by': 'Helm' });
+  const annotations = merged('annotations', {
+    'meta.helm.sh/release-name': release.name,
+    'meta.helm.sh/release-namespace': release.namespace,
+  });
+  return {
+    ...given,
+    metadata: { ...withField(given.metadata, 'namespace', namespace || undefined), labels, annotations },
+  };
+}

@@ -1,0 +1,100 @@
+import { gunzipSync } from 'node:zlib';
+import { describeStatus, type Send } from '../cluster/api';
+import { messageOf } from '../errors';
+import { valueAt } from '../json/path';
+import { parseObject } from '../json/text';
+import { itemsOf, textOf, type Json, type JsonObject } from '../json/value';
+import type { ObjectRef } from '../rewrite/intent';
+
+// Helm keeps one record for each revision of a release, by default in the Secret `sh.helm.release.v1.NAME.vN`.
+
+export const LARGEST_RECORD_MIB = 64;
+const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
+/** How warnings and rules name a release. */
+export const releaseRef = (namespace: string, name: string): ObjectRef => ({
+  apiVersion: 'helm.sh/v3',
+  kind: 'Release',
+  namespace,
+  name,
+});
+
+export interface Revision {
+  readonly number: number;
+  readonly status: string;
+  readonly created: string;
+}
+
+/** Why something could not be read, in words that hold no value. */
+export interface Unread {
+  readonly cause: string;
+}
+
+/** The records of one release. `driver` is the provider's `helm_driver`. */
+export class History {
+  private readonly plural?: string;
+
+  constructor(
+    private readonly ask: Send,
+    readonly release: ObjectRef,
+    private readonly driver: string,
+  ) {
+    this.plural = /^(secrets?|)$/.test(driver) ? 'secrets' : /^configmaps?$/.test(driver) ? 'configmaps' : undefined;
+  }
+
+  get isInCluster(): boolean {
+    return this.plural !== undefined;
+  }
+
+  /** Oldest first. An empty list proves that the release is gone. */
+  async revisions(): Promise<Revision[] | Unread> {
+    const items = await this.list('', NAMES_ONLY);
+    if (!Array.isArray(items)) return items;
+    const revisions = items.map((item) => {
+      const text = (...path: string[]) => textOf(valueAt(item, ['metadata', ...path]));
+      return {
+        number: Number(text('labels', 'version')),
+        status: text('labels', 'status'),
+        created: text('creationTimestamp'),
+      };
+    });
+    return revisions.toSorted((a, b) => a.number - b.number);
+  }
+
+  async record(revision: number): Promise<{ readonly record: JsonObject } | Unread> {
+    if (this.plural !== 'secrets') return { cause: `its records are kept by the driver "${this.driver}"` };
+    const items = await this.list(`,version=${revision}`, 'application/json');
+    return Array.isArray(items) ? decodeRecord(textOf(valueAt(items, [0, 'data', 'release']))) : items;
+  }
+
+  /** Helm itself lists them, so no other right is needed. */
+  private async list(more: string, accept: string): Promise<Json[] | Unread> {
+    const { namespace, name } = this.release;
+    if (!this.plural) return { cause: `its records are kept by the driver "${this.driver}"` };
+    const query = new URLSearchParams({ labelSelector: `owner=helm,name=${name}${more}` });
+    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/${this.plural}?${query.toString()}`;
+    try {
+      const reply = await this.ask({ method: 'GET', path, headers: { accept } });
+      const list = reply.status === 200 ? parseObject(reply.body) : undefined;
+      if (textOf(list?.kind).endsWith('List')) return itemsOf(list?.items);
+      return {
+        cause: `listing ${this.plural} in ${namespace} gave ${reply.status === 200 ? 'no list' : describeStatus(reply)}`,
+      };
+    } catch (error) {
+      return { cause: messageOf(error) };
+    }
+  }
+}
+
+/** `data` is a Secret's value: gzipped JSON, in base64 twice over. */
+export function decodeRecord(data: string): { readonly record: JsonObject } | Unread {
+  try {
+    const packed = Buffer.from(Buffer.from(data, 'base64').toString(), 'base64');
+    const record = parseObject(gunzipSync(packed, { maxOutputLength: LARGEST_RECORD_MIB * 2 ** 20 }));
+    return record ? { record } : { cause: 'its record is damaged' };
+  } catch (error) {
+    return {
+      cause: error instanceof RangeError ? `its record is over ${LARGEST_RECORD_MIB} MiB` : 'its record is damaged',
+    };
+  }
+}

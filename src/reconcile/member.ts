@@ -1,0 +1,82 @@
+import { describeStatus, jsonReply, type Reply } from '../cluster/api';
+import type { Cluster } from '../cluster/cluster';
+import { saysAbsent } from '../cluster/refusal';
+import type { Config } from '../config/config';
+import { messageOf } from '../errors';
+import type { Member } from '../helm/members';
+import type { JsonObject } from '../json/value';
+import type { Reporter } from '../report/report';
+import { covers } from '../rewrite/covers';
+import { entriesOf, managerOf } from '../rewrite/fieldset';
+import type { Finding } from '../rewrite/finding';
+import type { Intent } from '../rewrite/intent';
+import { Owners } from '../rewrite/owners';
+import { hasFinished, HELM_MANAGER, intentOfRendered, storedPart, withHelmAsApplier } from '../rewrite/release';
+import { FREE, type Shape } from '../rewrite/shape';
+import { refresh } from './refresh';
+import { objectIn, targetAt, type Target } from './target';
+
+/** An object of a release, as the cluster has it. */
+export type Inspection =
+  { readonly kind: 'intact' | 'deleted' } | { readonly kind: 'unchecked'; readonly cause: string } | Compared;
+
+export interface Compared {
+  readonly kind: 'compared';
+  readonly target: Target;
+  readonly intent: Intent;
+  readonly live: JsonObject;
+  /** As for a manifest. */
+  readonly findings: readonly Finding[];
+}
+
+/** `isTaken` names more managers whose additions matter, beside people. An object that holds what was rendered costs one read. */
+export async function inspect(
+  member: Member,
+  cluster: Cluster,
+  config: Pick<Config, 'ignore' | 'people'>,
+  isTaken: (manager: string) => boolean,
+): Promise<Inspection> {
+  const { object, path, declared } = member;
+  if (!path) return { kind: 'unchecked', cause: `the cluster does not serve ${object.apiVersion} ${object.kind}` };
+  try {
+    const reply = await cluster.ask({ method: 'GET', path });
+    const live = objectIn(reply);
+    // The cluster cleans up a Job that has finished, and it must not run again.
+    if (saysAbsent(reply, object.name)) return { kind: object.kind === 'Job' ? 'intact' : 'deleted' };
+    if (!live) return { kind: 'unchecked', cause: `reading it gave ${describeStatus(reply)}` };
+
+    const others = withHelmAsApplier(live);
+    const mayHaveAdditions =
+      Owners.of(others, HELM_MANAGER, config.people).person !== undefined ||
+      entriesOf(others)
+        .map(managerOf)
+        .some((manager) => manager !== HELM_MANAGER && isTaken(manager));
+    const isIntact = (shape: Shape) => !mayHaveAdditions && covers(live, storedPart(declared, shape), shape, true);
+    if (hasFinished(live) || isIntact(FREE)) return { kind: 'intact' };
+    const located = await cluster.schemas.locate(object);
+    if (!located) return { kind: 'unchecked', cause: 'the cluster has published no schema for it' };
+    if (isIntact(located.shape)) return { kind: 'intact' };
+    return await compare(
+      targetAt(located, object, cluster, QUIET),
+      reply,
+      intentOfRendered(declared, located.shape, config),
+    );
+  } catch (error) {
+    return { kind: 'unchecked', cause: messageOf(error) };
+  }
+}
+
+/** A refresh's own words are about a plan that shows the differences. */
+const QUIET: Reporter = { notice: () => {}, unchecked: () => {} };
+
+async function compare(target: Target, first: Reply, intent: Intent): Promise<Inspection> {
+  let live: JsonObject | undefined;
+  async function read(): Promise<Reply> {
+    const reply = live ? await target.cluster.ask({ method: 'GET', path: target.path }) : first;
+    live = objectIn(reply);
+    return live ? jsonReply(200, withHelmAsApplier(live)) : reply;
+  }
+  const { view } = await refresh(target, read, () => intent);
+  if (!view || !live) return { kind: 'unchecked', cause: 'it could not be compared' };
+  return { kind: 'compared', target, intent, live, findings: view.findings };
+}

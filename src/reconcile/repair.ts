@@ -1,0 +1,61 @@
+import jsonPatch from 'fast-json-patch';
+import { JSON_PATCH, type Reply } from '../cluster/api';
+import type { Cluster } from '../cluster/cluster';
+import type { Member } from '../helm/members';
+import { toBytes } from '../json/text';
+import type { Json, JsonObject } from '../json/value';
+import { differencesIn, type Difference } from '../rewrite/differences';
+import { isDrift, type Finding } from '../rewrite/finding';
+import { mergedObject } from '../rewrite/merge';
+import { HELM_MANAGER, helmsManagerIn, withHelmAsApplier } from '../rewrite/release';
+import { contentOf, rootPlace, versionOf } from '../rewrite/subject';
+import type { Wanted } from '../rewrite/take';
+import { buildWrite } from '../rewrite/write';
+import { dryRunContent } from './dry-run';
+import type { Compared } from './member';
+import { dryRunTakeover } from './take';
+
+// An upgrade would run hooks, make passwords anew and leave what a person added. So a repair writes the object itself.
+
+export interface Repair {
+  readonly content: JsonObject;
+  readonly differences: readonly Difference[];
+  readonly refusal?: Reply;
+}
+
+/** The object without what the `wanted` managers added, and with the release's value wherever `restores` says so. */
+export async function rehearseRepair(
+  compared: Compared,
+  wanted: Wanted,
+  restores: (drift: Finding) => boolean,
+): Promise<Repair> {
+  const { target, live } = compared;
+  const staying = compared.findings.filter((finding) => isDrift(finding) && !restores(finding));
+  const ignore = [...compared.intent.ignore, ...staying.map(({ steps, path }) => ({ path: steps ?? path }))];
+  const [intent, asApplied] = [{ ...compared.intent, ignore }, withHelmAsApplier(live)];
+  const { object } = await dryRunTakeover(target, intent, asApplied, wanted);
+  const content = contentOf(mergedObject(intent, buildWrite(intent, object).body, object));
+  const { result, refusal } = await dryRunContent(target, live, content);
+  const differences = differencesIn(contentOf(live), contentOf(result ?? content), rootPlace(intent, asApplied));
+  return { content, differences, refusal };
+}
+
+/** Under Helm's own name, so that it can upgrade the object. Refused with 409 if someone has written since the read. */
+export function writeRepair({ target, live }: Compared, { content }: Repair): Promise<Reply> {
+  const guard = { op: 'replace', path: '/metadata/resourceVersion', value: versionOf(live) ?? null };
+  return target.cluster.ask({
+    method: 'PATCH',
+    path: `${target.path}?${new URLSearchParams({ fieldManager: helmsManagerIn(live) }).toString()}`,
+    headers: { 'content-type': JSON_PATCH },
+    body: toBytes([...(jsonPatch.compare(contentOf(live), content) as unknown as Json[]), guard]),
+  });
+}
+
+export function createAnew({ path = '', declared }: Member, cluster: Cluster): Promise<Reply> {
+  return cluster.ask({
+    method: 'POST',
+    path: `${path.slice(0, path.lastIndexOf('/'))}?fieldManager=${HELM_MANAGER}`,
+    headers: { 'content-type': 'application/json' },
+    body: toBytes(declared),
+  });
+}

@@ -1,0 +1,89 @@
+import { valueAt, without } from '../json/path';
+import { field, isAbsent, isZero, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { PEOPLE } from './built-in';
+import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
+import { isDrift, type Finding } from './finding';
+import { isSecret, refOf, type Intent } from './intent';
+import { normalize } from './normalize';
+import { matchesAny, type PathRule } from './rules';
+import { foldSecret } from './secret';
+import { unlistedFields, type Shape } from './shape';
+import { looksRespelt } from './spelling';
+import { contentOf } from './subject';
+
+// An object of a Helm release is judged as a manifest is, with Helm in Terraform's place.
+
+export const HELM_MANAGER = 'helm';
+
+/** Helm's field manager is the name of its program. */
+const isHelms = (entry: Json) =>
+  /^(helm|terraform-provider-helm.*)$/.test(managerOf(entry)) && !field(entry, 'subresource');
+
+/** The name under which Helm last wrote this object. */
+export const helmsManagerIn = (live: Maybe): string => managerOf(entriesOf(live).findLast(isHelms)) || HELM_MANAGER;
+
+/** The object, with all that Helm wrote in one entry of `managedFields`, as if it had applied that. */
+export function withHelmAsApplier(live: JsonObject): JsonObject {
+  const entries = entriesOf(live);
+  const fields = entries.filter(isHelms).reduce((all, entry) => all.union(FieldSet.ofEntry(entry)), FieldSet.EMPTY);
+  const own = entryWith({ manager: HELM_MANAGER, operation: 'Apply' }, fields);
+  return withEntries(live, [...own, ...entries.filter((entry) => !isHelms(entry))]);
+}
+
+/** What the server keeps of a rendered object. */
+export function storedPart(rendered: JsonObject, shape: Shape): JsonObject {
+  const content = contentOf(isSecret(refOf(rendered)) ? foldSecret(rendered) : rendered);
+  const unlisted = unlistedFields(content, shape).filter(({ isPreserved }) => !isPreserved);
+  const known = unlisted.reduce<Json>((rest, { path }) => without(rest, path), content);
+  // Helm converts no value, as the kubernetes provider does.
+  return normalize(known, shape, known);
+}
+
+export function intentOfRendered(
+  rendered: JsonObject,
+  shape: Shape,
+  { ignore, people }: { ignore: readonly PathRule[]; people: readonly string[] },
+): Intent {
+  const declared = storedPart(rendered, shape);
+  return {
+    shape,
+    declared,
+    prior: declared,
+    fieldManager: HELM_MANAGER,
+    force: false,
+    computedFields: [],
+    ignore,
+    people,
+  };
+}
+
+/** Charts leave these for a controller to fill in. `Cg==` is a line break. */
+const isPlaceholder = (value: Maybe) => isZero(value) || value === 'Cg==';
+
+/** Which of the findings of a manifest's refresh count for a release, where no apply would undo any of them. */
+export function releaseFindings(findings: readonly Finding[], live: JsonObject, people: readonly string[]): Finding[] {
+  return findings.flatMap((finding): Finding[] => {
+    const { code, declared, manager } = finding;
+    if (!isDrift(finding)) return ['hand-edit', 'overridden', 'pruned', 'ignored'].includes(code) ? [finding] : [];
+    const isPerson = manager !== undefined && (PEOPLE.test(manager) || matchesAny(people, manager));
+    if (isPerson) return [{ ...finding, code: 'release-drift' }];
+    if (isPlaceholder(declared) && !(isReplicas(finding) && declared === 0)) return [];
+    if (isReplicas(finding) && isScaledBy(manager, live)) return [];
+    // Without a dry run, a value that nobody but Helm wrote is the server's or a webhook's doing.
+    if (code === 'unproven' && !manager && !isAbsent(finding.live))
+      return looksRespelt(declared, finding.live) ? [] : [{ ...finding, code: 'overridden' }];
+    return [{ ...finding, code: 'release-drift' }];
+  });
+}
+
+const isReplicas = ({ path }: Finding) => path.join('/') === 'spec/replicas';
+
+const isScaledBy = (manager: string | undefined, live: JsonObject) =>
+  entriesOf(live).some((entry) => managerOf(entry) === manager && field(entry, 'subresource') === 'scale');
+
+export function hasFinished(live: JsonObject): boolean {
+  const conditions = valueAt(live, ['status', 'conditions']);
+  const ended =
+    Array.isArray(conditions) && conditions.some((each) => /^(Complete|Failed)$/.test(textOf(field(each, 'type'))));
+  return live.kind === 'Job' && ended;
+}
