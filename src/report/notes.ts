@@ -74,6 +74,15 @@ export const undoesControllers = (object: ObjectRef, cluster: string, managers: 
   detail: `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
 });
 
+export const removalsUnchecked = (object: ObjectRef, cluster: string, paths: readonly string[]): Note => ({
+  code: 'not-checked',
+  warning: false,
+  cluster,
+  object,
+  summary: printable(`${nameOf(object)}: this plan keeps ${paths.join(', ')}, which left the configuration`),
+  detail: 'Only a dry run tells whether that is the default. The plan of a user who may write removes what is not.',
+});
+
 export const takesFields = (object: ObjectRef, cluster: string, lines: readonly string[]): Note => ({
   code: 'takes',
   warning: false,

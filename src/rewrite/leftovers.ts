@@ -1,6 +1,6 @@
 import { equal, field, fieldsOf, isAbsent, isHollow, isObject, type Json, type Maybe } from '../json/value';
 import type { Path } from '../json/path';
-import { enterField, type Place } from './place';
+import { enterField, enterItem, type Place } from './place';
 
 // `kubectl patch` sets `suspend` and later sets it back. It now owns a value that the server would have defaulted
 // anyway, and so does the creator of an imported object. Only the server can tell those from an edit.
@@ -45,6 +45,11 @@ export function leftoversIn(live: Json, place: Place, { asOne, judged, certain }
         certain: shape.form === 'map',
       }),
     );
+  }
+  // The first variable that someone adds to a container goes by its name, as any later one does.
+  if (Array.isArray(live) && shape.keys && owners.person && !asOne && !place.inAtomic) {
+    const asItem = { asOne: true, certain: true };
+    return live.flatMap((item, index) => leftoversIn(item, enterItem(place, index, item, live), asItem));
   }
   if (owners.person) return owners.terraformWhole && !asOne ? [] : [{ code: 'hand-edit', place, live }];
   // Server-side apply owns no defaults. Any other creator owns dozens.

@@ -10,7 +10,7 @@ import { test } from '../support/test';
 const bytes = (text: string) => ({ private: Buffer.from(text) });
 
 test('the last configuration sits beside the private data of the provider, and is absent if damaged or later', () => {
-  const applied = { config: { a: 1 }, isComplete: true, carried: [] };
+  const applied = { config: { a: 1 }, isComplete: true, carried: [], copied: [['a', 0]], unmade: [] };
   const stored = withPrivate(bytes('{"schema_version":"1"}'), { applied });
   assert.equal(privateIn(stored).applied, applied);
   assert.equal(Object.keys(JSON.parse(stored.private.toString())), ['schema_version', 'tfk']);

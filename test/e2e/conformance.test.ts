@@ -7,6 +7,7 @@ import { execPlugin } from '../support/execs';
 import { issue } from '../support/pki';
 import { gateway, listen } from '../support/servers';
 import { oneIn, test } from '../support/test';
+import { OLDER_HELM, PROVIDERS } from '../support/tools';
 import { cluster, workspace, type Workspace } from '../support/workspace';
 
 const { host, ca, tokens } = cluster;
@@ -149,35 +150,72 @@ function seenAs(stdout: string) {
   });
 }
 
+/** Lays a row out in the folder. Returns the provider's connection settings, and how to plan. */
+async function prepare(ws: Workspace, make: (typeof ROWS)[string]) {
+  const script = `#!/bin/sh\necho '{"apiVersion":"${BETA}","kind":"ExecCredential","status":{"token":"'\${TOKEN:-${tokens.limited}}'"}}'`;
+  const files = { 'ada.crt': ada.cert, 'ada.key': ada.key, 'roots/ca.pem': ca.cert, token: tokens.limited };
+  for (const [name, content] of Object.entries(files)) ws.write(name, content);
+  for (const name of ['login', 'login-here']) chmodSync(ws.write(name, script), 0o700);
+  const row = await make(ws);
+  if (row.config) ws.write('config', row.config);
+  const named = row.config && !Object.hasOwn(row.block ?? {}, 'config_paths') ? { config_path: 'config' } : {};
+  const run: [string[], object] = [['plan', '-json', '-parallelism=1'], { env: { KUBE_CONFIG_PATH: '', ...row.env } }];
+  return { settings: { ...named, ...row.block }, run };
+}
+
 for (const [column, version] of VERSIONS.entries()) {
   let shared: Promise<Workspace> | undefined;
   for (const [index, [title, make]] of oneIn(2, Object.entries(ROWS)).entries()) {
     if (!process.env.ALL && index % VERSIONS.length !== column) continue;
     test(`${title}, on provider ${version}`, async () => {
       const ws = await (shared ??= workspace({ version }));
-      const script = `#!/bin/sh\necho '{"apiVersion":"${BETA}","kind":"ExecCredential","status":{"token":"'\${TOKEN:-${tokens.limited}}'"}}'`;
-      const files = {
-        'main.tf': READERS,
-        'ada.crt': ada.cert,
-        'ada.key': ada.key,
-        'roots/ca.pem': ca.cert,
-        token: tokens.limited,
-      };
-      for (const [name, content] of Object.entries(files)) ws.write(name, content);
-      for (const name of ['login', 'login-here']) chmodSync(ws.write(name, script), 0o700);
-      const row = await make(ws);
-      if (row.config) ws.write('config', row.config);
-      const named = row.config && !Object.hasOwn(row.block ?? {}, 'config_paths') ? { config_path: 'config' } : {};
-      ws.write('provider.tf.json', { provider: { kubernetes: { ...named, ...row.block } } });
-      const run = [['plan', '-json', '-parallelism=1'], { env: { KUBE_CONFIG_PATH: '', ...row.env } }] as [
-        string[],
-        object,
-      ];
+      const { settings, run } = await prepare(ws, make);
+      ws.write('main.tf', READERS);
+      ws.write('provider.tf.json', { provider: { kubernetes: settings } });
       const [plain, wrapped] = [await ws.plain(...run), await ws.tfk(...run)];
       console.log(`${title}, ${version}: ${seenAs(plain.stdout).join(', ')}`);
       assert.equal(seenAs(wrapped.stdout), seenAs(plain.stdout), `${plain.text}\n\n${wrapped.text}`);
       // Standing aside is the same by construction, so it counts only where the provider fails too.
       if (!seenAs(plain.stdout).includes('nobody')) assert.not.match(wrapped.text, /cannot route|left to Terraform/);
+    });
+  }
+}
+
+const HELM_ROWS: typeof ROWS = {
+  'KUBE_CONFIG_PATHS beside config_path': () => ({
+    config: config(LIMITED),
+    env: { KUBE_CONFIG_PATHS: cluster.kubeconfig },
+  }),
+  'an empty token in the block and one in its variable': () => ({
+    block: { ...direct, token: '' },
+    env: { KUBE_TOKEN: tokens.admin },
+  }),
+  'variables alone': () => ({
+    env: { KUBE_HOST: host, KUBE_CLUSTER_CA_CERT_DATA: ca.cert, KUBE_TOKEN: tokens.limited },
+  }),
+  ...ROWS,
+};
+
+/** An import reads the release's records, and fails with the user's name or because there are none. */
+const helmIsSeenAs = (text: string) =>
+  /User \\?"(.*?)\\?"/.exec(text)?.[1] ?? (text.includes('release: not found') ? 'an admin' : 'nobody');
+
+for (const [column, helm] of [OLDER_HELM, PROVIDERS.helm.version].entries()) {
+  let shared: Promise<Workspace> | undefined;
+  for (const [index, [title, make]] of Object.entries(HELM_ROWS).entries()) {
+    if (!process.env.ALL && index !== 1 - column && index % 16 !== 4 + 8 * column) continue;
+    test(`${title}, on Helm's provider ${helm}`, async () => {
+      const ws = await (shared ??= workspace({ helm }));
+      const { settings, run } = await prepare(ws, make);
+      ws.write('main.tf.json', {
+        provider: { helm: Object.keys(settings).length > 0 ? { kubernetes: settings } : {} },
+        resource: { helm_release: { it: { name: 'it', chart: 'it' } } },
+        import: { to: 'helm_release.it', id: 'default/it' },
+      });
+      const [plain, wrapped] = [await ws.plain(...run), await ws.tfk(...run)];
+      console.log(`${title}, ${helm}: ${helmIsSeenAs(plain.stdout)}`);
+      assert.is(helmIsSeenAs(wrapped.stdout), helmIsSeenAs(plain.stdout), `${plain.text}\n\n${wrapped.text}`);
+      if (helmIsSeenAs(plain.stdout) !== 'nobody') assert.not.match(wrapped.text, 'left to Terraform');
     });
   }
 }

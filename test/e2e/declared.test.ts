@@ -357,3 +357,38 @@ test('write-only data arrives or is warned of, and no state holds it or the valu
   await ws.apply();
   assert.equal(await dataOf('login'), ['plain']);
 });
+
+test("a removal takes only what the code declared, and an update leaves another's later write", async () => {
+  const ws = await workspace();
+  await webhook(ws, ({ kind, spec }, operation) => {
+    if (kind === 'Ingress' && operation === 'CREATE') spec.ingressClassName ??= 'standard';
+  });
+  const all = (round: number) => ({
+    'secret.shared': round < 2 ? { data: { own: 'a' } } : {},
+    'secret.ignored': {
+      metadata: { labels: { round: round > 0 } },
+      lifecycle: { ignore_changes: round < 2 ? ['data'] : [] },
+    },
+    'ingress.shop': { spec: { rule: { host: 'a.example.com' }, ...(round < 2 && { ingress_class_name: 'other' }) } },
+    'service.api': { spec: { type: round < 2 ? 'NodePort' : 'ClusterIP', port: { port: round < 2 ? 80 : 443 } } },
+    'deployment.api': workload({ container: [api(round < 2 ? limited : {})] }),
+  });
+  declare(ws, all(0));
+  await ws.apply();
+  await ws.patch('secret/ignored', { stringData: { theirs: 'b' } }, 'controller');
+  declare(ws, all(1));
+  await ws.apply();
+  await ws.patch('secret/shared', { stringData: { theirs: 'b' } }, 'controller');
+  await ws.patch('service/api', [{ op: 'replace', path: '/spec/ports/0/targetPort', value: 8080 }], 'controller');
+  declare(ws, all(2));
+  await ws.pending('-out=saved');
+  await ws.kubectl('scale', 'deployment/api', '--replicas=5');
+  await ws.expect(0, ws.tfk(['--strict', 'apply', 'saved']));
+
+  const names = ['secret/shared', 'secret/ignored', 'ingress/shop', 'service/api', 'deployment/api'];
+  const [shared, ignored, shop, service, { spec }] = await Promise.all(names.map(ws.get));
+  assert.equal([shared.data, ignored.data], [{ theirs: btoa('b') }, { theirs: btoa('b') }]);
+  assert.equal([shop.spec.ingressClassName, service.spec.ports[0].targetPort], ['standard', 8080]);
+  assert.equal([spec.replicas, spec.template.spec.containers[0].resources], [5, {}]);
+  await quiet(ws);
+});

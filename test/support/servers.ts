@@ -63,7 +63,7 @@ export async function webhook(ws: Workspace, mutate: (object: any, operation: st
         operations: ['CREATE', 'UPDATE'],
         apiGroups: ['*'],
         apiVersions: ['*'],
-        resources: ['configmaps', 'deployments', 'widgets', 'things', 'cronjobs', 'jobs'],
+        resources: ['configmaps', 'deployments', 'widgets', 'things', 'cronjobs', 'jobs', 'ingresses'],
       },
     ],
   };

@@ -21,9 +21,11 @@ const PACKAGES = {
 export const PROVIDERS = {
   kubernetes: { source: 'hashicorp/kubernetes', version: '3.1.0' },
   kubectl: { source: 'alekc/kubectl', version: '2.1.3' },
+  helm: { source: 'hashicorp/helm', version: '3.1.2' },
   local: { source: 'hashicorp/local', version: '2.9.0' },
 };
 export const OLDER_KUBERNETES = ['2.21.1', '2.38.0'];
+export const OLDER_HELM = '2.17.0';
 
 async function install(spec: string) {
   const prefix = join(CACHE, spec.replace('=', '-'));
@@ -68,6 +70,7 @@ export async function toolEnvironment(everything = true): Promise<Record<string,
   if (!canInstall) return { PATH, TF_CLI_CONFIG_FILE: process.env.TF_CLI_CONFIG_FILE ?? '' };
 
   const older = OLDER_KUBERNETES.map((version) => ({ ...PROVIDERS.kubernetes, version }));
+  older.push({ ...PROVIDERS.helm, version: OLDER_HELM });
   for (const provider of everything ? [...Object.values(PROVIDERS), ...older] : [PROVIDERS.kubernetes])
     await mirrorProvider(provider);
   const mirror = `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(join(CACHE, 'mirror'))} }\n}\n`;

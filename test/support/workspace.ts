@@ -18,6 +18,8 @@ interface Setup {
   access?: Access;
   program?: string;
   version?: string;
+  /** The helm provider's version. With it, that is the only provider unless others are named. */
+  helm?: string;
   providers?: (keyof typeof PROVIDERS)[];
   /** Its lock file keeps its checksums, which cost each run a tenth of a second. */
   checksums?: boolean;
@@ -26,8 +28,11 @@ interface Setup {
 /** An initialised Terraform folder, with a home and a namespace of its own. */
 export async function workspace(setup: Setup = {}) {
   const ws = new Workspace(setup.access ?? cluster, setup.program ?? 'terraform');
-  const required = Object.fromEntries((setup.providers ?? ['kubernetes']).map((name) => [name, PROVIDERS[name]]));
+  const required = Object.fromEntries(
+    (setup.providers ?? (setup.helm ? [] : ['kubernetes'])).map((name) => [name, PROVIDERS[name]]),
+  );
   if (setup.version) required.kubernetes = { ...PROVIDERS.kubernetes, version: setup.version };
+  if (setup.helm) required.helm = { ...PROVIDERS.helm, version: setup.helm };
   ws.write('versions.tf.json', { terraform: { required_providers: required }, locals: { ns: ws.ns } });
   const key = JSON.stringify([ws.program, required, setup.checksums]);
   const first = initialised.get(key) ?? initialise(ws, setup.checksums);

@@ -11,8 +11,8 @@ import { noProof } from '../misses';
 import { explainingWait, whyWaiting } from '../waiting';
 import { tell, typedExposure } from '../warnings';
 import { RESOURCE_VERSION } from './forecast';
-import { judge } from './judge';
-import { privateIn, repaired, withPrivate } from './private';
+import { judgeApplied } from './judge';
+import { privateIn, repaired, withCopiesNoted, withPrivate } from './private';
 import { withCorrectedState } from './state';
 import { jsonIn, keyOf, subjectOf, type FindsSchemas } from './subject';
 import { rawAt } from './values';
@@ -46,7 +46,8 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   if (!answer.legacyTypeSystem || !attributesIn(answer.state)) return answer;
 
   const failed = answer.diagnostics.some(isError);
-  const { applied, planned: intended } = privateIn(request);
+  const { applied, planned: ofPlan } = privateIn(request);
+  const intended = ofPlan && withCopiesNoted(ofPlan, attributesIn(request.config) ?? {});
   // The answer may have been lost, and the write made all the same.
   const doubted = applied && { ...applied, isComplete: false };
   // The provider would save the plan as the state, and with it a revision whose values never arrived.
@@ -59,7 +60,8 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   if (failed || !live) return response;
   // A foreseen refusal or override may not have come true.
   const { update } = progress;
-  const outcome = update && judge({ request, update, after: attributesIn(response.state) }, planned).findings;
+  const after = attributesIn(response.state);
+  const outcome = update && after && judgeApplied({ request, update, after }, planned);
   const findings = [...(record.findings ?? []), ...(outcome ?? [])];
   return withDiagnostics(response, tell(block.report, subjectOf(live, block), { findings }));
 };

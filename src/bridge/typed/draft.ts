@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fromPointer } from '../../json/path';
 import { equal, type Json } from '../../json/value';
-import { attributesIn, dynamicValue, isUnknown, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Response } from '../../plugin/protocol';
 import { rulePathOf, type Finding } from '../../rewrite/finding';
@@ -13,9 +13,9 @@ import { editsIn, type Edit } from '../../rewrite/typed/edits';
 import { Keeper } from '../../rewrite/typed/keep';
 import type { Found, UpdateCall } from './call';
 import { Mender, type Removal } from './mend';
-import { outlineOf, type LastApplied } from './private';
-import { withoutFormerData } from './state';
-import { rawAt, withRawAt } from './values';
+import { outlineOf, writtenInCode, type LastApplied } from './private';
+import { withoutFormerData, withPlainDataAgain } from './state';
+import { isSame, rawAt, withRawAt } from './values';
 
 /** The provider's plan of an update, corrected as far as that needs no dry run. Both plans of a run make one. */
 export interface Draft {
@@ -44,8 +44,8 @@ export async function draftOf(call: UpdateCall, plan: Response<'plan'>, planned:
   if (!created) return kept;
 
   const mender = new Mender(last !== undefined);
-  const sides = { config: kept.config, planned: kept.planned, created, prior, last: last?.config };
-  const mended = mender.block(sides, found.root);
+  const sides = { config: kept.config, planned: kept.planned, created, prior, last: last && writtenInCode(last) };
+  const mended = withPlainDataAgain(mender.block(sides, found.root), prior, config);
   // A token would be issued anew, and a write-only value takes the place of the plain one by itself.
   const keepsData = prior.type === TOKEN_SECRET || Boolean(config.data_wo_revision);
   const removals = mender.removals.filter(({ path }) => !keepsData || path[0] !== 'data');
@@ -80,7 +80,12 @@ function withCarriedRules({ root, object }: Found, { carried }: Draft): Place {
 /** What to remember once this plan is applied. A removal that it does not make stays to be made. */
 export function lastAppliedAfter(planned: Attributes, draft: Draft, { last, outline }: UpdateCall): LastApplied {
   if (last && !draft.edits) return { ...last, isComplete: last.isComplete && equal(last.config, outline) };
-  const unmade = draft.removals.filter(({ path }) => !isUnknown(rawAt(planned, path)));
+  const unmade = draft.removals.filter(({ path }) => isSame(rawAt(planned, path), rawAt(draft.planned, path)));
   const config = unmade.reduce((all, removal) => withRawAt(all, removal.path, removal.last), outline);
-  return { config, isComplete: last?.isComplete ?? false, carried: draft.carried };
+  return {
+    config,
+    isComplete: last?.isComplete ?? false,
+    carried: draft.carried,
+    unmade: unmade.map(({ path }) => path),
+  };
 }

@@ -15,12 +15,13 @@ import { withBookkeepingUnknown, withRehearsedUnknown } from './forecast';
 import { handEditsOf } from './hand-edits';
 import { changesObject, isIdle, judge, refusalNotes } from './judge';
 import { leftoversOf } from './leftovers';
+import { withRemovals, type Removal } from './mend';
 import { withPrivate } from './private';
 import { rehearseUpdate, type Rehearsal } from './rehearse';
-import { judgeRemovals } from './removals';
+import { settleRemovals, type Attempt } from './removals';
 import { spare, type Spared } from './replacement';
 import { subjectOf } from './subject';
-import { isSame, rawAt, withUnknownAt } from './values';
+import { forPitfalls, isSame, rawAt } from './values';
 
 /** A first plan, with what there is to tell. */
 export interface Verdict {
@@ -55,42 +56,45 @@ export const takenAmong = (findings: readonly Finding[]): string[] =>
 
 /** Asks the server about the draft. Undefined if the provider's replacement stands. */
 export async function firstPlan(draft: Draft, call: UpdateCall): Promise<Verdict | undefined> {
-  const { config } = draft;
   const replaces = draft.plan.requiresReplace.length > 0;
   const spared = replaces ? await spare(draft, call) : { planned: draft.planned, forced: [] };
-  if (!spared) return undefined;
-  const removals = await judgeRemovals(draft, call);
-  const planned = withUnknownAt(
-    spared.planned,
-    removals.made.map(({ path }) => path),
-  );
+  return spared && updateOf(spared, draft, call);
+}
 
-  const [handEdits, leftovers] = await Promise.all([
-    handEditsOf(config, planned, call),
-    leftoversOf(config, planned, call),
-  ]);
-  const values = { config: plainJson(call.config), planned: plainJson(planned), prior: plainJson(call.prior) };
-  const pitfalls = pitfallsOf(call.request.typeName, { ...values, live: call.seen?.live });
-  const standing = [...draft.findings, ...removals.findings, ...handEdits, ...leftovers, ...pitfalls];
+async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise<Verdict | undefined> {
+  const { config } = draft;
+  const handEdits = await handEditsOf(config, withRemovals(spared.planned, draft.removals), call);
   const taken = takenAmong(handEdits);
-  const unchanged: Verdict = { plan: emptyPlan(draft.plan, call), standing, foreseen: [], notes: [] };
-  if (isDeepStrictEqual(planned, call.prior) && taken.length === 0) return unchanged;
+  const isChange = (planned: Attributes) => taken.length > 0 || !isDeepStrictEqual(planned, call.prior);
+  async function attempt(removals: readonly Removal[]): Promise<Attempt> {
+    const planned = withRemovals(spared.planned, removals);
+    if (!isChange(planned) || holdsUnknown(config)) return { planned };
+    const rehearsal = await rehearseUpdate(updatePlan(planned, taken, draft, call), call).catch(() => undefined);
+    return { planned, rehearsal };
+  }
+  const settled = await settleRemovals(draft, attempt, call);
+  const { planned, rehearsal } = settled;
 
-  const tried = updatePlan(planned, taken, draft, call);
-  const rehearsal = holdsUnknown(config) ? undefined : await rehearseUpdate(tried, call).catch(() => undefined);
+  const values = { config: forPitfalls(call.config), planned: plainJson(planned), prior: plainJson(call.prior) };
+  const pitfalls = pitfallsOf(call.request.typeName, { ...values, live: call.seen?.live });
+  const leftovers = await leftoversOf(config, planned, call);
+  const standing = [...draft.findings, ...settled.findings, ...handEdits, ...leftovers, ...pitfalls];
+  const unchanged: Verdict = { plan: emptyPlan(draft.plan, call), standing, foreseen: [], notes: settled.notes };
+  if (!isChange(planned)) return unchanged;
+
   const shown = await asShown(planned, taken, rehearsal, draft, call);
   const { findings: foreseen, losers } = rehearsal
     ? judge(rehearsal, shown)
     : { findings: [], losers: new Set<string>() };
-  if (replaces && !standsIn(spared, call.prior, rehearsal, foreseen)) return undefined;
+  if (draft.plan.requiresReplace.length > 0 && !standsIn(spared, call.prior, rehearsal, foreseen)) return undefined;
   if (rehearsal && isIdle(rehearsal, foreseen, draft.edits))
     return { ...unchanged, standing: standing.map(asNotTaken), foreseen };
 
   const live = rehearsal?.update.live ?? call.seen?.live;
   const notes = live ? notesOf(subjectOf(live, call.block), { rehearsal, losers, handEdits }, call) : [];
   // What the server changes is no removal, so the last configuration is that of the plan that was tried.
-  const plan = { ...tried, state: updatePlan(shown, taken, draft, call).state };
-  return { plan, standing, foreseen, notes };
+  const plan = { ...updatePlan(planned, taken, draft, call), state: updatePlan(shown, taken, draft, call).state };
+  return { plan, standing, foreseen, notes: [...settled.notes, ...notes] };
 }
 
 async function asShown(

@@ -10,6 +10,8 @@ import { failureNote } from '../../report/refusal';
 import type { Subject } from '../../report/report';
 import { CATEGORIES, findingAt, type Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
+import { follow } from '../../rewrite/item-name';
+import { FREE } from '../../rewrite/shape';
 import { contentOf } from '../../rewrite/subject';
 import { asFields, asObject } from '../../rewrite/typed/attributes';
 import type { Edit } from '../../rewrite/typed/edits';
@@ -17,6 +19,7 @@ import { outcomeOf, type Outcome } from '../../rewrite/typed/outcome';
 import { sideEffectsOf } from '../../rewrite/typed/side-effects';
 import type { Rehearsal } from './rehearse';
 import { jsonIn } from './subject';
+import { isSame } from './values';
 import { withoutTaken, type Update } from './write';
 
 const BOOKKEEPING = [['status'], ['metadata', 0, 'resource_version'], ['metadata', 0, 'generation']];
@@ -33,7 +36,7 @@ export function changesObject({ live, reply }: Update): boolean {
 }
 
 /** Where an update, rehearsed or real, does not do what its plan shows. `shown` is the plan as the user sees it. */
-export function judge({ request, update, after }: Rehearsal, shown: Attributes): Outcome {
+export function judge({ request, update, after }: Rehearsal, shown: Attributes, foreseen = shown): Outcome {
   const { live, root, sent, paths } = update;
   const result = objectIn(update.reply);
   if (!root || !result || !after) return { findings: [], losers: new Set() };
@@ -50,13 +53,19 @@ export function judge({ request, update, after }: Rehearsal, shown: Attributes):
   );
 
   const stages = [withoutTaken(live, request, root), sent ?? live, result].map(withoutBookkeeping);
-  const plan = { prior: asFields(jsonIn(request.prior), shape), planned: asFields(plainJson(shown), shape) };
+  const plan = { prior: asFields(jsonIn(request.prior), shape), planned: asFields(plainJson(foreseen), shape) };
   const effects = sideEffectsOf(
     { live: stages[0], sent: stages[1], result: stages[2] },
     { ...plan, declared: undefined },
     root,
   );
-  const unplanned = effects.map((effect) => findingAt(object, effect.place, 'unplanned', effect.result, effect.live));
+  // A new revision is all that a plan can show of write-only values.
+  const rotates = Object.keys(shown).some(
+    (name) => name.endsWith('_wo_revision') && !isSame(shown[name] ?? null, before?.[name] ?? null),
+  );
+  const unplanned = effects
+    .filter(({ place }) => !rotates || place.path[0] !== 'data')
+    .map((effect) => findingAt(object, effect.place, 'unplanned', effect.result, effect.live));
   const told = (finding: Finding) => update.unwritten.some(({ path }) => overlap(path, finding.path));
   return { findings: [...update.unwritten, ...findings.filter((each) => !told(each)), ...unplanned], losers };
 }
@@ -81,4 +90,13 @@ export function isIdle({ request, update, after }: Rehearsal, findings: readonly
   const editsMetadata = edits?.some(({ place }) => place.path[0] === 'metadata');
   const compared = (state: Attributes) => (editsMetadata ? [] : FILTERED).reduce<Json>(without, settingsOf(state));
   return equal(asObject(compared(prior), shape), asObject(compared(after), shape));
+}
+
+/** The second plan lacks the first one's unknowns. So what the state now shows counts as shown, and only a declared value as lost. */
+export function judgeApplied(applied: Required<Rehearsal>, planned: Attributes): Finding[] {
+  const { shape } = applied.update.root ?? { shape: FREE };
+  const config = asObject(jsonIn(applied.request.config), shape);
+  const isLost = ({ code, steps = [] }: Finding) =>
+    (code !== 'pruned' && code !== 'overridden') || follow(steps, config, shape);
+  return judge(applied, planned, applied.after).findings.filter(isLost);
 }

@@ -1,14 +1,14 @@
-import type { Path } from '../../json/path';
+import { valueAt, type Path } from '../../json/path';
 import { field, fieldsOf, isZero, itemsOf, type Json, type Maybe } from '../../json/value';
 import { holdsUnknown, isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
-import { align, itemAt } from '../../rewrite/align';
+import { align, holdsAll, itemAt } from '../../rewrite/align';
 import { covers } from '../../rewrite/covers';
 import { isRenamed, lineage } from '../../rewrite/lineage';
 import { enterItem, type Place } from '../../rewrite/place';
 import { itemShape } from '../../rewrite/shape';
 import { asObject, enterAttribute, isHandedOver } from '../../rewrite/typed/attributes';
 import { outlineOf } from './private';
-import { attributeOf, blocksOf, isBlank, isComputed, isEmpty, isSame, mapAttributes } from './values';
+import { attributeOf, blocksOf, isBlank, isComputed, isEmpty, isSame, mapAttributes, withRawAt } from './values';
 
 /** A value that has left the configuration, and that the provider would keep. */
 export interface Removal {
@@ -17,7 +17,12 @@ export interface Removal {
   readonly place: Place;
   /** As the last configuration had it. */
   readonly last: Json;
+  /** What is planned in its place. Unknown, unless a part of it is another manager's. */
+  readonly rest: Raw;
 }
+
+export const withRemovals = (planned: Attributes, removals: readonly Removal[]): Attributes =>
+  removals.reduce((all, { path, rest }) => withRawAt(all, path, rest), planned);
 
 /** One block of a resource. */
 export interface Sides {
@@ -44,9 +49,7 @@ export class Mender {
       const [config, created] = [attributeOf(sides.config, name), attributeOf(sides.created, name)];
       const [prior, last] = [attributeOf(sides.prior, name), field(sides.last, name)];
       if (isComputed(config, created)) {
-        const at = enterAttribute(place, name);
-        if (last && !isBlank(prior) && !isLeftToOthers(last, outlineOf({ [name]: prior })[name], at))
-          this.removals.push({ path: [...path, name], place: at, last });
+        if (last && !isBlank(prior)) this.noteRemoval(name, prior, last, enterAttribute(place, name), [...path, name]);
         return inPlaceOf(prior, planned);
       }
       if (isAttributes(config)) return emptiesValue(config, planned, last) ? created : planned;
@@ -55,6 +58,15 @@ export class Mender {
       const list = { config: blocks, planned: blocksOf(planned), created: blocksOf(created), prior: blocksOf(prior) };
       return this.list(list, itemsOf(last), enterAttribute(place, name), [...path, name]);
     });
+  }
+
+  private noteRemoval(name: string, prior: Raw, last: Json, place: Place, path: Path): void {
+    const { owners, shape } = place;
+    const [current, declared] = [outlineOf({ [name]: prior })[name], last].map((each) => asObject(each, shape));
+    // Someone has changed it since it was declared, and so has taken it on.
+    if (isHandedOver(place) || (owners.other && !covers(current, declared, shape))) return;
+    const isShared = owners.controllers.length > 0 && !covers(declared, current, shape);
+    this.removals.push({ path, place, last, rest: isShared ? withoutDeclared(prior, last) : UNKNOWN });
   }
 
   private list(list: Record<Exclude<keyof Sides, 'last'>, Attributes[]>, last: Json[], place: Place, path: Path): Raw {
@@ -105,11 +117,12 @@ function isOther(wanted: Maybe, found: Maybe, { shape }: Place): boolean {
   return fieldsOf(wanted).some(([name, value]) => typeof value !== 'object' && value !== field(found, name));
 }
 
-/** A port with a new number keeps its `node_port`, unless a sibling declares that. */
+/** A port with a new number keeps its `node_port`, unless a sibling declares that, and what another manager has set. */
 function allocatedOf(origin: Raw, siblings: readonly Attributes[], item: Place): Attributes {
   return mapAttributes(isAttributes(origin) ? origin : {}, (value, name) => {
     const isFree = siblings.every((sibling) => sibling[name] !== value);
-    return isFree && isHandedOver(enterAttribute(item, name)) ? value : null;
+    const at = enterAttribute(item, name);
+    return (isHandedOver(at) ? isFree : at.owners.other && !at.inAtomic) ? value : null;
   });
 }
 
@@ -123,11 +136,18 @@ function inPlaceOf(own: Raw, other: Raw): Raw {
   return blocks.length > 0 ? blocks : own;
 }
 
-/** It is an autoscaler's or the server's to set, or a controller has changed it since it was declared. */
-function isLeftToOthers(last: Json, current: Maybe, place: Place): boolean {
-  if (isHandedOver(place)) return true;
-  const isAsDeclared = covers(asObject(current, place.shape), asObject(last, place.shape), place.shape);
-  return !isAsDeclared && place.owners.controllers.length > 0;
+/** A Secret's `data` has left the configuration, and a controller's key in it stays. */
+function withoutDeclared(prior: Raw, last: Maybe): Raw {
+  if (isZero(last)) return prior;
+  if (isAttributes(prior)) {
+    const others = Object.entries(prior).filter(([key]) => field(last, key) === undefined);
+    return others.length > 0 ? Object.fromEntries(others) : UNKNOWN;
+  }
+  const [block, ...more] = blocksOf(prior);
+  if (!block) return UNKNOWN;
+  if (more.length === 0)
+    return [mapAttributes(block, (value, name) => withoutDeclared(value, valueAt(last, [0, name])))];
+  return blocksOf(prior).filter((item) => !itemsOf(last).some((own) => holdsAll(plainJson(item), own)));
 }
 
 /** The provider takes a map whose values are all empty for one that is not declared. */

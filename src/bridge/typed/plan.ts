@@ -12,9 +12,10 @@ import { draftOf, type Draft } from './draft';
 import { emptyPlan, firstPlan, takenAmong, updatePlan } from './first-plan';
 import { RESOURCE_VERSION } from './forecast';
 import { handEditsOf } from './hand-edits';
+import { withRemovals } from './mend';
 import { outlineOf, privateIn, repaired, withPrivate } from './private';
 import { hasRules, jsonIn, keyOf, resourceKeyOf, subjectAbout, subjectOf } from './subject';
-import { withUnknownAt } from './values';
+import { forPitfalls, withUnknownAt } from './values';
 
 type Recording = Needs<'objects' | 'provider'>;
 
@@ -34,10 +35,7 @@ export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given
   const draft = await draftOf(call, own, planned);
   if (draft.plan.diagnostics.some(isError)) return draft.plan;
 
-  const fresh = withUnknownAt(
-    draft.planned,
-    draft.removals.map(({ path }) => path),
-  );
+  const fresh = withRemovals(draft.planned, draft.removals);
   const isCorrected = hasRules(block) || own.requiresReplace.length > 0 || !isDeepStrictEqual(fresh, planned);
   const decision = decideRepeat({ prior, config, fresh, isCorrected, firstPlans });
   switch (decision.kind) {
@@ -69,7 +67,10 @@ function createPlan(typeName: string, config: Attributes, planned: Attributes, o
   const record = block.objects.of(keyOf(typeName, plainJson(config)));
   // A replacement is first planned as an update, whose warnings no longer hold.
   if (record.seen) block.report.hold(subjectOf(record.seen.live, block), {});
-  const findings = (record.findings = pitfallsOf(typeName, { config: plainJson(config), planned: plainJson(planned) }));
+  const findings = (record.findings = pitfallsOf(typeName, {
+    config: forPitfalls(config),
+    planned: plainJson(planned),
+  }));
   const warnings = findings[0] ? tell(block.report, subjectAbout(findings[0].object, block), { findings }) : [];
   const plan = withPrivate(own, { planned: { config: outlineOf(config), isComplete: true, carried: [] } });
   return withDiagnostics(plan, warnings);

@@ -1,6 +1,17 @@
 import { createHash } from 'node:crypto';
+import { overlap, valueAt, without, type Path, type Step } from '../../json/path';
 import { parseObject, toBytes } from '../../json/text';
-import { field, fromEntries, isObject, itemsOf, mapFields, textOf, withField } from '../../json/value';
+import {
+  field,
+  fieldsOf,
+  fromEntries,
+  isAbsent,
+  isObject,
+  itemsOf,
+  mapFields,
+  textOf,
+  withField,
+} from '../../json/value';
 import type { Json, JsonObject, Maybe } from '../../json/value';
 import { attributesIn, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { Identity } from '../../plugin/tfplugin_pb';
@@ -19,7 +30,25 @@ export interface LastApplied {
   readonly isComplete: boolean;
   /** What a rule left to these managers inside a list that Terraform has written since, and so owns as a whole. */
   readonly carried: readonly { readonly path: string; readonly managers: readonly string[] }[];
+  /** The parts of `config` that the code did not have: `ignore_changes` copied them from the state. */
+  readonly copied?: readonly Path[];
+  /** The parts of `config` that have left the code, and are yet to be removed. */
+  readonly unmade?: readonly Path[];
 }
+
+/** An apply gets the configuration without `ignore_changes`. */
+export function withCopiesNoted(planned: LastApplied, config: Attributes): LastApplied {
+  const isUnmade = (path: Path) => planned.unmade?.some((each) => overlap(each, path));
+  return { ...planned, copied: partsBeyond(planned.config, outlineOf(config), []).filter((path) => !isUnmade(path)) };
+}
+
+function partsBeyond(value: Json, other: Maybe, path: Path): Path[] {
+  if (isAbsent(other)) return value === null ? [] : [path];
+  const parts: [Step, Json][] = Array.isArray(value) ? [...value.entries()] : fieldsOf(value);
+  return parts.flatMap(([step, part]) => partsBeyond(part, valueAt(other, [step]), [...path, step]));
+}
+
+export const writtenInCode = ({ config, copied = [] }: LastApplied): Json => copied.reduceRight<Json>(without, config);
 
 /** Only `applied` reaches a state. The rest is what a plan tells its apply. */
 export interface Private {
@@ -44,7 +73,18 @@ function lastAppliedIn(value: Maybe): LastApplied | undefined {
     path: textOf(field(each, 'path')),
     managers: itemsOf(field(each, 'managers')).map(textOf),
   }));
-  return { config, isComplete: field(value, 'isComplete') === true, carried: carried.filter(({ path }) => path) };
+  const pathsAt = (key: string) =>
+    itemsOf(field(value, key)).map((path) =>
+      itemsOf(path).map((step) => (typeof step === 'number' ? step : textOf(step))),
+    );
+  const isComplete = field(value, 'isComplete') === true;
+  return {
+    config,
+    isComplete,
+    carried: carried.filter(({ path }) => path),
+    copied: pathsAt('copied'),
+    unmade: pathsAt('unmade'),
+  };
 }
 
 export function withPrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {

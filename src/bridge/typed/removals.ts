@@ -1,8 +1,10 @@
 import { isVerdict } from '../../cluster/refusal';
 import { toPointer, valueAt } from '../../json/path';
 import type { Maybe } from '../../json/value';
-import { dynamicValue } from '../../plugin/cty';
+import { dynamicValue, type Attributes } from '../../plugin/cty';
 import { askDefaults } from '../../reconcile/dry-run';
+import type { Note } from '../../report/note';
+import { removalsUnchecked } from '../../report/notes';
 import { findingAt, type Finding } from '../../rewrite/finding';
 import { follow } from '../../rewrite/item-name';
 import type { Defaults } from '../../rewrite/leftovers';
@@ -10,7 +12,8 @@ import type { Place } from '../../rewrite/place';
 import type { Found, UpdateCall } from './call';
 import type { Draft } from './draft';
 import type { Removal } from './mend';
-import { withUnknownAt } from './values';
+import { rehearseCreate, type Rehearsal } from './rehearse';
+import { isSame, rawAt, withUnknownAt } from './values';
 
 /** By the `rulePath` of each place: what the server makes of the object without it. */
 export function askWithout(places: readonly Place[], { live, path, root }: Found, call: UpdateCall): Promise<Defaults> {
@@ -26,10 +29,34 @@ export function liveAt({ steps }: Place, { live, root }: Found): Maybe {
   return path && valueAt(live, path);
 }
 
-/** The removals that an update can make. The others would fail it or need a new object, so they are warned of. */
-export async function judgeRemovals(draft: Draft, call: UpdateCall): Promise<{ made: Removal[]; findings: Finding[] }> {
+/** An update with some of the draft's removals. */
+export interface Attempt {
+  readonly planned: Attributes;
+  readonly rehearsal?: Rehearsal;
+}
+
+export interface Settled extends Attempt {
+  readonly findings: readonly Finding[];
+  readonly notes: readonly Note[];
+}
+
+const isTaken = ({ rehearsal }: Attempt) => rehearsal?.after !== undefined && !rehearsal.update.fellBack;
+const isSingle = ({ last }: Removal) => typeof last !== 'object';
+
+/** The update with as many removals as the server takes. The others would fail it or need a new object, so they are warned of. */
+export async function settleRemovals(
+  draft: Draft,
+  attempt: (removals: readonly Removal[]) => Promise<Attempt>,
+  call: UpdateCall,
+): Promise<Settled> {
+  const all = await attempt(draft.removals);
   const found = draft.removals.length > 0 && (await call.find());
-  if (!found) return { made: [], findings: [] };
+  if (!found) return { ...all, findings: [], notes: [] };
+  const leftBehind = (removals: readonly Removal[]) =>
+    removals.map(({ place }) => findingAt(found.object, place, 'left-behind', undefined, liveAt(place, found)));
+  if (isTaken(all))
+    return { ...(await withDefaultsOfCreate(all, draft, attempt, found, call)), findings: [], notes: [] };
+
   const answers = await askWithout(
     draft.removals.map(({ place }) => place),
     found,
@@ -37,14 +64,46 @@ export async function judgeRemovals(draft: Draft, call: UpdateCall): Promise<{ m
   );
   const answerFor = ({ place }: Removal) => answers.get(toPointer(place.steps));
   const unjudged = draft.removals.filter((removal) => !answerFor(removal));
-  const areForbidden = unjudged.length > 0 && (await wouldReplace(unjudged, draft, call));
-  const refused = draft.removals.filter((removal) => answerFor(removal)?.isRefused ?? areForbidden);
-  return {
-    made: draft.removals.filter((removal) => !refused.includes(removal)),
-    findings: refused.map(({ place }) =>
-      findingAt(found.object, place, 'left-behind', undefined, liveAt(place, found)),
-    ),
-  };
+  // A single value may well be the default. Nobody's apply would then clear it from this user's plans.
+  const [doubtful, blocks] = [unjudged.filter(isSingle), unjudged.filter((each) => !isSingle(each))];
+  const areForbidden = blocks.length > 0 && (await wouldReplace(blocks, draft, call));
+  const refused = draft.removals.filter((each) => answerFor(each)?.isRefused ?? (areForbidden && !isSingle(each)));
+  const made = draft.removals.filter((each) => !refused.includes(each) && !doubtful.includes(each));
+  const some = made.length < draft.removals.length ? await attempt(made) : all;
+  const paths = doubtful.map(({ place }) => toPointer(place.steps));
+  const notes = paths.length > 0 ? [removalsUnchecked(found.object, call.block.objects.server, paths)] : [];
+  if (isTaken(some) || made.length === 0 || !some.rehearsal || unjudged.length > 0)
+    return { ...some, findings: leftBehind(refused), notes };
+
+  const none = await attempt([]);
+  const isEditRefused = none.rehearsal !== undefined && !isTaken(none);
+  return isEditRefused
+    ? { ...some, findings: leftBehind(refused), notes }
+    : { ...none, findings: leftBehind(draft.removals), notes };
+}
+
+/** The server gives some defaults only to a new object, such as an Ingress's class. */
+async function withDefaultsOfCreate(
+  all: Attempt,
+  draft: Draft,
+  attempt: (removals: readonly Removal[]) => Promise<Attempt>,
+  found: Found,
+  call: UpdateCall,
+): Promise<Attempt> {
+  // A webhook's item may move the others in a list.
+  const outsideLists = draft.removals.filter(
+    (each) => isSingle(each) && each.place.path.every((step) => typeof step === 'string'),
+  );
+  const created = outsideLists.length > 0 && (await rehearseCreate(draft.config, found, call).catch(() => undefined));
+  if (!created) return all;
+  const lacking = outsideLists.filter(
+    ({ path }) => rawAt(created, path) && !isSame(rawAt(created, path), rawAt(all.rehearsal?.after ?? null, path)),
+  );
+  if (lacking.length === 0) return all;
+  const mended = await attempt(
+    draft.removals.map((each) => (lacking.includes(each) ? { ...each, rest: rawAt(created, each.path) } : each)),
+  );
+  return mended.rehearsal && !isTaken(mended) ? all : mended;
 }
 
 /** Where the server may not be asked, the provider tells what it takes for immutable. */

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Path } from '../../json/path';
+import { startsWith, type Path } from '../../json/path';
 import { isAbsent } from '../../json/value';
 import { holdsUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { AttributePath } from '../../plugin/tfplugin_pb';
+import type { Edit } from '../../rewrite/typed/edits';
 import { placeOf, undeclaredNestedBlocks } from '../../rewrite/typed/leftovers';
 import type { Found, UpdateCall } from './call';
 import type { Draft } from './draft';
@@ -32,7 +33,10 @@ export async function spare(draft: Draft, call: UpdateCall): Promise<Spared | un
     all.length > 0 && !isOtherObject && !holdsUnknown(draft.config) && call.mayChangePlan && (await call.find());
   if (!found) return undefined;
   const runsOnce = RUN_ONCE.includes(found.object.kind);
-  const isEdited = draft.edits?.some(({ place }) => found.root.shape.fields?.has(String(place.path[0])));
+  const isRemoval = ({ place }: Edit) => draft.removals.some((removal) => startsWith(place.steps, removal.place.steps));
+  const isEdited = draft.edits?.some(
+    (edit) => found.root.shape.fields?.has(String(edit.place.path[0])) && !isRemoval(edit),
+  );
   if (runsOnce && isEdited) return undefined;
 
   const forcedIn = (planned: Attributes) => all.filter((path) => !isSame(rawAt(planned, path), rawAt(prior, path)));

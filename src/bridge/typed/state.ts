@@ -14,6 +14,12 @@ export const withoutFormerData = (state: Attributes): Attributes =>
     ? { ...state, data: null }
     : state;
 
+/** While the state has a revision, the provider plans no `data`, even if the configuration has returned to that. */
+export const withPlainDataAgain = (planned: Attributes, prior: Attributes, config: Attributes): Attributes =>
+  prior.data_wo_revision && !config.data_wo_revision && !config.binary_data_wo_revision && config.data
+    ? { ...planned, data: config.data }
+    : planned;
+
 /** The state that the provider has read. It writes `paused` and never reads it, so that comes from the `live` object. */
 export function correctedState(read: Attributes, earlier: Attributes | undefined, live: Maybe): Attributes {
   const isPaused = rawAt(earlier ?? null, PAUSED) === true && valueAt(live, ['spec', 'paused']) === true;

@@ -1,5 +1,6 @@
 import type { Path } from '../../json/path';
-import { isAttributes, isUnknown, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
+import type { Json } from '../../json/value';
+import { isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
 
 // A typed resource's values, which need no types: a nested block is a list of objects.
 
@@ -53,3 +54,7 @@ export const isComputed = (config: Raw, created: Raw): boolean => isEmpty(config
 /** It never reaches the object, as `wait_for_rollout` does not. */
 export const isTerraformsOwn = (attribute: string): boolean =>
   /^(wait_|timeouts$|target_state$|auto_approve$)/.test(attribute);
+
+/** A revision that is not known yet is one all the same. */
+export const forPitfalls = (config: Attributes): Json =>
+  plainJson(mapAttributes(config, (value) => (isUnknown(value) ? '(unknown)' : value)));

@@ -14,6 +14,7 @@ import {
 } from '../../json/value';
 import { align, itemAt, unaligned } from '../align';
 import { enterField, enterItem, type Place } from '../place';
+import { isWhole } from '../shape';
 import { holdsStrangeAttribute, isUnset } from './attributes';
 import { partnersIn, shownField, shownItems, type Shown } from './shown';
 
@@ -42,6 +43,9 @@ export class Amender {
   }
 
   private planned(next: Maybe, live: Maybe, shown: Shown, place: Place): Maybe {
+    // Someone has written this since the refresh, as when an autoscaler has scaled, and the provider sends the old value.
+    const isStale = place.owners.other && !place.inAtomic && equal(shown.prior, shown.planned);
+    if (isStale && !isAbsent(next) && !isAbsent(live) && isWhole(place.shape, live)) return live;
     if (isObject(next) && isObject(live)) return this.object(next, live, shown, place);
     return Array.isArray(next) && Array.isArray(live) ? this.list(next, live, shown, place) : next;
   }
@@ -58,6 +62,8 @@ export class Amender {
   }
 
   private going(next: Maybe, live: Maybe, place: Place): Maybe {
+    // For a Job's deadline that has gone, the provider sends 0, which ends the Job at once.
+    if (next === 0 && place.path.at(-1) === 'activeDeadlineSeconds') return undefined;
     if (!this.removes || isAbsent(live) || !equal(next, live)) return next;
     this.removed.push(place);
     return undefined;

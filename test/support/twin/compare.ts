@@ -51,6 +51,8 @@ export function compare(story: Story, run: Run, plain: Side, tfk: Side): { fault
     for (const slot of inStep && !plainFails ? story.slotsOf(role) : []) {
       const { text } = story.values.get(`${role} ${slot}`)!;
       if (theirs.get(slot) !== text || story.ignored.has(`${role} ${slot}`)) continue;
+      // An update changes only what its plan showed, and without a refresh that was not another's edit.
+      if (run.mode === 'unrefreshed' && String(ours.get(slot)).startsWith('theirs')) continue;
       compared++;
       if (ours.get(slot) !== text)
         faults.push({ harm: 'not written', text: `${name} ${slot} is ${String(ours.get(slot))}` });
