@@ -36,12 +36,17 @@ function declare(ws: Workspace, tool: string, set: string) {
     'main.tf.json',
     SETS[set].typed ? typedResources(ws.ns, manifests) : { resource: { [type]: Object.fromEntries(blocks) } },
   );
+  if (SETS[set].releases) ws.write('main.tf.json', { resource: { helm_release: SETS[set].releases(ws.ns) } });
   if (tool === 'lean') ws.write('.tfk.yaml', 'object: lean');
   return Object.values(manifests);
 }
 
 async function round(access: Access, backend: string, tool: string, set: string) {
-  const ws = await workspace({ access, checksums: true, providers: [tool === 'kubectl' ? 'kubectl' : 'kubernetes'] });
+  const ws = await workspace({
+    access,
+    checksums: true,
+    providers: [SETS[set].releases ? 'helm' : tool === 'kubectl' ? 'kubectl' : 'kubernetes'],
+  });
   // The tests tune Go's collector, and users do not.
   delete ws.env.GOGC;
   const manifests = declare(ws, tool, set);
@@ -64,6 +69,7 @@ async function round(access: Access, backend: string, tool: string, set: string)
   const state = (await ws.plain(['state', 'pull'])).stdout.length / 1e6;
   // Definitions that stayed would slow every later run down.
   for (const { kind, metadata } of manifests) if (!metadata.namespace) await ws.kubectl('delete', kind, metadata.name);
+  if (SETS[set].releases) await ws.expect(0, ws.plain(['destroy', '-auto-approve']));
   return { create: [create], plan: plans.map((plan) => ({ ...plan, state })) };
 }
 

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { configMap, deployment, struct, times } from '../test/support/manifests';
 
@@ -59,6 +59,21 @@ function project(ns: string) {
   });
 }
 
+/** Each folder in `CHARTS` is a chart. A file of its name with `.yaml` beside it has its values. */
+function charts(namespace: string) {
+  const folder = resolve(process.env.CHARTS!);
+  const names = readdirSync(folder, { withFileTypes: true })
+    .filter((each) => each.isDirectory())
+    .map(({ name }) => name);
+  const blocks = names.map((name) => {
+    const file = join(folder, `${name}.yaml`);
+    const values = existsSync(file) ? [readFileSync(file, 'utf8')] : [];
+    // No pod starts here, so nothing that waits for one would end.
+    return [name, { name, namespace, chart: join(folder, name), values, wait: false, disable_webhooks: true }];
+  });
+  return Object.fromEntries(blocks);
+}
+
 const ALL = ['plain', 'tfk', 'lean', 'kubectl'];
 interface Set {
   manifests: (ns: string) => Record<string, any>;
@@ -66,6 +81,8 @@ interface Set {
   tools: string[];
   /** Typed resources. Where they are `rehearsed`, a webhook adds a toleration to each. */
   typed?: 'unchanged' | 'rehearsed';
+  /** In place of manifests: the arguments of each `helm_release`. */
+  releases?: (ns: string) => Record<string, object>;
 }
 
 // Plain Terraform would take a quarter of an hour for 1,500.
@@ -78,5 +95,6 @@ export const SETS: Record<string, Set> = {
   definitions: { manifests: (ns) => times(6, (index) => definition(ns, index)), runs: 1, tools: ALL },
   '50-typed': { manifests: deployments(50), runs: 1, tools: ['plain', 'tfk'], typed: 'unchanged' },
   '50-rehearsed': { manifests: deployments(50), runs: 1, tools: ['plain', 'tfk'], typed: 'rehearsed' },
+  ...(process.env.CHARTS && { charts: { manifests: () => ({}), releases: charts, runs: 1, tools: ['plain', 'tfk'] } }),
   ...(process.env.MANIFESTS && { project: { manifests: project, runs: 1, tools: ALL } }),
 };

@@ -20,6 +20,7 @@ export function targets(figure: Figure, sets: string[]): [string, number, number
     timesPlain('50-deployments', 'lean', 0.3),
     timesPlain('definitions', 'lean', 0.6),
     timesPlain('50-typed', 'tfk', 1.15),
+    timesPlain('charts', 'tfk', 2),
     timesPlain('3', 'tfk', 1.2, 'create'),
     timesPlain('150', 'tfk', 0.25, 'create'),
     [

@@ -43,9 +43,13 @@ export function routedBlock(block: Attributes, { url, ca, token }: Endpoint): At
 export const validateBlock: Handler<'validateBlock', Needs<'env'>> = (request, forward, { env }) => {
   const block = attributesIn(request.config);
   if (!block) return forward(request);
-  const unset = Object.keys(block).filter((name) => block[name] === null);
-  return forward({ ...request, config: dynamicValue({ ...block, ...settingsFromVariables(unset, env) }) });
+  return forward({ ...request, config: dynamicValue(withVariables(block, env)) });
 };
+
+export function withVariables(block: Attributes, env: NodeJS.ProcessEnv): Attributes {
+  const unset = Object.keys(block).filter((name) => block[name] === null);
+  return { ...block, ...settingsFromVariables(unset, env) };
+}
 
 /** A saved plan holds the provider block's token as it was when the plan was made. */
 export function explainingExpiry(route: Route, report: Report): Route {

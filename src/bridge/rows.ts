@@ -3,6 +3,7 @@ import { PARTIAL } from '../rewrite/typed/key';
 import type { Handler, RoutedBlock } from './block';
 import { row, type Row } from './dispatch';
 import { applyRelease } from './helm/apply';
+import { validateHelmBlock } from './helm/connection';
 import { hideValues } from './helm/hide';
 import { planRelease } from './helm/plan';
 import { readRelease } from './helm/read';
@@ -80,6 +81,7 @@ const HELM = named([RELEASE]);
 
 export const HELM_ROWS: readonly Row[] = [
   { ...row(ALWAYS, 'schemas', ANY, hideValues), when: ({ config }) => config.helm === 'hidden' },
+  row(['unconfigured'], 'validateBlock', ANY, validateHelmBlock),
   row(['unknown'], 'read', HELM, keepState),
   row(['unknown', 'routed'], 'plan', HELM, planRelease),
   row(['routed'], 'read', HELM, around(keepStateIfRefused, readRelease)),

@@ -1,4 +1,4 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { parseTar } from 'nanotar';
@@ -11,9 +11,9 @@ export type ChartFiles = Map<string, Buffer>;
 const LARGEST_CHART = 100 * 2 ** 20;
 
 /** `path` is a folder or an archive. Throws if it cannot be read. */
-export async function loadChart(path: string): Promise<ChartFiles> {
-  const isFolder = (await stat(path)).isDirectory();
-  return withSubcharts(isFolder ? await filesInFolder(path) : filesInArchive(await readFile(path)));
+export function loadChart(path: string): ChartFiles {
+  const isFolder = statSync(path).isDirectory();
+  return withSubcharts(isFolder ? filesInFolder(path) : filesInArchive(readFileSync(path)));
 }
 
 function withSubcharts(files: ChartFiles): ChartFiles {
@@ -31,21 +31,22 @@ function filesInArchive(archive: Buffer): ChartFiles {
   return new Map(entries.map(({ name, data }) => [name.slice(name.indexOf('/') + 1), Buffer.from(data ?? [])]));
 }
 
-async function filesInFolder(root: string): Promise<ChartFiles> {
-  const isIgnored = ignoring(await readFile(join(root, '.helmignore'), 'utf8').catch(() => ''));
+function filesInFolder(root: string): ChartFiles {
+  const rules = join(root, '.helmignore');
+  const isIgnored = ignoring(existsSync(rules) ? readFileSync(rules, 'utf8') : '');
   const files: ChartFiles = new Map();
   let size = 0;
-  async function visit(folder: string): Promise<void> {
-    for (const entry of await readdir(join(root, folder))) {
+  function visit(folder: string): void {
+    for (const entry of readdirSync(join(root, folder))) {
       const name = folder + entry;
-      const found = await stat(join(root, name));
+      const found = statSync(join(root, name));
       if (isIgnored(name, found.isDirectory())) continue;
-      if (found.isDirectory()) await visit(`${name}/`);
+      if (found.isDirectory()) visit(`${name}/`);
       else if ((size += found.size) > LARGEST_CHART) throw new Error('it is over 100 MiB');
-      else if (found.isFile()) files.set(name, await readFile(join(root, name)));
+      else if (found.isFile()) files.set(name, readFileSync(join(root, name)));
     }
   }
-  await visit('');
+  visit('');
   return files;
 }
 
@@ -59,10 +60,13 @@ export function ignoring(text: string): (path: string, isFolder: boolean) => boo
     .map((line) => {
       const pattern = line.replace(/^!/, '').replace(/\/$/, '');
       const matches = picomatch(pattern.replace(/^\//, '') || '/', AS_IN_GO);
-      return (path: string, isFolder: boolean) => {
-        const isMatch = (isFolder || !line.endsWith('/')) && matches(pattern.includes('/') ? path : basename(path));
+      return (path: string, name: string, isFolder: boolean) => {
+        const isMatch = (isFolder || !line.endsWith('/')) && matches(pattern.includes('/') ? path : name);
         return isMatch !== line.startsWith('!');
       };
     });
-  return (path, isFolder) => rules.some((rule) => rule(path, isFolder));
+  return (path, isFolder) => {
+    const name = basename(path);
+    return rules.some((rule) => rule(path, name, isFolder));
+  };
 }

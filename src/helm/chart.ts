@@ -34,14 +34,21 @@ function renderedFiles(files: ChartFiles): [string, Buffer][] {
   return all.toSorted(([a], [b]) => Number(a > b) - Number(a < b));
 }
 
-export function digestOf(files: ChartFiles): string {
+function hashed(files: ChartFiles, contentOf: (name: string, data: Buffer) => string | Buffer): string {
   const hash = createHash('sha256');
-  for (const [name, data] of renderedFiles(files)) {
-    const content = SETTINGS.test(name) ? fingerprint(yamlIn(data)) : plainText(data);
-    hash.update(JSON.stringify([name, content]));
-  }
+  for (const [name, data] of renderedFiles(files)) hash.update(`\0${name}\0`).update(contentOf(name, data));
   return hash.digest('base64url');
 }
+
+const ofBytes = (files: ChartFiles) => hashed(files, (_, data) => data);
+const ofMeaning = (files: ChartFiles) =>
+  hashed(files, (name, data) => (SETTINGS.test(name) ? fingerprint(yamlIn(data)) : plainText(data)));
+
+/** Its first half is quick to compare, and its second does not mind a comment in `values.yaml`. */
+export const digestOf = (files: ChartFiles): string => `${ofBytes(files)}.${ofMeaning(files)}`;
+
+export const hasDigest = (files: ChartFiles, digest: string): boolean =>
+  digest.startsWith(ofBytes(files)) || digest.endsWith(ofMeaning(files));
 
 const dependenciesOf = (files: ChartFiles) =>
   ['Chart.yaml', 'requirements.yaml'].flatMap((name) => itemsOf(field(yamlIn(files.get(name)), 'dependencies')));

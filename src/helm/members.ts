@@ -1,5 +1,5 @@
 import type { Send } from '../cluster/api';
-import { kindsServed } from '../cluster/discovery';
+import { kindsServed, type ServedKind } from '../cluster/discovery';
 import { field, fieldsOf, fromEntries, withField, type Json, type JsonObject } from '../json/value';
 import { refOf, type ObjectRef } from '../rewrite/intent';
 
@@ -13,22 +13,17 @@ export interface Member {
 }
 
 /** Finds where each rendered object is. It asks for no schema, which would take longer than all the rest. */
-export function membersOf(rendered: readonly JsonObject[], release: ObjectRef, ask: Send): Promise<Member[]> {
-  const groups = new Map<string, ReturnType<typeof kindsServed>>();
-  const members = rendered
-    .filter((each) => refOf(each).name)
-    .map(async (given): Promise<Member> => {
-      const named = refOf(given);
-      const kinds = groups.get(named.apiVersion) ?? kindsServed(ask, named.apiVersion).catch(() => []);
-      groups.set(named.apiVersion, kinds);
-      const served = (await kinds).find(({ kind }) => kind === named.kind);
-      const object = {
-        ...named,
-        namespace: served?.isNamespaced === false ? '' : named.namespace || release.namespace,
-      };
-      return { object, declared: asHelmSendsIt(given, object, release), path: served?.pathOf(object) };
-    });
-  return Promise.all(members);
+export function memberFinder(release: ObjectRef, ask: Send): (rendered: readonly JsonObject[]) => Promise<Member[]> {
+  const groups = new Map<string, Promise<ServedKind[]>>();
+  async function find(given: JsonObject): Promise<Member> {
+    const named = refOf(given);
+    const kinds = groups.get(named.apiVersion) ?? kindsServed(ask, named.apiVersion).catch(() => []);
+    groups.set(named.apiVersion, kinds);
+    const served = (await kinds).find(({ kind }) => kind === named.kind);
+    const object = { ...named, namespace: served?.isNamespaced === false ? '' : named.namespace || release.namespace };
+    return { object, declared: asHelmSendsIt(given, object, release), path: served?.pathOf(object) };
+  }
+  return (rendered) => Promise.all(rendered.filter((each) => refOf(each).name).map(find));
 }
 
 /** Without these marks, the next upgrade would refuse the object as someone else's. */

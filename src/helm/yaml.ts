@@ -24,3 +24,6 @@ export const objectsIn = (text: string): JsonObject[] | undefined =>
   documentsIn(text)?.flatMap((each) =>
     textOf(each.kind).endsWith('List') && Array.isArray(each.items) ? itemsOf(each.items).filter(isObject) : [each],
   );
+
+/** The text of each document. Helm splits a manifest in the same way. */
+export const splitDocuments = (manifest: string): string[] => manifest.split(/^---(?=\s|$)/m);

@@ -4,21 +4,31 @@ import { saysAbsent } from '../cluster/refusal';
 import type { Config } from '../config/config';
 import { messageOf } from '../errors';
 import type { Member } from '../helm/members';
-import type { JsonObject } from '../json/value';
+import { field, textOf, type JsonObject } from '../json/value';
 import type { Reporter } from '../report/report';
 import { covers } from '../rewrite/covers';
-import { entriesOf, managerOf } from '../rewrite/fieldset';
+import { entriesOf, managerOf, withEntries } from '../rewrite/fieldset';
 import type { Finding } from '../rewrite/finding';
 import type { Intent } from '../rewrite/intent';
 import { Owners } from '../rewrite/owners';
-import { hasFinished, HELM_MANAGER, intentOfRendered, storedPart, withHelmAsApplier } from '../rewrite/release';
+import {
+  hasFinished,
+  HELM_MANAGER,
+  intentOfRendered,
+  isHelms,
+  storedPart,
+  withHelmAsApplier,
+} from '../rewrite/release';
 import { FREE, type Shape } from '../rewrite/shape';
+import { versionOf } from '../rewrite/subject';
 import { refresh } from './refresh';
 import { objectIn, targetAt, type Target } from './target';
 
 /** An object of a release, as the cluster has it. */
 export type Inspection =
-  { readonly kind: 'intact' | 'deleted' } | { readonly kind: 'unchecked'; readonly cause: string } | Compared;
+  | { readonly kind: 'intact' | 'deleted'; readonly version?: string }
+  | { readonly kind: 'unchecked'; readonly cause: string }
+  | Compared;
 
 export interface Compared {
   readonly kind: 'compared';
@@ -45,17 +55,13 @@ export async function inspect(
     if (saysAbsent(reply, object.name)) return { kind: object.kind === 'Job' ? 'intact' : 'deleted' };
     if (!live) return { kind: 'unchecked', cause: `reading it gave ${describeStatus(reply)}` };
 
-    const others = withHelmAsApplier(live);
-    const mayHaveAdditions =
-      Owners.of(others, HELM_MANAGER, config.people).person !== undefined ||
-      entriesOf(others)
-        .map(managerOf)
-        .some((manager) => manager !== HELM_MANAGER && isTaken(manager));
-    const isIntact = (shape: Shape) => !mayHaveAdditions && covers(live, storedPart(declared, shape), shape, true);
-    if (hasFinished(live) || isIntact(FREE)) return { kind: 'intact' };
+    const isUntouched = !mayHaveAdditions(live, config.people, isTaken);
+    const intact = { kind: 'intact', version: textOf(versionOf(live)) } as const;
+    const isIntact = (shape: Shape) => isUntouched && covers(live, storedPart(declared, shape), shape, true);
+    if (hasFinished(live) || isIntact(FREE)) return intact;
     const located = await cluster.schemas.locate(object);
     if (!located) return { kind: 'unchecked', cause: 'the cluster has published no schema for it' };
-    if (isIntact(located.shape)) return { kind: 'intact' };
+    if (isIntact(located.shape)) return intact;
     return await compare(
       targetAt(located, object, cluster, QUIET),
       reply,
@@ -64,6 +70,16 @@ export async function inspect(
   } catch (error) {
     return { kind: 'unchecked', cause: messageOf(error) };
   }
+}
+
+export function mayHaveAdditions(
+  live: JsonObject,
+  people: readonly string[],
+  isTaken: (manager: string) => boolean,
+): boolean {
+  const others = entriesOf(live).filter((entry) => !isHelms(entry) && !field(entry, 'subresource'));
+  const person = Owners.of(withEntries(live, others), HELM_MANAGER, people).person;
+  return person !== undefined || others.map(managerOf).some(isTaken);
 }
 
 /** A refresh's own words are about a plan that shows the differences. */

@@ -16,7 +16,7 @@ import { contentOf } from './subject';
 export const HELM_MANAGER = 'helm';
 
 /** Helm's field manager is the name of its program. */
-const isHelms = (entry: Json) =>
+export const isHelms = (entry: Json) =>
   /^(helm|terraform-provider-helm.*)$/.test(managerOf(entry)) && !field(entry, 'subresource');
 
 /** The name under which Helm last wrote this object. */

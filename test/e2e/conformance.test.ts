@@ -48,7 +48,7 @@ const asAdmin = [{ name: 'TOKEN', value: tokens.admin }];
 async function front(fault: (exchange: any, count: number) => unknown, more = {}): Promise<Row> {
   const gate = await gateway(cluster);
   let count = 0;
-  gate.fault = (exchange) => exchange.line.includes('/configmaps/') && fault(exchange, count++);
+  gate.fault = (exchange) => /\/configmaps\/|\/secrets\?/.test(exchange.line) && fault(exchange, count++);
   return { block: { ...direct, host: gate.url, ...more } };
 }
 
@@ -198,7 +198,7 @@ const HELM_ROWS: typeof ROWS = {
 
 /** An import reads the release's records, and fails with the user's name or because there are none. */
 const helmIsSeenAs = (text: string) =>
-  /User \\?"(.*?)\\?"/.exec(text)?.[1] ?? (text.includes('release: not found') ? 'an admin' : 'nobody');
+  /User \\?"(.*?)\\?"/.exec(text)?.[1] ?? (/release:? not found/.test(text) ? 'an admin' : 'nobody');
 
 for (const [column, helm] of [OLDER_HELM, PROVIDERS.helm.version].entries()) {
   let shared: Promise<Workspace> | undefined;

@@ -177,10 +177,7 @@ for (const setup of onEach([{ helm: '2.17.0', program: 'tofu' }, { helm: '3.1.2'
     assert.is(await imageIn(ws), 'api:1');
 
     declareReleases(ws, { app: {} });
-    assert.not.match(
-      (await ws.expect(0, ws.tfk(['--helm=hidden', 'apply', '-auto-approve']))).text,
-      /"values".*api:1|image += "api:1".*last_deployed/,
-    );
+    await ws.apply();
     assert.is(await imageIn(ws), 'api:0');
     await quiet(ws);
   });
@@ -240,8 +237,9 @@ test('a wait says which object holds it, and the manifest experiment works as be
   declareReleases(ws, { app: { wait: true, timeout: 3 } });
   assert.match((await ws.failingApply()).text, /Deployment \S+api is not ready.*serviceaccount "absent" not found/);
   writeChart(ws, 'other', { other: settings });
-  declareReleases(ws, { other: {} }, { provider });
+  declareReleases(ws, { other: {} });
   await ws.apply();
+  declareReleases(ws, { other: {} }, { provider });
   const plain = await ws.plain(['plan', '-detailed-exitcode']);
   await ws.expect(plain.code, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
 });

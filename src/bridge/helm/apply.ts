@@ -7,10 +7,11 @@ import { filledFrom } from '../../plugin/cty-repeat';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
+import type { Diagnostic } from '../../plugin/tfplugin_pb';
 import { keyOfObject } from '../../rewrite/intent';
 import type { Forward, Handler, Needs } from '../block';
 import { explainingWait } from '../waiting';
-import { checkRelease, tellRelease, unchecked, type Checks } from './check';
+import { checkRelease, tellRelease, unchecked, type Checks, type Proofs } from './check';
 import { localChartOf } from './local-chart';
 import { NOT_INSTALLED, privateOfRelease, withReleasePrivate } from './private';
 import { mayStillExist, revisionsLeft } from './read';
@@ -42,7 +43,7 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const unchanged = withReleasePrivate(responseOf('apply', { state: request.prior, identity: request.identity }), {
     applied,
   });
-  const files = await localChartOf(planned, block);
+  const files = localChartOf(planned, block);
   const answer =
     isRepair && isDeepStrictEqual(planned, prior) ? unchanged : await write(request, planned, forward, history, block);
   const state = attributesIn(answer.state);
@@ -51,35 +52,37 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
     return withReleasePrivate(answer, { applied: owed });
   }
 
-  const made = { revision: revisionOf(state), values: digestOfValues(state), chart: files && digestOf(files) };
+  const { diagnostics, proofs } = await settle(state, repairs, history, block);
+  const made = { revision: revisionOf(state), values: digestOfValues(state), chart: files && digestOf(files), proofs };
   const response = answer === unchanged ? answer : withReleasePrivate(answer, { applied: made });
   // The list of repairs stays out of the state.
-  return withDiagnostics(
-    { ...response, legacyTypeSystem: response.legacyTypeSystem || isRepair },
-    await settle(state, repairs, history, block),
-  );
+  return withDiagnostics({ ...response, legacyTypeSystem: response.legacyTypeSystem || isRepair }, diagnostics);
 };
 
 /** Makes the repairs, and says what is left to warn of. */
-async function settle(state: Attributes, repairs: JsonObject, history: History, block: Context) {
+async function settle(
+  state: Attributes,
+  repairs: JsonObject,
+  history: History,
+  block: Context,
+): Promise<{ diagnostics: Diagnostic[]; proofs?: Proofs }> {
   const { release } = history;
   const isRepair = Object.keys(repairs).length > 0;
   const revisions = await history.revisions();
   const latest = Array.isArray(revisions) ? revisions.at(-1)?.number : undefined;
   const read = await history.record(revisionOf(state));
-  if (isRepair && latest !== revisionOf(state))
-    return [
-      cannotRepair(release, 'It has another revision than when the plan was made, or its records cannot be read.'),
-    ];
-  if ('cause' in read)
-    return isRepair
-      ? [cannotRepair(release, read.cause)]
-      : tellRelease(release, unchecked(release, read.cause, block), block);
+  if (isRepair && ('cause' in read || latest !== revisionOf(state))) {
+    const cause = 'cause' in read ? read.cause : 'it has another revision than when the plan was made';
+    return { diagnostics: [cannotRepair(release, `That is because ${cause}.`)] };
+  }
+  if ('cause' in read) return { diagnostics: tellRelease(release, unchecked(release, read.cause, block), block) };
+
   const errors = isRepair ? await repairRelease(read.record, release, repairs, block) : [];
-  const checked = await checkRelease(read.record, release, [], block);
+  const checked = await checkRelease(read.record, release, { take: [] }, block);
   const { refreshed } = recordOf(release, block.objects);
   const outside = refreshed?.outside && refreshed.latest?.number === latest ? [refreshed.outside] : [];
-  return [...errors, ...tellRelease(release, { ...checked, notes: [...checked.notes, ...outside] }, block)];
+  const warnings = tellRelease(release, { ...checked, notes: [...checked.notes, ...outside] }, block);
+  return { diagnostics: [...errors, ...warnings], proofs: checked.proofs };
 }
 
 /** Provider 3 takes any failed lookup for "gone", and so reports a release as destroyed that is still running. */

@@ -1,11 +1,12 @@
 import pMap from 'p-map';
 import { isVerdict } from '../../cluster/refusal';
-import { membersOf, type Member } from '../../helm/members';
-import { objectsIn } from '../../helm/yaml';
+import { memberFinder, type Member } from '../../helm/members';
+import { objectsIn, splitDocuments } from '../../helm/yaml';
 import { overlap } from '../../json/path';
 import { textOf, type JsonObject } from '../../json/value';
 import type { Diagnostic } from '../../plugin/diagnostics';
-import { inspect, type Compared } from '../../reconcile/member';
+import { inspect, mayHaveAdditions, type Compared } from '../../reconcile/member';
+import { provenIn, type Proof } from '../../reconcile/proofs';
 import { rehearseRepair } from '../../reconcile/repair';
 import type { Note } from '../../report/note';
 import { notChecked, wasDeleted } from '../../report/release-notes';
@@ -14,7 +15,7 @@ import { entriesOf, managerOf } from '../../rewrite/fieldset';
 import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../rewrite/finding';
 import type { ObjectRef } from '../../rewrite/intent';
 import { releaseFindings } from '../../rewrite/release';
-import { ruleAt, selects, type PathRule } from '../../rewrite/rules';
+import { matchesAny, ruleAt, selects, type PathRule } from '../../rewrite/rules';
 import { takeRuleOver, type Wanted } from '../../rewrite/take';
 import type { Needs } from '../block';
 import { tell } from '../warnings';
@@ -33,7 +34,11 @@ export interface Checked {
   readonly objects: readonly CheckedObject[];
   /** About the release itself. */
   readonly notes: readonly Note[];
+  readonly proofs?: Proofs;
 }
+
+/** By the place of each document in a record's manifest. */
+export type Proofs = readonly (Proof | null)[];
 
 export const AT_ONCE = 8;
 
@@ -42,27 +47,38 @@ export const unchecked = (release: ObjectRef, cause: string, { objects }: Needs<
   notes: [notChecked(release, objects.server, cause)],
 });
 
-/** Undefined if the record's manifest is not YAML. Hooks are not in it. */
-export async function membersIn(
-  record: JsonObject,
-  release: ObjectRef,
-  { clusters }: Needs<'clusters'>,
-): Promise<Member[] | undefined> {
-  const rendered = objectsIn(textOf(record.manifest));
-  return rendered && membersOf(rendered, release, (request) => clusters.typed.ask(request));
-}
-
 /** Compares each object of a release's record with the cluster, and finds what these rules would repair. */
 export async function checkRelease(
   record: JsonObject,
   release: ObjectRef,
-  take: readonly PathRule[],
+  { take, proofs }: { take: readonly PathRule[]; proofs?: Proofs },
   block: Checks,
 ): Promise<Checked> {
-  const members = await membersIn(record, release, block);
-  if (!members) return unchecked(release, 'its record is damaged', block);
-  const objects = await pMap(members, (member) => checkMember(member, release, take, block), { concurrency: AT_ONCE });
-  return { objects: objects.filter((each) => each !== undefined), notes: [] };
+  const cluster = block.clusters.typed;
+  const locate = memberFinder(release, (request) => cluster.ask(request));
+  const proven = provenIn(cluster);
+  const isTaken = (manager: string) => take.some(({ managers }) => matchesAny(managers, manager));
+  async function checkDocument(text: string, index: number): Promise<Verdict[] | undefined> {
+    const proof = proofs?.[index];
+    const head = proof && (await proven(proof));
+    if (head && !mayHaveAdditions(head, block.config.people, isTaken)) return [{ proof }];
+    const rendered = objectsIn(text);
+    return (
+      rendered &&
+      pMap(await locate(rendered), (member) => checkMember(member, release, take, block), { concurrency: 1 })
+    );
+  }
+  const verdicts = await pMap(splitDocuments(textOf(record.manifest)), checkDocument, { concurrency: AT_ONCE });
+  const objects = verdicts.flatMap((each = []) => each.flatMap(({ remarks }) => remarks ?? []));
+  const notes = verdicts.includes(undefined)
+    ? [notChecked(release, block.objects.server, 'a part of its record is not YAML')]
+    : [];
+  return { objects, notes, proofs: verdicts.map((each) => (each?.length === 1 && each[0]?.proof) || null) };
+}
+
+interface Verdict {
+  readonly remarks?: CheckedObject;
+  readonly proof?: Proof;
 }
 
 async function checkMember(
@@ -70,8 +86,8 @@ async function checkMember(
   release: ObjectRef,
   all: readonly PathRule[],
   block: Checks,
-): Promise<CheckedObject | undefined> {
-  const [{ object }, { server }, { config }] = [member, block.objects, block];
+): Promise<Verdict> {
+  const [{ object, path }, { server }, { config }] = [member, block.objects, block];
   if (
     ruleAt(
       config.ignore.filter(({ managers }) => !managers),
@@ -79,27 +95,24 @@ async function checkMember(
       [['']],
     )
   )
-    return undefined;
+    return {};
   const rules = all.filter((rule) => selects(rule, object));
   const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
   const inspection = await inspect(member, block.clusters.typed, config, wanted);
   switch (inspection.kind) {
     case 'intact':
-      return undefined;
+      return path && inspection.version ? { proof: { path, version: inspection.version } } : {};
     case 'unchecked':
-      return { object, notes: [notChecked(object, server, inspection.cause)] };
+      return { remarks: { object, notes: [notChecked(object, server, inspection.cause)] } };
     case 'deleted': {
       // Nobody can tell who has deleted an object, so any manager will do.
       const isTaken = ruleAt(rules, object, [['']]) !== undefined;
-      return { object, notes: [wasDeleted(object, server, release)], repaired: isTaken ? [] : undefined };
+      return { remarks: { object, notes: [wasDeleted(object, server, release)], repaired: isTaken ? [] : undefined } };
     }
     case 'compared': {
       const findings = releaseFindings(inspection.findings, inspection.live, config.people);
-      return {
-        object,
-        findings,
-        repaired: rules.length > 0 ? await repairOf(inspection, findings, rules, wanted) : undefined,
-      };
+      const repaired = rules.length > 0 ? await repairOf(inspection, findings, rules, wanted) : undefined;
+      return { remarks: { object, findings, repaired } };
     }
   }
 }

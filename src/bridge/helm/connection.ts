@@ -1,9 +1,10 @@
 import { fromBinary } from '@bufbuild/protobuf';
-import { isAttributes, isUnknown, type Attributes, type Raw } from '../../plugin/cty';
+import { attributesIn, dynamicValue, isAttributes, isUnknown, type Attributes, type Raw } from '../../plugin/cty';
 import { requestOf, type Client } from '../../plugin/protocol';
 import { SchemaSchema } from '../../plugin/tfplugin_pb';
+import type { Handler, Needs } from '../block';
 import type { Connecting } from '../family';
-import { routedBlock } from '../routing';
+import { routedBlock, withVariables } from '../routing';
 
 /** Provider 2 has a block, which is a list of one, where provider 3 has an attribute. */
 const onlyOne = (value: Raw | undefined): Raw => (Array.isArray(value) ? (value[0] ?? null) : (value ?? null));
@@ -31,3 +32,11 @@ export async function helmConnecting(block: Attributes, provider: Client): Promi
     },
   };
 }
+
+/** Provider 2 refuses `KUBE_CONFIG_PATH` beside `config_paths`, and the process that validates has none of the user's variables. */
+export const validateHelmBlock: Handler<'validateBlock', Needs<'env'>> = (request, forward, { env }) => {
+  const block = attributesIn(request.config);
+  const [nested] = Array.isArray(block?.kubernetes) ? block.kubernetes : [];
+  if (!isAttributes(nested)) return forward(request);
+  return forward({ ...request, config: dynamicValue({ ...block, kubernetes: [withVariables(nested, env)] }) });
+};

@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import type { ChartFiles } from '../../helm/chart-files';
 import { attributesIn, dynamicValue, holdsUnknown, isUnknown, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import type { Response } from '../../plugin/protocol';
@@ -30,7 +32,12 @@ const NOTHING: Checked = { objects: [], notes: [] };
 export const planRelease: Handler<'plan', Context> = async (request, forward, block) => {
   const [prior, config] = [attributesIn(request.prior), attributesIn(request.config)];
   const stored = privateOfRelease(request).applied;
-  const own = withReleasePrivate(await forward(withReleasePrivate(request, {})), { applied: stored });
+  const asking = forward(withReleasePrivate(request, {}));
+  // The provider reads the chart at the same time.
+  const reading = setImmediate().then(() =>
+    prior && config && block.command.plansUpdates ? localChartOf(config, block) : undefined,
+  );
+  const own = withReleasePrivate(await asking, { applied: stored });
   const planned = own.diagnostics.some(isError) ? undefined : attributesIn(own.state);
   if (!config || !planned || !block.command.plansUpdates) return own;
   if (!prior) return block.state === 'routed' ? planInstall(own, planned, block) : own;
@@ -57,7 +64,7 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
   if (decision.kind === 'provider' || block.command.appliesSavedPlan) return own;
 
   const { refreshed } = record;
-  const upgrade = await upgradeFor(planned, applied, block);
+  const upgrade = upgradeFor(planned, await reading, applied, block);
   const checked = refreshed?.checked ?? NOTHING;
   const repairs = isUnknown(planned.manifest) ? {} : repairsOf(checked);
   const plan = encode(corrected(planned, prior, upgrade, repairs), upgrade);
@@ -87,16 +94,16 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
 };
 
 /** Why the release needs an upgrade that the provider may not see. */
-async function upgradeFor(
+function upgradeFor(
   planned: Attributes,
+  files: ChartFiles | undefined,
   applied: Applied | undefined,
   block: Context,
-): Promise<Private['upgrade']> {
+): Private['upgrade'] {
   const release = refOfRelease(planned);
   const { refreshed } = recordOf(release, block.objects);
   const isTaken = block.command.mayTake && takeRuleOver(block.config.take, release, HELM_MANAGER) !== undefined;
   if (refreshed?.outside && isTaken) return 'outside';
-  const files = await localChartOf(planned, block);
   return files && isEdited(files, applied, refreshed?.outside ? undefined : refreshed?.record) ? 'chart' : undefined;
 }
 

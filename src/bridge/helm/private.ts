@@ -1,5 +1,6 @@
 import { parseObject, toBytes } from '../../json/text';
-import { field, textOf, withField, type Json, type Maybe } from '../../json/value';
+import { field, itemsOf, textOf, unlessEmpty, withField, type Json, type Maybe } from '../../json/value';
+import type { Proofs } from './check';
 
 // A release's private bytes are JSON. tfk has one key in them, whose value is in base64 because provider 3 demands it.
 
@@ -13,6 +14,8 @@ export interface Applied {
   readonly values: string;
   /** Of a local chart, with its subcharts. */
   readonly chart?: string;
+  /** Of that revision's objects. */
+  readonly proofs?: Proofs;
 }
 
 /** In place of a chart's digest, after the upgrade to an edited chart has failed. */
@@ -37,7 +40,12 @@ export function privateOfRelease(message: { private: Uint8Array }): Private {
 function appliedIn(value: Maybe): Applied | undefined {
   const revision = field(value, 'revision');
   if (typeof revision !== 'number') return undefined;
-  return { revision, values: textOf(field(value, 'values')), chart: textOf(field(value, 'chart')) || undefined };
+  const proofs = itemsOf(field(value, 'proofs')).map((each) => {
+    const [path, version] = [textOf(field(each, 'path')), textOf(field(each, 'version'))];
+    return /^\/apis?\/[^?]+$/.test(path) ? { path, version } : null;
+  });
+  const chart = textOf(field(value, 'chart')) || undefined;
+  return { revision, values: textOf(field(value, 'values')), chart, proofs: unlessEmpty(proofs) };
 }
 
 export function withReleasePrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {

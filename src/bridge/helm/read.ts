@@ -4,7 +4,7 @@ import type { History, Revision, Unread } from '../../helm/record';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import { error, isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
-import { responseOf } from '../../plugin/protocol';
+import { responseOf, type Response } from '../../plugin/protocol';
 import { nameOf } from '../../report/describe';
 import { changedOutside } from '../../report/release-notes';
 import { printable } from '../../report/safe-text';
@@ -16,17 +16,23 @@ import { NOT_INSTALLED, privateOfRelease, withReleasePrivate, type Applied } fro
 import { digestOfValues, historyOf, recordOf, refOfRelease, resourceKeyOfRelease, revisionOf } from './resource';
 import type { ReadsRecords, RefreshedRelease } from './resource';
 
-type Context = Checks & ReadsRecords & Needs<'command' | 'cwd'>;
+type Known = Omit<Applied, 'values'>;
+type Context = Checks & ReadsRecords & Needs<'command' | 'cwd' | 'switches'>;
 
 export const readRelease: Handler<'read', Context> = async (request, forward, block) => {
   const prior = attributesIn(request.state);
   if (!prior) return forward(request);
   const release = refOfRelease(prior);
   const history = historyOf(release, block);
-  const ask = () => forward(withReleasePrivate(request, {}));
-  const isGone = ({ state, diagnostics }: Awaited<ReturnType<typeof ask>>) =>
-    !attributesIn(state) && !diagnostics.some(isError);
-  let [answer, refreshed] = await Promise.all([ask(), look(history, block)]);
+  const ofRelease = recordOf(release, block.objects);
+  function ask(): Promise<Response<'read'>> {
+    ofRelease.reading = block.switches.speedups ? { cluster: block.clusters.typed } : undefined;
+    return forward(withReleasePrivate(request, {})).finally(() => (ofRelease.reading = undefined));
+  }
+  const isGone = ({ state, diagnostics }: Response<'read'>) => !attributesIn(state) && !diagnostics.some(isError);
+  const stored = privateOfRelease(request).applied;
+  const known = stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior) };
+  let [answer, refreshed] = await Promise.all([ask(), look(history, known, block)]);
 
   // Provider 3 takes any failed lookup for "gone".
   if (isGone(answer)) {
@@ -44,15 +50,13 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   const state = attributesIn(answer.state);
   if (!state || answer.diagnostics.some(isError)) return answer;
 
-  const stored = privateOfRelease(request).applied;
-  const known = stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior) };
   const { latest, record } = refreshed;
   const isOutside = latest && record && (await hasOtherValues(history, known.revision, latest, record));
   const outside = isOutside ? changedOutside(release, block.objects.server, latest, known.revision) : undefined;
-  Object.assign(recordOf(release, block.objects), { isHeld: true, refreshed: { ...refreshed, outside } });
+  Object.assign(ofRelease, { isHeld: true, refreshed: { ...refreshed, outside } });
   block.objects.noteRefresh(resourceKeyOfRelease(state), {});
 
-  const applied = isOutside ? known : await following(known, state, refreshed, block);
+  const applied = isOutside ? known : following(known, state, refreshed, block);
   const response = withReleasePrivate(answer, { applied: { ...applied, values: digestOfValues(state) } });
   if (!block.command.refreshesOnly) return response;
   const notes = [...refreshed.checked.notes, ...(outside ? [outside] : [])];
@@ -60,7 +64,7 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
 };
 
 /** What is failed or pending has the objects of two revisions, and the provider plans an upgrade of it anyway. */
-async function look(history: History, block: Context): Promise<RefreshedRelease> {
+async function look(history: History, known: Known, block: Context): Promise<RefreshedRelease> {
   const { release } = history;
   const { plansUpdates, refreshesOnly, mayTake } = block.command;
   const nothing = { objects: [], notes: [] };
@@ -71,11 +75,11 @@ async function look(history: History, block: Context): Promise<RefreshedRelease>
   if (latest?.status !== 'deployed') return { latest, checked: nothing };
   const read = await history.record(latest.number);
   if ('cause' in read) return { latest, checked: unchecked(release, read.cause, block) };
-  return {
-    latest,
-    ...read,
-    checked: await checkRelease(read.record, release, mayTake ? block.config.take : [], block),
+  const options = {
+    take: mayTake ? block.config.take : [],
+    proofs: known.revision === latest.number ? known.proofs : undefined,
   };
+  return { latest, ...read, checked: await checkRelease(read.record, release, options, block) };
 }
 
 /** Of records in a database, tfk knows only that the provider gives up on them when the cluster does not answer. */
@@ -106,15 +110,18 @@ async function hasOtherValues(
 }
 
 /** The state stands for the latest revision from now on. Its chart is the one on this machine, unless the record says otherwise. */
-async function following(
-  known: Omit<Applied, 'values'>,
+function following(
+  known: Known,
   state: Attributes,
-  { latest, record }: RefreshedRelease,
+  { latest, record, checked }: RefreshedRelease,
   block: Context,
-): Promise<Omit<Applied, 'values'>> {
+): Known {
   if (!latest || !record) return known;
   const revision = latest.number;
-  if (known.chart === NOT_INSTALLED || (known.chart && known.revision === revision)) return { ...known, revision };
-  const files = await localChartOf(state, block);
-  return { revision, chart: files && !isEdited(files, undefined, record) ? digestOf(files) : undefined };
+  // Fresh proofs would change the state with every apply.
+  const proofs = (known.revision === revision && known.proofs) || checked.proofs;
+  if (known.chart === NOT_INSTALLED || (known.chart && known.revision === revision))
+    return { ...known, revision, proofs };
+  const files = localChartOf(state, block);
+  return { revision, proofs, chart: files && !isEdited(files, undefined, record) ? digestOf(files) : undefined };
 }

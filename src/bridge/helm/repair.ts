@@ -1,6 +1,7 @@
 import { describeStatus, messageIn, succeeded, type Reply } from '../../cluster/api';
 import { messageOf } from '../../errors';
-import type { Member } from '../../helm/members';
+import { memberFinder, type Member } from '../../helm/members';
+import { objectsIn, splitDocuments } from '../../helm/yaml';
 import { fromPointer, overlap, type Path } from '../../json/path';
 import { parseObject, toText } from '../../json/text';
 import { field, fieldsOf, fromEntries, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
@@ -14,7 +15,7 @@ import { printable } from '../../report/safe-text';
 import { rulePathOf } from '../../rewrite/finding';
 import { groupOf, type ObjectRef } from '../../rewrite/intent';
 import type { Wanted } from '../../rewrite/take';
-import { membersIn, type Checked, type Checks } from './check';
+import { type Checked, type Checks } from './check';
 import { releaseExposure } from './resource';
 
 // A plan lists its repairs in the release's `manifest`. There Terraform prints them, and any saved plan carries them.
@@ -54,7 +55,8 @@ export async function repairRelease(
   block: Checks,
 ): Promise<Diagnostic[]> {
   const errors: Diagnostic[] = [];
-  for (const member of (await membersIn(record, release, block)) ?? []) {
+  const rendered = splitDocuments(textOf(record.manifest)).flatMap((text) => objectsIn(text) ?? []);
+  for (const member of await memberFinder(release, (request) => block.clusters.typed.ask(request))(rendered)) {
     const listed = field(repairs, labelOf(member.object));
     const cause = listed && (await repairMember(member, listed, block).catch(messageOf));
     if (cause) errors.push(cannotRepair(member.object, cause));

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import type { Reply } from '../../cluster/api';
+import { Cluster } from '../../cluster/cluster';
 import { History, releaseRef, type Revision } from '../../helm/record';
 import { fingerprint, isZero, textOf, type JsonObject } from '../../json/value';
 import { isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
@@ -19,6 +21,8 @@ export interface ReleaseRecord {
   /** A resource has it in its state. */
   isHeld?: boolean;
   refreshed?: RefreshedRelease;
+  /** While the provider refreshes it: the answer that it has got. */
+  reading?: { readonly cluster: Cluster; list?: Promise<Reply> };
   /** The provider has made its first record. */
   wasBegun?: boolean;
   /** The objects of which something has been told. */

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { membersOf } from '../../helm/members';
+import { memberFinder } from '../../helm/members';
 import { objectsIn } from '../../helm/yaml';
 import { field, itemsOf, textOf } from '../../json/value';
 import { objectIn } from '../../reconcile/target';
@@ -29,7 +29,7 @@ export async function whatHoldsUp(
   const ofHooks = itemsOf(hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
   const own = (objectsIn(textOf(manifest)) ?? []).filter(({ kind }) => kind !== 'Job' || waitsForJobs);
   const awaited = [...ofHooks, ...own].filter(({ kind }) => AWAITED.test(textOf(kind)));
-  const members = await membersOf(awaited, release, (request) => cluster.ask(request));
+  const members = await memberFinder(release, (request) => cluster.ask(request))(awaited);
   const lives = await pMap(
     members,
     async ({ path }) => (path ? objectIn(await cluster.ask({ method: 'GET', path })) : undefined),
