@@ -69,7 +69,10 @@ async function round(access: Access, backend: string, tool: string, set: string)
   const state = (await ws.plain(['state', 'pull'])).stdout.length / 1e6;
   // Definitions that stayed would slow every later run down.
   for (const { kind, metadata } of manifests) if (!metadata.namespace) await ws.kubectl('delete', kind, metadata.name);
-  if (SETS[set].releases) await ws.expect(0, ws.plain(['destroy', '-auto-approve']));
+  if (SETS[set].releases) {
+    await ws.expect(0, ws.plain(['destroy', '-auto-approve']));
+    await ws.kubectl('delete', 'crd', '-l', 'app.kubernetes.io/managed-by=Helm');
+  }
   return { create: [create], plan: plans.map((plan) => ({ ...plan, state })) };
 }
 

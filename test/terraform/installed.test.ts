@@ -28,7 +28,7 @@ async function verdict(
     `provider "${address}" {\r\n  version = "${version}"\r\n  hashes = [\r\n${hashes}\r\n]\r\n}\r\n`;
   writeFileSync(
     join(cwd, '.terraform.lock.hcl'),
-    `\uFEFF${block('registry.terraform.io/hashicorp/helm')}${block(ADDRESS)}`,
+    `\uFEFF${block('registry.terraform.io/hashicorp/random')}${block(ADDRESS)}`,
   );
   const found = await findProviders(
     familiesUnder({}),

@@ -3,7 +3,7 @@ import { deployment } from '../manifests';
 import { seeded } from '../random';
 import type { Twin } from './twin';
 
-export type Role = 'settings' | 'thing' | 'app' | 'typed' | 'workload' | 'login' | 'reader';
+export type Role = 'settings' | 'thing' | 'app' | 'typed' | 'workload' | 'release' | 'login' | 'reader';
 
 export const TYPES: Record<Role, string> = {
   settings: 'kubernetes_manifest',
@@ -11,6 +11,7 @@ export const TYPES: Record<Role, string> = {
   app: 'kubernetes_manifest',
   typed: 'kubernetes_config_map_v1',
   workload: 'kubernetes_deployment_v1',
+  release: 'helm_release',
   login: 'kubernetes_secret_v1',
   reader: 'kubernetes_config_map_v1',
 };
@@ -24,6 +25,7 @@ const SLOTS: Record<Role, string[]> = {
   app: [`${ENV}/a/value`, `${ENV}/b/value`],
   typed: ['data/a', 'data/b'],
   workload: [`${ENV}/a/value`, `${ENV}/b/value`],
+  release: ['data/a', 'data/b'],
   login: ['stringData/a'],
   reader: [],
 };
@@ -75,7 +77,12 @@ export class Story {
     private readonly objectIsHidden: boolean,
   ) {
     const { pick, below } = (this.random = seeded(seed));
-    this.roles = ['settings', 'thing', 'reader', pick<Role>(['app', 'typed', 'workload', 'workload', 'login'])];
+    this.roles = [
+      'settings',
+      'thing',
+      'reader',
+      pick<Role>(['app', 'typed', 'workload', 'release', 'release', 'login']),
+    ];
     this.traits = {
       force: below(4) > 0,
       immutable: below(4) === 0,
@@ -253,6 +260,12 @@ export class Story {
         const spec = { replicas: 0, selector: { match_labels: { app: id } }, template };
         return { metadata: metadata('workload'), wait_for_rollout: false, spec };
       },
+      release: () => ({
+        ...metadata('release'),
+        chart: './chart',
+        set: ['a', 'b'].map((name) => ({ name, value: value('release', `data/${name}`) })),
+        values: this.invalid ? ['invalid: true'] : [],
+      }),
       login: () => ({ metadata: metadata('login'), data: { a: value('login', 'stringData/a') } }),
       reader: () => ({
         metadata: {

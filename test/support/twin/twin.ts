@@ -1,6 +1,7 @@
 // One side of the twin test: a folder, a namespace and a definition, under plain Terraform or under tfk.
 import { json } from 'node:stream/consumers';
 import { apiClient } from '../api';
+import { writeChart } from '../charts';
 import { status } from '../faults';
 import { setAt } from '../history/kinds';
 import { struct, things } from '../manifests';
@@ -45,6 +46,12 @@ const SCHEMA = struct({
   }),
 });
 
+/** A release has one object, of its own name. */
+const CHART = `apiVersion: v1
+kind: ConfigMap
+metadata: { name: {{ .Release.Name }} }
+data: { a: "{{ .Values.a }}", b: "{{ .Values.b }}"{{ if .Values.invalid }}, no spaces: x{{ end }} }`;
+
 export class Twin {
   private readonly api;
   private readonly group: string;
@@ -63,10 +70,19 @@ export class Twin {
   }
 
   static async start(underTfk: boolean, setting: Setting, stories: Story[]) {
-    const twin = new Twin(await workspace({ program: setting.program }), underTfk, setting, stories);
+    const twin = new Twin(
+      await workspace({
+        program: setting.program,
+        providers: stories.some(({ roles }) => roles.includes('release')) ? ['kubernetes', 'helm'] : undefined,
+      }),
+      underTfk,
+      setting,
+      stories,
+    );
     twin.gate = await behindGateway(twin.ws);
     twin.gate.fault = (exchange) => twin.fault(exchange);
     await webhook(twin.ws, (object, operation) => twin.admit(object, operation));
+    writeChart(twin.ws, 'chart', { only: CHART });
     // Plain Terraform cannot plan a resource before its definition.
     twin.declareDefinition(0);
     await twin.ws.expect(0, twin.command(['apply', '-auto-approve']));
@@ -136,11 +152,11 @@ export class Twin {
 
   /** The address of each object in the state, by its name. */
   tracked(): Map<string, string> {
-    const resources = this.ws.state.resources.filter(({ type }) => type.startsWith('kubernetes_'));
+    const resources = this.ws.state.resources.filter(({ type }) => type !== 'terraform_data');
     return new Map(
       resources.flatMap(({ type, name, instances }) =>
         instances.map(({ attributes }) => [
-          (attributes.object?.value.metadata ?? attributes.metadata[0]).name,
+          attributes.name ?? (attributes.object?.value.metadata ?? attributes.metadata[0]).name,
           `${type}.${name}`,
         ]),
       ),
@@ -164,9 +180,17 @@ export class Twin {
     if (forgotten.length > 0) await ws.expect(0, ws.plain(['state', 'rm', ...forgotten]));
     const [objects, tracked] = [await this.objects(), this.tracked()];
     for (const story of stories) {
-      const outside = story.roles.filter((role) => objects.has(story.nameOf(role)) && !tracked.has(story.nameOf(role)));
+      const exists = (role: Role) =>
+        role === 'release'
+          ? [...objects.keys()].some((name) => name.includes(`.${story.nameOf(role)}.v`))
+          : objects.has(story.nameOf(role));
+      const outside = story.roles.filter((role) => exists(role) && !tracked.has(story.nameOf(role)));
       const imports = outside.map((role) => {
-        const { apiVersion = role === 'app' ? 'apps/v1' : 'v1', kind, metadata } = objects.get(story.nameOf(role));
+        const {
+          apiVersion = role === 'app' ? 'apps/v1' : 'v1',
+          kind,
+          metadata,
+        } = objects.get(story.nameOf(role)) ?? { metadata: { name: story.nameOf(role) } };
         const asManifest = `apiVersion=${apiVersion},kind=${kind},namespace=${ws.ns},name=${metadata.name}`;
         return {
           to: story.addressOf(role),
