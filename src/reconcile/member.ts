@@ -79,7 +79,7 @@ export function mayHaveAdditions(
 ): boolean {
   const others = entriesOf(live).filter((entry) => !isHelms(entry) && !field(entry, 'subresource'));
   const person = Owners.of(withEntries(live, others), HELM_MANAGER, people).person;
-  return person !== undefined || others.map(managerOf).some(isTaken);
+  return person !== undefined || others.some((entry) => isTaken(managerOf(entry)));
 }
 
 /** A refresh's own words are about a plan that shows the differences. */

@@ -92,10 +92,10 @@ async function applyUpdate(
   // After waiting for a StatefulSet, the provider does not read it.
   const { state, identity, private: own } = answer;
   const read = await block.provider
-    .call('read', requestOf('read', { typeName: request.typeName, state, identity, private: own }))
+    .call('read', repaired(requestOf('read', { typeName: request.typeName, state, identity, private: own })))
     .catch(() => undefined);
   return read && attributesIn(read.state) && !read.diagnostics.some(isError)
-    ? { ...answer, state: read.state }
+    ? { ...answer, state: read.state, identity: read.identity }
     : answer;
 }
 
