@@ -1,8 +1,10 @@
+import type { Send } from '../cluster/api';
 import type { Attributes } from '../plugin/cty';
 import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
 import type { Interceptions } from '../reconcile/interceptions';
+import type { Effect } from '../rewrite/effect';
 import type { Claims } from './claims';
 import type { Misses } from './misses';
 import type { ClusterRecord } from './objects';
@@ -15,6 +17,8 @@ interface Common extends RunContext {
   /** The user's own variables, which a routed provider does not get. */
   readonly env: NodeJS.ProcessEnv;
   readonly cwd: string;
+  /** Takes what the server says that this call's plan will do to the cluster. */
+  readonly noteEffects: (effects: readonly Effect[] | undefined) => void;
 }
 
 export interface RoutedBlock extends Common {
@@ -32,6 +36,8 @@ export interface RoutedBlock extends Common {
   readonly settings: Attributes;
   /** Provider processes of their own, on a route that cannot write. */
   readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
+  /** Has a process of its own make this apply, with `send` in the cluster's place. No request says which release it is for. */
+  readonly rehearseApart: (request: Request<'apply'>, send: Send) => Promise<Response<'apply'>>;
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */
   readonly renewProvider: (time: number) => void;
 }

@@ -3,6 +3,7 @@ import { answerWith, callAt, requestIn, type Call, type Request, type Response }
 import type { Block, Forward, Handler } from './block';
 import { withSafeMessages } from './errors';
 import { RELEASE } from './helm/resource';
+import { observed } from './review/observe';
 
 export interface Row {
   readonly states: readonly Block['state'][];
@@ -29,18 +30,23 @@ export async function dispatch(all: readonly Row[], block: Block, path: string, 
   const rows = all.filter(
     (each) => each.states.includes(block.state) && each.call === call && (each.when?.(block) ?? true),
   );
-  if (!call || rows.length === 0) return block.provider.transport(path, body);
+  const isObserved = (call === 'plan' || call === 'apply') && block.ledger.isRead;
+  if (!call || (rows.length === 0 && !isObserved)) return block.provider.transport(path, body);
   const request = requestIn(call, body);
   if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);
   const found = rows.find(({ matches }) => matches('typeName' in request ? request.typeName : ''));
-  if (!found) return block.provider.transport(path, body);
+  if (!found && !isObserved) return block.provider.transport(path, body);
+  const respond = (asked: Block) => (found ? handleSafely(found, request, asked) : block.provider.call(call, request));
+  return answerWith<Call>(call, await observed(request, respond, block));
+}
+
+function handleSafely(found: Row, request: Request<Call>, block: Block): Promise<Response<Call>> {
+  const { call } = found;
   const answer = handle(found, request, block);
   // Helm's messages are about a chart, and tfk cannot tell a value in them.
   const isOfRelease = 'typeName' in request && request.typeName === RELEASE;
-  if (isOfRelease || (call !== 'read' && call !== 'plan' && call !== 'apply'))
-    return answerWith<Call>(call, await answer);
-  const aboutResource = answer as Promise<Response<typeof call>>;
-  return answerWith(call, await withSafeMessages(aboutResource, request as Request<typeof call>, block));
+  if (isOfRelease || (call !== 'read' && call !== 'plan' && call !== 'apply')) return answer;
+  return withSafeMessages(answer as Promise<Response<typeof call>>, request as Request<typeof call>, block);
 }
 
 /** A bug in a handler may never cost a write or the state: Terraform then gets the provider's own answer. */

@@ -76,8 +76,8 @@ const FAMILIES: readonly Family[] = [
     route: helmRoute,
     isOptional: true,
     plansWithoutCluster: true,
-    // The provider does not read it, but a post-renderer may.
-    variables: (_, { KUBECONFIG }) => ({ KUBECONFIG }),
+    // A post-renderer may read them.
+    variables: (_, { KUBECONFIG, KUBE_CONFIG_PATH }) => ({ KUBECONFIG, KUBE_CONFIG_PATH }),
     rows: HELM_ROWS,
   },
 ];

@@ -17,7 +17,7 @@ import {
   type Response,
 } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
-import { rehearsalRoute } from '../proxy/rehearsal-route';
+import { rehearsalRoute, REHEARSED } from '../proxy/rehearsal-route';
 import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
@@ -69,6 +69,7 @@ export class ProviderInstance {
       ownAnswers,
       env: clusters.options.env,
       cwd: clusters.options.cwd,
+      noteEffects: () => {},
     };
   }
 
@@ -145,6 +146,11 @@ export class ProviderInstance {
       partialLogin,
       settings: attributesIn(request.config) ?? {},
       rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
+      rehearseApart: (applying, send) => {
+        const config = dynamicValue(routed(open({ ...closedRoute(REHEARSED), send })));
+        const apart = this.addPool({ ...request, config }, new Interceptions());
+        return apart.client.call('apply', applying).finally(() => apart.pool.stopIdle());
+      },
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
       },

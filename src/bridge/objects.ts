@@ -101,6 +101,13 @@ export class ClusterRecord implements Expectations {
     return [...own, ...(this.unplaced?.firstPlans(key, caller) ?? [])];
   }
 
+  /** For a plan that the apply need not repeat. Returns false if an earlier walk has made it. */
+  notesFirstPlan(key: ResourceKey, maker: object): boolean {
+    const isFirst = this.firstPlans(key, maker).length === 0;
+    if (isFirst) this.notePlan(key, { private: new Uint8Array(), maker });
+    return isFirst;
+  }
+
   expects(awaited: string): boolean {
     return this.coming.has(awaited) || this.unplaced?.expects(awaited) === true;
   }

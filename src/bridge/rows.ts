@@ -4,10 +4,10 @@ import type { Handler, RoutedBlock } from './block';
 import { row, type Row } from './dispatch';
 import { applyRelease } from './helm/apply';
 import { validateHelmBlock } from './helm/connection';
-import { hideValues } from './helm/hide';
 import { planRelease } from './helm/plan';
 import { readRelease } from './helm/read';
 import { RELEASE } from './helm/resource';
+import { helmSchemas } from './helm/schema';
 import { applyManifest } from './manifest/apply/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
 import { hideObject } from './manifest/object-setting';
@@ -16,10 +16,11 @@ import { planManifest, planWithoutCluster } from './manifest/plan/plan';
 import { readManifest } from './manifest/read/read';
 import { upgradeManifest } from './manifest/upgrade';
 import { validateManifest } from './manifest/validate';
+import { warnOfLosses } from './review/losses';
 import { missManifest, validateBlock } from './routing';
 import { applyTyped } from './typed/apply';
 import { moveToSuccessor } from './typed/move';
-import { planPartial } from './typed/partial';
+import { applyPartial, planPartial } from './typed/partial';
 import { planTyped, planTypedWithoutCluster } from './typed/plan';
 import { readTyped } from './typed/read';
 import { TYPED_SECRETS } from './typed/secret/lossy';
@@ -38,6 +39,7 @@ function around<C extends Call>(
 
 const named = (names: string[]) => (typeName: string) => names.includes(typeName);
 const [ANY, MANIFEST, SECRET] = [() => true, named(['kubernetes_manifest']), named(TYPED_SECRETS)];
+const NAMESPACE = named(['kubernetes_namespace', 'kubernetes_namespace_v1']);
 const TYPED = (typeName: string) => typeName.startsWith('kubernetes_') && !MANIFEST(typeName);
 const ALWAYS = ['unconfigured', 'unknown', 'unroutable', 'routed'] as const;
 
@@ -63,7 +65,7 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['unroutable'], 'plan', MANIFEST, missManifest<'plan'>),
 
   row(['routed'], 'read', MANIFEST, around(keepStateIfRefused, readManifest)),
-  row(['routed'], 'plan', MANIFEST, planManifest),
+  row(['routed'], 'plan', MANIFEST, around(warnOfLosses, planManifest)),
   row(['routed'], 'apply', MANIFEST, applyManifest),
   row(['routed'], 'readData', named(['kubernetes_resource']), readResourceData),
   row(['routed'], 'readData', named(['kubernetes_resources']), readResourcesData),
@@ -72,6 +74,8 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['routed'], 'plan', SECRET, around(planTyped, planTypedSecret)),
   row(['routed'], 'readData', SECRET, readSecretData),
   row(['routed'], 'plan', named(Object.keys(PARTIAL)), planPartial),
+  row(['routed'], 'apply', named(Object.keys(PARTIAL)), applyPartial),
+  row(['routed'], 'plan', NAMESPACE, around(warnOfLosses, planTyped)),
   row(['routed'], 'read', TYPED, around(keepStateIfRefused, readTyped)),
   row(['routed'], 'plan', TYPED, planTyped),
   row(['routed'], 'apply', TYPED, applyTyped),
@@ -80,7 +84,7 @@ export const KUBERNETES_ROWS: readonly Row[] = [
 const HELM = named([RELEASE]);
 
 export const HELM_ROWS: readonly Row[] = [
-  { ...row(ALWAYS, 'schemas', ANY, hideValues), when: ({ config }) => config.helm === 'hidden' },
+  row(ALWAYS, 'schemas', ANY, helmSchemas),
   row(['unconfigured'], 'validateBlock', ANY, validateHelmBlock),
   row(['unknown'], 'read', HELM, keepState),
   row(['unknown', 'routed'], 'plan', HELM, planRelease),

@@ -4,6 +4,7 @@ import type { Patience } from '../proxy/patience';
 import type { Report } from '../report/report';
 import type { ObjectRef } from '../rewrite/intent';
 import type { Records } from './objects';
+import { Ledger } from './review/ledger';
 import type { StalePlanClues } from './stale-plan';
 import type { LossyValue } from './typed/secret/lossy';
 
@@ -14,11 +15,13 @@ export type Holder = 'none' | 'tainted' | 'managed';
 export interface Surroundings {
   /** The paths that expressions read in any manifest's `object`. */
   pathsRead(): readonly Path[];
+  /** A resource that writes only a part of the object is no holder. */
   holderOf(object: ObjectRef): Promise<Holder>;
   /** Terraform would create this object's replacement before it destroys the object. */
   createsFirst(object: ObjectRef): Promise<boolean>;
   /** By `ignore_changes`, Terraform takes the state's whole `manifest` for the configuration. */
   ignoresManifest(object: ObjectRef): Promise<boolean>;
+  ignoresChart(release: ObjectRef): Promise<boolean>;
 }
 
 /** What the command line asks of Terraform. */
@@ -41,6 +44,7 @@ export interface Command {
 /** What all providers of one pass share. */
 export interface RunContext {
   readonly report: Report;
+  readonly ledger: Ledger;
   readonly config: Config;
   readonly command: Command;
   readonly switches: { readonly speedups: boolean; readonly openPlan: boolean; readonly foresight: boolean };

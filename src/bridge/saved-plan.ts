@@ -8,8 +8,11 @@ import { resourceKeyOf, jsonIn } from './typed/subject';
 /** The records with which the apply of a saved plan starts. */
 export function recordsOf({ changes, lacksTypes }: SavedPlan): Records {
   const records = new Records(lacksTypes);
-  for (const { type, before, after, private: own } of changes) {
-    const [prior, plan] = [before && encodedValue(before), { state: encodedValue(after), private: own }];
+  for (const { type, action, before, after, private: own } of changes) {
+    if (!action || !after) continue;
+    // The second half of a replacement is planned as a create.
+    const prior = action === 'update' && before ? encodedValue(before.value) : undefined;
+    const plan = { state: encodedValue(after.value), private: own };
     if (type === 'kubernetes_manifest') {
       if (!lacksTypes) noteSavedManifest(prior, plan, records.unplaced);
     } else if (prior && type === RELEASE) {

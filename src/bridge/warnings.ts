@@ -4,7 +4,8 @@ import type { Note } from '../report/note';
 import type { Remarks, Report, Subject, Words } from '../report/report';
 import type { Needs } from './block';
 
-const asWarning = ({ summary, detail }: Words) => warning(`tfk: ${summary}`, detail);
+/** Terraform has no milder word than "Warning", so a note says that it is one. */
+const asWarning = (words: Words) => warning(`tfk: ${words.warning ? '' : 'note: '}${words.summary}`, words.detail);
 
 /** The warnings among the remarks replace the subject's earlier warnings. With `later`, the end of the run tells those that still stand. */
 export function tell(report: Report, subject: Subject, remarks: Remarks, later = false): Diagnostic[] {

@@ -6,8 +6,8 @@ import type { Send } from './api';
 import { saysAbsent } from './refusal';
 import { registrationOf } from './registrations';
 
-const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
+export const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+export const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 export interface Served {
   readonly apiVersion: string;
@@ -28,6 +28,8 @@ async function list(ask: Send, path: string, kind: string, mayBeAbsent = false):
 export interface ServedKind {
   readonly kind: string;
   readonly isNamespaced: boolean;
+  /** Not so a review, or a pod's metrics. */
+  readonly isStored: boolean;
   readonly collectionIn: (namespace: string) => string;
   readonly pathOf: (object: ObjectRef) => string;
 }
@@ -40,11 +42,18 @@ export async function kindsServed(ask: Send, apiVersion: string): Promise<Served
   return itemsOf(resources).flatMap((resource): ServedKind[] => {
     const [plural, kind] = [textOf(field(resource, 'name')), textOf(field(resource, 'kind'))];
     const isNamespaced = field(resource, 'namespaced') === true;
+    const isStored = ['list', 'delete'].every((verb) => itemsOf(field(resource, 'verbs')).includes(verb));
     const collectionIn = (namespace: string) =>
       `${root}${isNamespaced ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
     const pathOf = ({ namespace, name }: ObjectRef) => `${collectionIn(namespace)}/${encodeURIComponent(name)}`;
-    return plural.includes('/') ? [] : [{ kind, isNamespaced, collectionIn, pathOf }];
+    return plural.includes('/') ? [] : [{ kind, isNamespaced, isStored, collectionIn, pathOf }];
   });
+}
+
+/** One version of each group. Throws if the cluster does not say. */
+export async function preferredVersions(ask: Send): Promise<string[]> {
+  const { groups } = await list(ask, '/apis', 'APIGroupList');
+  return ['v1', ...itemsOf(groups).map((group) => textOf(valueAt(group, ['preferredVersion', 'groupVersion'])))];
 }
 
 /** Every kind and version in an object's group. Undefined if any of it is in doubt, as when the group's server is down. */

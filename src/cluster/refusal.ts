@@ -18,16 +18,23 @@ export function rivalsIn(reply: Reply): string[] {
   return [...new Set(quoted.map((name) => name.replace(/\\(.)/g, '$1')))];
 }
 
-const MAY_NOT_ASK = /is forbidden: User ".*" cannot \w+ resource|does not support dry run/;
+const MAY_NOT_ASK = /is forbidden: User ".*" cannot \w+ resource/;
 const MAY_YET_COME =
   /(?<!\w: )not found|does not exist|no PriorityClass with name|no params found|status unknown for quota/i;
+/** The server's own words before a policy's or a webhook's, which may be any, with any status. */
+const DENIAL =
+  /admission webhook "[^"]*" denied the request|ValidatingAdmissionPolicy '.*' denied request(?!: failed to configure)/;
+
+export const mayNotAsk = (reply: Reply): boolean => MAY_NOT_ASK.test(messageIn(reply));
+export const mayYetCome = (reply: Reply): boolean => reply.status === 404 || MAY_YET_COME.test(messageIn(reply));
 
 /** A dry run's refusal is about the write itself: not about the user's rights, an outage, or what the run may yet create. */
 export function isVerdict(reply: Reply): boolean {
   const message = messageIn(reply);
+  if (DENIAL.test(message) || rivalsIn(reply).length > 0) return true;
   if (reply.status === 500) return isMalformed(reply);
   const judged = [400, 403, 413, 422].includes(reply.status) && message !== '';
-  return rivalsIn(reply).length > 0 || (judged && !MAY_NOT_ASK.test(message) && !MAY_YET_COME.test(message));
+  return judged && !mayNotAsk(reply) && !mayYetCome(reply) && !message.includes('does not support dry run');
 }
 
 export const saysExists = ({ status, body }: Reply): boolean =>
@@ -54,3 +61,9 @@ export function invalidFields(reply: Reply): string[] {
 /** Server-side apply cannot read the request, as when a value has the wrong type or two list items have one key. */
 export const isMalformed = (reply: Reply): boolean =>
   reply.status === 500 && messageIn(reply).includes('failed to create typed patch object');
+
+/** The old object still holds its ports and its share of a quota, which says nothing against the new one. */
+export const isDueToOldObject = (reply: Reply): boolean =>
+  saysExists(reply) || /already allocated|exceeded quota/.test(messageIn(reply));
+
+export const refusesReplacement = (reply: Reply): boolean => isVerdict(reply) && !isDueToOldObject(reply);

@@ -2,7 +2,18 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { valueAt } from '../json/path';
-import { field, fieldsOf, fingerprint, isObject, itemsOf, equal, textOf, type Maybe } from '../json/value';
+import {
+  equal,
+  field,
+  fieldsOf,
+  fingerprint,
+  isObject,
+  itemsOf,
+  mapFields,
+  textOf,
+  type Json,
+  type Maybe,
+} from '../json/value';
 import { scalarText } from '../rewrite/normalize';
 import type { ChartFiles } from './chart-files';
 import { documentsIn } from './yaml';
@@ -18,6 +29,9 @@ const IN_ANY_CHART = String.raw`^(charts/[^/_.][^/]*/)*`;
 const TEMPLATE = new RegExp(`${IN_ANY_CHART}templates/`);
 const SETTINGS = new RegExp(`${IN_ANY_CHART}(Chart|values|requirements)\\.yaml$`);
 
+/** A chart may share its folder with Terraform's own files. */
+const WRITTEN_BY_TOOLS = /(^|\/)((Chart|requirements)\.lock$|\.terraform|[^/]*\.tfstate)/;
+
 /** A checkout on Windows is the same chart. */
 const plainText = (data: Buffer) =>
   data
@@ -30,7 +44,7 @@ const yamlIn = (data: Buffer | undefined): Maybe => documentsIn(data?.toString()
 function renderedFiles(files: ChartFiles): [string, Buffer][] {
   const rendered = [...files].filter(([name]) => TEMPLATE.test(name) || SETTINGS.test(name));
   const readsFiles = rendered.some(([, data]) => data.includes('.Files'));
-  const all = readsFiles ? [...files].filter(([name]) => !/(^|\/)(Chart|requirements)\.lock$/.test(name)) : rendered;
+  const all = readsFiles ? [...files].filter(([name]) => !WRITTEN_BY_TOOLS.test(name)) : rendered;
   return all.toSorted(([a], [b]) => Number(a > b) - Number(a < b));
 }
 
@@ -50,12 +64,16 @@ export const digestOf = (files: ChartFiles): string => `${ofBytes(files)}.${ofMe
 export const hasDigest = (files: ChartFiles, digest: string): boolean =>
   digest.startsWith(ofBytes(files)) || digest.endsWith(ofMeaning(files));
 
+/** Helm's record has the chart's own files, and none of its subcharts'. */
+export function partsOf(files: ChartFiles): { own: ChartFiles; subcharts?: ChartFiles } {
+  const part = (isWanted: boolean) => new Map([...files].filter(([name]) => name.startsWith('charts/') === isWanted));
+  // `dependency_update` has not fetched them yet.
+  const areMissing = dependenciesOf(files).length > 0 && part(true).size === 0;
+  return { own: part(false), subcharts: areMissing ? undefined : part(true) };
+}
+
 const dependenciesOf = (files: ChartFiles) =>
   ['Chart.yaml', 'requirements.yaml'].flatMap((name) => itemsOf(field(yamlIn(files.get(name)), 'dependencies')));
-
-/** `dependency_update` has not fetched them yet. */
-export const lacksSubcharts = (files: ChartFiles): boolean =>
-  dependenciesOf(files).length > 0 && ![...files.keys()].some((name) => name.startsWith('charts/'));
 
 /** Whether the chart is not the one in a release's record. That has no subcharts. */
 export function differsFromRecord(files: ChartFiles, chart: Maybe): boolean {
@@ -75,7 +93,7 @@ export function differsFromRecord(files: ChartFiles, chart: Maybe): boolean {
   // Helm keeps `1.10` as it reads it, which need not be as YAML does.
   const isOtherApp =
     typeof appVersion !== 'number' && scalarText(appVersion) !== textOf(valueAt(chart, ['metadata', 'appVersion']));
-  const [values, kept] = [yamlIn(files.get('values.yaml')) ?? {}, field(chart, 'values') ?? {}];
+  const [values, kept] = [yamlIn(files.get('values.yaml')) ?? {}, asFloats(field(chart, 'values') ?? {})];
   // Helm merges the subcharts' values into those that it records.
   const hasOtherValues = dependenciesOf(files).length > 0 ? !holds(kept, values) : !equal(kept, values);
   return isEdited || isRemoved || isOtherApp || hasOtherValues;
@@ -84,4 +102,10 @@ export function differsFromRecord(files: ChartFiles, chart: Maybe): boolean {
 function holds(whole: Maybe, part: Maybe): boolean {
   if (!isObject(part)) return part === null || equal(whole, part);
   return fieldsOf(part).every(([key, value]) => holds(field(whole, key), value));
+}
+
+/** Helm reads each number of `values.yaml` as a float. */
+function asFloats(value: Json): Json {
+  if (typeof value === 'bigint') return Number(value);
+  return Array.isArray(value) ? value.map(asFloats) : isObject(value) ? mapFields(value, asFloats) : value;
 }

@@ -1,7 +1,8 @@
 import type { Send } from '../cluster/api';
 import { kindsServed, type ServedKind } from '../cluster/discovery';
-import { field, fieldsOf, fromEntries, withField, type Json, type JsonObject } from '../json/value';
+import { field, fieldsOf, fromEntries, textOf, withField, type Json, type JsonObject } from '../json/value';
 import { refOf, type ObjectRef } from '../rewrite/intent';
+import { objectsIn, splitDocuments } from './yaml';
 
 /** One object of a release. */
 export interface Member {
@@ -41,4 +42,9 @@ function asHelmSendsIt(given: JsonObject, { namespace }: ObjectRef, release: Obj
     ...given,
     metadata: { ...withField(given.metadata, 'namespace', namespace || undefined), labels, annotations },
   };
+}
+
+/** The objects of a record, in the order in which Helm installs them. Hooks are not among them. */
+export function membersIn(record: JsonObject, release: ObjectRef, ask: Send): Promise<Member[]> {
+  return memberFinder(release, ask)(splitDocuments(textOf(record.manifest)).flatMap((text) => objectsIn(text) ?? []));
 }

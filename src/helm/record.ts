@@ -1,5 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { describeStatus, type Send } from '../cluster/api';
+import { NAMES_ONLY } from '../cluster/discovery';
 import { messageOf } from '../errors';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
@@ -9,7 +10,6 @@ import type { ObjectRef } from '../rewrite/intent';
 // Helm keeps one record for each revision of a release, by default in the Secret `sh.helm.release.v1.NAME.vN`.
 
 export const LARGEST_RECORD_MIB = 64;
-const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 /** How warnings and rules name a release. */
 export const releaseRef = (namespace: string, name: string): ObjectRef => ({
@@ -48,7 +48,7 @@ export class History {
 
   /** Oldest first. An empty list proves that the release is gone. */
   async revisions(): Promise<Revision[] | Unread> {
-    const items = await this.list('', NAMES_ONLY);
+    const items = await this.list('', `${NAMES_ONLY},application/json`);
     if (!Array.isArray(items)) return items;
     const revisions = items.map((item) => {
       const text = (...path: string[]) => textOf(valueAt(item, ['metadata', ...path]));
@@ -98,3 +98,5 @@ export function decodeRecord(data: string): { readonly record: JsonObject } | Un
     };
   }
 }
+
+export const installedAt = (record: JsonObject): string => textOf(valueAt(record, ['info', 'first_deployed']));

@@ -32,6 +32,20 @@ export function sharingDiscovery(send: Send, interceptions: Interceptions): Send
   };
 }
 
+/** Helm asks the same questions about the cluster's kinds again and again. A rehearsal changes none of the answers. */
+export function askingOnce(send: Send): Send {
+  const replies = new Map<string, Promise<Reply>>();
+  return (request) => {
+    const path = pathOf(request);
+    if (request.method !== 'GET' || !(DISCOVERY.test(path) || /^\/(version|openapi\/.*)$/.test(path)))
+      return send(request);
+    const key = `${request.path} ${String(request.headers?.accept)}`;
+    const reply = replies.get(key) ?? send({ ...request, signal: undefined });
+    replies.set(key, reply);
+    return reply;
+  };
+}
+
 const listsDefinitions = (request: ApiRequest) =>
   request.method === 'GET' && pathOf(request).endsWith('/customresourcedefinitions');
 

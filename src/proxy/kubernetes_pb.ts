@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file proxy/kubernetes.proto.
  */
 export const file_proxy_kubernetes: GenFile = /*@__PURE__*/
-  fileDesc("ChZwcm94eS9rdWJlcm5ldGVzLnByb3RvEgprdWJlcm5ldGVzIhcKCEVudmVsb3BlEgsKA3JhdxgCIAEoDCKIAQoITWV0YWRhdGESDAoEbmFtZRgBIAEoCRI6Cgthbm5vdGF0aW9ucxgMIAMoCzIlLmt1YmVybmV0ZXMuTWV0YWRhdGEuQW5ub3RhdGlvbnNFbnRyeRoyChBBbm5vdGF0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiPgoGU2VjcmV0EiYKCG1ldGFkYXRhGAEgASgLMhQua3ViZXJuZXRlcy5NZXRhZGF0YRIMCgR0eXBlGAMgASgJYgZwcm90bzM");
+  fileDesc("ChZwcm94eS9rdWJlcm5ldGVzLnByb3RvEgprdWJlcm5ldGVzIhcKCEVudmVsb3BlEgsKA3JhdxgCIAEoDCKIAQoITWV0YWRhdGESDAoEbmFtZRgBIAEoCRI6Cgthbm5vdGF0aW9ucxgMIAMoCzIlLmt1YmVybmV0ZXMuTWV0YWRhdGEuQW5ub3RhdGlvbnNFbnRyeRoyChBBbm5vdGF0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiLwoFTmFtZWQSJgoIbWV0YWRhdGEYASABKAsyFC5rdWJlcm5ldGVzLk1ldGFkYXRhIpcBCgZTZWNyZXQSJgoIbWV0YWRhdGEYASABKAsyFC5rdWJlcm5ldGVzLk1ldGFkYXRhEioKBGRhdGEYAiADKAsyHC5rdWJlcm5ldGVzLlNlY3JldC5EYXRhRW50cnkSDAoEdHlwZRgDIAEoCRorCglEYXRhRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4AWIGcHJvdG8z");
 
 /**
  * @generated from message kubernetes.Envelope
@@ -54,6 +54,23 @@ export const MetadataSchema: GenMessage<Metadata> = /*@__PURE__*/
   messageDesc(file_proxy_kubernetes, 1);
 
 /**
+ * @generated from message kubernetes.Named
+ */
+export type Named = Message<"kubernetes.Named"> & {
+  /**
+   * @generated from field: kubernetes.Metadata metadata = 1;
+   */
+  metadata?: Metadata | undefined;
+};
+
+/**
+ * Describes the message kubernetes.Named.
+ * Use `create(NamedSchema)` to create a new message.
+ */
+export const NamedSchema: GenMessage<Named> = /*@__PURE__*/
+  messageDesc(file_proxy_kubernetes, 2);
+
+/**
  * @generated from message kubernetes.Secret
  */
 export type Secret = Message<"kubernetes.Secret"> & {
@@ -61,6 +78,11 @@ export type Secret = Message<"kubernetes.Secret"> & {
    * @generated from field: kubernetes.Metadata metadata = 1;
    */
   metadata?: Metadata | undefined;
+
+  /**
+   * @generated from field: map<string, bytes> data = 2;
+   */
+  data: { [key: string]: Uint8Array };
 
   /**
    * @generated from field: string type = 3;
@@ -73,5 +95,5 @@ export type Secret = Message<"kubernetes.Secret"> & {
  * Use `create(SecretSchema)` to create a new message.
  */
 export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
-  messageDesc(file_proxy_kubernetes, 2);
+  messageDesc(file_proxy_kubernetes, 3);
 

@@ -5,26 +5,22 @@ import { closedRoute, type Route } from './route';
 
 export const REHEARSED = 'this is a rehearsal, which writes nothing';
 
-/** Passes reads, and turns the update of an object into a dry run. Nothing else gets through. */
+/** Passes reads, and turns the create or the update of an object into a dry run. Nothing else gets through. */
 export function dryOnly(send: Send): Send {
   return (request) => {
-    if (request.method === 'GET') return send(request);
+    const [{ method }, path] = [request, pathOf(request)];
+    if (method === 'GET') return send(request);
     // A subresource such as `proxy` would pass `dryRun` to something that ignores it.
-    if (!['PUT', 'PATCH'].includes(request.method) || !typedKeyAt(pathOf(request)))
-      return Promise.resolve(statusReply(424, REHEARSED));
+    const isOfObject = method === 'POST' ? isCollection(path) : /^(PUT|PATCH)$/.test(method) && typedKeyAt(path);
+    if (!isOfObject) return Promise.resolve(statusReply(424, REHEARSED));
     const query = queryOf(request);
     query.set('dryRun', 'All');
-    return send({ ...request, path: `${pathOf(request)}?${query.toString()}` });
+    return send({ ...request, path: `${path}?${query.toString()}` });
   };
 }
 
-/** Turns a create in this very collection into a dry run. Nothing else gets through. */
-export function dryCreateIn(collection: string, send: Send): Send {
-  return (request) =>
-    request.method === 'POST' && pathOf(request) === collection
-      ? send({ ...request, path: `${collection}?dryRun=All` })
-      : Promise.resolve(statusReply(424, REHEARSED));
-}
+const isCollection = (path: string) =>
+  typedKeyAt(`${path}/name`) !== undefined && !/^\/api\/v1\/namespaces\/[^/]+\/(finalize|status)$/.test(path);
 
 /** The route of the provider processes that rehearse. It has no streams, and its handlers send through `dryOnly` too. */
 export function rehearsalRoute(upstream: Send, interceptions: Interceptions): Route {

@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fromBinary } from '@bufbuild/protobuf';
 import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../cluster/api';
 import type { Reporter } from '../report/report';
 import { textOf } from '../json/value';
 import { valueAt } from '../json/path';
 import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/secret';
-import { parseObject } from '../json/text';
-import { EnvelopeSchema, SecretSchema } from './kubernetes_pb';
+import { secretIn } from './bodies';
 import { isManifestClient, isOwnClient, isTypedClient, type Route } from './route';
 
 export interface HoldOptions {
@@ -17,7 +15,6 @@ export interface HoldOptions {
 }
 
 const SECRETS = /^(\/api\/v1\/namespaces\/([^/]+))\/secrets(\/[^/]+)?$/;
-const PROTOBUF_MAGIC = 'k8s\0';
 
 /** Kubernetes deletes a token Secret whose ServiceAccount does not exist, so a provider's write of one waits for it. */
 export function holdingTokenSecrets(route: Route, options: HoldOptions): Route {
@@ -59,18 +56,11 @@ function refusal(secret: string, account: string): Reply {
 }
 
 function readSecret(body: Buffer): { name: string; type: string; account: string } {
-  if (body.toString('latin1', 0, PROTOBUF_MAGIC.length) !== PROTOBUF_MAGIC) {
-    const text = (...path: string[]) => textOf(valueAt(secret, path));
-    const secret = parseObject(body);
-    return {
-      name: text('metadata', 'name'),
-      type: text('type'),
-      account: text('metadata', 'annotations', ACCOUNT_ANNOTATION),
-    };
-  }
-  const { metadata, type } = fromBinary(
-    SecretSchema,
-    fromBinary(EnvelopeSchema, body.subarray(PROTOBUF_MAGIC.length)).raw,
-  );
-  return { name: metadata?.name ?? '', type, account: metadata?.annotations[ACCOUNT_ANNOTATION] ?? '' };
+  const secret = secretIn(body);
+  const text = (...path: string[]) => textOf(valueAt(secret, path));
+  return {
+    name: text('metadata', 'name'),
+    type: text('type'),
+    account: text('metadata', 'annotations', ACCOUNT_ANNOTATION),
+  };
 }

@@ -1,5 +1,5 @@
-import { messageIn, type Reply } from '../cluster/api';
-import { invalidFields, isMalformed, isVerdict, rivalsIn, saysExists } from '../cluster/refusal';
+import type { Reply } from '../cluster/api';
+import { invalidFields, isMalformed, isVerdict, refusesReplacement, rivalsIn, saysExists } from '../cluster/refusal';
 import type { ForeseenFailure } from '../report/refusal';
 import { notTaken, takeover, type Wanted } from '../rewrite/take';
 import { aftermath, likelyWarnings } from '../rewrite/aftermath';
@@ -16,6 +16,8 @@ export interface Foresight {
   /** The warnings that will hold once the write is made. */
   readonly warnings: readonly Finding[];
   readonly failure?: ForeseenFailure;
+  /** Undefined if the server was not asked. */
+  readonly dry?: DryRun;
 }
 
 interface Update {
@@ -37,7 +39,8 @@ export async function foreseeUpdate(target: Target, intent: Intent, update: Upda
   const live = taken?.object ?? update.live;
   const patch = await preparePatch(target, intent, live);
   const asIs = patch && mayDryRun ? await dryRun(target, intent, patch.body, intent.force) : undefined;
-  const { result, refusal } = (taken?.dry && wanted && !outlastsTaking(asIs, wanted) ? taken.dry : asIs) ?? {};
+  const dry = taken?.dry && wanted && !outlastsTaking(asIs, wanted) ? taken.dry : asIs;
+  const { result, refusal } = dry ?? {};
   const defaults = await askDefaults(target, guarded(() => aftermath(intent, live).possibleDefaults) ?? []);
   const findings = guarded(() =>
     result ? aftermath(intent, result, defaults).findings : likelyWarnings(intent, live, refreshed, defaults),
@@ -45,6 +48,7 @@ export async function foreseeUpdate(target: Target, intent: Intent, update: Upda
   return {
     warnings: [...(patch?.findings ?? []), ...notTaken(intent, taken), ...(findings ?? []).filter(isWarning)],
     failure: refusal && (await judgeUpdate(target, intent, update.live, refusal)),
+    dry,
   };
 }
 
@@ -85,19 +89,24 @@ export async function isDueToEdit(target: Target, last: Intent, live: JsonObject
   return standing.length > 0 && invalidFields(refusal).some((field) => !standing.includes(field));
 }
 
-export async function foreseeCreate(target: Target, intent: Intent): Promise<ForeseenFailure | undefined> {
-  const { result, creates, refusal } = await dryRun(target, intent, buildWrite(intent, undefined).body);
-  if (result) return creates ? undefined : { code: 'exists' };
-  if (!refusal || !isVerdict(refusal)) return undefined;
+export async function foreseeCreate(target: Target, intent: Intent): Promise<Foresight> {
+  const dry = await dryRun(target, intent, buildWrite(intent, undefined).body);
+  const { result, creates, refusal } = dry;
+  if (result && creates) {
+    const findings = unlessItThrows(target.reporter, target.object, () => aftermath(intent, result).findings);
+    return { warnings: findings?.filter(isWarning) ?? [], dry };
+  }
+  if (!result && !(refusal && isVerdict(refusal))) return { warnings: [], dry };
   // If it exists, the server has judged an update.
-  const existing = await readBeforeWrite(target).catch(() => undefined);
-  return existing?.live ? { code: 'exists' } : { code: 'refused', refusal };
+  const exists = result ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
+  return { warnings: [], dry, failure: refusal && !exists ? { code: 'refused', refusal } : { code: 'exists' } };
 }
 
-/** The old object still holds its ports and its share of a quota, which says nothing against the new one. */
-export async function foreseeReplacement(target: Target, intent: Intent): Promise<ForeseenFailure | undefined> {
-  const refusal = await dryRunAsNew(target, intent, buildWrite(intent, undefined).body);
-  return refusal && isVerdict(refusal) && !/already allocated|exceeded quota/.test(messageIn(refusal))
-    ? { code: 'refused', refusal }
-    : undefined;
+/** `answer` is the server's to a create of what exists. */
+export async function foreseeReplacement(
+  target: Target,
+  intent: Intent,
+): Promise<{ failure?: ForeseenFailure; answer?: Reply }> {
+  const answer = await dryRunAsNew(target, intent, buildWrite(intent, undefined).body);
+  return { answer, failure: answer && refusesReplacement(answer) ? { code: 'refused', refusal: answer } : undefined };
 }

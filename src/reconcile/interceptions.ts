@@ -1,4 +1,5 @@
 import { pathOf, type ApiRequest, type Send } from '../cluster/api';
+import { nameIn } from '../proxy/bodies';
 import { typedKeyAt } from '../rewrite/typed/key';
 
 /**
@@ -35,11 +36,12 @@ export class Interceptions {
   }
 
   findTyped(request: ApiRequest): Send | undefined {
-    const path = pathOf(request);
-    return this.handlers.get((request.method === 'POST' ? path : typedKeyAt(path)) ?? '');
+    const { method, body } = request;
+    const name = method === 'POST' && body ? `/${encodeURIComponent(nameIn(body))}` : '';
+    return this.handlers.get(typedKeyAt(pathOf(request) + name) ?? '');
   }
 
-  /** A typed resource's object goes by its `typedKey`, and its create by the path of its collection. */
+  /** A typed resource's object goes by its `typedKey`. */
   async inTurn<T>(key: string, handler: Send | undefined, call: () => Promise<T>): Promise<T> {
     const turn = (this.queues.get(key) ?? Promise.resolve()).then(() => {
       if (handler) this.handlers.set(key, handler);

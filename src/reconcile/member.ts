@@ -4,8 +4,7 @@ import { saysAbsent } from '../cluster/refusal';
 import type { Config } from '../config/config';
 import { messageOf } from '../errors';
 import type { Member } from '../helm/members';
-import { field, textOf, type JsonObject } from '../json/value';
-import type { Reporter } from '../report/report';
+import { field, type JsonObject } from '../json/value';
 import { covers } from '../rewrite/covers';
 import { entriesOf, managerOf, withEntries } from '../rewrite/fieldset';
 import type { Finding } from '../rewrite/finding';
@@ -18,15 +17,15 @@ import {
   isHelms,
   storedPart,
   withHelmAsApplier,
+  withoutBlanks,
 } from '../rewrite/release';
 import { FREE, type Shape } from '../rewrite/shape';
-import { versionOf } from '../rewrite/subject';
 import { refresh } from './refresh';
-import { objectIn, targetAt, type Target } from './target';
+import { objectIn, QUIET, targetAt, type Target } from './target';
 
 /** An object of a release, as the cluster has it. */
 export type Inspection =
-  | { readonly kind: 'intact' | 'deleted'; readonly version?: string }
+  | { readonly kind: 'intact' | 'deleted'; readonly live?: JsonObject }
   | { readonly kind: 'unchecked'; readonly cause: string }
   | Compared;
 
@@ -39,12 +38,16 @@ export interface Compared {
   readonly findings: readonly Finding[];
 }
 
-/** `isTaken` names more managers whose additions matter, beside people. An object that holds what was rendered costs one read. */
+/**
+ * An object that holds what was rendered costs one read. `isTaken` names more managers whose additions matter, beside
+ * people. The server leaves out some `false`, and a person may remove another: only `isAsWritten` or a dry run tells which.
+ */
 export async function inspect(
   member: Member,
   cluster: Cluster,
   config: Pick<Config, 'ignore' | 'people'>,
   isTaken: (manager: string) => boolean,
+  isAsWritten = (_: JsonObject) => false,
 ): Promise<Inspection> {
   const { object, path, declared } = member;
   if (!path) return { kind: 'unchecked', cause: `the cluster does not serve ${object.apiVersion} ${object.kind}` };
@@ -56,8 +59,9 @@ export async function inspect(
     if (!live) return { kind: 'unchecked', cause: `reading it gave ${describeStatus(reply)}` };
 
     const isUntouched = !mayHaveAdditions(live, config.people, isTaken);
-    const intact = { kind: 'intact', version: textOf(versionOf(live)) } as const;
-    const isIntact = (shape: Shape) => isUntouched && covers(live, storedPart(declared, shape), shape, true);
+    const intact = { kind: 'intact', live } as const;
+    const isIntact = (shape: Shape) =>
+      isUntouched && covers(live, withoutBlanks(storedPart(declared, shape)), shape, isAsWritten(live));
     if (hasFinished(live) || isIntact(FREE)) return intact;
     const located = await cluster.schemas.locate(object);
     if (!located) return { kind: 'unchecked', cause: 'the cluster has published no schema for it' };
@@ -81,9 +85,6 @@ export function mayHaveAdditions(
   const person = Owners.of(withEntries(live, others), HELM_MANAGER, people).person;
   return person !== undefined || others.some((entry) => isTaken(managerOf(entry)));
 }
-
-/** A refresh's own words are about a plan that shows the differences. */
-const QUIET: Reporter = { notice: () => {}, unchecked: () => {} };
 
 async function compare(target: Target, first: Reply, intent: Intent): Promise<Inspection> {
   let live: JsonObject | undefined;

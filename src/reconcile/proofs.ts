@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster';
-import { itemsOf, isObject, type JsonObject } from '../json/value';
+import { NAMES_ONLY } from '../cluster/discovery';
+import { field, isObject, itemsOf, textOf, type JsonObject } from '../json/value';
 import { refOf } from '../rewrite/intent';
 import { versionOf } from '../rewrite/subject';
 import { objectIn } from './target';
@@ -8,9 +9,10 @@ import { objectIn } from './target';
 export interface Proof {
   readonly path: string;
   readonly version: string;
+  /** While this stays, at most its metadata and its status have changed. */
+  readonly generation?: number;
 }
 
-const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 const OF_HELM = new URLSearchParams({ labelSelector: 'app.kubernetes.io/managed-by=Helm', limit: '500' }).toString();
 
 /**
@@ -36,3 +38,14 @@ export function provenIn(cluster: Cluster): (proof: Proof) => Promise<JsonObject
     );
   };
 }
+
+export function generationOf({ metadata }: JsonObject): number | undefined {
+  const generation = field(metadata, 'generation');
+  return typeof generation === 'number' ? generation : undefined;
+}
+
+export const proofOf = (path: string, live: JsonObject): Proof => ({
+  path,
+  version: textOf(versionOf(live)),
+  generation: generationOf(live),
+});

@@ -19,6 +19,8 @@ import { dryRunTakeover } from './take';
 
 export interface Repair {
   readonly content: JsonObject;
+  /** What the server would store, as far as it has said. */
+  readonly result: JsonObject;
   readonly differences: readonly Difference[];
   readonly refusal?: Reply;
 }
@@ -37,7 +39,7 @@ export async function rehearseRepair(
   const content = contentOf(mergedObject(intent, buildWrite(intent, object).body, object));
   const { result, refusal } = await dryRunContent(target, live, content);
   const differences = differencesIn(contentOf(live), contentOf(result ?? content), rootPlace(intent, asApplied));
-  return { content, differences, refusal };
+  return { content, result: result ?? content, differences, refusal };
 }
 
 /** Under Helm's own name, so that it can upgrade the object. Refused with 409 if someone has written since the read. */

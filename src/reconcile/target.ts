@@ -17,6 +17,9 @@ export interface Target extends Located {
   readonly reporter: Reporter;
 }
 
+/** For an object whose differences no plan shows, which is what a refresh's own words are about. */
+export const QUIET: Reporter = { notice: () => {}, unchecked: () => {} };
+
 /** The answer for the provider. Without a view, it is the server's own. */
 export interface Outcome {
   readonly reply: Reply;

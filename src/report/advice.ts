@@ -19,8 +19,10 @@ export function ruleToPaste(
   return `\n\n  ${list}:\n    - { ${spelt.join(', ')} }`;
 }
 
+export const HOW_TO_ACCEPT = 'To accept this warning, add to .tfk.yaml:';
+
 export const howToAccept = (object: ObjectRef, path = ''): string =>
-  `To accept this warning, add to .tfk.yaml:${ruleToPaste('accept', object, { path })}`;
+  HOW_TO_ACCEPT + ruleToPaste('accept', object, { path });
 
 export const takeFlag = (managers: readonly string[]): string => printable(`--take-from ${quote(managers.join())}`);
 
@@ -48,6 +50,7 @@ const ADVICE: Partial<Record<FindingCode, (take: string) => string>> = {
   'beside-write-only': () => 'Move the key to binary_data, or to data_wo with a revision of its own.',
   'release-drift': (take) =>
     `Change the release's values, or restore it with ${take || `tfk ${takeFlag(['kubectl*'])} apply`}.`,
+  undone: () => "To keep it, put it into the release's values.",
   'hand-edit': (take) => `Declare it, or remove it with ${take}.`,
 };
 

@@ -10,6 +10,8 @@ import { printable, safeSteps, showValue } from './safe-text';
 export interface Entry {
   readonly cluster: string;
   readonly object: ObjectRef;
+  /** The release that the object belongs to. */
+  readonly release?: ObjectRef;
   readonly path: string;
   /** The same path, with each list item by its name or its key. */
   readonly rulePath: string;
@@ -54,6 +56,7 @@ const REASONS: Record<FindingCode, string> = {
   'write-only': 'lacks a write-only value, which the provider sends only when its revision changes',
   'beside-write-only': 'the provider sends no data while binary_data_wo_revision is set',
   'hand-edit': 'added by hand, and no apply would remove it',
+  undone: 'was changed outside Terraform, and this upgrade overwrites that',
   taken: 'the apply takes it from its field manager, and gives it the declared value or removes it',
   'release-drift': 'differs from its Helm release, and no plan shows that',
   drift: 'an apply would change it',

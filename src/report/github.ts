@@ -1,39 +1,23 @@
 import { appendFileSync } from 'node:fs';
 import { codeOf } from '../errors';
 import { nameOf, warningText, type Entry } from './describe';
-import { asTag, asText, listed } from './markdown';
+import { section } from './markdown';
 import type { Note } from './note';
-import { count, say, type Results } from './report';
+import { say, warningsIn, type Results } from './report';
 import { printable } from './safe-text';
+import { itemFor, summaryOf } from './summary';
 
 /** GitHub drops a summary of over 1 MiB, and shows ten annotations of a kind for a step. */
-const LARGEST_TABLE = 200_000;
+const LARGEST_PART = 200_000;
 const MOST_ANNOTATIONS = 10;
 
 const asData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
 
-export function stepSummary({ command, exitCode, findings: entries, notes }: Results): string {
-  const warnings = entries.filter((entry) => entry.warning);
-  const others = entries.filter((entry) => !entry.warning && entry.category !== 'respelling');
-  const respellings = entries.length - warnings.length - others.length;
-  let size = 0;
-  const rows = [...warnings, ...others]
-    .map((entry) => {
-      const values = [entry.declared, entry.live].map(asTag);
-      return `| ${[asTag(nameOf(entry.object)), asTag(entry.rulePath), entry.category, asText(entry.reason), ...values].join(' | ')} |`;
-    })
-    .filter((row) => (size += Buffer.byteLength(row)) <= LARGEST_TABLE);
-  const omitted = warnings.length + others.length - rows.length;
-  return [
-    `### tfk ${command}`,
-    `Exit code ${exitCode}. ${count(warnings.length, 'warning')}, ${count(respellings, 'respelling')}, ${count(others.length, 'other finding')}.`,
-    rows.length > 0 &&
-      ['| Object | Path | Finding | Reason | Declared | Live |', '| - | - | - | - | - | - |', ...rows].join('\n'),
-    omitted > 0 && `${omitted} more are in the JSON report.`,
-    ...listed({ Notes: notes }),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+/** The summary for a comment, and then what tfk has hidden. */
+function stepSummary(results: Results): string {
+  const hidden = results.findings.filter(({ category }) => category === 'addition' || category === 'ignored');
+  const more = section('Hidden from the plan', hidden.map(itemFor), LARGEST_PART);
+  return [summaryOf(results, LARGEST_PART).trimEnd(), ...more].join('\n\n');
 }
 
 function annotation(each: Entry | Note, level: 'warning' | 'error'): string {
@@ -43,7 +27,7 @@ function annotation(each: Entry | Note, level: 'warning' | 'error'): string {
 }
 
 export function tellGitHub(results: Results, strict: boolean): void {
-  const warnings = [...results.notes, ...results.findings].filter(({ warning }) => warning).slice(0, MOST_ANNOTATIONS);
+  const warnings = warningsIn(results).slice(0, MOST_ANNOTATIONS);
   // The runner reads commands from stderr too, and stdout is Terraform's.
   for (const each of warnings) console.error('%s', annotation(each, strict ? 'error' : 'warning'));
   const { GITHUB_STEP_SUMMARY: path } = process.env;

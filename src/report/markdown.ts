@@ -1,71 +1,30 @@
-import { nameOf, type Entry } from './describe';
-import type { Note } from './note';
-import { count, type Results } from './report';
 import { printable } from './safe-text';
 
-/** GitHub refuses a comment of over 65,536 characters. */
-const LARGEST_SUMMARY = 60_000;
+// Inside backticks nothing acts: no markup, link, mention or emoji. They read well as plain text too.
 
-/** Anything but letters, digits, and the punctuation that follows a word in prose. */
-const ACTIVE = /(?!(?<=\p{L})(?:[.:;](?: |$)|-\p{L}))[^\p{L}\p{N} ,]/gu;
-
-/** Every character that Markdown or HTML could act on becomes an entity. */
-export const asText = (text: string): string =>
-  printable(text).replace(ACTIVE, (character) => `&#${character.codePointAt(0)};`);
-
-export const asTag = (text: string | undefined): string => (text === undefined ? '' : `<code>${asText(text)}</code>`);
-
-/** Backticks keep the file readable, and serve where nothing in the text could end them or a table's cell. */
-function asCode(text: string): string {
-  return /^[\w ./~:=,*"'[\]{}()-]+$/.test(text) && !text.includes('](') ? `\`${text}\`` : asTag(text);
+export function asCode(given: string): string {
+  const text = printable(given);
+  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+  const [fence, space] = ['`'.repeat(longestRun + 1), longestRun > 0 || text === '' ? ' ' : ''];
+  return fence + space + text + space + fence;
 }
 
-function itemFor(each: Entry | Note): string {
-  const about = each.address ? `${asCode(each.address)}: ` : '';
-  const accepted = each.acceptedBy
-    ? [`accepted by ${asCode(each.acceptedBy)}${each.ruleReason ? `: ${asText(each.ruleReason)}` : ''}`]
-    : [];
-  if ('summary' in each) {
-    const lines = each.acceptedBy
-      ? accepted
-      : each.detail
-          .split('\n\n')
-          .slice(0, 2)
-          .filter(Boolean)
-          .map((line) => asText(line.replace(/\s+/g, ' ').trim()));
-    return [`- ${about}${asText(each.summary)}`, ...lines].join('\n  - ');
-  }
-  const { declared, live, manager } = each;
-  const values = Object.entries({ declared, live, 'field manager': manager }).flatMap(([label, value]) =>
-    value === undefined ? [] : [`${label}: ${asCode(value)}`],
-  );
-  return [
-    `- ${about}${asCode(nameOf(each.object))} ${asCode(each.rulePath)}: ${each.reason}`,
-    ...values,
-    ...accepted,
-  ].join('\n  - ');
+const PLAIN_WORD = /^["'(]*(--)?[\p{L}\p{N}]+([-/'][\p{L}\p{N}]+)*["').,:;]*$/u;
+
+/** Prose that may quote a user's text. Each word that Markdown could act on becomes code. */
+export function asText(text: string): string {
+  const words = printable(text.replace(/\s+/g, ' ').trim()).split(' ');
+  return words.map((word) => (PLAIN_WORD.test(word) || word === '' ? word : asCode(word))).join(' ');
 }
 
-/** Lists under their headings, as far as they fit. */
-export function listed(sections: Record<string, readonly (Entry | Note)[]>): string[] {
-  let [size, omitted] = [0, 0];
-  const lists = Object.entries(sections).flatMap(([heading, all]) => {
-    const items = all.map(itemFor).filter((item) => (size += item.length + 1) <= LARGEST_SUMMARY);
-    omitted += all.length - items.length;
-    return items.length > 0 ? [`#### ${heading}`, items.join('\n')] : [];
-  });
-  return omitted > 0 ? [...lists, `${omitted} more are in the JSON report.`] : lists;
-}
+export const sizeOf = (lines: readonly string[]): number =>
+  lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0);
 
-/** For a pull request's comment. */
-export function warningsSummary({ command, exitCode, findings, notes }: Results): string {
-  const all = [...notes, ...findings];
-  const [warnings, accepted] = [all.filter(({ warning }) => warning), all.filter(({ acceptedBy }) => acceptedBy)];
-  const lists = listed({
-    Warnings: warnings,
-    Notes: notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy),
-    'Fields that are taken over': findings.filter(({ code }) => code === 'taken'),
-    Accepted: accepted,
-  });
-  return `${[`### tfk ${command}`, `Exit code ${exitCode}. ${count(warnings.length, 'warning')}.`, ...lists].join('\n\n')}\n`;
+/** A heading and as many of its items as fit. */
+export function section(heading: string, items: readonly string[], room = Infinity): string[] {
+  let size = 0;
+  const fitting = items.filter((item) => (size += sizeOf([item])) <= room);
+  const omitted = items.length - fitting.length;
+  const rest = omitted > 0 ? [`${omitted} more are in the JSON report.`] : [];
+  return items.length > 0 ? [`#### ${heading}`, fitting.join('\n'), ...rest].filter(Boolean) : [];
 }

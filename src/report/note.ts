@@ -27,6 +27,10 @@ export type NoteCode =
   | 'deleted'
   | 'changed-outside'
   | 'chart-edited'
+  | 'deletes'
+  | 'crd-not-upgraded'
+  | 'takes-along'
+  | 'removes-former'
   | 'unchecked';
 
 /** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
@@ -38,6 +42,8 @@ export interface Note {
   readonly detail: string;
   readonly cluster?: string;
   readonly object?: ObjectRef;
+  /** The release that the object belongs to. */
+  readonly release?: ObjectRef;
   /** What an `accept` rule must cover. By default the whole object. */
   readonly aliases?: Aliases;
   readonly acceptedBy?: string;

@@ -3,6 +3,7 @@ import type { PathRule } from '../rewrite/rules';
 import { howToAccept, ruleToPaste } from './advice';
 import { nameOf } from './describe';
 import type { Clash, Note, NoteCode } from './note';
+import { count } from './report';
 import { printable } from './safe-text';
 
 // The words of each note. Those of a foreseen failure are in `refusal.ts`.
@@ -83,14 +84,34 @@ export const removalsUnchecked = (object: ObjectRef, cluster: string, paths: rea
   detail: 'Only a dry run tells whether that is the default. The plan of a user who may write removes what is not.',
 });
 
-export const takesFields = (object: ObjectRef, cluster: string, lines: readonly string[]): Note => ({
-  code: 'takes',
-  warning: false,
-  cluster,
-  object,
-  summary: printable(`${nameOf(object)}: this update removes what others added`),
-  detail: lines.map((line) => `  ${printable(line)}`).join('\n'),
-});
+export interface TakenPath {
+  readonly path: string;
+  readonly managers: readonly string[];
+  readonly fate: 'goes' | 'changes' | 'stays' | 'unknown';
+}
+
+const MOST_LISTED = 10;
+
+/** Each on a line of its own, which Terraform does not wrap. */
+export function listOf(items: readonly string[], most = MOST_LISTED): string {
+  const more = items.length > most ? [`and ${items.length - most} more`] : [];
+  return [...items.slice(0, most), ...more].map((item) => `  ${printable(item)}`).join('\n');
+}
+
+export function takesFields(object: ObjectRef, cluster: string, fields: readonly TakenPath[]): Note {
+  const pathsThat = (fate: TakenPath['fate']) => fields.filter((each) => each.fate === fate).map(({ path }) => path);
+  const listed = (words: string, paths: string[]) => (paths.length > 0 ? [`${words}:\n${listOf(paths)}`] : []);
+  const managers = [...new Set(fields.flatMap((each) => each.managers))].join(' and ');
+  const staying = pathsThat('stays').length;
+  const paragraphs = [
+    ...listed('Removed', pathsThat('goes')),
+    ...listed('Set to the declared value, or to the default', pathsThat('changes')),
+    ...listed('Removed unless declared', pathsThat('unknown')),
+    ...(staying > 0 ? [`The value stays in ${count(staying, 'field')}, and only the owner changes.`] : []),
+  ];
+  const summary = printable(`${nameOf(object)}: this update takes ${count(fields.length, 'field')} from ${managers}`);
+  return { code: 'takes', warning: false, cluster, object, summary, detail: paragraphs.join('\n\n') };
+}
 
 export const changesAreIgnored = (object: ObjectRef, cluster: string): Note => ({
   code: 'changes-ignored',
@@ -133,3 +154,42 @@ export const TOKEN_EXPIRED: Note = {
   detail:
     'Plan again. To end this for good, give the provider an exec block in place of its token: that logs in afresh for the apply.',
 };
+
+export const dryRunsForbidden = (changes: number): Note => ({
+  code: 'no-dry-run',
+  warning: false,
+  summary: `${changes === 1 ? '1 change was' : `${changes} changes were`} not checked, because this user may not dry-run`,
+  detail: 'A dry run takes the right to write. Without it, no refusal or override is foreseen.',
+});
+
+export const removesFormerKeys = (
+  object: ObjectRef,
+  cluster: string,
+  paths: readonly string[],
+  isSure: boolean,
+): Note =>
+  warningAbout(
+    object,
+    cluster,
+    'removes-former',
+    `: this plan removes what ${isSure ? 'was' : 'may have been'} there before Terraform overwrote it`,
+    `${listOf(paths)}\n\nThe earlier value does not come back. To keep the present one, use a removed block with destroy = false.`,
+  );
+
+export const takesAlong = (object: ObjectRef, cluster: string, others: readonly ObjectRef[]): Note =>
+  warningAbout(
+    object,
+    cluster,
+    'takes-along',
+    `: deleting it also deletes ${count(others.length, 'object')} that this state does not manage`,
+    `${listOf(others.map(nameOf))}\n\nMove those elsewhere first. Or keep it, and forget it with a removed block that has destroy = false.`,
+  );
+
+export const contentsUnchecked = (object: ObjectRef, cluster: string): Note => ({
+  code: 'not-checked',
+  warning: false,
+  cluster,
+  object,
+  summary: printable(`${nameOf(object)}: not all that its deletion takes along could be listed`),
+  detail: 'This user may not list every kind, or the server for one of them does not answer.',
+});

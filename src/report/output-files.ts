@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf } from '../errors';
 import { asJson } from './describe';
-import { warningsSummary } from './markdown';
 import type { Results } from './report';
+import { summaryOf } from './summary';
 
 const VERSION = 1;
 
@@ -16,7 +16,7 @@ function asReport(results: Results): string {
 /** By their flags. The report's format is `schemas/report.schema.json`. */
 const FORMATS = {
   report: asReport,
-  summary: warningsSummary,
+  summary: summaryOf,
 };
 type Flag = keyof typeof FORMATS;
 export type OutputPaths = Readonly<Partial<Record<Flag, string>>>;

@@ -1,9 +1,10 @@
 import type { Revision } from '../helm/record';
 import type { ObjectRef } from '../rewrite/intent';
-import { takeFlag } from './advice';
+import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Note } from './note';
-import { warningAbout } from './notes';
+import { listOf, warningAbout } from './notes';
+import { count } from './report';
 import { printable } from './safe-text';
 
 // The words of each note about a Helm release.
@@ -34,8 +35,8 @@ export const changedOutside = (release: ObjectRef, cluster: string, latest: Revi
     release,
     cluster,
     'changed-outside',
-    `: revision ${latest.number} was made outside this state, with other values`,
-    `This state made revision ${applied}, and someone has upgraded the release or rolled it back, at ${printable(latest.created)}. Put their values into the configuration, or bring yours back with tfk ${takeFlag(['helm'])} apply.`,
+    `: revision ${latest.number} was made outside this state`,
+    `This state made revision ${applied}, and someone has upgraded the release, rolled it back or installed it anew, at ${printable(latest.created)}. Put their values into the configuration, or bring yours back with tfk ${takeFlag(['helm'])} apply.`,
   );
 
 export const chartWasEdited = (release: ObjectRef, cluster: string): Note => ({
@@ -70,3 +71,35 @@ export function isStuck(release: ObjectRef, cluster: string, { number, status, c
     `Revision ${number} was begun at ${printable(created)}. ${cure}`,
   );
 }
+
+export const isMadeAnew = (deleted: Note, object: ObjectRef): Note => ({
+  ...deleted,
+  detail: `This upgrade makes it anew.\n\n${howToAccept(object)}`,
+});
+
+export const helmRefuses = (release: ObjectRef, cluster: string, message: string): Note =>
+  warningAbout(
+    release,
+    cluster,
+    'refused',
+    ': the apply will fail, because Helm refuses it',
+    `${message}\n\nChange the chart or its values, unless an earlier step of this apply cures that.`,
+  );
+
+export const deletesObjects = (release: ObjectRef, cluster: string, objects: readonly ObjectRef[]): Note => ({
+  code: 'deletes',
+  warning: false,
+  cluster,
+  object: release,
+  summary: printable(`${nameOf(release)}: this upgrade deletes ${count(objects.length, 'object')}`),
+  detail: listOf(objects.map(nameOf), 50),
+});
+
+export const definitionStays = (release: ObjectRef, cluster: string, definitions: readonly ObjectRef[]): Note =>
+  warningAbout(
+    release,
+    cluster,
+    'crd-not-upgraded',
+    `: Helm will not upgrade ${count(definitions.length, 'CRD')} that the chart has changed in crds/`,
+    `${listOf(definitions.map(({ name }) => name))}\n\nHelm installs those only once. Apply them first with kubectl apply --server-side, or manage them with kubernetes_manifest.`,
+  );

@@ -3,6 +3,7 @@ import { isWarning, type Finding } from '../rewrite/finding';
 import { combined, RULE_LISTS, type Config } from '../config/config';
 import { ruleAt, type PathRule } from '../rewrite/rules';
 import { groupOf, type ObjectRef } from '../rewrite/intent';
+import type { Change } from './changes';
 import { explainLine, toEntry, warningText, type Entry } from './describe';
 import type { Exposure } from './disclosure';
 import { CLASHES, type Note } from './note';
@@ -27,7 +28,14 @@ export interface Results {
   readonly exitCode: number;
   readonly findings: readonly Entry[];
   readonly notes: readonly Note[];
+  readonly changes: readonly Change[];
+  /** The addresses of the resources with an error. */
+  readonly failed: readonly string[];
 }
+
+/** What `--strict` fails on, and every total counts. */
+export const warningsIn = ({ notes, findings }: Pick<Results, 'notes' | 'findings'>): (Entry | Note)[] =>
+  [...notes, ...findings].filter(({ warning }) => warning);
 
 /** One object, as one resource writes it. */
 export interface Subject {
@@ -36,6 +44,7 @@ export interface Subject {
   /** Two resources may share an object, each with a field manager or a type of its own. */
   readonly writer: string;
   readonly exposure: Exposure;
+  readonly release?: ObjectRef;
   /** Beside those of the configuration. */
   readonly accept?: readonly PathRule[];
 }
@@ -46,7 +55,7 @@ export interface Remarks {
   readonly notes?: readonly Note[];
 }
 
-export type Words = Pick<Note, 'summary' | 'detail'>;
+export type Words = Pick<Note, 'summary' | 'detail' | 'warning'>;
 
 /** An object's warnings, the accepted ones too. */
 interface Warnings {
@@ -105,7 +114,7 @@ export class Report implements Reporter {
 
   /** For a note that cannot wait for the end of Terraform's call. */
   announce(given: Note): void {
-    for (const { summary, detail } of this.note(given)) this.print(`${summary}. ${detail}`);
+    if (this.note(given).length > 0) this.print(`${given.summary}. ${given.detail}`);
   }
 
   /**
@@ -124,17 +133,17 @@ export class Report implements Reporter {
   }
 
   /** Returns all the remarks, in the form that is safe to print. */
-  private replace({ cluster, object, writer, exposure, accept = [] }: Subject, remarks: Remarks): Warnings {
+  private replace({ cluster, object, writer, exposure, release, accept = [] }: Subject, remarks: Remarks): Warnings {
     const warnings = { entries: [] as Entry[], notes: [] as Note[] };
     const rules = [...this.config.accept, ...accept];
     const entries = (remarks.findings ?? []).map((finding) => {
-      const entry = toEntry(cluster, finding, rules, exposure);
+      const entry = { ...toEntry(cluster, finding, rules, exposure), release };
       if (isWarning(finding)) warnings.entries.push(entry);
       else this.lastingEntries.set(keyOfEntry(entry), entry);
       return entry;
     });
     const notes = (remarks.notes ?? []).map((given) => {
-      const note = this.judged(given);
+      const note = this.judged({ ...given, release });
       if (given.warning) warnings.notes.push(note);
       else this.lastingNotes.set(keyOfNote(note), note);
       return note;
@@ -163,19 +172,23 @@ export class Report implements Reporter {
     const untold = worthTelling.filter((entry) => this.isNew(`${entry.cluster} ${explainLine(entry)}`));
     if (this.explain) for (const entry of untold) this.print(explainLine(entry));
     const warnings = untold.filter(({ warning }) => warning);
-    const words = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map(warningText);
+    const words = warnings
+      .slice(0, MOST_WARNINGS_FOR_AN_OBJECT)
+      .map((entry) => ({ ...warningText(entry), warning: true }));
     const [last, more] = [words.at(-1), warnings.length - words.length];
     if (last && more > 0) last.detail = `tfk --explain lists ${more} more for this object.\n\n${last.detail}`;
     return words;
   }
 
   /** The last lines of a run. */
-  close(): void {
+  close(last: readonly Note[] = []): void {
+    for (const note of last) this.lastingNotes.set(keyOfNote(note), note);
     const { entries } = this;
     const additions = entries.filter((entry) => entry.category === 'addition');
     const ofEntries = [...this.warnings.values()].flatMap((each) => this.untoldEntries(each.entries));
-    for (const { summary, detail } of [...this.untoldNotes(this.notes), ...ofEntries])
-      for (const line of [`warning: ${summary}`, ...detail.split('\n').filter(Boolean)]) this.print(line);
+    for (const { summary, detail, warning } of [...this.untoldNotes(this.notes), ...ofEntries])
+      for (const line of [`${warning ? 'warning' : 'note'}: ${summary}`, ...detail.split('\n').filter(Boolean)])
+        this.print(line);
     if (this.explain) this.tellUnusedRules();
     if (additions.length === 0) return;
     const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;

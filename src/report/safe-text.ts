@@ -1,7 +1,8 @@
+import { toText } from '../json/text';
 import type { Finding } from '../rewrite/finding';
-import { field, isAbsent, isObject, type Maybe } from '../json/value';
+import { field, isAbsent, isObject, type Json, type Maybe } from '../json/value';
 import type { Path } from '../json/path';
-import { mayPrint, type Exposure } from './disclosure';
+import { mayPrint, scalarsIn, type Exposure } from './disclosure';
 
 const LONGEST_VALUE = 200;
 export const WITHHELD = '(withheld)';
@@ -20,7 +21,7 @@ export function safeSteps(finding: Finding, exposure: Exposure): Path {
   return isOwnText && !mayPrint({ object, exposure }, path) ? [...steps.slice(0, -1), path.at(-1) ?? 0] : steps;
 }
 
-/** The only way from a finding's value to text. Of an object or a list it gives the outline alone. */
+/** The way from a finding's value to text. Of an object or a list it gives the outline alone. */
 export function showValue({ object, path }: Finding, value: Maybe, exposure: Exposure): string | undefined {
   if (isAbsent(value)) return undefined;
   if (!mayPrint({ object, exposure }, path)) return WITHHELD;
@@ -31,10 +32,14 @@ export function showValue({ object, path }: Finding, value: Maybe, exposure: Exp
       typeof name === 'string' ? `{name: ${JSON.stringify(name)}, ...}` : `{${Object.keys(value).join(', ')}}`,
     );
   }
-  if (typeof value !== 'string') return String(value);
-  // Several lines are a file, which may hold anything.
-  if (value.includes('\n')) return `a text of ${value.length} characters`;
-  return clip(JSON.stringify(value.replace(/(?<=:\/\/)\S*@/g, `${WITHHELD}@`)));
+  return valueAsText(value);
+}
+
+/** For a value that may be printed. Several lines are a file, which may hold anything. */
+export function valueAsText(value: Json): string {
+  if (scalarsIn(value).some((text) => text.includes('\n')))
+    return `a text of ${(typeof value === 'string' ? value : toText(value)).length} characters`;
+  return clip(toText(value).replace(/(?<=:\/\/)\S*@/g, `${WITHHELD}@`));
 }
 
 const clip = (text: string) => (text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text);

@@ -37,4 +37,4 @@ export const STANDARD_ADDITIONS: readonly PathRule[] = [
  * scaling, is an operation and no edit.
  */
 export const PEOPLE =
-  /^(kubectl(?!-rollout)|k9s|(kubernetes-)?dashboard|mozilla|(open|free)?lens|node-fetch|headlamp)/i;
+  /^(kubectl(?!-rollout)|(k9s|(kubernetes-)?dashboard(-api)?|mozilla|(open|free)?lens|node-fetch|headlamp(-server)?)(\.exe)?$)/i;

@@ -30,6 +30,7 @@ export const CATEGORIES = {
   'write-only': 'override',
   'beside-write-only': 'override',
   'hand-edit': 'hand-edit',
+  undone: 'hand-edit',
   drift: 'drift',
   unproven: 'drift',
   taken: 'drift',

@@ -19,6 +19,8 @@ export interface Claim {
 
 /** Who owns one path of a live object. */
 export class Owners {
+  static readonly NOBODY = new Owners([]);
+
   private items?: Map<string, Claim[]>;
 
   private constructor(readonly claims: readonly Claim[]) {}

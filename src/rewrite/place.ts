@@ -21,6 +21,11 @@ export interface Place {
   readonly computed: readonly Path[];
 }
 
+/** The top of an object, with no rules. */
+export function placeAtRoot(shape: Shape, owners: Owners): Place {
+  return { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
+}
+
 export function enterField(place: Place, key: string): Place {
   const inAtomic = place.inAtomic || place.shape.atomic === true;
   const owners = inAtomic ? place.owners : place.owners.field(key);

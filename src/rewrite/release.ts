@@ -1,5 +1,16 @@
 import { valueAt, without } from '../json/path';
-import { field, isAbsent, isZero, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import {
+  field,
+  isAbsent,
+  isObject,
+  isZero,
+  mapFields,
+  textOf,
+  unlessEmpty,
+  type Json,
+  type JsonObject,
+  type Maybe,
+} from '../json/value';
 import { PEOPLE } from './built-in';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
 import { isDrift, type Finding } from './finding';
@@ -57,17 +68,30 @@ export function intentOfRendered(
   };
 }
 
-/** Charts leave these for a controller to fill in. `Cg==` is a line break. */
-const isPlaceholder = (value: Maybe) => isZero(value) || value === 'Cg==';
+/** Without `""`, `[]` and `{}`, which mean what their absence does. */
+export function withoutBlanks(value: Json): Maybe {
+  if (Array.isArray(value)) return unlessEmpty(value.map((item) => withoutBlanks(item) ?? item));
+  return isObject(value) ? unlessEmpty(mapFields(value, withoutBlanks)) : value === '' ? undefined : value;
+}
+
+/** Charts leave these for a controller or the server to fill in. `Cg==` is a line break. */
+const isPlaceholder = (value: Maybe) => isAbsent(withoutBlanks(value ?? null)) || value === 'Cg==';
+
+/** The server defaults a `targetPort` of 0 too. */
+const isOverride = ({ code, declared }: Finding) =>
+  (code === 'overridden' || code === 'pruned') && !isPlaceholder(declared) && declared !== 0;
 
 /** Which of the findings of a manifest's refresh count for a release, where no apply would undo any of them. */
 export function releaseFindings(findings: readonly Finding[], live: JsonObject, people: readonly string[]): Finding[] {
   return findings.flatMap((finding): Finding[] => {
     const { code, declared, manager } = finding;
-    if (!isDrift(finding)) return ['hand-edit', 'overridden', 'pruned', 'ignored'].includes(code) ? [finding] : [];
+    if (!isDrift(finding)) return code === 'hand-edit' || code === 'ignored' || isOverride(finding) ? [finding] : [];
     const isPerson = manager !== undefined && (PEOPLE.test(manager) || matchesAny(people, manager));
     if (isPerson) return [{ ...finding, code: 'release-drift' }];
-    if (isPlaceholder(declared) && !(isReplicas(finding) && declared === 0)) return [];
+    // The server allocates a `nodePort` of 0, and leaves out many a `false`.
+    const mayBeServers =
+      declared === 0 ? !isAbsent(finding.live) || code === 'unproven' : code === 'unproven' && isZero(declared);
+    if (isPlaceholder(declared) || (mayBeServers && !manager)) return [];
     if (isReplicas(finding) && isScaledBy(manager, live)) return [];
     // Without a dry run, a value that nobody but Helm wrote is the server's or a webhook's doing.
     if (code === 'unproven' && !manager && !isAbsent(finding.live))
@@ -75,6 +99,10 @@ export function releaseFindings(findings: readonly Finding[], live: JsonObject, 
     return [{ ...finding, code: 'release-drift' }];
   });
 }
+
+/** Of the findings in what a write would store. A value that another manager holds is drift that the write leaves. */
+export const overridesAmong = (findings: readonly Finding[]): Finding[] =>
+  findings.filter((finding) => isOverride(finding) && !finding.manager);
 
 const isReplicas = ({ path }: Finding) => path.join('/') === 'spec/replicas';
 

@@ -1,4 +1,4 @@
-import type { Maybe } from '../json/value';
+import { textOf, type Maybe } from '../json/value';
 import type { Shape } from './shape';
 
 const QUANTITY = /^([+-]?)(\d{0,40})(?:\.(\d{0,40}))?(?:([KMGTPE])i|[eE]([+-]?\d{1,2})|([numkMGTPE]))?$/;
@@ -59,7 +59,16 @@ export function looksRespelt(declared: Maybe, live: Maybe): boolean {
   if (typeof declared === 'object' || typeof live === 'object') return false;
   return (
     String(declared).toLowerCase() === String(live).toLowerCase() ||
-    isRespelt(declared, live, 'quantity') ||
+    // Base64 may be given in several lines.
+    String(declared).replaceAll('\n', '') === live ||
+    areSameInThousandths(declared, live) ||
     isRespelt(declared, live, 'duration')
   );
+}
+
+/** The server rounds a container's resources up to a thousandth. */
+function areSameInThousandths(declared: Maybe, live: Maybe): boolean {
+  const [wanted, stored] = [parseQuantity(declared), parseQuantity(live)];
+  if (wanted === undefined || stored === undefined) return false;
+  return wanted === stored || (textOf(live).endsWith('m') && stored > wanted && stored - wanted < 1_000_000n);
 }

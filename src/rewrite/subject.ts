@@ -5,7 +5,7 @@ import { cursorsFor } from './rules';
 import { isSecret, refOf, type Intent } from './intent';
 import { field, mapFields, withField, type JsonObject, type Maybe } from '../json/value';
 import { Owners } from './owners';
-import type { Place } from './place';
+import { placeAtRoot, type Place } from './place';
 import { foldSecret } from './secret';
 
 const SERVER_METADATA = new Set([
@@ -34,7 +34,7 @@ export function withBookkeeping(content: JsonObject, live: JsonObject): JsonObje
 export function rootPlace(intent: Intent, live: Maybe): Place {
   const { declared, shape } = intent;
   const owners = Owners.of(live, intent.fieldManager, intent.people);
-  const root = { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
+  const root = placeAtRoot(shape, owners);
   return {
     ...root,
     owners: owners.withFormer(formerOwners(foldedManifest(intent), live, root)),

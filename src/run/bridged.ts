@@ -1,14 +1,16 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Ledger } from '../bridge/review/ledger';
 import { tellGitHub } from '../report/github';
+import { dryRunsForbidden } from '../report/notes';
 import { clearOutputs, writeOutputs } from '../report/output-files';
-import { withAddresses } from './addresses';
-import { count, Report, say } from '../report/report';
-import { appliesSavedPlan, savesPlan, type Invocation } from '../terraform/invocation';
+import { count, Report, say, warningsIn } from '../report/report';
+import { appliesSavedPlan, planFileOf, savesPlan, type Invocation } from '../terraform/invocation';
 import { readSavedPlan } from '../terraform/plan-file';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { contextFor } from './context';
+import { completed } from './results';
 import { configOf, type Settings } from './settings';
 import { FolderSurroundings } from './surroundings';
 import { runPass } from './pass';
@@ -22,6 +24,13 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   clearOutputs(settings);
   const config = configOf(settings, invocation.cwd);
   const report = new Report(settings.explain, say, config);
+  const onGitHub = process.env.GITHUB_ACTIONS === 'true';
+  const hasReaders = onGitHub || Boolean(settings.report || settings.summary);
+  const ledger = new Ledger(hasReaders && invocation.subcommand !== 'test');
+  const atStart = new FolderSurroundings(program, invocation);
+  // What an apply deletes has its address only in the state before.
+  if (hasReaders && !planFileOf(invocation)) void atStart.instances;
+  let failed: readonly string[] = [];
   for (const text of caveatsOf(invocation, settings)) say(text);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
   process.on('uncaughtException', (error) => report.notice(`${error.name} inside tfk. Please report this.`));
@@ -32,14 +41,16 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const interrupt = new AbortController();
     const run = contextFor(invocation, settings, {
       report,
+      ledger,
       config,
       savedPlan: appliesSavedPlan(invocation) ? await readSavedPlan(program, invocation) : undefined,
-      surroundings: new FolderSurroundings(program, invocation),
+      surroundings: veto === SECOND_PASS ? new FolderSurroundings(program, invocation) : atStart,
       givesStandIns: savesPlan(invocation) && !suspects,
       isLast: veto !== undefined,
       interrupted: interrupt.signal,
     });
     const { code, interrupted, logged } = await runPass(program, invocation, settings, run, interrupt);
+    failed = logged?.failed ?? [];
     if (savesPlan(invocation) && succeeded(code) && run.lossy.values.length > 0) {
       const saved = await checkSavedPlan(program, invocation, run.lossy.values, suspects);
       if (saved.betterWithout && !veto && !interrupted) {
@@ -52,7 +63,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
       explainRefusal(invocation, saved);
       return 1;
     }
-    if (code !== 1 || !logged) return code;
+    if (code !== 1 || !logged || invocation.subcommand !== 'apply') return code;
 
     const stateUnsaved =
       (statSync(join(invocation.cwd, 'errored.tfstate'), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= started;
@@ -62,8 +73,10 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   };
 
   let code = await pass(settings.replan ? undefined : 'of --no-replan');
-  report.close();
-  const warnings = [...report.entries, ...report.notes].filter((each) => each.warning);
+  const hasFailed = !succeeded(code);
+  report.close(ledger.forbidden > 0 ? [dryRunsForbidden(ledger.forbidden)] : []);
+  const remarks = { findings: report.entries, notes: report.notes };
+  const warnings = warningsIn(remarks);
   if (settings.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
     const cause =
       warnings.length > 0
@@ -72,9 +85,12 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     say(`--strict: this run fails because ${cause}. Terraform itself has finished.`);
     code = 1;
   }
-  const results = { command: invocation.subcommand, exitCode: code, findings: report.entries, notes: report.notes };
-  if (process.env.GITHUB_ACTIONS === 'true') tellGitHub(results, settings.strict);
-  if (settings.report || settings.summary) writeOutputs(settings, await withAddresses(results, program, invocation));
+  if (!hasReaders) return code;
+  const finished = { ledger, config, hasFailed, instances: () => atStart.instances };
+  const bare = { command: invocation.subcommand, exitCode: code, ...remarks, failed };
+  const results = await completed(bare, finished, program, invocation);
+  if (onGitHub) tellGitHub(results, settings.strict);
+  writeOutputs(settings, results);
   return code;
 }
 

@@ -8,14 +8,14 @@ import type { Settings } from './settings';
 
 const PARALLELISM = 10;
 
-interface Pass extends Pick<RunContext, 'report' | 'config' | 'surroundings'> {
+interface Pass extends Pick<RunContext, 'report' | 'ledger' | 'config' | 'surroundings'> {
   readonly savedPlan?: SavedPlan;
   readonly givesStandIns: boolean;
   readonly isLast: boolean;
   readonly interrupted: AbortSignal;
 }
 
-/** Each pass starts with nothing but the report. */
+/** Each pass starts with nothing but the report and the ledger. */
 export function contextFor(
   invocation: Invocation,
   settings: Settings,

@@ -1,20 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { typedKey } from '../rewrite/typed/key';
-import { valueAt } from '../json/path';
+import { keyOfAny, objectOfResource } from '../bridge/resource-object';
 import { parseObject, toText } from '../json/text';
-import { field, itemsOf, textOf, type Json, type Maybe } from '../json/value';
-import { refOf } from '../rewrite/intent';
+import { field, itemsOf, textOf, withField, type Maybe } from '../json/value';
 import { capture } from '../terraform/capture';
-import { planFileOf, type Invocation } from '../terraform/invocation';
+import type { Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 
-/** One resource instance of a state or a plan. */
+/** One resource instance of a state. */
 export interface Instance {
   readonly address: string;
   readonly type: string;
   readonly attributes: Maybe;
-  /** A state also has these, as of the last apply. The addresses have no instance keys. */
+  /** As of the last apply. The addresses have no instance keys. */
   readonly dependencies?: readonly string[];
   readonly createsFirst?: boolean;
   readonly isTainted?: boolean;
@@ -35,40 +33,20 @@ function inState(state: Maybe): Instance[] {
   });
 }
 
-function inPlan(plan: Maybe): Instance[] {
-  const changes = itemsOf(field(plan, 'resource_changes')).filter((each) => field(each, 'mode') === 'managed');
-  return changes.map((each: Json) => ({
-    address: textOf(field(each, 'address')),
-    type: textOf(field(each, 'type')),
-    attributes: valueAt(each, ['change', 'after']) ?? valueAt(each, ['change', 'before']),
-  }));
+/** The `keyOfAny` of each object that it may stand for. A manifest may give a cluster-wide object a namespace. */
+export function keysOf({ type, attributes }: Pick<Instance, 'type' | 'attributes'>): string[] {
+  const objects = [attributes, withField(attributes, 'manifest', undefined)].map((each) =>
+    objectOfResource(type, each),
+  );
+  return [...new Set(objects.flatMap((object) => (object?.name ? [keyOfAny(object)] : [])))];
 }
 
-/** The `typedKey` of each object that it may stand for. */
-export function keysOf({ type, attributes }: Instance): string[] {
-  if (type !== 'kubernetes_manifest') {
-    const metadata = valueAt(attributes, ['metadata', 0]);
-    return metadata && type.startsWith('kubernetes_')
-      ? [typedKey(textOf(field(attributes, 'kind')) || type, refOf({ metadata }))]
-      : [];
-  }
-  // A state wraps each of the two in its type.
-  const values = ['manifest', 'object'].flatMap((name) => [
-    field(attributes, name),
-    valueAt(attributes, [name, 'value']),
-  ]);
-  return values.map(refOf).flatMap((object) => (object.name ? [typedKey(object.kind, object)] : []));
-}
-
-/** Undefined unless this command saves or applies a plan. */
-export async function instancesInPlan(program: Program, invocation: Invocation): Promise<Instance[] | undefined> {
-  const file = planFileOf(invocation);
-  const plan = file && (await capture(program, invocation.cwd, ['show', '-json', resolve(invocation.cwd, file)]));
-  return plan ? inPlan(parseObject(plan)) : undefined;
-}
-
-export async function instancesInState(program: Program, { cwd, flags }: Invocation): Promise<Instance[]> {
-  const file = flags.get('state-out') ?? flags.get('state');
+export async function instancesInState(
+  program: Program,
+  { cwd, flags }: Invocation,
+  afterApply = false,
+): Promise<Instance[]> {
+  const file = (afterApply ? flags.get('state-out') : undefined) ?? flags.get('state');
   const state = await (file
     ? readFile(resolve(cwd, file)).catch(() => undefined)
     : capture(program, cwd, ['state', 'pull']));

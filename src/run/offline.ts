@@ -1,3 +1,4 @@
+import { Ledger } from '../bridge/review/ledger';
 import { combined } from '../config/config';
 import { Report } from '../report/report';
 import type { Invocation } from '../terraform/invocation';
@@ -23,7 +24,15 @@ export async function runOffline(
   const report = new Report(false, () => {});
   const interrupt = new AbortController();
   const surroundings = new FolderSurroundings(program, invocation);
-  const pass = { report, config, surroundings, givesStandIns: false, isLast: true, interrupted: interrupt.signal };
+  const pass = {
+    report,
+    ledger: new Ledger(false),
+    config,
+    surroundings,
+    givesStandIns: false,
+    isLast: true,
+    interrupted: interrupt.signal,
+  };
   const run = contextFor(invocation, settings, pass);
   const { code } = await runPass(program, invocation, { ...settings, kubeconfig: false }, run, interrupt);
   return code;

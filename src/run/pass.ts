@@ -47,7 +47,7 @@ export async function runPass(
     onDryRunWithheld: (server, apiVersion) => report.announce(dryRunWithheld(server, apiVersion)),
   });
   const hold = { seconds: settings['token-wait'], reporter: report, interrupted: interrupt.signal };
-  const errorLog = invocation.subcommand === 'apply' ? new ErrorLog(folder, env) : undefined;
+  const errorLog = invocation.subcommand === 'apply' || run.ledger.isRead ? new ErrorLog(folder, env) : undefined;
   let proxy: Proxy | undefined;
   let bridge: Bridge | undefined;
   let mirror: Mirror | undefined;

@@ -1,7 +1,8 @@
+import { keyOfAny } from '../bridge/resource-object';
 import type { Holder, Surroundings } from '../bridge/run-context';
 import type { Path } from '../json/path';
 import type { ObjectRef } from '../rewrite/intent';
-import { typedKey } from '../rewrite/typed/key';
+import { PARTIAL } from '../rewrite/typed/key';
 import { allFiles, type SourceFile } from '../terraform/configuration';
 import { savesPlan, type Invocation } from '../terraform/invocation';
 import { lifecyclesIn, type Lifecycle } from '../terraform/lifecycle';
@@ -54,10 +55,21 @@ export class FolderSurroundings implements Surroundings {
 
   async ignoresManifest(object: ObjectRef): Promise<boolean> {
     // Nothing but the marks would reach the apply of an encrypted plan.
-    if (!this.anyResource('ignoresManifest') || (savesPlan(this.invocation) && this.encrypts)) return false;
+    return (
+      !(savesPlan(this.invocation) && this.anyResource('ignoresManifest') && this.encrypts) &&
+      this.has('ignoresManifest', object)
+    );
+  }
+
+  ignoresChart(release: ObjectRef): Promise<boolean> {
+    return this.has('ignoresChart', release);
+  }
+
+  private async has(setting: keyof Lifecycle, object: ObjectRef): Promise<boolean> {
+    if (!this.anyResource(setting)) return false;
     const lifecycles = (await this.holdersOf(object)).map((each) => this.lifecycles.get(resourceOf(each)));
     // A resource that has been moved may be any of them.
-    return lifecycles.some((lifecycle) => !lifecycle || lifecycle.ignoresManifest);
+    return lifecycles.some((lifecycle) => !lifecycle || lifecycle[setting]);
   }
 
   private get encrypts(): boolean {
@@ -76,8 +88,8 @@ export class FolderSurroundings implements Surroundings {
     return [...this.lifecycles.values()].some((lifecycle) => lifecycle[setting]);
   }
 
-  /** A test keeps its state in memory. */
-  private get instances(): Promise<Instance[]> {
+  /** Those of the state, as it was when this was first asked. A test keeps its state in memory. */
+  get instances(): Promise<Instance[]> {
     if (this.invocation.subcommand === 'test') return Promise.resolve([]);
     return (this.state ??= instancesInState(this.program, this.invocation));
   }
@@ -85,13 +97,13 @@ export class FolderSurroundings implements Surroundings {
   private async holdersOf(object: ObjectRef): Promise<Instance[]> {
     const instances = await this.instances;
     this.byObject ??= indexByObject(instances);
-    return this.byObject.get(typedKey(object.kind, object)) ?? [];
+    return this.byObject.get(keyOfAny(object)) ?? [];
   }
 }
 
 function indexByObject(instances: readonly Instance[]): Map<string, Instance[]> {
   const index = new Map<string, Instance[]>();
-  for (const instance of instances)
+  for (const instance of instances.filter(({ type }) => !(type in PARTIAL)))
     for (const key of keysOf(instance)) index.set(key, [...(index.get(key) ?? []), instance]);
   return index;
 }

@@ -9,6 +9,8 @@ export interface Lifecycle {
   readonly createsFirst?: boolean;
   /** `ignore_changes` covers all of `manifest`. */
   readonly ignoresManifest?: boolean;
+  /** It covers a release's `chart`. */
+  readonly ignoresChart?: boolean;
   /** A `removed` block with `destroy = false` names this resource or module. */
   readonly isForgotten?: boolean;
 }
@@ -16,7 +18,9 @@ export interface Lifecycle {
 const BEFORE_DECLARATION = /^(?=[ \t]*(?:resource\s[^=\n]*|removed\s*)\{)/m;
 const RESOURCE = /^[ \t\uFEFF]*resource\s+"?([\w-]+)"?\s+"?([\w-]+)"?\s*\{/m;
 const REMOVED = /^[ \t\uFEFF]*removed\s*\{[^]*?\bfrom\s*=\s*([\w.-]+)/m;
-const IGNORES_MANIFEST = /\bignore_changes\s*=\s*(?:all\b|\[(?:[^=}]*?[\s,])?"?manifest"?\s*[,\]])/;
+const ignoring = (name: string) =>
+  new RegExp(String.raw`\bignore_changes\s*=\s*(?:all\b|\[(?:[^=}]*?[\s,])?"?${name}"?\s*[,\]])`);
+const [IGNORES_MANIFEST, IGNORES_CHART] = [ignoring('manifest'), ignoring('chart')];
 
 /** By each resource's address, without instance keys. */
 export function lifecyclesIn(files: readonly SourceFile[]): Map<string, Lifecycle> {
@@ -38,7 +42,8 @@ function inHcl(text: string): [string, Lifecycle][] {
     if (removed) return [[removed, { isForgotten: /\bdestroy\s*=\s*"?false/.test(declaration) }]];
     const [, type, name] = RESOURCE.exec(declaration) ?? [];
     const createsFirst = /\bcreate_before_destroy\s*=\s*"?true/.test(declaration);
-    return name ? [[`${type}.${name}`, { createsFirst, ignoresManifest: IGNORES_MANIFEST.test(declaration) }]] : [];
+    const [ignoresManifest, ignoresChart] = [IGNORES_MANIFEST, IGNORES_CHART].map((each) => each.test(declaration));
+    return name ? [[`${type}.${name}`, { createsFirst, ignoresManifest, ignoresChart }]] : [];
   });
 }
 
@@ -50,9 +55,10 @@ function inJson(text: string): [string, Lifecycle][] {
     fieldsOf(named).map(([name, resource]): [string, Lifecycle] => {
       const ignored = oneOrMany(valueAt(resource, ['lifecycle', 'ignore_changes']));
       const createsFirst = valueAt(resource, ['lifecycle', 'create_before_destroy']) === true;
+      const ignores = (attribute: string) => ignored.includes('all') || ignored.includes(attribute);
       return [
         `${type}.${name}`,
-        { createsFirst, ignoresManifest: ignored.includes('all') || ignored.includes('manifest') },
+        { createsFirst, ignoresManifest: ignores('manifest'), ignoresChart: ignores('chart') },
       ];
     }),
   );

@@ -1,22 +1,32 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fromBinary } from '@bufbuild/protobuf';
+import { decode } from '@msgpack/msgpack';
 import { unzipSync } from 'fflate';
 import { parseObject } from '../json/text';
-import { valueAt } from '../json/path';
-import { equal, field, fieldsOf, isObject, itemsOf, textOf, type Maybe } from '../json/value';
+import type { Path, Step } from '../json/path';
+import { field, fieldsOf, isObject, itemsOf, textOf, type Json, type Maybe } from '../json/value';
 import { dynamicValue, UNKNOWN, type Attributes, type Raw } from '../plugin/cty';
+import type { Action } from '../rewrite/effect';
 import { capture } from './capture';
 import { planFileOf, type Invocation } from './invocation';
-import { Change_Action as Action, PlanSchema } from './planfile_pb';
+import { Change_Action as SavedAction, PlanSchema, type Path as SavedPath } from './planfile_pb';
 import type { Program } from './program';
 
-/** A write that a saved plan holds. Its values are in msgpack, as the provider planned them. */
+/** A resource before or after its change. */
+export interface Side {
+  /** In msgpack, as the provider gave it. */
+  readonly value: Uint8Array;
+  readonly sensitive: readonly Path[];
+}
+
 export interface SavedChange {
+  readonly address: string;
   readonly type: string;
-  /** Undefined for a create, and for the second half of a replacement. */
-  readonly before?: Uint8Array;
-  readonly after: Uint8Array;
+  /** Undefined for a resource that stays as it is, or is forgotten. */
+  readonly action?: Action;
+  readonly before?: Side;
+  readonly after?: Side;
   readonly private: Uint8Array;
 }
 
@@ -26,45 +36,77 @@ export interface SavedPlan {
   readonly lacksTypes: boolean;
 }
 
-const WRITES = [Action.CREATE, Action.UPDATE, Action.DELETE_THEN_CREATE, Action.CREATE_THEN_DELETE];
+const IN_ARCHIVE: Partial<Record<SavedAction, Action>> = {
+  [SavedAction.CREATE]: 'create',
+  [SavedAction.UPDATE]: 'update',
+  [SavedAction.DELETE]: 'delete',
+  [SavedAction.DELETE_THEN_CREATE]: 'replace',
+  [SavedAction.CREATE_THEN_DELETE]: 'replace',
+};
+const IN_JSON: Record<string, Action> = {
+  create: 'create',
+  update: 'update',
+  delete: 'delete',
+  'delete,create': 'replace',
+  'create,delete': 'replace',
+};
 const TYPE_IN_ADDRESS = /^(?:module\.[\w-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*([\w-]+)/;
 
-/** Only Terraform can open an encrypted plan. One that it cannot open either counts as empty. */
+/** The plan that this command applies or has saved. Only Terraform can open an encrypted one. If it cannot either, that is empty. */
 export async function readSavedPlan(program: Program, invocation: Invocation): Promise<SavedPlan> {
   const file = resolve(invocation.cwd, planFileOf(invocation) ?? '');
   try {
     return { changes: changesInArchive(readFileSync(file)), lacksTypes: false };
   } catch {
     const shown = await capture(program, invocation.cwd, ['show', '-json', file]);
-    return { changes: updatesShown(shown && parseObject(shown)), lacksTypes: true };
+    const changes = itemsOf(field(shown && parseObject(shown), 'resource_changes'));
+    return { changes: changes.filter((each) => field(each, 'mode') === 'managed').map(changeShown), lacksTypes: true };
   }
 }
 
 function changesInArchive(archive: Uint8Array): SavedChange[] {
   const { tfplan = new Uint8Array() } = unzipSync(archive, { filter: ({ name }) => name === 'tfplan' });
   return fromBinary(PlanSchema, tfplan).resourceChanges.flatMap(({ address, change, private: own }) => {
-    const after = change?.values.at(-1)?.msgpack;
-    if (!change || !after || !WRITES.includes(change.action)) return [];
-    const before = change.action === Action.UPDATE ? change.values[0]?.msgpack : undefined;
-    return [{ type: TYPE_IN_ADDRESS.exec(address)?.[1] ?? '', before, after, private: own }];
+    const [first, last] = [change?.values[0], change?.values.at(-1)];
+    if (!change || !first || !last) return [];
+    const action = IN_ARCHIVE[change.action];
+    const before = { value: first.msgpack, sensitive: change.beforeSensitive.map(pathIn) };
+    const after = { value: last.msgpack, sensitive: change.afterSensitive.map(pathIn) };
+    return {
+      address,
+      type: TYPE_IN_ADDRESS.exec(address)?.[1] ?? '',
+      action,
+      before: action === 'create' ? undefined : before,
+      after: action === 'delete' ? undefined : after,
+      private: own,
+    };
   });
 }
 
-function updatesShown(plan: Maybe): SavedChange[] {
-  const changes = itemsOf(field(plan, 'resource_changes'));
-  const updates = changes.filter((each) => equal(valueAt(each, ['change', 'actions']), ['update']));
-  return updates.map((update) => {
-    const side = (name: string) => {
-      const value = withUnknowns(valueAt(update, ['change', name]), valueAt(update, ['change', `${name}_unknown`]));
-      return dynamicValue(value as Attributes).msgpack;
-    };
-    return {
-      type: textOf(field(update, 'type')),
-      before: side('before'),
-      after: side('after'),
-      private: new Uint8Array(),
-    };
-  });
+const pathIn = ({ steps }: SavedPath): Path =>
+  steps.map(({ attribute, key }) => attribute ?? (decode(key?.msgpack ?? []) as Step));
+
+function changeShown(shown: Json): SavedChange {
+  const part = (name: string) => field(field(shown, 'change'), name);
+  function side(name: string): Side | undefined {
+    if (!part(name)) return undefined;
+    const value = dynamicValue(withUnknowns(part(name), part(`${name}_unknown`)) as Attributes).msgpack;
+    return { value, sensitive: pathsToTrue(part(`${name}_sensitive`)) };
+  }
+  return {
+    address: textOf(field(shown, 'address')),
+    type: textOf(field(shown, 'type')),
+    action: IN_JSON[itemsOf(part('actions')).map(textOf).join()],
+    before: side('before'),
+    after: side('after'),
+    private: new Uint8Array(),
+  };
+}
+
+function pathsToTrue(marks: Maybe): Path[] {
+  if (marks === true) return [[]];
+  const parts: [Step, Json][] = Array.isArray(marks) ? [...marks.entries()] : fieldsOf(marks);
+  return parts.flatMap(([step, part]) => pathsToTrue(part).map((path) => [step, ...path]));
 }
 
 /** `unknown` has the form of the value, with `true` for each part that is not known. */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file terraform/planfile.proto.
  */
 export const file_terraform_planfile: GenFile = /*@__PURE__*/
-  fileDesc("Chh0ZXJyYWZvcm0vcGxhbmZpbGUucHJvdG8SCHBsYW5maWxlIjoKBFBsYW4SMgoQcmVzb3VyY2VfY2hhbmdlcxgDIAMoCzIYLnBsYW5maWxlLlJlc291cmNlQ2hhbmdlIlQKDlJlc291cmNlQ2hhbmdlEiAKBmNoYW5nZRgJIAEoCzIQLnBsYW5maWxlLkNoYW5nZRIPCgdwcml2YXRlGAogASgMEg8KB2FkZHJlc3MYDSABKAkizwEKBkNoYW5nZRInCgZhY3Rpb24YASABKA4yFy5wbGFuZmlsZS5DaGFuZ2UuQWN0aW9uEiYKBnZhbHVlcxgCIAMoCzIWLnBsYW5maWxlLkNoYW5nZS5WYWx1ZRoYCgVWYWx1ZRIPCgdtc2dwYWNrGAEgASgMIloKBkFjdGlvbhIICgROT09QEAASCgoGQ1JFQVRFEAESCgoGVVBEQVRFEAMSFgoSREVMRVRFX1RIRU5fQ1JFQVRFEAYSFgoSQ1JFQVRFX1RIRU5fREVMRVRFEAdiBnByb3RvMw");
+  fileDesc("Chh0ZXJyYWZvcm0vcGxhbmZpbGUucHJvdG8SCHBsYW5maWxlIjoKBFBsYW4SMgoQcmVzb3VyY2VfY2hhbmdlcxgDIAMoCzIYLnBsYW5maWxlLlJlc291cmNlQ2hhbmdlIlQKDlJlc291cmNlQ2hhbmdlEiAKBmNoYW5nZRgJIAEoCzIQLnBsYW5maWxlLkNoYW5nZRIPCgdwcml2YXRlGAogASgMEg8KB2FkZHJlc3MYDSABKAkijQIKBkNoYW5nZRInCgZhY3Rpb24YASABKA4yFy5wbGFuZmlsZS5DaGFuZ2UuQWN0aW9uEh8KBnZhbHVlcxgCIAMoCzIPLnBsYW5maWxlLlZhbHVlEigKEGJlZm9yZV9zZW5zaXRpdmUYAyADKAsyDi5wbGFuZmlsZS5QYXRoEicKD2FmdGVyX3NlbnNpdGl2ZRgEIAMoCzIOLnBsYW5maWxlLlBhdGgiZgoGQWN0aW9uEggKBE5PT1AQABIKCgZDUkVBVEUQARIKCgZVUERBVEUQAxIKCgZERUxFVEUQBRIWChJERUxFVEVfVEhFTl9DUkVBVEUQBhIWChJDUkVBVEVfVEhFTl9ERUxFVEUQByIYCgVWYWx1ZRIPCgdtc2dwYWNrGAEgASgMInYKBFBhdGgSIgoFc3RlcHMYASADKAsyEy5wbGFuZmlsZS5QYXRoLlN0ZXAaSgoEU3RlcBIWCglhdHRyaWJ1dGUYASABKAlIAIgBARIcCgNrZXkYAiABKAsyDy5wbGFuZmlsZS5WYWx1ZUIMCgpfYXR0cmlidXRlYgZwcm90bzM");
 
 /**
  * @generated from message planfile.Plan
@@ -70,9 +70,19 @@ export type Change = Message<"planfile.Change"> & {
   /**
    * The value before, if there is one, and then the value after.
    *
-   * @generated from field: repeated planfile.Change.Value values = 2;
+   * @generated from field: repeated planfile.Value values = 2;
    */
-  values: Change_Value[];
+  values: Value[];
+
+  /**
+   * @generated from field: repeated planfile.Path before_sensitive = 3;
+   */
+  beforeSensitive: Path[];
+
+  /**
+   * @generated from field: repeated planfile.Path after_sensitive = 4;
+   */
+  afterSensitive: Path[];
 };
 
 /**
@@ -81,23 +91,6 @@ export type Change = Message<"planfile.Change"> & {
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
   messageDesc(file_terraform_planfile, 2);
-
-/**
- * @generated from message planfile.Change.Value
- */
-export type Change_Value = Message<"planfile.Change.Value"> & {
-  /**
-   * @generated from field: bytes msgpack = 1;
-   */
-  msgpack: Uint8Array;
-};
-
-/**
- * Describes the message planfile.Change.Value.
- * Use `create(Change_ValueSchema)` to create a new message.
- */
-export const Change_ValueSchema: GenMessage<Change_Value> = /*@__PURE__*/
-  messageDesc(file_terraform_planfile, 2, 0);
 
 /**
  * @generated from enum planfile.Change.Action
@@ -119,6 +112,11 @@ export enum Change_Action {
   UPDATE = 3,
 
   /**
+   * @generated from enum value: DELETE = 5;
+   */
+  DELETE = 5,
+
+  /**
    * @generated from enum value: DELETE_THEN_CREATE = 6;
    */
   DELETE_THEN_CREATE = 6,
@@ -134,4 +132,60 @@ export enum Change_Action {
  */
 export const Change_ActionSchema: GenEnum<Change_Action> = /*@__PURE__*/
   enumDesc(file_terraform_planfile, 2, 0);
+
+/**
+ * @generated from message planfile.Value
+ */
+export type Value = Message<"planfile.Value"> & {
+  /**
+   * @generated from field: bytes msgpack = 1;
+   */
+  msgpack: Uint8Array;
+};
+
+/**
+ * Describes the message planfile.Value.
+ * Use `create(ValueSchema)` to create a new message.
+ */
+export const ValueSchema: GenMessage<Value> = /*@__PURE__*/
+  messageDesc(file_terraform_planfile, 3);
+
+/**
+ * @generated from message planfile.Path
+ */
+export type Path = Message<"planfile.Path"> & {
+  /**
+   * @generated from field: repeated planfile.Path.Step steps = 1;
+   */
+  steps: Path_Step[];
+};
+
+/**
+ * Describes the message planfile.Path.
+ * Use `create(PathSchema)` to create a new message.
+ */
+export const PathSchema: GenMessage<Path> = /*@__PURE__*/
+  messageDesc(file_terraform_planfile, 4);
+
+/**
+ * @generated from message planfile.Path.Step
+ */
+export type Path_Step = Message<"planfile.Path.Step"> & {
+  /**
+   * @generated from field: optional string attribute = 1;
+   */
+  attribute?: string | undefined;
+
+  /**
+   * @generated from field: planfile.Value key = 2;
+   */
+  key?: Value | undefined;
+};
+
+/**
+ * Describes the message planfile.Path.Step.
+ * Use `create(Path_StepSchema)` to create a new message.
+ */
+export const Path_StepSchema: GenMessage<Path_Step> = /*@__PURE__*/
+  messageDesc(file_terraform_planfile, 4, 0);
 

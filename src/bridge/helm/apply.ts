@@ -1,19 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
-import { digestOf } from '../../helm/chart';
-import type { History } from '../../helm/record';
-import type { JsonObject } from '../../json/value';
+import pMap from 'p-map';
+import type { Send } from '../../cluster/api';
+import { membersIn, type Member } from '../../helm/members';
+import { installedAt, type History } from '../../helm/record';
+import { field, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import { filledFrom } from '../../plugin/cty-repeat';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { GrpcFailure } from '../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
+import { objectIn } from '../../reconcile/target';
 import { keyOfObject } from '../../rewrite/intent';
 import type { Forward, Handler, Needs } from '../block';
 import { explainingWait } from '../waiting';
-import { checkRelease, tellRelease, unchecked, type Checks, type Proofs } from './check';
-import { localChartOf } from './local-chart';
-import { NOT_INSTALLED, privateOfRelease, withReleasePrivate } from './private';
+import { AT_ONCE, checkRelease, tellRelease, unchecked, type Checks, type Proofs } from './check';
+import { digestsOf, localChartOf } from './local-chart';
+import { privateOfRelease, withReleasePrivate } from './private';
 import { mayStillExist, revisionsLeft } from './read';
 import { cannotRepair, repairRelease, repairsIn } from './repair';
 import {
@@ -21,6 +24,7 @@ import {
   hasValues,
   historyOf,
   metadataOf,
+  noteSecrets,
   recordOf,
   refOfRelease,
   revisionOf,
@@ -39,7 +43,8 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const repairs = repairsIn(marked);
   const isRepair = prior !== undefined && Object.keys(repairs).length > 0;
   const planned = isRepair ? { ...marked, manifest: prior.manifest ?? null } : marked;
-  const { applied, upgrade } = privateOfRelease(request);
+  const { applied } = privateOfRelease(request);
+  noteSecrets(planned, block.objects);
   const unchanged = withReleasePrivate(responseOf('apply', { state: request.prior, identity: request.identity }), {
     applied,
   });
@@ -47,13 +52,10 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const answer =
     isRepair && isDeepStrictEqual(planned, prior) ? unchanged : await write(request, planned, forward, history, block);
   const state = attributesIn(answer.state);
-  if (!state || answer.diagnostics.some(isError)) {
-    const owed = applied && upgrade === 'chart' ? { ...applied, chart: NOT_INSTALLED } : applied;
-    return withReleasePrivate(answer, { applied: owed });
-  }
+  if (!state || answer.diagnostics.some(isError)) return withReleasePrivate(answer, { applied });
 
-  const { diagnostics, proofs } = await settle(state, repairs, history, block);
-  const made = { revision: revisionOf(state), values: digestOfValues(state), chart: files && digestOf(files), proofs };
+  const { diagnostics, ...found } = await settle(state, repairs, history, block);
+  const made = { revision: revisionOf(state), values: digestOfValues(state), ...digestsOf(files), ...found };
   const response = answer === unchanged ? answer : withReleasePrivate(answer, { applied: made });
   // The list of repairs stays out of the state.
   return withDiagnostics({ ...response, legacyTypeSystem: response.legacyTypeSystem || isRepair }, diagnostics);
@@ -65,7 +67,7 @@ async function settle(
   repairs: JsonObject,
   history: History,
   block: Context,
-): Promise<{ diagnostics: Diagnostic[]; proofs?: Proofs }> {
+): Promise<{ diagnostics: Diagnostic[]; proofs?: Proofs; installed?: string }> {
   const { release } = history;
   const isRepair = Object.keys(repairs).length > 0;
   const revisions = await history.revisions();
@@ -78,11 +80,11 @@ async function settle(
   if ('cause' in read) return { diagnostics: tellRelease(release, unchecked(release, read.cause, block), block) };
 
   const errors = isRepair ? await repairRelease(read.record, release, repairs, block) : [];
-  const checked = await checkRelease(read.record, release, { take: [] }, block);
+  const checked = await checkRelease(read.record, release, { take: [], isFresh: true }, block);
   const { refreshed } = recordOf(release, block.objects);
   const outside = refreshed?.outside && refreshed.latest?.number === latest ? [refreshed.outside] : [];
   const warnings = tellRelease(release, { ...checked, notes: [...checked.notes, ...outside] }, block);
-  return { diagnostics: [...errors, ...warnings], proofs: checked.proofs };
+  return { diagnostics: [...errors, ...warnings], proofs: checked.proofs, installed: installedAt(read.record) };
 }
 
 /** Provider 3 takes any failed lookup for "gone", and so reports a release as destroyed that is still running. */
@@ -132,12 +134,33 @@ async function write(
   if (prior || !history.isInCluster) return answer;
   // Terraform uninstalls a tainted release, so it must be one that this call has made, of objects that nobody had before.
   if (!wasBegun) return { ...answer, state: dynamicValue(null) };
-  const left = await history.revisions();
-  if (state || planned.take_ownership === true || (Array.isArray(left) && left.length === 0)) return answer;
+  // With upgrade_install, the next apply upgrades what has failed.
+  if (
+    state ||
+    planned.upgrade_install === true ||
+    planned.take_ownership === true ||
+    !(await hasOnlyNewObjects(history, block))
+  )
+    return answer;
   return {
     ...answer,
     state: dynamicValue({ ...(plainJson(planned) as Attributes), id: release.name, status: 'failed' }),
   };
+}
+
+/** Helm adopts an object that has its labels. False too if the release has left no record. */
+async function hasOnlyNewObjects(history: History, { clusters }: Context): Promise<boolean> {
+  const [revisions, read] = await Promise.all([history.revisions(), history.record(1)]);
+  const begun = Array.isArray(revisions) ? revisions[0]?.created : undefined;
+  if (!begun) return false;
+  if ('cause' in read) return true;
+  const ask: Send = (request) => clusters.typed.ask(request);
+  const isOlder = async ({ path }: Member) => {
+    const live = path ? objectIn(await ask({ method: 'GET', path })) : undefined;
+    return live !== undefined && textOf(field(live.metadata, 'creationTimestamp')) < begun;
+  };
+  const members = await membersIn(read.record, history.release, ask);
+  return !(await pMap(members, isOlder, { concurrency: AT_ONCE }).catch(() => [true])).includes(true);
 }
 
 /** A provider that crashes in an install would leave the release outside the state. */

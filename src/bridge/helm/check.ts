@@ -6,11 +6,12 @@ import { overlap } from '../../json/path';
 import { textOf, type JsonObject } from '../../json/value';
 import type { Diagnostic } from '../../plugin/diagnostics';
 import { inspect, mayHaveAdditions, type Compared } from '../../reconcile/member';
-import { provenIn, type Proof } from '../../reconcile/proofs';
+import { generationOf, proofOf, provenIn, type Proof } from '../../reconcile/proofs';
 import { rehearseRepair } from '../../reconcile/repair';
 import type { Note } from '../../report/note';
 import { notChecked, wasDeleted } from '../../report/release-notes';
 import type { Remarks } from '../../report/report';
+import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
 import { entriesOf, managerOf } from '../../rewrite/fieldset';
 import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../rewrite/finding';
 import type { ObjectRef } from '../../rewrite/intent';
@@ -28,6 +29,7 @@ export interface CheckedObject extends Remarks {
   readonly object: ObjectRef;
   /** What holds in its place if the plan repairs the object. `taken` findings, or none for one that is made anew. */
   readonly repaired?: readonly Finding[];
+  readonly repair?: Effect;
 }
 
 export interface Checked {
@@ -47,11 +49,18 @@ export const unchecked = (release: ObjectRef, cause: string, { objects }: Needs<
   notes: [notChecked(release, objects.server, cause)],
 });
 
+interface Options {
+  readonly take: readonly PathRule[];
+  readonly proofs?: Proofs;
+  /** Helm has just written the objects. */
+  readonly isFresh?: boolean;
+}
+
 /** Compares each object of a release's record with the cluster, and finds what these rules would repair. */
 export async function checkRelease(
   record: JsonObject,
   release: ObjectRef,
-  { take, proofs }: { take: readonly PathRule[]; proofs?: Proofs },
+  { take, proofs, isFresh }: Options,
   block: Checks,
 ): Promise<Checked> {
   const cluster = block.clusters.typed;
@@ -63,9 +72,12 @@ export async function checkRelease(
     const head = proof && (await proven(proof));
     if (head && !mayHaveAdditions(head, block.config.people, isTaken)) return [{ proof }];
     const rendered = objectsIn(text);
+    const isAsWritten = (live: JsonObject) => isFresh === true || generationOf(live) === (proof?.generation ?? 1);
     return (
       rendered &&
-      pMap(await locate(rendered), (member) => checkMember(member, release, take, block), { concurrency: 1 })
+      pMap(await locate(rendered), (member) => checkMember(member, release, take, isAsWritten, block), {
+        concurrency: 1,
+      })
     );
   }
   const verdicts = await pMap(splitDocuments(textOf(record.manifest)), checkDocument, { concurrency: AT_ONCE });
@@ -85,6 +97,7 @@ async function checkMember(
   member: Member,
   release: ObjectRef,
   all: readonly PathRule[],
+  isAsWritten: (live: JsonObject) => boolean,
   block: Checks,
 ): Promise<Verdict> {
   const [{ object, path }, { server }, { config }] = [member, block.objects, block];
@@ -98,21 +111,22 @@ async function checkMember(
     return {};
   const rules = all.filter((rule) => selects(rule, object));
   const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
-  const inspection = await inspect(member, block.clusters.typed, config, wanted);
+  const inspection = await inspect(member, block.clusters.typed, config, wanted, isAsWritten);
   switch (inspection.kind) {
     case 'intact':
-      return path && inspection.version ? { proof: { path, version: inspection.version } } : {};
+      return path && inspection.live ? { proof: proofOf(path, inspection.live) } : {};
     case 'unchecked':
       return { remarks: { object, notes: [notChecked(object, server, inspection.cause)] } };
     case 'deleted': {
       // Nobody can tell who has deleted an object, so any manager will do.
       const isTaken = ruleAt(rules, object, [['']]) !== undefined;
-      return { remarks: { object, notes: [wasDeleted(object, server, release)], repaired: isTaken ? [] : undefined } };
+      const anew = isTaken && { repaired: [], repair: { object, action: 'create' } as const };
+      return { remarks: { object, notes: [wasDeleted(object, server, release)], ...anew } };
     }
     case 'compared': {
       const findings = releaseFindings(inspection.findings, inspection.live, config.people);
       const repaired = rules.length > 0 ? await repairOf(inspection, findings, rules, wanted) : undefined;
-      return { remarks: { object, findings, repaired } };
+      return { remarks: { object, findings, ...repaired } };
     }
   }
 }
@@ -126,7 +140,7 @@ async function repairOf(compared: Compared, findings: readonly Finding[], rules:
   const isRestored = (finding: Finding) => drifted.some((each) => rulePathOf(each) === rulePathOf(finding));
   const isAnyWanted = entriesOf(compared.live).some((entry) => wanted(managerOf(entry)));
   if (drifted.length === 0 && !isAnyWanted) return undefined;
-  const { differences, refusal } = await rehearseRepair(compared, wanted, isRestored);
+  const { differences, result, refusal } = await rehearseRepair(compared, wanted, isRestored);
   if (differences.length === 0 || (refusal && isVerdict(refusal))) return undefined;
 
   const taken = differences.map(({ place, before, after }) => {
@@ -142,7 +156,8 @@ async function repairOf(compared: Compared, findings: readonly Finding[], rules:
     };
   });
   const isCured = (finding: Finding) => taken.some(({ steps = [] }) => overlap(steps, finding.steps ?? finding.path));
-  return [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))];
+  const [repair] = effectsOfUpdate(compared.live, result, compared.target.shape);
+  return { repair, repaired: [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))] };
 }
 
 /** All that there is to say of a release replaces what was said before. */
@@ -150,6 +165,6 @@ export function tellRelease(release: ObjectRef, checked: Checked, block: Checks,
   const record = recordOf(release, block.objects);
   for (const subject of record.told) block.report.hold(subject, {});
   const all = [{ object: release, notes: checked.notes }, ...checked.objects];
-  record.told = all.map(({ object }) => subjectIn(object, block));
-  return all.flatMap((remarks) => tell(block.report, subjectIn(remarks.object, block), remarks, later));
+  record.told = all.map(({ object }) => subjectIn(object, release, block));
+  return all.flatMap((remarks) => tell(block.report, subjectIn(remarks.object, release, block), remarks, later));
 }

@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { fromBinary } from '@bufbuild/protobuf';
 import { attributesIn, dynamicValue, isAttributes, isUnknown, type Attributes, type Raw } from '../../plugin/cty';
 import { requestOf, type Client } from '../../plugin/protocol';
@@ -27,7 +28,8 @@ export async function helmConnecting(block: Attributes, provider: Client): Promi
   return {
     settings,
     routed: (endpoint) => {
-      const routed = routedBlock(settings, endpoint);
+      // An empty kubeconfig in the block beats the KUBE_CONFIG_PATH that a post-renderer is given.
+      const routed = { ...routedBlock(settings, endpoint), config_path: devNull };
       return { ...block, kubernetes: nested ? [routed] : { ...routed, exec: null } };
     },
   };

@@ -1,4 +1,4 @@
-import { differsFromRecord, hasDigest, lacksSubcharts, localChartPath } from '../../helm/chart';
+import { differsFromRecord, digestOf, hasDigest, localChartPath, partsOf } from '../../helm/chart';
 import { loadChart, type ChartFiles } from '../../helm/chart-files';
 import type { JsonObject } from '../../json/value';
 import { holdsUnknown, type Attributes } from '../../plugin/cty';
@@ -12,14 +12,21 @@ export function localChartOf(state: Attributes, { cwd }: Needs<'cwd'>): ChartFil
     !holdsUnknown(state.repository) && localChartPath(textAt(state, 'chart'), textAt(state, 'repository'), cwd);
   try {
     const files = path ? loadChart(path) : undefined;
-    return files?.has('Chart.yaml') && !lacksSubcharts(files) ? files : undefined;
+    return files?.has('Chart.yaml') ? files : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** A digest tells of subcharts too. A release that tfk has not seen yet has only Helm's record. */
+export function digestsOf(files: ChartFiles | undefined): Pick<Applied, 'chart' | 'subcharts'> {
+  const { own, subcharts } = files ? partsOf(files) : {};
+  return { chart: own && digestOf(own), subcharts: subcharts && digestOf(subcharts) };
+}
+
+/** A release that tfk has not seen yet has only Helm's record, which tells nothing of subcharts. */
 export function isEdited(files: ChartFiles, applied: Applied | undefined, record: JsonObject | undefined): boolean {
-  if (applied?.chart) return !hasDigest(files, applied.chart);
+  const { own, subcharts } = partsOf(files);
+  if (applied?.subcharts && subcharts && !hasDigest(subcharts, applied.subcharts)) return true;
+  if (applied?.chart) return !hasDigest(own, applied.chart);
   return record !== undefined && differsFromRecord(files, record.chart);
 }

@@ -3,15 +3,20 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ChartFiles } from '../../helm/chart-files';
 import { attributesIn, dynamicValue, holdsUnknown, isUnknown, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
-import type { Response } from '../../plugin/protocol';
+import type { Request, Response } from '../../plugin/protocol';
 import type { JsonObject } from '../../json/value';
 import type { Note } from '../../report/note';
+import { createsFirst } from '../../report/notes';
 import { chartWasEdited, isStuck, nameIsTaken } from '../../report/release-notes';
+import { keyOfObject } from '../../rewrite/intent';
 import { HELM_MANAGER } from '../../rewrite/release';
 import { takeRuleOver } from '../../rewrite/take';
 import type { Block, Handler, RoutedBlock } from '../block';
 import { decideRepeat } from '../repeat';
+import { tellNotes } from '../warnings';
 import { tellRelease, type Checked } from './check';
+import { withRepairEffects } from './effects';
+import { foreseeUninstall, foreseeWrite } from './foresight';
 import { isEdited, localChartOf } from './local-chart';
 import { privateOfRelease, withReleasePrivate, type Applied, type Private } from './private';
 import { repairsIn, repairsOf, withRepairs } from './repair';
@@ -19,6 +24,7 @@ import {
   digestOfValues,
   historyOf,
   metadataOf,
+  noteSecrets,
   recordOf,
   refOfRelease,
   resourceKeyOfRelease,
@@ -39,18 +45,20 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
   );
   const own = withReleasePrivate(await asking, { applied: stored });
   const planned = own.diagnostics.some(isError) ? undefined : attributesIn(own.state);
+  if (prior && !config) return block.state === 'routed' ? planUninstall(own, prior, block) : own;
   if (!config || !planned || !block.command.plansUpdates) return own;
-  if (!prior) return block.state === 'routed' ? planInstall(own, planned, block) : own;
+  noteSecrets(planned, block.objects);
+  if (!prior) return planInstall(request, own, planned, block);
 
   const [release, key] = [refOfRelease(prior), resourceKeyOfRelease(prior)];
   const record = recordOf(release, block.objects);
   const firstPlans = block.objects.firstPlans(key, block.provider);
   block.objects.takeRefresh(key);
-  record.isHeld = true;
+  record.held = prior;
   const applied = stored?.values === digestOfValues(prior) ? stored : undefined;
   const encode = (state: Attributes, upgrade: Private['upgrade']) =>
     withReleasePrivate({ ...own, state: dynamicValue(state) }, { applied, upgrade });
-  if (own.requiresReplace.length > 0) return own;
+  if (own.requiresReplace.length > 0) return block.state === 'routed' ? planUninstall(own, prior, block) : own;
 
   const [first] = firstPlans.slice(-1);
   const promised = first && attributesIn(first.state);
@@ -64,7 +72,8 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
   if (decision.kind === 'provider' || block.command.appliesSavedPlan) return own;
 
   const { refreshed } = record;
-  const upgrade = upgradeFor(planned, await reading, applied, block);
+  const files = await reading;
+  const upgrade = await upgradeFor(planned, files, applied, block);
   const checked = refreshed?.checked ?? NOTHING;
   const repairs = isUnknown(planned.manifest) ? {} : repairsOf(checked);
   const plan = encode(corrected(planned, prior, upgrade, repairs), upgrade);
@@ -77,38 +86,56 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
   if (block.state !== 'routed') return plan;
 
   const { server } = block.objects;
+  const stuck =
+    refreshed?.latest && /^(pending|uninstall)/.test(refreshed.latest.status)
+      ? [isStuck(release, server, refreshed.latest)]
+      : [];
+  const areRepaired = Object.keys(repairs).length > 0;
+  const drifted = checked.objects.map((each) =>
+    areRepaired && each.repaired ? { object: each.object, findings: each.repaired } : each,
+  );
+  const upgraded = corrected(planned, prior, upgrade, {});
+  const isUpgrade = !isDeepStrictEqual(upgraded, prior);
+  const change = { request, plan, planned: upgraded, drifted, edited: upgrade === 'chart' ? files : undefined };
+  const foreseen = isUpgrade && stuck.length === 0 ? await foreseeWrite(change, block) : undefined;
+  if (foreseen || !isUpgrade)
+    block.noteEffects(withRepairEffects(foreseen?.effects ?? [], areRepaired ? checked.objects : []));
+
   const notes = [
     ...checked.notes,
     ...(refreshed?.outside && upgrade !== 'outside' ? [refreshed.outside] : []),
     ...(upgrade === 'chart' && isDeepStrictEqual(planned, prior) ? [chartWasEdited(release, server)] : []),
-    ...(refreshed?.latest && /^(pending|uninstall)/.test(refreshed.latest.status)
-      ? [isStuck(release, server, refreshed.latest)]
-      : []),
+    ...stuck,
+    ...(foreseen?.notes ?? []),
   ];
-  const areRepaired = Object.keys(repairs).length > 0;
-  const objects = checked.objects.map((each) =>
-    areRepaired && each.repaired ? { object: each.object, findings: each.repaired } : each,
-  );
   // -replace may be meant for this very release.
-  return withDiagnostics(plan, tellRelease(release, { objects, notes }, block, block.command.replacesByFlag));
+  const told = tellRelease(
+    release,
+    { objects: foreseen?.objects ?? drifted, notes },
+    block,
+    block.command.replacesByFlag,
+  );
+  return withDiagnostics(plan, [...told, ...tellNotes(block.report, foreseen?.lasting ?? [])]);
 };
 
 /** Why the release needs an upgrade that the provider may not see. */
-function upgradeFor(
+async function upgradeFor(
   planned: Attributes,
   files: ChartFiles | undefined,
   applied: Applied | undefined,
   block: Context,
-): Private['upgrade'] {
+): Promise<Private['upgrade']> {
   const release = refOfRelease(planned);
   const { refreshed } = recordOf(release, block.objects);
   const isTaken = block.command.mayTake && takeRuleOver(block.config.take, release, HELM_MANAGER) !== undefined;
-  if (refreshed?.outside && isTaken) return 'outside';
-  return files && isEdited(files, applied, refreshed?.outside ? undefined : refreshed?.record) ? 'chart' : undefined;
+  // With reuse_values, an upgrade would keep the values from outside.
+  if (refreshed?.outside && isTaken && planned.reuse_values !== true) return 'outside';
+  const isOtherChart = files && isEdited(files, applied, refreshed?.outside ? undefined : refreshed?.record);
+  return isOtherChart && !(await block.surroundings.ignoresChart(release)) ? 'chart' : undefined;
 }
 
-/** An unknown `name` could replace what reads it, and an unknown `values` would print the old ones. */
-const STAYING = ['name', 'namespace', 'values'];
+/** Any other unknown could replace what reads it, or print the old notes. The next refresh brings those up to date. */
+const CHANGING = ['revision', 'last_deployed'];
 
 /** Provider 3 plans `metadata` to stay unless an argument changes, and then fails on the new revision. */
 function corrected(
@@ -119,20 +146,48 @@ function corrected(
 ): Attributes {
   const metadata = metadataOf(planned);
   if (!metadata || (!upgrade && isDeepStrictEqual(planned, prior))) return withRepairs(planned, repairs);
-  const opened = Object.entries(metadata).map(([name, value]) => [name, STAYING.includes(name) ? value : UNKNOWN]);
+  const opened = Object.entries(metadata).map(([name, value]) => [name, CHANGING.includes(name) ? UNKNOWN : value]);
   return withRepairs(withMetadata(planned, Object.fromEntries(opened) as Attributes), repairs);
 }
 
-/** Warns of a name that is taken. A replacement's name is held by the release that it replaces. */
-async function planInstall(plan: Response<'plan'>, planned: Attributes, block: RoutedBlock): Promise<Response<'plan'>> {
+async function planUninstall(plan: Response<'plan'>, prior: Attributes, block: RoutedBlock): Promise<Response<'plan'>> {
+  const foreseen = await foreseeUninstall(prior, block);
+  block.noteEffects(foreseen?.effects);
+  return withDiagnostics(plan, tellNotes(block.report, foreseen?.lasting ?? []));
+}
+
+async function planInstall(request: Request<'plan'>, plan: Response<'plan'>, planned: Attributes, block: Context) {
   const release = refOfRelease(planned);
-  if (holdsUnknown([planned.name ?? null, planned.namespace ?? null]) || block.command.appliesSavedPlan) return plan;
-  const mayAsk = block.switches.foresight && !recordOf(release, block.objects).isHeld;
-  const revisions = mayAsk ? await historyOf(release, block).revisions() : [];
+  const isFirst = block.objects.notesFirstPlan({ object: keyOfObject(release), resource: '' }, block.provider);
+  const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
+  if (block.state !== 'routed' || !isFirst || !isNamed || block.command.appliesSavedPlan) return plan;
+
+  // The name of a replacement is held by the release that it replaces, whose objects would be in a rehearsal's way.
+  const { held } = recordOf(release, block.objects);
+  if (held) {
+    const { effects = [], lasting = [] } = (await foreseeUninstall(held, block)) ?? {};
+    const unchecked = 'it is uninstalled first';
+    block.noteEffects([{ object: release, action: 'create', unchecked }, ...effects.slice(1)]);
+    const clash = (await block.surroundings.createsFirst(release)) ? [createsFirst(release, block.objects.server)] : [];
+    return withDiagnostics(plan, tellRelease(release, { objects: [], notes: [...lasting, ...clash] }, block, true));
+  }
+  const obstacles = block.switches.foresight ? await obstaclesTo(planned, block) : [];
+  // Without a refresh, only the state tells of a tainted release.
+  if (obstacles.length > 0 && (await block.surroundings.holderOf(release)) === 'tainted') return plan;
+  if (obstacles.length > 0)
+    return withDiagnostics(plan, tellRelease(release, { objects: [], notes: obstacles }, block));
+  const foreseen = await foreseeWrite({ request, plan, planned, drifted: [] }, block);
+  block.noteEffects(foreseen.effects);
+  return withDiagnostics(plan, tellRelease(release, foreseen, block));
+}
+
+/** A name that is taken, or a release of it that is pending. */
+async function obstaclesTo(planned: Attributes, block: RoutedBlock): Promise<Note[]> {
+  const release = refOfRelease(planned);
+  const revisions = await historyOf(release, block).revisions();
   const latest = Array.isArray(revisions) ? revisions.at(-1) : undefined;
-  const notes: Note[] = [];
-  if (latest?.status.startsWith('pending')) notes.push(isStuck(release, block.objects.server, latest));
-  else if (latest && !planned.upgrade_install && !(planned.replace && /^(failed|uninstalled)$/.test(latest.status)))
-    notes.push(nameIsTaken(release, block.objects.server, latest));
-  return withDiagnostics(plan, tellRelease(release, { objects: [], notes }, block));
+  if (!latest) return [];
+  if (latest.status.startsWith('pending')) return [isStuck(release, block.objects.server, latest)];
+  const isReused = planned.upgrade_install || (planned.replace && /^(failed|uninstalled)$/.test(latest.status));
+  return isReused ? [] : [nameIsTaken(release, block.objects.server, latest)];
 }

@@ -1,5 +1,5 @@
 import { parseObject, toBytes } from '../../json/text';
-import { field, itemsOf, textOf, unlessEmpty, withField, type Json, type Maybe } from '../../json/value';
+import { field, itemsOf, textOf, withField, type Json, type Maybe } from '../../json/value';
 import type { Proofs } from './check';
 
 // A release's private bytes are JSON. tfk has one key in them, whose value is in base64 because provider 3 demands it.
@@ -12,14 +12,16 @@ export interface Applied {
   readonly revision: number;
   /** `digestOfValues` of the state. If that has changed, plain Terraform has made a revision, and this is stale. */
   readonly values: string;
-  /** Of a local chart, with its subcharts. */
+  /** When revision 1 was made. After an uninstall, the numbers start again. */
+  readonly installed?: string;
+  /** A later revision has been found to have other values. Its evidence may since have been pruned. */
+  readonly isOvertaken?: boolean;
+  /** Digests of a local chart's own files, and of its subcharts. */
   readonly chart?: string;
+  readonly subcharts?: string;
   /** Of that revision's objects. */
   readonly proofs?: Proofs;
 }
-
-/** In place of a chart's digest, after the upgrade to an edited chart has failed. */
-export const NOT_INSTALLED = 'not installed';
 
 export interface Private {
   readonly applied?: Applied;
@@ -42,10 +44,24 @@ function appliedIn(value: Maybe): Applied | undefined {
   if (typeof revision !== 'number') return undefined;
   const proofs = itemsOf(field(value, 'proofs')).map((each) => {
     const [path, version] = [textOf(field(each, 'path')), textOf(field(each, 'version'))];
-    return /^\/apis?\/[^?]+$/.test(path) ? { path, version } : null;
+    const generation = field(each, 'generation');
+    return /^\/apis?\/[^?]+$/.test(path)
+      ? { path, version, generation: typeof generation === 'number' ? generation : undefined }
+      : null;
   });
-  const chart = textOf(field(value, 'chart')) || undefined;
-  return { revision, values: textOf(field(value, 'values')), chart, proofs: unlessEmpty(proofs) };
+  const [installed, chart, subcharts] = ['installed', 'chart', 'subcharts'].map(
+    (key) => textOf(field(value, key)) || undefined,
+  );
+  const isOvertaken = field(value, 'isOvertaken') === true || undefined;
+  return {
+    revision,
+    values: textOf(field(value, 'values')),
+    installed,
+    isOvertaken,
+    chart,
+    subcharts,
+    proofs: proofs.length > 0 ? proofs : undefined,
+  };
 }
 
 export function withReleasePrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {

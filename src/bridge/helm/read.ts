@@ -1,6 +1,5 @@
 import { describeStatus, succeeded } from '../../cluster/api';
-import { digestOf } from '../../helm/chart';
-import type { History, Revision, Unread } from '../../helm/record';
+import { installedAt, type History, type Revision, type Unread } from '../../helm/record';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import { error, isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
@@ -11,9 +10,17 @@ import { printable } from '../../report/safe-text';
 import type { ObjectRef } from '../../rewrite/intent';
 import type { Handler, Needs } from '../block';
 import { checkRelease, tellRelease, unchecked, type Checks } from './check';
-import { isEdited, localChartOf } from './local-chart';
-import { NOT_INSTALLED, privateOfRelease, withReleasePrivate, type Applied } from './private';
-import { digestOfValues, historyOf, recordOf, refOfRelease, resourceKeyOfRelease, revisionOf } from './resource';
+import { digestsOf, isEdited, localChartOf } from './local-chart';
+import { privateOfRelease, withReleasePrivate, type Applied } from './private';
+import {
+  digestOfValues,
+  historyOf,
+  noteSecrets,
+  recordOf,
+  refOfRelease,
+  resourceKeyOfRelease,
+  revisionOf,
+} from './resource';
 import type { ReadsRecords, RefreshedRelease } from './resource';
 
 type Known = Omit<Applied, 'values'>;
@@ -31,7 +38,9 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   }
   const isGone = ({ state, diagnostics }: Response<'read'>) => !attributesIn(state) && !diagnostics.some(isError);
   const stored = privateOfRelease(request).applied;
-  const known = stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior) };
+  noteSecrets(prior, block.objects);
+  const known: Known =
+    stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior), subcharts: stored?.subcharts };
   let [answer, refreshed] = await Promise.all([ask(), look(history, known, block)]);
 
   // Provider 3 takes any failed lookup for "gone".
@@ -51,12 +60,12 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   if (!state || answer.diagnostics.some(isError)) return answer;
 
   const { latest, record } = refreshed;
-  const isOutside = latest && record && (await hasOtherValues(history, known.revision, latest, record));
+  const isOutside = latest && record && (await isFromOutside(history, known, revisionOf(prior), latest, record));
   const outside = isOutside ? changedOutside(release, block.objects.server, latest, known.revision) : undefined;
-  Object.assign(ofRelease, { isHeld: true, refreshed: { ...refreshed, outside } });
+  Object.assign(ofRelease, { held: state, refreshed: { ...refreshed, outside } });
   block.objects.noteRefresh(resourceKeyOfRelease(state), {});
 
-  const applied = isOutside ? known : following(known, state, refreshed, block);
+  const applied = isOutside ? { ...known, isOvertaken: true } : following(known, state, refreshed, block);
   const response = withReleasePrivate(answer, { applied: { ...applied, values: digestOfValues(state) } });
   if (!block.command.refreshesOnly) return response;
   const notes = [...refreshed.checked.notes, ...(outside ? [outside] : [])];
@@ -98,15 +107,18 @@ export const mayStillExist = (verb: string, release: ObjectRef, cause: string): 
   );
 
 /** The rollback of an atomic upgrade is a revision too, and so is an update by plain Terraform that changed no value. */
-async function hasOtherValues(
+async function isFromOutside(
   history: History,
-  applied: number,
+  known: Known,
+  inState: number,
   latest: Revision,
   record: JsonObject,
 ): Promise<boolean> {
-  if (!(applied > 0) || applied === latest.number) return false;
-  const earlier = await history.record(applied);
-  return 'cause' in earlier || !equal(earlier.record.config ?? {}, record.config ?? {});
+  if (known.installed && known.installed !== installedAt(record)) return true;
+  if (!(known.revision > 0) || known.revision === latest.number) return false;
+  const earlier = await history.record(known.revision);
+  if ('cause' in earlier) return known.isOvertaken === true || inState !== latest.number;
+  return !equal(earlier.record.config ?? {}, record.config ?? {});
 }
 
 /** The state stands for the latest revision from now on. Its chart is the one on this machine, unless the record says otherwise. */
@@ -117,11 +129,12 @@ function following(
   block: Context,
 ): Known {
   if (!latest || !record) return known;
-  const revision = latest.number;
+  const [revision, installed] = [latest.number, installedAt(record)];
   // Fresh proofs would change the state with every apply.
   const proofs = (known.revision === revision && known.proofs) || checked.proofs;
-  if (known.chart === NOT_INSTALLED || (known.chart && known.revision === revision))
-    return { ...known, revision, proofs };
+  if (known.chart && known.revision === revision) return { ...known, installed, proofs };
   const files = localChartOf(state, block);
-  return { revision, proofs, chart: files && !isEdited(files, undefined, record) ? digestOf(files) : undefined };
+  const { chart, subcharts } = digestsOf(files && !isEdited(files, undefined, record) ? files : undefined);
+  // Nothing tells which subcharts another revision has. In doubt they are the old ones, and an edit plans an upgrade.
+  return { revision, installed, proofs, chart, subcharts: known.subcharts ?? subcharts };
 }

@@ -1,7 +1,6 @@
 import { describeStatus, messageIn, succeeded, type Reply } from '../../cluster/api';
 import { messageOf } from '../../errors';
-import { memberFinder, type Member } from '../../helm/members';
-import { objectsIn, splitDocuments } from '../../helm/yaml';
+import { membersIn, type Member } from '../../helm/members';
 import { fromPointer, overlap, type Path } from '../../json/path';
 import { parseObject, toText } from '../../json/text';
 import { field, fieldsOf, fromEntries, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
@@ -55,10 +54,9 @@ export async function repairRelease(
   block: Checks,
 ): Promise<Diagnostic[]> {
   const errors: Diagnostic[] = [];
-  const rendered = splitDocuments(textOf(record.manifest)).flatMap((text) => objectsIn(text) ?? []);
-  for (const member of await memberFinder(release, (request) => block.clusters.typed.ask(request))(rendered)) {
+  for (const member of await membersIn(record, release, (request) => block.clusters.typed.ask(request))) {
     const listed = field(repairs, labelOf(member.object));
-    const cause = listed && (await repairMember(member, listed, block).catch(messageOf));
+    const cause = listed && (await repairMember(member, release, listed, block).catch(messageOf));
     if (cause) errors.push(cannotRepair(member.object, cause));
   }
   return errors;
@@ -70,7 +68,12 @@ export const cannotRepair = (object: ObjectRef, cause: string): Diagnostic =>
     `${printable(cause)}\n\nThe next plan shows what is left to repair.`,
   );
 
-async function repairMember(member: Member, listed: Json, block: Checks): Promise<string | undefined> {
+async function repairMember(
+  member: Member,
+  release: ObjectRef,
+  listed: Json,
+  block: Checks,
+): Promise<string | undefined> {
   const cluster = block.clusters.typed;
   const paths = fieldsOf(listed).map(([pointer]) => fromPointer(pointer));
   const managers = fieldsOf(listed).flatMap(([, names]) => textOf(names).split(', '));
@@ -79,7 +82,7 @@ async function repairMember(member: Member, listed: Json, block: Checks): Promis
   const refusal = (reply: Reply, live?: JsonObject) =>
     redacted(messageIn(reply) || describeStatus(reply), {
       object: member.object,
-      exposure: releaseExposure(block),
+      exposure: releaseExposure(release, block),
       forms: [member.declared, live],
     });
 

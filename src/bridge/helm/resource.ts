@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Reply } from '../../cluster/api';
 import { Cluster } from '../../cluster/cluster';
 import { History, releaseRef, type Revision } from '../../helm/record';
-import { fingerprint, isZero, textOf, type JsonObject } from '../../json/value';
+import { field, fingerprint, isZero, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { Exposure } from '../../report/disclosure';
 import type { Note } from '../../report/note';
@@ -18,8 +18,9 @@ export const RELEASE = 'helm_release';
 
 /** What a pass knows of one release. */
 export interface ReleaseRecord {
-  /** A resource has it in its state. */
-  isHeld?: boolean;
+  /** The state of the resource that has it. */
+  held?: Attributes;
+  hasSecrets?: boolean;
   refreshed?: RefreshedRelease;
   /** While the provider refreshes it: the answer that it has got. */
   reading?: { readonly cluster: Cluster; list?: Promise<Reply> };
@@ -83,10 +84,21 @@ export function historyOf(release: ObjectRef, { clusters, settings, env }: Reads
   return new History((request) => clusters.typed.ask(request), release, textOf(plainJson(driver)).toLowerCase());
 }
 
-/** Any of a release's values may be sensitive, as a typed resource's may. */
-export const releaseExposure = ({ config }: Needs<'config'>): Exposure =>
-  config.object === 'hidden' || config.helm === 'hidden' ? 'hidden' : 'typed';
+export const hasSecretInput = (attributes: Maybe): boolean =>
+  ['set_sensitive', 'set_wo_revision'].some((name) => !isZero(field(attributes, name)));
 
-export function subjectIn(object: ObjectRef, block: Needs<'objects' | 'config'>): Subject {
-  return { cluster: block.objects.server, object, writer: RELEASE, exposure: releaseExposure(block) };
+/** Any of a release's values may be sensitive, as a typed resource's may. If one is known to be, even an image may hold it. */
+export function releaseExposure(release: ObjectRef, { config, objects }: Needs<'config' | 'objects'>): Exposure {
+  const isHidden = config.object === 'hidden' || config.helm === 'hidden';
+  return isHidden || recordOf(release, objects).hasSecrets ? 'hidden' : 'typed';
+}
+
+export function subjectIn(object: ObjectRef, release: ObjectRef, block: Needs<'objects' | 'config'>): Subject {
+  const subject = { cluster: block.objects.server, object, writer: RELEASE, exposure: releaseExposure(release, block) };
+  return object === release ? subject : { ...subject, release };
+}
+
+/** Called with each state and plan of a release. */
+export function noteSecrets(attributes: Attributes, objects: ClusterRecord): void {
+  recordOf(refOfRelease(attributes), objects).hasSecrets ||= hasSecretInput(plainJson(attributes));
 }

@@ -17,7 +17,7 @@ const AWAITED = /^(Deployment|StatefulSet|DaemonSet|Service|PersistentVolumeClai
 export async function whatHoldsUp(
   release: ObjectRef,
   waitsForJobs: boolean,
-  block: ReadsRecords & Needs<'config'>,
+  block: ReadsRecords & Needs<'config' | 'objects'>,
 ): Promise<Note | undefined> {
   const [history, cluster] = [historyOf(release, block), block.clusters.typed];
   const revisions = await history.revisions();
@@ -37,5 +37,7 @@ export async function whatHoldsUp(
   );
   const path = members[lives.findIndex((live) => live && shortfallOf(live).length > 0)]?.path;
   // Only what came from the release's values can be sensitive.
-  return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(block), [{ values: config ?? null }]);
+  return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(release, block), [
+    { values: config ?? null },
+  ]);
 }

@@ -1,7 +1,9 @@
 import { TAKE_FLAG } from '../../config/config';
 import { fromPointer, toPointer, valueAt, type Path } from '../../json/path';
-import { field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
+import { equal, field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
 import { withForecasts, type Forecast } from '../../plugin/cty-edit';
+import type { Note } from '../../report/note';
+import { takesFields, type TakenPath } from '../../report/notes';
 import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
 import { declaresSecret, foldedManifest } from '../../rewrite/subject';
 import { dryRunTakeover } from '../../reconcile/take';
@@ -133,4 +135,24 @@ export function withoutTakenValues(prior: ManifestResource, planned: ManifestRes
     path && isAbsent(valueAt(planned.manifest, path)) ? [{ path, value: null }] : [],
   );
   return prior.withObject({ type: prior.object.type, raw: withForecasts(prior.object, undeclared) });
+}
+
+/** One note for all that an update takes. Only its dry run's `result` tells a default, which stays, from an addition. */
+export function takeoverNotes(
+  { marks: { taken } }: ManifestResource,
+  { live, result, target }: { live: JsonObject; result?: JsonObject; target: Target },
+  block: Needs<'objects' | 'config'>,
+): Note[] {
+  const valueIn = (object: JsonObject, pointer: string) => {
+    const path = follow(fromPointer(pointer), object, target.shape);
+    return path && valueAt(object, path);
+  };
+  const fields = fieldsOf(taken)
+    .filter(([pointer]) => pointer !== ALL_FIELDS && pointer !== OLD_MARK_PATH)
+    .map(([path, managers]): TakenPath => {
+      const [before, after] = [valueIn(live, path), result && valueIn(result, path)];
+      const fate = !result ? 'unknown' : equal(before, after) ? 'stays' : isAbsent(after) ? 'goes' : 'changes';
+      return { path, managers: textOf(managers).split(APART), fate };
+    });
+  return fields.length > 0 ? [takesFields(target.object, block.objects.server, fields)] : [];
 }

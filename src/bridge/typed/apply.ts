@@ -10,6 +10,7 @@ import type { Forward, Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait, whyWaiting } from '../waiting';
 import { tell, typedExposure } from '../warnings';
+import { overridesIn } from './create';
 import { RESOURCE_VERSION } from './forecast';
 import { judgeApplied } from './judge';
 import { privateIn, repaired, withCopiesNoted, withPrivate } from './private';
@@ -20,7 +21,7 @@ import { forProvider, sendUpdate, type Update } from './write';
 
 const TRIES = 5;
 
-type Context = FindsSchemas & Needs<'interceptions' | 'misses' | 'objects' | 'provider'>;
+type Context = FindsSchemas & Needs<'interceptions' | 'misses' | 'objects' | 'provider' | 'switches'>;
 
 /** What has become of the provider's writes. */
 interface Progress {
@@ -61,7 +62,9 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   // A foreseen refusal or override may not have come true.
   const { update } = progress;
   const after = attributesIn(response.state);
-  const outcome = update && after && judgeApplied({ request, update, after }, planned);
+  const ofUpdate = update && after && judgeApplied({ request, update, after }, planned);
+  const outcome =
+    !prior && after && block.switches.foresight ? await overridesIn(after, planned, live, block) : ofUpdate;
   const findings = [...(record.findings ?? []), ...(outcome ?? [])];
   return withDiagnostics(response, tell(block.report, subjectOf(live, block), { findings }));
 };

@@ -10,7 +10,8 @@ import { outlineOf, privateIn, type LastApplied } from './private';
 import { bytesIn } from './secret/lossy';
 import { keyOf, rootOf, type FindsSchemas } from './subject';
 
-export type Plans = FindsSchemas & Needs<'objects' | 'provider' | 'rehearsals' | 'command' | 'switches' | 'settings'>;
+export type Plans = FindsSchemas &
+  Needs<'objects' | 'provider' | 'rehearsals' | 'command' | 'switches' | 'settings' | 'noteEffects' | 'surroundings'>;
 
 /** The live object, with its schema. */
 export interface Found extends Seen {

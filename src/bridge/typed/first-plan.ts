@@ -4,10 +4,14 @@ import { dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../pl
 import type { Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import type { Note } from '../../report/note';
-import { takesFields, undoesControllers } from '../../report/notes';
+import { takesFields, undoesControllers, type TakenPath } from '../../report/notes';
 import { safeSteps } from '../../report/safe-text';
 import type { Subject } from '../../report/report';
+import { whyNoResult } from '../../report/unchecked';
+import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
 import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/finding';
+import { refOf } from '../../rewrite/intent';
+import { FREE } from '../../rewrite/shape';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { UpdateCall } from './call';
 import { lastAppliedAfter, type Draft } from './draft';
@@ -21,7 +25,7 @@ import { rehearseUpdate, type Rehearsal } from './rehearse';
 import { settleRemovals, type Attempt } from './removals';
 import { spare, type Spared } from './replacement';
 import { subjectOf } from './subject';
-import { forPitfalls, isSame, rawAt } from './values';
+import { forPitfalls, isSame, isTerraformsOwn, rawAt } from './values';
 
 /** A first plan, with what there is to tell. */
 export interface Verdict {
@@ -30,6 +34,7 @@ export interface Verdict {
   readonly standing: readonly Finding[];
   readonly foreseen: readonly Finding[];
   readonly notes: readonly Note[];
+  readonly effects?: readonly Effect[];
 }
 
 export const emptyPlan = (plan: Response<'plan'>, { request }: UpdateCall): Response<'plan'> => ({
@@ -94,7 +99,20 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
   const notes = live ? notesOf(subjectOf(live, call.block), { rehearsal, losers, handEdits }, call) : [];
   // What the server changes is no removal, so the last configuration is that of the plan that was tried.
   const plan = { ...updatePlan(planned, taken, draft, call), state: updatePlan(shown, taken, draft, call).state };
-  return { plan, standing, foreseen, notes: [...settled.notes, ...notes] };
+  const effects = effectsOf(planned, rehearsal, call);
+  return { plan, standing, foreseen, notes: [...settled.notes, ...notes], effects };
+}
+
+/** Undefined if the server could not be asked. */
+function effectsOf(planned: Attributes, rehearsal: Rehearsal | undefined, { prior }: UpdateCall): Effect[] | undefined {
+  if (!rehearsal) {
+    const changed = Object.keys(planned).filter((name) => !isSame(planned[name] ?? null, prior[name] ?? null));
+    return changed.every(isTerraformsOwn) ? [] : undefined;
+  }
+  const { live, reply, root } = rehearsal.update;
+  const result = objectIn(reply);
+  if (result) return effectsOfUpdate(live, result, root?.shape ?? FREE);
+  return [{ object: refOf(live), action: 'update', unchecked: whyNoResult(reply) }];
 }
 
 async function asShown(
@@ -138,12 +156,14 @@ interface Learnt {
 function notesOf(subject: Subject, { rehearsal, losers, handEdits }: Learnt, call: UpdateCall): Note[] {
   const { object, cluster, exposure } = subject;
   const taken = handEdits.filter(({ code }) => code === 'taken');
-  const lines = taken.map((finding) => `${toPointer(safeSteps(finding, exposure))}, by ${finding.manager}`);
+  const fields = taken.map((finding): TakenPath => {
+    return { path: toPointer(safeSteps(finding, exposure)), managers: [finding.manager ?? ''], fate: 'goes' };
+  });
   const refused = rehearsal && !objectIn(rehearsal.update.reply) && call.block.switches.foresight;
   return [
     // Only the configuration has the write-only values.
     ...(refused ? refusalNotes(rehearsal.update.reply, subject, [rehearsal.update.live, plainJson(call.config)]) : []),
     ...(losers.size > 0 ? [undoesControllers(object, cluster, [...losers])] : []),
-    ...(lines.length > 0 ? [takesFields(object, cluster, lines)] : []),
+    ...(fields.length > 0 ? [takesFields(object, cluster, fields)] : []),
   ];
 }

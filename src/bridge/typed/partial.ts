@@ -1,19 +1,136 @@
-import { field, fingerprint, textOf } from '../../json/value';
-import { withDiagnostics } from '../../plugin/diagnostics';
-import { PARTIAL, typedRef } from '../../rewrite/typed/key';
+import { isDeepStrictEqual } from 'node:util';
+import type { Send } from '../../cluster/api';
+import { isVerdict } from '../../cluster/refusal';
+import { toPointer } from '../../json/path';
+import { field, fingerprint, isAbsent, textOf, type Maybe } from '../../json/value';
+import { attributesIn, holdsUnknown } from '../../plugin/cty';
+import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { requestOf, type Request, type Response } from '../../plugin/protocol';
+import { locate, objectIn, QUIET, type Target } from '../../reconcile/target';
+import { removesFormerKeys } from '../../report/notes';
+import { failureNote } from '../../report/refusal';
+import type { Remarks, Subject } from '../../report/report';
+import { UNCHECKED, whyNoResult } from '../../report/unchecked';
+import type { Difference } from '../../rewrite/differences';
+import { effectsOfUpdate } from '../../rewrite/effect';
+import type { ObjectRef } from '../../rewrite/intent';
+import { Owners } from '../../rewrite/owners';
+import { typedKeyAt } from '../../rewrite/typed/key';
 import type { Handler, Needs } from '../block';
-import { tellNotes } from '../warnings';
-import { jsonIn } from './subject';
+import { objectOfResource } from '../resource-object';
+import { tell, tellNotes, typedExposure } from '../warnings';
+import type { Plans } from './call';
+import { isFirstPlan } from './create';
+import { privateIn, withPrivate } from './private';
+import { rehearseWrite } from './rehearse';
+import { jsonIn, subjectAbout, type FindsSchemas } from './subject';
 
-export const planPartial: Handler<'plan', Needs<'claims' | 'report'>> = async (request, forward, block) => {
-  const [config, response] = [jsonIn(request.config), await forward(request)];
-  const object = {
-    ...typedRef(config),
-    apiVersion: textOf(field(config, 'api_version')) || 'v1',
-    kind: PARTIAL[request.typeName] || textOf(field(config, 'kind')),
+// `kubernetes_labels` and its kin write a part of an object by server-side apply.
+
+const managerIn = (attributes: Maybe) => textOf(field(attributes, 'field_manager')) || 'Terraform';
+
+function objectNamedBy(typeName: string, attributes: Maybe): ObjectRef | undefined {
+  const object = objectOfResource(typeName, attributes);
+  return object?.name && object.kind ? { ...object, apiVersion: object.apiVersion || 'v1' } : undefined;
+}
+
+/** A namespaced object that the resource gives no namespace is in `default`. */
+async function targetOf(object: ObjectRef, block: FindsSchemas): Promise<Target | undefined> {
+  return locate({ ...object, namespace: object.namespace || 'default' }, block.clusters.typed, QUIET);
+}
+
+const subjectFor = (
+  object: ObjectRef,
+  typeName: string,
+  attributes: Maybe,
+  block: FindsSchemas & Needs<'objects'>,
+): Subject => ({
+  ...subjectAbout(object, block),
+  writer: `${typeName} ${managerIn(attributes)}`,
+});
+
+export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (request, forward, block) => {
+  const [{ typeName }, config, prior] = [request, jsonIn(request.config), jsonIn(request.prior)];
+  const own = await forward(request);
+  const object = objectNamedBy(typeName, config ?? prior);
+  if (!object || own.diagnostics.some(isError)) return own;
+  const clashes = config ? block.claims.applies(object, managerIn(config), typeName + fingerprint(config)) : [];
+  const { overwritten } = privateIn(request);
+  const plan = withDiagnostics(prior ? withPrivate(own, { overwritten }) : own, tellNotes(block.report, clashes));
+
+  const isChange = !isDeepStrictEqual(attributesIn(request.prior), attributesIn(own.state));
+  const isMeant =
+    !config ||
+    (block.command.plansUpdates && !(prior && own.requiresReplace.length > 0) && isFirstPlan(request, block));
+  if (!isChange || !isMeant || !block.switches.foresight || holdsUnknown(attributesIn(request.config))) return plan;
+  const target = await targetOf(object, block);
+  const remarks = target && (await foresee(request, own, target, block));
+  if (!remarks) return plan;
+  return withDiagnostics(
+    plan,
+    tell(block.report, subjectFor(target.object, typeName, config ?? prior, block), remarks),
+  );
+};
+
+async function foresee(
+  request: Request<'plan'>,
+  own: Response<'plan'>,
+  target: Target,
+  block: Plans,
+): Promise<Remarks> {
+  const [{ typeName, prior, config }, { object }, { server }] = [request, target, block.objects];
+  const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
+  const reply = await rehearseWrite(applying, keyOfPath(target), block);
+  const live = objectIn(await target.cluster.ask({ method: 'GET', path: target.path }));
+  const result = reply && objectIn(reply);
+  if (!live || !result) {
+    block.noteEffects([{ object, action: 'update', unchecked: live ? whyNoResult(reply) : UNCHECKED.needsMore }]);
+    const quotable = { object, exposure: typedExposure(block), forms: [live, jsonIn(config)] };
+    const failure = reply && isVerdict(reply) && ({ code: 'refused', refusal: reply, isPartial: true } as const);
+    return { notes: failure ? [failureNote(server, failure, quotable)] : [] };
+  }
+
+  const effects = effectsOfUpdate(live, result, target.shape);
+  block.noteEffects(effects);
+  const removed = effects
+    .flatMap(({ differences = [] }) => differences.filter(({ after }) => isAbsent(after)))
+    .map(pathOfDifference);
+  const { overwritten } = privateIn(request);
+  // Only `force` overwrites. Of plain Terraform's applies, nobody has noted what.
+  const isUnknown = !overwritten && field(jsonIn(prior), 'force') === true;
+  const lost = removed.filter((path) => isUnknown || overwritten?.some((each) => `${each}/`.startsWith(`${path}/`)));
+  return { notes: lost.length > 0 ? [removesFormerKeys(object, server, lost, !isUnknown)] : [] };
+}
+
+const pathOfDifference = ({ place }: Difference) => toPointer(place.steps);
+const keyOfPath = ({ path }: Target) => typedKeyAt(path) ?? '';
+
+/** Notes the values of others that an apply overwrites. A later destroy removes those keys, and puts nothing back. */
+export const applyPartial: Handler<'apply', FindsSchemas & Needs<'interceptions' | 'objects'>> = async (
+  request,
+  forward,
+  block,
+) => {
+  const [{ typeName }, planned] = [request, jsonIn(request.planned)];
+  const object = objectNamedBy(typeName, planned);
+  const target = object && (await targetOf(object, block));
+  if (!target) return forward(request);
+  const isNew = jsonIn(request.prior) === undefined;
+  let overwritten = isNew ? [] : privateIn(request).overwritten;
+
+  const noting: Send = async (each) => {
+    const { cluster, path, shape } = target;
+    const mayOverwrite = each.method === 'PATCH' && field(planned, 'force') === true;
+    const live = mayOverwrite ? objectIn(await cluster.ask({ method: 'GET', path })) : undefined;
+    const reply = await cluster.send(each);
+    const result = live && objectIn(reply);
+    if (!result || !overwritten) return reply;
+    const [effect] = effectsOfUpdate(live, result, shape, Owners.of(live, managerIn(planned)));
+    const ofOthers = (effect?.differences ?? []).filter(({ before, place }) => !isAbsent(before) && place.owners.other);
+    overwritten = [...new Set([...overwritten, ...ofOthers.map(pathOfDifference)])];
+    return reply;
   };
-  if (!object.name || !object.kind) return response;
-  const manager = textOf(field(config, 'field_manager')) || 'Terraform';
-  const clashes = block.claims.applies(object, manager, request.typeName + fingerprint(config));
-  return withDiagnostics(response, tellNotes(block.report, clashes));
+  const answer = await block.interceptions.inTurn(keyOfPath(target), noting, () => forward(request));
+  if (!answer.diagnostics.some(isError)) block.report.hold(subjectFor(target.object, typeName, planned, block), {});
+  return attributesIn(answer.state) ? withPrivate(answer, { overwritten }) : answer;
 };

@@ -2,20 +2,20 @@ import { isDeepStrictEqual } from 'node:util';
 import { attributesIn, plainJson, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
-import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { Handler, Needs } from '../block';
 import type { FirstPlan, ResourceKey } from '../objects';
 import { decideRepeat } from '../repeat';
 import { tell } from '../warnings';
 import { UpdateCall, type Plans } from './call';
+import { keyOfCreate, planCreate } from './create';
 import { draftOf, type Draft } from './draft';
 import { emptyPlan, firstPlan, takenAmong, updatePlan } from './first-plan';
 import { RESOURCE_VERSION } from './forecast';
 import { handEditsOf } from './hand-edits';
 import { withRemovals } from './mend';
-import { outlineOf, privateIn, repaired, withPrivate } from './private';
-import { hasRules, jsonIn, keyOf, resourceKeyOf, subjectAbout, subjectOf } from './subject';
-import { forPitfalls, withUnknownAt } from './values';
+import { privateIn, repaired } from './private';
+import { hasRules, jsonIn, resourceKeyOf, subjectOf } from './subject';
+import { withUnknownAt } from './values';
 
 type Recording = Needs<'objects' | 'provider'>;
 
@@ -25,7 +25,7 @@ export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given
   const own = await forward(request);
   const planned = own.legacyTypeSystem && !own.diagnostics.some(isError) ? attributesIn(own.state) : undefined;
   if (!config || !block.command.plansUpdates) return own;
-  if (!prior) return planned ? createPlan(request.typeName, config, planned, own, block) : own;
+  if (!prior) return planned ? planCreate(request, own, block) : own;
 
   const key = resourceKeyOf(request.typeName, plainJson(prior));
   const firstPlans = block.objects.firstPlans(key, block.provider);
@@ -54,7 +54,8 @@ export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given
 /** The provider plans a typed resource without a request. The second plan may add nothing to that. */
 export const planTypedWithoutCluster: Handler<'plan', Recording> = async (request, forward, block) => {
   const [prior, plan] = [jsonIn(request.prior), await forward(repaired(request))];
-  if (prior) notePlan(resourceKeyOf(request.typeName, prior), request, plan, block);
+  const key = prior ? resourceKeyOf(request.typeName, prior) : keyOfCreate(request);
+  notePlan(key, request, plan, block);
   return plan;
 };
 
@@ -63,24 +64,12 @@ function notePlan(key: ResourceKey, { config }: Request<'plan'>, plan: Response<
   block.objects.notePlan(key, { state: plan.state, private: plan.private, basis: config, maker: block.provider });
 }
 
-function createPlan(typeName: string, config: Attributes, planned: Attributes, own: Response<'plan'>, block: Plans) {
-  const record = block.objects.of(keyOf(typeName, plainJson(config)));
-  // A replacement is first planned as an update, whose warnings no longer hold.
-  if (record.seen) block.report.hold(subjectOf(record.seen.live, block), {});
-  const findings = (record.findings = pitfallsOf(typeName, {
-    config: forPitfalls(config),
-    planned: plainJson(planned),
-  }));
-  const warnings = findings[0] ? tell(block.report, subjectAbout(findings[0].object, block), { findings }) : [];
-  const plan = withPrivate(own, { planned: { config: outlineOf(config), isComplete: true, carried: [] } });
-  return withDiagnostics(plan, warnings);
-}
-
 async function rehearsedPlan(key: ResourceKey, draft: Draft, call: UpdateCall): Promise<Response<'plan'>> {
   const { block } = call;
   const verdict = await firstPlan(draft, call);
   if (!verdict) return draft.plan;
-  const { plan, standing, foreseen, notes } = verdict;
+  const { plan, standing, foreseen, notes, effects } = verdict;
+  block.noteEffects(effects);
   notePlan(key, call.request, plan, block);
   block.objects.of(call.key).findings = standing;
   if (!call.seen) return plan;

@@ -50,12 +50,14 @@ function partsBeyond(value: Json, other: Maybe, path: Path): Path[] {
 
 export const writtenInCode = ({ config, copied = [] }: LastApplied): Json => copied.reduceRight<Json>(without, config);
 
-/** Only `applied` reaches a state. The rest is what a plan tells its apply. */
+/** Only `applied` and `overwritten` reach a state. The rest is what a plan tells its apply. */
 export interface Private {
   readonly applied?: LastApplied;
   readonly planned?: LastApplied;
   /** The paths of the values that the update removes for `--take-from`. */
   readonly taken?: readonly string[];
+  /** Of `kubernetes_labels` and its kin: the paths at which another manager had a value before. */
+  readonly overwritten?: readonly string[];
 }
 
 /** Whatever is damaged, or of a later version, counts as absent. */
@@ -63,7 +65,8 @@ export function privateIn(message: { private: Uint8Array }): Private {
   const own = field(parseObject(Buffer.from(message.private)), KEY);
   if (field(own, 'version') !== VERSION) return {};
   const [applied, planned] = [field(own, 'applied'), field(own, 'planned')].map(lastAppliedIn);
-  return { applied, planned, taken: itemsOf(field(own, 'taken')).map(textOf) };
+  const overwritten = field(own, 'overwritten') ? itemsOf(field(own, 'overwritten')).map(textOf) : undefined;
+  return { applied, planned, taken: itemsOf(field(own, 'taken')).map(textOf), ...(overwritten && { overwritten }) };
 }
 
 function lastAppliedIn(value: Maybe): LastApplied | undefined {
@@ -88,7 +91,8 @@ function lastAppliedIn(value: Maybe): LastApplied | undefined {
 }
 
 export function withPrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {
-  const value = own.applied || own.planned ? ({ version: VERSION, ...own } as unknown as Json) : undefined;
+  const value =
+    own.applied || own.planned || own.overwritten ? ({ version: VERSION, ...own } as unknown as Json) : undefined;
   return { ...message, private: toBytes(withField(parseObject(Buffer.from(message.private)), KEY, value)) };
 }
 

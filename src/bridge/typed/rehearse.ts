@@ -1,16 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import { jsonReply, pathOf, statusReply, type ApiRequest, type Send } from '../../cluster/api';
+import { jsonReply, pathOf, statusReply, type ApiRequest, type Reply, type Send } from '../../cluster/api';
 import { parseObject, toText } from '../../json/text';
 import { withField, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
-import { dryCreateIn, dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
+import type { Identity } from '../../plugin/tfplugin_pb';
+import { dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
 import { versionOf } from '../../rewrite/subject';
+import type { Needs } from '../block';
 import type { Found, UpdateCall } from './call';
 import { correctedState } from './state';
+import { keyOf } from './subject';
 import { withRawAt } from './values';
 import { forProvider, sendUpdate, type Update } from './write';
 
@@ -21,6 +24,8 @@ export interface Rehearsal {
   /** The state that the apply would leave, unless the server refuses it. */
   readonly after?: Attributes;
 }
+
+export type Rehearses = Needs<'clusters' | 'rehearsals'>;
 
 const MOST_TRIES = 3;
 const NAME = ['metadata', 0, 'name'];
@@ -56,7 +61,31 @@ export async function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): 
   const { provider, interceptions } = block.rehearsals;
   await interceptions.inTurn(key, onWrite, () => provider.call('apply', forProvider(request)));
   const result = update && objectIn(update.reply);
-  return update && { request, update, after: result && (await stateOf(result, attributesIn(plan.state) ?? {}, call)) };
+  return (
+    update && {
+      request,
+      update,
+      after: result && (await stateOf(result, attributesIn(plan.state) ?? {}, call.request, block)),
+    }
+  );
+}
+
+/** The server's answer to a dry run of the write with which the provider begins this apply. */
+export async function rehearseWrite(
+  request: Request<'apply'>,
+  key: string,
+  block: Rehearses,
+): Promise<Reply | undefined> {
+  const send = dryOnly((each) => block.clusters.typed.ask(each));
+  let reply: Reply | undefined;
+  const onRequest: Send = async (each) => {
+    if (each.method === 'GET') return send(each);
+    reply ??= await send({ ...each, headers: { ...each.headers, accept: 'application/json' } });
+    return stop();
+  };
+  const { provider, interceptions } = block.rehearsals;
+  await interceptions.inTurn(key, onRequest, () => provider.call('apply', request)).catch(() => {});
+  return reply;
 }
 
 /** The state that a create would leave. The server answers only for a name that is free, so it is asked under another. */
@@ -65,37 +94,36 @@ export async function rehearseCreate(
   found: Found,
   call: UpdateCall,
 ): Promise<Attributes | undefined> {
-  const { name } = found.object;
+  const [{ name }, { typeName }] = [found.object, call.request];
   const alias = `${name.slice(0, 40).replace(/\W+$/, '')}-${randomBytes(4).toString('hex')}`;
   const plan = await call.planCreate(config);
   const created = attributesIn(plan.state) ?? {};
-  const collection = found.path.slice(0, found.path.lastIndexOf('/'));
-  const send = dryCreateIn(collection, (each) => call.block.clusters.typed.ask(each));
-  let result: JsonObject | undefined;
-  const onCreate: Send = async (write) => {
-    result ??= objectIn(await send({ ...write, headers: { ...write.headers, accept: 'application/json' } }));
-    return stop();
-  };
+  const planned = withRawAt(created, NAME, alias);
   const request = requestOf('apply', {
-    typeName: call.request.typeName,
+    typeName,
     prior: dynamicValue(null),
-    planned: dynamicValue(withRawAt(created, NAME, alias)),
+    planned: dynamicValue(planned),
     config: dynamicValue(withRawAt(config, NAME, alias)),
     private: plan.private,
   });
-  const { provider, interceptions } = call.block.rehearsals;
-  await interceptions.inTurn(collection, onCreate, () => provider.call('apply', request));
+  const reply = await rehearseWrite(request, keyOf(typeName, plainJson(planned)), call.block);
+  const result = reply && objectIn(reply);
   const named = result && parseObject(Buffer.from(toText(result).replaceAll(alias, name)));
-  return named && stateOf(named, { ...created, id: call.prior.id ?? null }, call);
+  return named && stateOf(named, { ...created, id: call.prior.id ?? null }, call.request, call.block);
 }
 
 /** Only the provider knows which attributes it takes from the object, and which only Terraform keeps. */
-async function stateOf(result: JsonObject, planned: Attributes, call: UpdateCall): Promise<Attributes | undefined> {
-  const { typeName, identity } = call.request;
-  const { provider, interceptions } = call.block.rehearsals;
+export async function stateOf(
+  result: JsonObject,
+  planned: Attributes,
+  { typeName, identity }: { typeName: string; identity?: Identity },
+  block: Rehearses,
+): Promise<Attributes | undefined> {
+  const { provider, interceptions } = block.rehearsals;
   const showResult: Send = ({ method }) => Promise.resolve(method === 'GET' ? jsonReply(200, result) : stop());
-  const reading = requestOf('read', { typeName, state: dynamicValue(plainJson(planned) as Attributes), identity });
-  const read = await interceptions.inTurn(call.key, showResult, () => provider.call('read', reading));
+  const known = plainJson(planned);
+  const reading = requestOf('read', { typeName, state: dynamicValue(known as Attributes), identity });
+  const read = await interceptions.inTurn(keyOf(typeName, known), showResult, () => provider.call('read', reading));
   const state = read.diagnostics.some(isError) ? undefined : attributesIn(read.state);
   return state && correctedState(state, planned, result);
 }

@@ -13,7 +13,7 @@ import {
 } from '../../json/value';
 import { refOf } from '../intent';
 import { Owners } from '../owners';
-import { enterField, type Place } from '../place';
+import { enterField, placeAtRoot, type Place } from '../place';
 import { cursorsFor, type PathRule } from '../rules';
 import { fieldShape, itemShape, type Shape } from '../shape';
 
@@ -116,5 +116,5 @@ export function typedPlace(
     config.ignore.filter(({ typed }) => typed),
   );
   const owners = Owners.of(live, TYPED_MANAGER, config.people, 'Update');
-  return { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules, computed: [] };
+  return { ...placeAtRoot(shape, owners), rules };
 }

@@ -1,20 +1,29 @@
-import { toPointer } from '../../../json/path';
+import { succeeded } from '../../../cluster/api';
+import { isDueToOldObject } from '../../../cluster/refusal';
+import { toPointer, without } from '../../../json/path';
+import type { Json, JsonObject } from '../../../json/value';
 import { readBeforeWrite } from '../../../reconcile/apply';
+import type { DryRun } from '../../../reconcile/dry-run';
 import { foreseeCreate, foreseeReplacement, foreseeUpdate, isDueToEdit } from '../../../reconcile/foresee';
 import type { Target } from '../../../reconcile/target';
 import { createsFirst, replacedByRule } from '../../../report/notes';
 import { failureNote } from '../../../report/refusal';
 import type { Remarks } from '../../../report/report';
+import { UNCHECKED, whyNoResult } from '../../../report/unchecked';
+import { effectsOfUpdate, type Effect } from '../../../rewrite/effect';
+import type { Intent } from '../../../rewrite/intent';
 import { selects } from '../../../rewrite/rules';
+import { versionOf } from '../../../rewrite/subject';
+import { leftoverKeys } from '../../../rewrite/write-leftovers';
 import type { Needs } from '../../block';
 import { manifestExposure } from '../../warnings';
 import { namesAnObject } from '../identity';
 import type { ManifestResource } from '../resource';
-import { isNewlyDeclared, wantedBy } from '../taking';
+import { isNewlyDeclared, takeoverNotes, wantedBy } from '../taking';
 import type { Plan } from './call';
 import type { PlanFacts } from './decide';
 
-export type Foresees = Needs<'claims' | 'command' | 'config' | 'objects' | 'surroundings' | 'switches'>;
+export type Foresees = Needs<'claims' | 'command' | 'config' | 'objects' | 'surroundings' | 'switches' | 'ledger'>;
 
 /** The warnings that stand once a plan is applied. */
 export interface Foreseen extends Remarks {
@@ -22,6 +31,7 @@ export interface Foreseen extends Remarks {
   readonly isProvisional?: boolean;
   /** A rule turns this update into a replacement. */
   readonly replaces?: boolean;
+  readonly effects?: readonly Effect[];
 }
 
 /** Asks the server what will come of a first plan. */
@@ -40,19 +50,26 @@ async function ofCreate(target: Target, facts: PlanFacts, block: Foresees): Prom
   const intent = facts.proposed.intent(target.shape, block.config);
   const quotable = { object, exposure: manifestExposure(block), forms: [intent.declared] };
   const mayDryRun = block.switches.foresight && canBeJudged(facts);
-  const ofReplacement = async () => {
+  const created = (unchecked?: string): Effect[] => [{ object, action: 'create', unchecked }];
+  const ofReplacement = async (): Promise<Foreseen> => {
     if (await block.surroundings.createsFirst(object)) return { notes: [createsFirst(object, server)] };
-    const failure = mayDryRun && (await foreseeReplacement(target, intent));
-    return { notes: failure ? [failureNote(server, failure, quotable)] : [] };
+    if (!mayDryRun) return {};
+    const { failure, answer } = await foreseeReplacement(target, intent);
+    const effects = created(
+      answer && (succeeded(answer) || isDueToOldObject(answer)) ? undefined : whyNoResult(answer),
+    );
+    return { notes: failure ? [failureNote(server, failure, quotable)] : [], effects };
   };
   if (facts.continuesReplacement && block.claims.isHeld(object)) return ofReplacement();
+  if (!mayDryRun) return {};
 
-  const failure = mayDryRun && (await foreseeCreate(target, intent));
-  if (!failure) return {};
+  const { failure, warnings, dry } = await foreseeCreate(target, intent);
+  if (!failure) return { findings: warnings, effects: created(dry?.result ? undefined : whyNoResult(dry?.refusal)) };
   const holder = failure.code === 'exists' ? await block.surroundings.holderOf(object) : 'none';
   if (holder === 'tainted') return ofReplacement();
   // The plan of the resource that holds the object may be yet to come. Their clash then says more.
-  return { notes: [failureNote(server, failure, quotable)], isProvisional: holder === 'managed' };
+  const notes = [failureNote(server, failure, quotable)];
+  return { notes, isProvisional: holder === 'managed', effects: created(UNCHECKED.refused) };
 }
 
 async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
@@ -66,7 +83,7 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
   const rule = firstPlans.length === 0 ? block.config.replace.find((each) => selects(each, object)) : undefined;
   const mayDryRun = canBeJudged(facts) && (block.switches.foresight || rule !== undefined);
   const update = { live, refreshed: standing, mayDryRun, wanted: wantedBy(prior, intent, block) };
-  const { warnings, failure } = await foreseeUpdate(target, intent, update);
+  const { warnings, failure, dry } = await foreseeUpdate(target, intent, update);
   const quotable = { object, exposure: manifestExposure(block), forms: [intent.declared, live] };
   const note = failure && failureNote(server, failure, quotable);
 
@@ -87,7 +104,27 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
   const findings = [...warnings, ...stillLeft].filter(
     ({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)),
   );
-  const notes = note && block.switches.foresight ? [note] : [];
+  const refusals = note && block.switches.foresight ? [note] : [];
+  const notes = [...refusals, ...takeoverNotes(prior, { live, result: dry?.result, target }, block)];
+  const effects = dry && (await effectsOf(dry, live, target, intent, block));
   // -replace may be meant for this very resource.
-  return { findings, notes, isProvisional: note?.code === 'immutable' && block.command.replacesByFlag };
+  return { findings, notes, effects, isProvisional: note?.code === 'immutable' && block.command.replacesByFlag };
+}
+
+async function effectsOf(dry: DryRun, live: JsonObject, target: Target, intent: Intent, { ledger }: Foresees) {
+  const { object, shape } = target;
+  const { result, refusal } = dry;
+  if (!result) return [{ object, action: 'update', unchecked: whyNoResult(refusal) } satisfies Effect];
+  if (!ledger.isRead) return undefined;
+  // What a controller has written since the refresh would pass for the update's doing.
+  const isOvertaken = versionOf(result) !== versionOf(live);
+  const current = isOvertaken ? (await readBeforeWrite(target).catch(() => undefined))?.live : live;
+  const stored = leftoverKeys(intent, result).reduce<Json>((rest, key) => without(rest, ['data', key]), result);
+  return effectsOfUpdate(current ?? live, stored as JsonObject, shape);
+}
+
+/** The server cannot judge a manifest by a definition that this run is yet to write. */
+export function awaitingDefinition({ prior, proposed, instead, isRedefined }: PlanFacts): Effect[] | undefined {
+  if (!instead && !isRedefined) return undefined;
+  return [{ object: proposed.ref, action: prior ? 'update' : 'create', unchecked: UNCHECKED.needsMore }];
 }

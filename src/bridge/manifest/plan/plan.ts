@@ -14,14 +14,19 @@ import { ManifestResource } from '../resource';
 import { encode, finished, notePlan, type Recording } from './answer';
 import type { Plan, PlanCall } from './call';
 import { decideAfterProvider, decidePlan, type PlanDecision, type PlanFacts } from './decide';
-import { foresee, type Foresees } from './foresight';
+import { awaitingDefinition, foresee, type Foresees } from './foresight';
 import { isUnedited, sameSettings } from './mend';
 import { openPlan, type PlansItself } from './open-plan';
 import { askProvider, providerPlan, type AsksProvider } from './provider-plan';
 import { candidatesFor, fitted, keyOfPlan, planToRepeat, repeated } from './second-plan';
 import { clashesOf, ofUnknownName, tellPlan, type TellsPlans } from './tell';
 
-type Context = Recording & AsksProvider & PlansItself & Foresees & TellsPlans & Needs<'clues' | 'ownAnswers'>;
+type Context = Recording &
+  AsksProvider &
+  PlansItself &
+  Foresees &
+  TellsPlans &
+  Needs<'clues' | 'noteEffects' | 'ownAnswers'>;
 
 const EMPTY: Plan = { action: 'none', answer: responseOf('plan') };
 
@@ -48,6 +53,7 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
   if (!block.command.plansUpdates) return response;
   const clashes = tellNotes(block.report, clashesOf(plan, facts, block));
   const foreseen = await foresee(plan, facts, block);
+  block.noteEffects(foreseen.effects ?? awaitingDefinition(facts));
   const requiresReplace = foreseen.replaces ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
   const warnings = await tellPlan(plan, foreseen, facts, block);
   return withDiagnostics({ ...response, requiresReplace }, [...clashes, ...warnings]);

@@ -1,0 +1,125 @@
+import { DEFINITIONS } from '../../cluster/discovery';
+import { saysAbsent } from '../../cluster/refusal';
+import { documentsIn } from '../../helm/yaml';
+import { field, isZero, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
+import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
+import { isError } from '../../plugin/diagnostics';
+import { requestOf, type Request, type Response } from '../../plugin/protocol';
+import { askingOnce } from '../../proxy/discovery';
+import { collectingDefinitions, ReleaseStage } from '../../proxy/release-stage';
+import { objectIn } from '../../reconcile/target';
+import type { Note } from '../../report/note';
+import { redacted } from '../../report/redact';
+import { definitionStays } from '../../report/release-notes';
+import { UNCHECKED, whyNoResult } from '../../report/unchecked';
+import { covers } from '../../rewrite/covers';
+import { refOf, type ObjectRef } from '../../rewrite/intent';
+import { FREE } from '../../rewrite/shape';
+import type { Needs } from '../block';
+import { forHelm } from './apply';
+import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
+
+export type RehearsesReleases = ReadsRecords &
+  Needs<'config' | 'objects' | 'rehearseApart' | 'surroundings' | 'switches'>;
+
+export type Rehearsed =
+  | { readonly kind: 'unchecked'; readonly cause: string }
+  /** Helm itself gives up, as on a template that fails. The message is safe to print. */
+  | { readonly kind: 'refused'; readonly message: string }
+  | { readonly kind: 'staged'; readonly stage: ReleaseStage };
+
+/** `disable_webhooks` is the provider's name for running no hook. A dependency's update would write into the chart's folder. */
+const WITHOUT_SIDE_EFFECTS = {
+  wait: false,
+  wait_for_jobs: false,
+  atomic: false,
+  cleanup_on_fail: false,
+  disable_webhooks: true,
+  dependency_update: false,
+  max_history: 0,
+};
+
+/** The apply that Terraform would ask for. */
+function applyOf({ typeName, prior, config, identity }: Request<'plan'>, plan: Response<'plan'>, planned: Attributes) {
+  const request = requestOf('apply', { typeName, prior, config, identity, private: plan.private });
+  return forHelm(request, { ...planned, ...WITHOUT_SIDE_EFFECTS });
+}
+
+export function whyNotRehearsed(
+  { config }: Request<'plan'>,
+  planned: Attributes,
+  block: RehearsesReleases,
+): string | undefined {
+  if (!block.switches.foresight) return UNCHECKED.switchedOff;
+  if (holdsUnknown(attributesIn(config))) return UNCHECKED.unknownValues;
+  if (!isZero(plainJson(planned.postrender))) return 'it has a post-renderer, which a plan does not run';
+  // Helm would write to a database directly.
+  return historyOf(refOfRelease(planned), block).isInCluster ? undefined : 'its records are not kept in the cluster';
+}
+
+/** Has the provider install or upgrade the release on a stage. */
+export async function rehearseRelease(
+  request: Request<'plan'>,
+  plan: Response<'plan'>,
+  planned: Attributes,
+  block: RehearsesReleases,
+): Promise<Rehearsed> {
+  const release = refOfRelease(planned);
+  const stage = new ReleaseStage(
+    release,
+    askingOnce((each) => block.clusters.typed.ask(each)),
+  );
+  const answer = await block.rehearseApart(applyOf(request, plan, planned), stage.send).catch(() => undefined);
+  const failure = answer?.diagnostics.find(isError);
+  if (answer && !failure) return { kind: 'staged', stage };
+  if (stage.failedRead) return { kind: 'unchecked', cause: whyNoResult(stage.failedRead) };
+  // Before its first request, Helm fetches the chart.
+  if (!failure || !stage.hasBeenAsked) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
+  const message = failure.detail || failure.summary;
+  if (LACKS_DEFINITION.test(message)) return { kind: 'unchecked', cause: UNCHECKED.needsMore };
+  const quotable = { object: release, exposure: releaseExposure(release, block), forms: inputsOf(request) };
+  return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
+}
+
+/** A group without a dot is Kubernetes' own, and no definition can bring it. */
+const LACKS_DEFINITION = /no matches for kind "[^"]*" in version "[^"/]*\./;
+
+/** The values that an error of Helm's may quote. Only the configuration has the write-only ones. */
+export function inputsOf({ config }: Request<'plan'>): Maybe[] {
+  const given = plainJson(attributesIn(config));
+  const files = itemsOf(field(given, 'values')).flatMap((text) => documentsIn(textOf(text)) ?? [text]);
+  const sets = ['set', 'set_list', 'set_sensitive', 'set_wo'].flatMap((name) => itemsOf(field(given, name)));
+  return [{ values: [...files, ...sets.map((each) => field(each, 'value') ?? null)] }];
+}
+
+/** Helm installs the definitions in `crds/`, of the chart and its subcharts, and never upgrades them. Only an install shows them. */
+export async function staleDefinitions(
+  request: Request<'plan'>,
+  plan: Response<'plan'>,
+  planned: Attributes,
+  block: RehearsesReleases,
+): Promise<Note[]> {
+  const [cluster, release] = [block.clusters.typed, refOfRelease(planned)];
+  const found: JsonObject[] = [];
+  const asNew = { ...request, prior: dynamicValue(null), identity: undefined };
+  const install = applyOf(asNew, plan, { ...planned, upgrade_install: false });
+  await block
+    .rehearseApart(
+      install,
+      collectingDefinitions(
+        askingOnce((each) => cluster.ask(each)),
+        found,
+      ),
+    )
+    .catch(() => {});
+
+  const stale: ObjectRef[] = [];
+  for (const definition of found) {
+    const object = { ...refOf(definition), namespace: '' };
+    const reply = await cluster.ask({ method: 'GET', path: `${DEFINITIONS}/${encodeURIComponent(object.name)}` });
+    const live = objectIn(reply);
+    const differs = live ? !covers(live.spec, definition.spec, FREE, true) : saysAbsent(reply, object.name);
+    if (differs && (await block.surroundings.holderOf(object)) === 'none') stale.push(object);
+  }
+  return stale.length > 0 ? [definitionStays(release, block.objects.server, stale)] : [];
+}

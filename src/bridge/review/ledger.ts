@@ -1,0 +1,70 @@
+import type { Action, Effect } from '../../rewrite/effect';
+import type { ObjectRef } from '../../rewrite/intent';
+import { keyOfAny } from '../resource-object';
+
+/** Terraform gives a provider no address, so a resource goes by what it manages. */
+export interface Resource {
+  readonly type: string;
+  readonly object: ObjectRef;
+  /** Tells apart the resources that each write a part of one object. */
+  readonly writer: string;
+  /** Empty if tfk does not know it. */
+  readonly cluster: string;
+}
+
+export interface ResourceChange extends Resource {
+  readonly action: Action;
+  /** Undefined if tfk knows no more than the resource's own action. */
+  readonly effects?: readonly Effect[];
+  /** Why there are no effects. */
+  readonly unchecked?: string;
+  readonly outcome?: 'done' | 'failed';
+}
+
+export const keyOfResource = ({ type, object, writer }: Omit<Resource, 'cluster'>): string =>
+  `${type} ${keyOfAny(object)} ${writer}`;
+
+/** The changes of a whole run, put together from Terraform's calls. */
+export class Ledger {
+  private readonly changes = new Map<string, ResourceChange>();
+  private readonly held = new Set<string>();
+  private nameless = 0;
+  /** How many changes the user may not dry-run. */
+  forbidden = 0;
+
+  /** Unless someone reads it, nothing is decoded for it. */
+  constructor(readonly isRead: boolean) {}
+
+  /** A change whose name was unknown in the plan is listed again by its apply. */
+  get all(): ResourceChange[] {
+    const all = [...this.changes.values()];
+    const isApplied = all.some(({ outcome }) => outcome);
+    return all.filter(({ object, outcome }) => object.name || outcome || !isApplied);
+  }
+
+  /** The resource is in the state. With `-replace`, an empty plan of it comes before the plan of a create. */
+  noteHeld(resource: Resource): void {
+    this.held.add(this.keyOf(resource));
+  }
+
+  /** A replacement comes as a delete and a create, in either order. A second plan repeats the first, without effects. */
+  note(change: ResourceChange): void {
+    const key = change.object.name ? this.keyOf(change) : String(this.nameless++);
+    const unplaced = this.keyOf({ ...change, cluster: '' });
+    const earlier = this.changes.get(key) ?? this.changes.get(unplaced);
+    this.changes.delete(unplaced);
+
+    const isRecreated = change.action === 'create' && this.held.has(key);
+    const isOpposite = earlier && earlier.action !== change.action && change.action !== 'update';
+    const action = isRecreated || isOpposite ? 'replace' : change.action;
+    const staysAsItWas = earlier && !change.effects && (earlier.action === action || earlier.action === 'delete');
+    const { effects, unchecked } = staysAsItWas ? earlier : change;
+    // Of a replacement, one half may fail before the other succeeds.
+    const outcome = earlier?.outcome === 'failed' && change.action === 'delete' ? 'failed' : change.outcome;
+    this.changes.set(key, { ...change, action, effects, unchecked, outcome });
+  }
+
+  private keyOf(resource: Resource): string {
+    return `${resource.cluster} ${keyOfResource(resource)}`;
+  }
+}

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import { field, textOf, type Maybe } from '../../json/value';
+import { attributesIn, holdsUnknown, plainJson } from '../../plugin/cty';
+import { isError } from '../../plugin/diagnostics';
+import type { Call, Request, Response } from '../../plugin/protocol';
+import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import { UNCHECKED } from '../../report/unchecked';
+import type { Effect } from '../../rewrite/effect';
+import { PARTIAL } from '../../rewrite/typed/key';
+import type { Block } from '../block';
+import { keyOfAny, objectOfResource } from '../resource-object';
+import type { Resource } from './ledger';
+
+// Every plan and apply passes here, whoever answers it. So no change is left out: at worst it is listed as not checked.
+
+export async function observed(
+  request: Request<Call>,
+  respond: (block: Block) => Promise<Response<Call>>,
+  block: Block,
+): Promise<Response<Call>> {
+  let effects: readonly Effect[] | undefined;
+  let response: Response<Call> | undefined;
+  try {
+    return (response = await respond({ ...block, noteEffects: (learnt) => (effects = learnt) }));
+  } finally {
+    if (request.$typeName === 'tfplugin.ApplyRequest') observeApply(request, response as Response<'apply'>, block);
+    else if (request.$typeName === 'tfplugin.PlanRequest' && response)
+      observePlan(request, response as Response<'plan'>, effects, block);
+  }
+}
+
+export function resourceOf(type: string, attributes: Maybe, cluster = ''): Resource | undefined {
+  const object = attributes ? objectOfResource(type, attributes) : undefined;
+  const writer = type in PARTIAL ? textOf(field(attributes, 'field_manager')) : '';
+  return object && { type, object, writer, cluster };
+}
+
+function resourceIn(type: string, value: DynamicValue | undefined, block: Block): Resource | undefined {
+  const objects = block.state === 'routed' ? block.objects : undefined;
+  const resource = resourceOf(type, plainJson(attributesIn(value)), objects?.server);
+  const live = resource && objects?.of(keyOfAny(resource.object)).seen?.live;
+  if (!resource || !live) return resource;
+  return { ...resource, object: { ...resource.object, apiVersion: textOf(live.apiVersion), kind: textOf(live.kind) } };
+}
+
+const areSame = (a: DynamicValue | undefined, b: DynamicValue | undefined) =>
+  (a && b && Buffer.compare(a.msgpack, b.msgpack) === 0) || isDeepStrictEqual(attributesIn(a), attributesIn(b));
+
+function observePlan(
+  request: Request<'plan'>,
+  response: Response<'plan'>,
+  effects: readonly Effect[] | undefined,
+  block: Block,
+): void {
+  const { ledger } = block;
+  if (effects?.some(({ unchecked }) => unchecked === UNCHECKED.forbidden)) ledger.forbidden++;
+  if (!ledger.isRead || response.diagnostics.some(isError)) return;
+  const prior = resourceIn(request.typeName, request.prior, block);
+  const isEmpty = prior && areSame(request.prior, response.state);
+  const planned = isEmpty ? prior : resourceIn(request.typeName, response.state, block);
+  if (prior && !planned) return ledger.note({ ...prior, action: 'delete', effects });
+  // Before a destroy, Terraform plans updates that it never applies.
+  if (!planned || !block.command.plansUpdates) return;
+
+  if (prior) ledger.noteHeld(prior);
+  if (isEmpty) return;
+  if (prior && response.requiresReplace.length > 0) return ledger.note({ ...prior, action: 'delete', effects });
+  const unchecked = effects ? undefined : whyUnchecked(request, block);
+  ledger.note({ ...(prior ?? planned), action: prior ? 'update' : 'create', effects, unchecked });
+}
+
+function whyUnchecked({ config }: Request<'plan'>, block: Block): string | undefined {
+  if (block.command.appliesSavedPlan) return undefined;
+  if (block.state === 'unknown') return UNCHECKED.unknownCluster;
+  if (block.state !== 'routed') return UNCHECKED.unrouted;
+  if (holdsUnknown(attributesIn(config))) return UNCHECKED.unknownValues;
+  return block.switches.foresight ? UNCHECKED.noRehearsal : UNCHECKED.switchedOff;
+}
+
+/** Without a response, the provider has crashed. */
+function observeApply(request: Request<'apply'>, response: Response<'apply'> | undefined, block: Block): void {
+  if (!block.ledger.isRead) return;
+  const [prior, planned, made] = [request.prior, request.planned, response?.state].map((value) =>
+    resourceIn(request.typeName, value, block),
+  );
+  const resource = prior ?? made ?? planned;
+  const action = !planned ? 'delete' : prior ? 'update' : 'create';
+  const outcome = !response || response.diagnostics.some(isError) ? 'failed' : 'done';
+  if (resource) block.ledger.note({ ...resource, action, outcome });
+}

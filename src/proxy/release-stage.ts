@@ -1,0 +1,120 @@
+import { jsonReply, pathOf, statusReply, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
+import { DEFINITIONS } from '../cluster/discovery';
+import { saysExists } from '../cluster/refusal';
+import { parseObject } from '../json/text';
+import type { JsonObject } from '../json/value';
+import { objectIn } from '../reconcile/target';
+import type { ObjectRef } from '../rewrite/intent';
+import { versionOf } from '../rewrite/subject';
+import { nameIn } from './bodies';
+import { dryOnly, REHEARSED } from './rehearsal-route';
+
+/** One write of a rehearsal. Without `sent`, it is a delete, and without `live` a create. */
+export interface StagedWrite {
+  /** The object's. */
+  readonly path: string;
+  readonly live?: JsonObject;
+  readonly sent?: Buffer;
+  /** The answer to its dry run. */
+  readonly reply?: Reply;
+}
+
+const RECORDS = /^\/api\/v1\/namespaces\/[^/]+\/(secrets|configmaps)(\/[^/]+)?$/;
+const DELETED = jsonReply(200, { kind: 'Status', apiVersion: 'v1', status: 'Success' });
+const ESTABLISHED = { conditions: [{ type: 'Established', status: 'True' }] };
+
+/**
+ * The cluster, as Helm sees it in a rehearsal. All that it sends on goes through `dryOnly`. Deletes and the writes of
+ * records end here. A refused write passes for made, so that Helm goes on to the other objects.
+ */
+export class ReleaseStage {
+  readonly writes: StagedWrite[] = [];
+  /** The body with which Helm has last written its new record. */
+  record?: Buffer;
+  hasBeenAsked = false;
+  /** The first read that the cluster did not answer. */
+  failedRead?: Reply;
+  private readonly reads = new Map<string, Reply>();
+  private readonly created = new Map<string, JsonObject>();
+  private readonly upstream: Send;
+
+  constructor(
+    private readonly release: ObjectRef,
+    ask: Send,
+  ) {
+    this.upstream = dryOnly(ask);
+  }
+
+  readonly send: Send = async (request) => {
+    this.hasBeenAsked = true;
+    const { method, body, headers } = request;
+    if (method === 'GET') return this.read(request);
+    const path = pathOf(request) + (method === 'POST' && body ? `/${encodeURIComponent(nameIn(body))}` : '');
+    if (RECORDS.test(path) && path.includes(`/sh.helm.release.v1.${this.release.name}.v`)) {
+      if (method === 'POST') this.record = body;
+      return method === 'DELETE' || !body
+        ? DELETED
+        : { status: 200, headers: { 'content-type': headers?.['content-type'] }, body };
+    }
+    if (method !== 'DELETE') return this.write(request, path);
+    this.writes.push({ path, live: await this.liveAt(path) });
+    return DELETED;
+  };
+
+  private async read(request: ApiRequest): Promise<Reply> {
+    const path = pathOf(request);
+    const created = this.created.get(path);
+    if (created) return jsonReply(200, created);
+    const reply = await this.upstream(request).catch(() => statusReply(502, 'the cluster did not answer'));
+    if (succeeded(reply)) this.reads.set(path, reply);
+    // Helm goes on without a group whose own server is down.
+    else if (reply.status !== 404 && !/^\/apis\/[^/]+\/[^/]+$/.test(path)) this.failedRead ??= reply;
+    return reply;
+  }
+
+  private async write(request: ApiRequest, path: string): Promise<Reply> {
+    const { method, body: sent = Buffer.alloc(0) } = request;
+    const reply = await this.upstream(request).catch(() => undefined);
+    // Helm creates its namespace and the definitions in `crds/` without looking first.
+    if (reply && saysExists(reply)) return reply;
+    const result = reply && objectIn(reply);
+    const live = method === 'POST' ? undefined : await this.liveAt(path, result);
+    this.writes.push({ path, live, sent, reply });
+    const stored = result ?? live ?? parseObject(sent) ?? {};
+    // Helm waits until a new definition is served.
+    if (!live) this.created.set(path, path.startsWith(DEFINITIONS) ? { ...stored, status: ESTABLISHED } : stored);
+    return jsonReply(200, stored);
+  }
+
+  /** Helm has just read it, but a controller may have written since. */
+  private async liveAt(path: string, result?: JsonObject): Promise<JsonObject | undefined> {
+    const read = this.reads.get(path);
+    const live = read && objectIn(read);
+    if (live && (!result || versionOf(result) === versionOf(live))) return live;
+    return this.upstream({ method: 'GET', path }).then(objectIn, () => live);
+  }
+}
+
+/** On this cluster, which has no release yet, an install gets as far as the definitions in `crds/`. It sends no write on. */
+export function collectingDefinitions(ask: Send, found: JsonObject[]): Send {
+  let hasListed = false;
+  return async (request) => {
+    const [{ method, body }, path] = [request, pathOf(request)];
+    if (method === 'POST' && path === DEFINITIONS) {
+      found.push((body && parseObject(body)) ?? {});
+      return jsonReply(409, {
+        kind: 'Status',
+        apiVersion: 'v1',
+        status: 'Failure',
+        reason: 'AlreadyExists',
+        code: 409,
+      });
+    }
+    // Its next step begins with asking for the version again.
+    if (method !== 'GET' || (hasListed && path === '/version')) return statusReply(424, REHEARSED);
+    const plural = RECORDS.exec(path)?.[1];
+    hasListed ||= plural !== undefined;
+    const kind = plural === 'secrets' ? 'SecretList' : 'ConfigMapList';
+    return plural ? jsonReply(200, { kind, apiVersion: 'v1', metadata: {}, items: [] }) : ask(request);
+  };
+}

@@ -1,0 +1,85 @@
+import { ACTIONS, type Action } from '../rewrite/effect';
+import type { Change, ChangedPath } from './changes';
+import { nameOf } from './describe';
+import { asCode, asText, section, sizeOf } from './markdown';
+import { count } from './report';
+import { WITHHELD } from './safe-text';
+
+// The changes to the cluster, as a summary has them.
+
+const DONE: Record<Action, string> = { delete: 'deleted', replace: 'replaced', update: 'changed', create: 'created' };
+const TO_DO: Record<Action, string> = { delete: 'delete', replace: 'replace', update: 'change', create: 'create' };
+const MOST_PATHS = 20;
+
+export function totalsOf(changes: readonly Change[]): string {
+  if (changes.length === 0) return 'No object changes.';
+  const tally = (words: string, test: (change: Change) => boolean | undefined) => {
+    const { length } = changes.filter(test);
+    return length > 0 ? [`${length} ${words}`] : [];
+  };
+  const totals = [
+    ...ACTIONS.flatMap((action) => tally(`to ${TO_DO[action]}`, (each) => each.action === action && !each.outcome)),
+    ...ACTIONS.flatMap((action) => tally(DONE[action], (each) => each.action === action && each.outcome === 'done')),
+    ...tally('failed', ({ outcome }) => outcome === 'failed'),
+    ...tally('not applied', ({ outcome }) => outcome === 'not-applied'),
+  ];
+  const more = [
+    ...tally('with pods that restart', ({ restartsPods }) => restartsPods),
+    ...tally('not checked', ({ notChecked, outcome }) => notChecked !== undefined && !outcome),
+  ];
+  return `**Objects: ${totals.join(', ')}.**${more.length > 0 ? ` Of those, ${more.join(' and ')}.` : ''}`;
+}
+
+function lineOf({ object, action, address, restartsPods, notChecked, outcome }: Change, withAddress: boolean): string {
+  const verb = !outcome || outcome === 'done' ? DONE[action] : `not ${DONE[action]}`;
+  const name = nameOf({ ...object, name: object.name || '(known after apply)' }).trim();
+  const remarks = [
+    outcome === 'failed' && '**failed**',
+    restartsPods && 'pods restart',
+    notChecked && !outcome && 'not checked',
+  ].filter(Boolean);
+  const stress = action === 'delete' || action === 'replace' ? '**' : '';
+  const by = address && withAddress ? ` by ${asCode(address)}` : '';
+  return `- ${stress}${verb}${stress} ${asCode(name)}${by}${remarks.length > 0 ? `: ${remarks.join(', ')}` : ''}`;
+}
+
+function pathLine({ path, before, after }: ChangedPath): string {
+  const [old, anew] = [before, after].map((value) => (value && value !== WITHHELD ? asCode(value) : ''));
+  if (before === undefined) return `${asCode(path)}: added ${anew}`.trim();
+  if (after === undefined) return `${asCode(path)}: removed ${old}`.trim();
+  return old || anew ? `${asCode(path)}: ${old || WITHHELD} → ${anew || WITHHELD}` : asCode(path);
+}
+
+function detailOf({ paths }: Change): string {
+  if (paths.length === 0) return '';
+  const lines = paths.slice(0, MOST_PATHS).map(pathLine);
+  if (paths.length > MOST_PATHS) lines.push(`and ${paths.length - MOST_PATHS} more`);
+  const list = lines.map((line) => `  - ${line}`).join('\n');
+  return `\n  <details><summary>${count(paths.length, 'path')}</summary>\n\n${list}\n\n  </details>`;
+}
+
+/** Where there is no room, the details go first, then the addresses, and then the last objects. */
+export function changeList(changes: readonly Change[], room: number): string[] {
+  const addressed = changes.map((change) => lineOf(change, true));
+  const lines = sizeOf(addressed) <= room ? addressed : changes.map((change) => lineOf(change, false));
+  let left = room - sizeOf(lines);
+  let dropped = 0;
+  const items = changes.map((change, index) => {
+    const detail = detailOf(change);
+    const fits = sizeOf([detail]) <= left;
+    if (fits) left -= sizeOf([detail]);
+    else if (detail) dropped++;
+    return `${lines[index]}${fits ? detail : ''}`;
+  });
+  const rest = dropped > 0 ? [`The paths of ${count(dropped, 'object')} are only in the JSON report.`] : [];
+  return [...section('Changes', items, room), ...rest];
+}
+
+/** One item for each cause. */
+export function uncheckedList(changes: readonly Change[]): string[] {
+  const causes = changes.flatMap(({ notChecked, outcome }) => (notChecked && !outcome ? [notChecked] : []));
+  const items = [...new Set(causes)].map(
+    (cause) => `- ${count(causes.filter((each) => each === cause).length, 'object')}, because ${asText(cause)}`,
+  );
+  return section('Not checked', items, 2000);
+}

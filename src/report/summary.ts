@@ -1,0 +1,54 @@
+import { HOW_TO_ACCEPT } from './advice';
+import { changeList, totalsOf, uncheckedList } from './change-list';
+import { nameOf, type Entry } from './describe';
+import { asCode, asText, section, sizeOf } from './markdown';
+import type { Note } from './note';
+import { count, warningsIn, type Results } from './report';
+
+/** GitHub refuses a comment of over 65,536 characters. */
+const LARGEST_COMMENT = 64_000;
+
+export function itemFor(each: Entry | Note): string {
+  const about = each.address ? `${asCode(each.address)}: ` : '';
+  const accepted = each.acceptedBy
+    ? [`accepted by ${asCode(each.acceptedBy)}${each.ruleReason ? `: ${asText(each.ruleReason)}` : ''}`]
+    : [];
+  if ('summary' in each) {
+    const paragraphs = each.detail.split(HOW_TO_ACCEPT, 1).join().split('\n\n').filter(Boolean);
+    const lines = each.acceptedBy ? accepted : paragraphs.map(asText);
+    return [`- ${about}${asText(each.summary)}`, ...lines].join('\n  - ');
+  }
+  const { declared, live, manager } = each;
+  const values = Object.entries({ declared, live, 'field manager': manager }).flatMap(([label, value]) =>
+    value === undefined ? [] : [`${label}: ${asCode(value)}`],
+  );
+  const head = `- ${about}${asCode(nameOf(each.object))} ${asCode(each.rulePath)}: ${each.reason}`;
+  return [head, ...values, ...accepted].join('\n  - ');
+}
+
+/** For a pull request's comment, in at most `room` bytes. */
+export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
+  const { command, exitCode, changes, failed, findings, notes } = results;
+  const warnings = warningsIn(results);
+  const accepted = [...notes, ...findings].filter(({ acceptedBy }) => acceptedBy);
+  const others = notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy);
+
+  const isIncomplete = failed.length > 0 && !changes.some(({ outcome }) => outcome);
+  const totals = isIncomplete ? '**The plan has failed, so it is not complete.**' : totalsOf(changes);
+  const head = [
+    `### tfk ${command}`,
+    `${totals} Exit code ${exitCode}. ${count(warnings.length, 'warning')}.`,
+    ...section(
+      'Failed',
+      failed.map((address) => `- ${asCode(address)} failed`),
+      room / 20,
+    ),
+  ];
+  const tail = [
+    ...uncheckedList(changes),
+    ...section('Warnings', warnings.map(itemFor), room / 5),
+    ...section('Notes', others.map(itemFor), room / 20),
+    ...section('Accepted', accepted.map(itemFor), room / 20),
+  ];
+  return `${[...head, ...changeList(changes, room - sizeOf([...head, ...tail])), ...tail].join('\n\n')}\n`;
+}

@@ -1,0 +1,22 @@
+import { describeStatus, type Reply } from '../cluster/api';
+import { isVerdict, mayNotAsk, mayYetCome } from '../cluster/refusal';
+
+/** Why a change was not checked. Each follows the word "because". */
+export const UNCHECKED = {
+  forbidden: 'this user may not dry-run it',
+  refused: 'the server refuses it',
+  needsMore: 'something that it needs, such as its namespace or its CRD, is yet to come',
+  unknownValues: 'some of its values are not known until the apply',
+  unknownCluster: 'its cluster is not known until the apply',
+  unrouted: 'its provider is left to Terraform',
+  switchedOff: 'of --no-foresight',
+  noRehearsal: 'tfk could not rehearse it',
+} as const;
+
+/** For a dry run that gave no object. */
+export function whyNoResult(reply: Reply | undefined): string {
+  if (!reply) return 'the dry run could not be made';
+  if (isVerdict(reply)) return UNCHECKED.refused;
+  if (mayNotAsk(reply)) return UNCHECKED.forbidden;
+  return mayYetCome(reply) ? UNCHECKED.needsMore : `the dry run gave ${describeStatus(reply)}`;
+}

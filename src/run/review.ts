@@ -1,0 +1,80 @@
+import { keyOfAny } from '../bridge/resource-object';
+import { keyOfResource, Ledger, type ResourceChange } from '../bridge/review/ledger';
+import { resourceOf } from '../bridge/review/observe';
+import type { Config } from '../config/config';
+import { changesOf, inReviewOrder, type Change } from '../report/changes';
+import type { Results } from '../report/report';
+import { UNCHECKED } from '../report/unchecked';
+import type { ObjectRef } from '../rewrite/intent';
+import type { Declared } from './declared';
+import { keysOf } from './instances';
+
+/** Terraform tells a provider no address. An object that two addresses could mean, as in two clusters, gets none. */
+function onlyAddressOf(candidates: readonly Declared[] = []): string | undefined {
+  const [address, other] = new Set(candidates.map((each) => each.address));
+  return other ? undefined : address;
+}
+
+function grouped(all: readonly Declared[], keysOfOne: (declared: Declared) => string[]): Map<string, Declared[]> {
+  const groups = new Map<string, Declared[]>();
+  for (const declared of all)
+    for (const key of new Set(keysOfOne(declared))) groups.set(key, [...(groups.get(key) ?? []), declared]);
+  return groups;
+}
+
+export function withAddresses<T extends Pick<Results, 'findings' | 'notes'>>(results: T, all: readonly Declared[]): T {
+  const byObject = grouped(all, ({ type, before, after }) =>
+    [before, after].flatMap((attributes) => keysOf({ type, attributes })),
+  );
+  const addressed = <Item extends { object?: ObjectRef; release?: ObjectRef }>(item: Item): Item => {
+    const object = item.release ?? item.object;
+    const address = object && onlyAddressOf(byObject.get(keyOfAny(object)));
+    return address ? { ...item, address } : item;
+  };
+  return { ...results, findings: results.findings.map(addressed), notes: results.notes.map(addressed) };
+}
+
+const resourcesOf = ({ type, before, after }: Declared) =>
+  [before, after].flatMap((attributes) => resourceOf(type, attributes) ?? []);
+
+interface Run {
+  readonly config: Config;
+  readonly applies: boolean;
+  /** `all` are a saved plan's, which has every change. A state knows only what is tainted. */
+  readonly hasSavedPlan: boolean;
+}
+
+/** The ledger's changes, with what Terraform knows of each. */
+export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Change[] {
+  const byResource = grouped(all, (declared) => resourcesOf(declared).map(keyOfResource));
+  const seen = ledger.all;
+  const changes = [...seen, ...(run.hasSavedPlan ? unseen(seen, all) : [])].flatMap((change) => {
+    const known = byResource.get(keyOfResource(change)) ?? [];
+    const candidates = run.hasSavedPlan ? known.filter(({ action }) => action) : known;
+    // Terraform plans a tainted resource as if it were new.
+    const isReplaced = change.action === 'create' && candidates.some(({ action }) => action === 'replace');
+    const isRenamed = candidates.some((each) => new Set(resourcesOf(each).map(keyOfResource)).size > 1);
+    const isHidden = run.config.object === 'hidden' || (change.type === 'helm_release' && run.config.helm === 'hidden');
+    return changesOf({
+      ...change,
+      action: isReplaced && !isRenamed ? 'replace' : change.action,
+      address: onlyAddressOf(candidates),
+      marks: isHidden || candidates.length === 0 ? [undefined] : candidates.map(({ marks }) => marks),
+      outcome: change.outcome ?? (run.applies ? 'not-applied' : undefined),
+    });
+  });
+  return inReviewOrder(changes);
+}
+
+/** The changes of a saved plan that no call has shown, as those of a provider that is left to Terraform. */
+function unseen(seen: readonly ResourceChange[], all: readonly Declared[]): ResourceChange[] {
+  const keys = new Set(seen.map(keyOfResource));
+  const ledger = new Ledger(true);
+  for (const { type, action, before, after } of all) {
+    const [old, planned] = [resourceOf(type, before), resourceOf(type, after)];
+    if (old && (action === 'delete' || action === 'replace')) ledger.note({ ...old, action: 'delete' });
+    if (planned && action)
+      ledger.note({ ...planned, action: action === 'update' ? action : 'create', unchecked: UNCHECKED.unrouted });
+  }
+  return ledger.all.filter((change) => !keys.has(keyOfResource(change)));
+}
