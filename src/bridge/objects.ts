@@ -23,6 +23,8 @@ export interface Refreshed {
   readonly warnings?: readonly Finding[];
   readonly reveals?: readonly Reveal[];
   readonly marks?: Marks;
+  /** Of the taken values, those that stay as they are. */
+  readonly staying?: readonly string[];
 }
 
 /** Terraform plans each change again during the apply. That second plan may only fill in what the first left unknown. */

@@ -29,6 +29,8 @@ export interface Results {
   readonly findings: readonly Entry[];
   readonly notes: readonly Note[];
   readonly changes: readonly Change[];
+  /** Terraform itself has failed, so `changes` may lack some. */
+  readonly hasFailed: boolean;
   /** The addresses of the resources with an error. */
   readonly failed: readonly string[];
 }

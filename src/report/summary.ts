@@ -33,11 +33,13 @@ export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
   const accepted = [...notes, ...findings].filter(({ acceptedBy }) => acceptedBy);
   const others = notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy);
 
-  const isIncomplete = failed.length > 0 && !changes.some(({ outcome }) => outcome);
-  const totals = isIncomplete ? '**The plan has failed, so it is not complete.**' : totalsOf(changes);
+  const totals = [
+    results.hasFailed && '**Terraform has failed.**',
+    (changes.length > 0 || !results.hasFailed) && totalsOf(changes),
+  ];
   const head = [
     `### tfk ${command}`,
-    `${totals} Exit code ${exitCode}. ${count(warnings.length, 'warning')}.`,
+    `${totals.filter(Boolean).join(' ')} Exit code ${exitCode}. ${count(warnings.length, 'warning')}.`,
     ...section(
       'Failed',
       failed.map((address) => `- ${asCode(address)} failed`),

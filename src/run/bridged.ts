@@ -86,8 +86,8 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     code = 1;
   }
   if (!hasReaders) return code;
-  const finished = { ledger, config, hasFailed, instances: () => atStart.instances };
-  const bare = { command: invocation.subcommand, exitCode: code, ...remarks, failed };
+  const finished = { ledger, config, instances: () => atStart.instances };
+  const bare = { command: invocation.subcommand, exitCode: code, ...remarks, hasFailed, failed };
   const results = await completed(bare, finished, program, invocation);
   if (onGitHub) tellGitHub(results, settings.strict);
   writeOutputs(settings, results);

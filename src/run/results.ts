@@ -13,19 +13,18 @@ interface Finished {
   readonly config: Config;
   /** Those of the state before the run. */
   readonly instances: () => Promise<Instance[]>;
-  readonly hasFailed: boolean;
 }
 
 /** The results of a run, with its changes, and with what the saved plan or the state says of each resource. */
 export async function completed(
   results: Omit<Results, 'changes'>,
-  { ledger, config, instances, hasFailed }: Finished,
+  { ledger, config, instances }: Finished,
   program: Program,
   invocation: Invocation,
 ): Promise<Results> {
   const applies = invocation.subcommand === 'apply' || invocation.subcommand === 'destroy';
   // After a plan has failed, its file may be an earlier one.
-  const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && hasFailed);
+  const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && results.hasFailed);
   let declared: Declared[];
   if (hasSavedPlan) declared = (await readSavedPlan(program, invocation)).changes.map(declaredInPlan);
   else {

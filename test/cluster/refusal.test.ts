@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { jsonReply } from '../../src/cluster/api';
-import { invalidFields, saysAbsent } from '../../src/cluster/refusal';
+import { invalidFields, isVerdict, saysAbsent } from '../../src/cluster/refusal';
 import { test } from '../support/test';
 
 test("only the server's own validation names invalid fields", () => {
@@ -29,4 +29,18 @@ test('only a 404 that names the object is proof', () => {
     replies.map((reply) => saysAbsent(reply, 'a')),
     [true, true, false, false, false, false],
   );
+});
+
+test('a denial is a verdict whatever its words and its status, and a missing namespace or right is none', () => {
+  const verdicts = [
+    [404, 'admission webhook "a" denied the request: issuer does not exist'],
+    [422, `a "b" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'p' denied request: label not found`],
+    [
+      422,
+      `a "b" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'p' denied request: failed to configure binding: no params found`,
+    ],
+    [404, 'namespaces "a" not found'],
+    [403, 'a "b" is forbidden: User "c" cannot patch resource "a"'],
+  ].map(([code, message]) => isVerdict(jsonReply(Number(code), { message })));
+  assert.equal(verdicts, [true, true, false, false, false]);
 });

@@ -1,7 +1,6 @@
 import * as assert from 'uvu/assert';
 import { explainLine, toEntry, warningText } from '../../src/report/describe';
 import { parseConfig } from '../../src/config/parse';
-import { warningsSummary } from '../../src/report/markdown';
 import { clashOver } from '../../src/report/notes';
 import { failureNote } from '../../src/report/refusal';
 import { Report } from '../../src/report/report';
@@ -112,13 +111,13 @@ test('the rule that a warning ends with silences it and no other, whatever the p
   }
 });
 
-test("a rule's reason, a name and a value stay text in the summary", () => {
-  const hostile = '<img src=x> [a](b) `c` @team\n# d';
-  const entry = toEntry('c', finding({ live: hostile.split('\n')[0], path: ['data', hostile] }), [
-    { path: [], source: 'f:1', reason: hostile },
-  ]);
-  const findings = [{ ...entry, address: 'kubernetes_manifest.a["b"]' }];
-  const summary = warningsSummary({ command: 'plan', exitCode: 0, findings, notes: [] });
-  assert.match(summary, '`kubernetes_manifest.a["b"]`');
-  assert.not.match(summary, /<img|\]\(|`c`|@team|\n# d/);
+test("a conflict's path is the field's own, also where a key holds a dot", () => {
+  const causes = [
+    { reason: 'FieldManagerConflict', field: '.spec.hard.requests.memory', message: 'conflict with "a"' },
+  ];
+  const refusal = { status: 409, headers: {}, body: Buffer.from(JSON.stringify({ details: { causes } })) };
+  const form = { kind: 'ResourceQuota', spec: { hard: { requests: 1, 'requests.memory': '1Gi' } } };
+  const { detail } = failureNote('c', { code: 'refused', refusal }, about(form));
+  assert.match(detail, 'path: /spec/hard/requests.memory }');
+  assert.not.match(detail, 'requests/memory');
 });

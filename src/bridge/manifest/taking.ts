@@ -6,7 +6,7 @@ import type { Note } from '../../report/note';
 import { takesFields, type TakenPath } from '../../report/notes';
 import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
 import { declaresSecret, foldedManifest } from '../../rewrite/subject';
-import { dryRunTakeover } from '../../reconcile/take';
+import { dryRunTakeover, type JudgedTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
 import { LAST_APPLIED } from '../../rewrite/built-in';
 import type { Finding } from '../../rewrite/finding';
@@ -30,6 +30,8 @@ export interface Listed {
   readonly findings: readonly Finding[];
   /** What the state's `object` has to hold in place of values that the plan may not print. */
   readonly masks?: readonly Forecast[];
+  /** The pointers of the taken values that the server puts back as defaults. */
+  readonly staying?: readonly string[];
 }
 
 /** The fields that these rules take. */
@@ -44,7 +46,7 @@ export async function listTaken(
   if (rules.length === 0 && !hasOldMark(live)) return { findings: [] };
   const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
   // After an import, only the plan knows the manifest.
-  const taken = intent.prior
+  const taken: JudgedTakeover = intent.prior
     ? await dryRunTakeover(target, intent, live, wanted)
     : takeover(intent, live, wanted, { listsOnly: true });
   if (!taken.managedFields) return { findings: notTaken(intent, taken) };
@@ -60,6 +62,9 @@ export async function listTaken(
     taken: Object.fromEntries([...marks].map(([path, managers]) => [path, [...managers].join(APART)])),
     findings: [...findings, ...notTaken(intent, taken)],
     masks: masksFor(intent, taken.fields),
+    staying: [...marks.keys()].filter(
+      (pointer) => taken.dry?.result && fateOf(pointer, live, taken.dry.result, intent.shape) === 'stays',
+    ),
   };
 }
 
@@ -113,10 +118,11 @@ export function changedByTaking(
   { marks: { taken } }: ManifestResource,
   { content, manifest }: ManifestResource,
   shape: Shape,
+  staying: readonly string[] = [],
 ): Path[] {
   return fieldsOf(taken).flatMap(([pointer]) => {
     const path = follow(fromPointer(pointer), content, shape);
-    if (!path) return [];
+    if (!path || staying.includes(pointer)) return [];
     const [declared, planned] = [valueAt(manifest, path), valueAt(content, path)];
     const stays =
       !isAbsent(declared) &&
@@ -143,16 +149,19 @@ export function takeoverNotes(
   { live, result, target }: { live: JsonObject; result?: JsonObject; target: Target },
   block: Needs<'objects' | 'config'>,
 ): Note[] {
-  const valueIn = (object: JsonObject, pointer: string) => {
-    const path = follow(fromPointer(pointer), object, target.shape);
-    return path && valueAt(object, path);
-  };
   const fields = fieldsOf(taken)
     .filter(([pointer]) => pointer !== ALL_FIELDS && pointer !== OLD_MARK_PATH)
     .map(([path, managers]): TakenPath => {
-      const [before, after] = [valueIn(live, path), result && valueIn(result, path)];
-      const fate = !result ? 'unknown' : equal(before, after) ? 'stays' : isAbsent(after) ? 'goes' : 'changes';
+      const fate = result ? fateOf(path, live, result, target.shape) : 'unknown';
       return { path, managers: textOf(managers).split(APART), fate };
     });
   return fields.length > 0 ? [takesFields(target.object, block.objects.server, fields)] : [];
+}
+
+function fateOf(pointer: string, live: JsonObject, result: JsonObject, shape: Shape): TakenPath['fate'] {
+  const [before, after] = [live, result].map((object) => {
+    const path = follow(fromPointer(pointer), object, shape);
+    return path && valueAt(object, path);
+  });
+  return equal(before, after) ? 'stays' : isAbsent(after) ? 'goes' : 'changes';
 }

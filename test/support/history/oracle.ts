@@ -101,3 +101,54 @@ export function judge(step: Step): string[] {
   }
   return faults;
 }
+
+/** Where a report's `changes` and the apply disagree about one object. */
+export function judgeChanges(changes: any[], before: any, after: any): string[] {
+  const [change, other] = changes.filter(({ object }) => object.name === before.metadata.name);
+  if (other) return ['it is listed twice'];
+  if (change?.notChecked) return [`it was not checked, because ${change.notChecked}`];
+  if (before.metadata.uid !== after.metadata.uid)
+    return change?.action === 'replace' ? [] : ['it was replaced unannounced'];
+
+  const content = ({ metadata: { labels, annotations, finalizers }, spec, data, subjects }: any) => {
+    const own = Object.entries(annotations ?? {}).filter(([key]) => !key.startsWith('deployment.kubernetes.io/'));
+    return { metadata: { labels, annotations: Object.fromEntries(own), finalizers }, spec, data, subjects };
+  };
+  const [old, anew] = [content(before), content(after)];
+  const paths: string[][] = (change?.paths ?? []).map(({ path }) =>
+    path
+      .split('/')
+      .slice(1)
+      .map((step) => step.replaceAll('~1', '/')),
+  );
+  const unchanged = paths.filter((path) => isDeepStrictEqual(partAt(old, path), partAt(anew, path)));
+  const [restOfOld, restOfNew] = [old, anew].map((object) => leavesOutside(object, paths));
+  const restarts = before.kind === 'Deployment' && !isDeepStrictEqual(before.spec.template, after.spec.template);
+  return [
+    ...unchanged.map((path) => `the report lists /${path.join('/')}, which has not changed`),
+    ...(isDeepStrictEqual(restOfOld, restOfNew) ? [] : [`more has changed than ${JSON.stringify(change?.paths)}`]),
+    ...(restarts === Boolean(change?.restartsPods) ? [] : ['the report is wrong about the pods']),
+  ];
+}
+
+/** A list's item goes by its name, by `key=value,key=value`, or by its index. */
+function keyFor(value: any, step: string) {
+  if (!Array.isArray(value) || /^\d+$/.test(step)) return step;
+  const pairs = step.includes('=') ? step.split(',').map((pair) => pair.split('=')) : [['name', step]];
+  return value.findIndex((item) => pairs.every(([key, text]) => String(item?.[key]) === text));
+}
+
+const partAt = (object: any, path: string[]) => path.reduce((value, step) => value?.[keyFor(value, step)], object);
+
+function leavesOutside(object: any, paths: string[][]): string[] {
+  const copy = structuredClone(object);
+  const places = paths.map((path) => [partAt(copy, path.slice(0, -1)), path.at(-1)!] as const);
+  for (const [parent, key] of places.map(([each, step]) => [each, keyFor(each, step)] as const))
+    if (parent && key !== -1) parent[key] = undefined;
+  const leaves = (value: any, at: string): string[] => {
+    if (typeof value !== 'object' || value === null)
+      return value === undefined || value === null ? [] : [`${at}=${value}`];
+    return Object.entries(value).flatMap(([key, each]) => leaves(each, Array.isArray(value) ? at : `${at}/${key}`));
+  };
+  return leaves(copy, '').toSorted();
+}

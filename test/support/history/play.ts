@@ -6,7 +6,7 @@ import { behindGateway, isWrite, webhook } from '../servers';
 import { workspace, type Workspace } from '../workspace';
 import type { Event, History } from './events';
 import { flatten, KINDS, SCHEMA, setAt } from './kinds';
-import { judge } from './oracle';
+import { judge, judgeChanges } from './oracle';
 
 class Subject {
   readonly manifests: any[];
@@ -146,7 +146,7 @@ export async function play(histories: History[]) {
     declare(active, (name) => state.get(name)?.timeouts?.[0]?.update ?? '1m');
     await ws.expect(0, ws.tfk(['--report=report.json', 'plan', '-out=saved']));
     const plan = JSON.parse((await ws.expect(0, ws.plain(['show', '-json', 'saved']))).stdout);
-    const { findings, notes = [] } = JSON.parse(ws.read('report.json'));
+    const { findings, notes, changes } = JSON.parse(ws.read('report.json'));
     const before = await Promise.all(active.map((subject) => subject.live()));
     declare(active, () => `${at + 2}m`);
     const { stdout } = await ws.tfk(['apply', '-auto-approve', '-json']);
@@ -176,6 +176,7 @@ export async function play(histories: History[]) {
         after,
         outcome,
       });
+      if (outcome === 'applied' && !refusalForeseen) faults.push(...judgeChanges(changes, before[index], after));
       const seen = `live ${JSON.stringify([...flatten(before[index])])}\n  then ${JSON.stringify([...flatten(after)])}`;
       subject.faults.push(...faults.map((fault) => `step ${at + 1}: ${fault}\n  ${seen}`));
       subject.losing = false;

@@ -7,6 +7,7 @@ import { webhook } from '../servers';
 import { cronJob, typedResources } from '../typed';
 import { workspace } from '../workspace';
 import { flatten, setAt } from './kinds';
+import { judgeChanges } from './oracle';
 
 const STEPS = 8;
 const inPod = (pod: string) =>
@@ -204,13 +205,18 @@ export async function playTyped(seeds: number[]) {
       }
       continue;
     }
-    await ws.expect(0, ws.tfk(['plan', '-out=saved']));
+    await ws.expect(0, ws.tfk(['--report=report.json', 'plan', '-out=saved']));
+    const { changes } = JSON.parse(ws.read('report.json'));
     const plan = JSON.parse((await ws.expect(0, ws.plain(['show', '-json', 'saved']))).stdout);
     const before = await Promise.all(subjects.map(live));
     await ws.apply('saved');
     for (const [index, subject] of subjects.entries()) {
       const { change } = plan.resource_changes.find(({ name }) => name === subject.name);
-      const [fault] = judge(subject, change, [before[index], await live(subject)]);
+      const after = await live(subject);
+      const [fault] = [
+        ...judge(subject, change, [before[index], after]),
+        ...judgeChanges(changes, before[index], after),
+      ];
       if (fault && !faults.has(subject.name))
         faults.set(subject.name, `${subject.name}: ${fault}, after ${subject.log.join('; ')}`);
       counts.steps++;

@@ -28,7 +28,7 @@ export function mended(
   prior: ManifestResource,
   planned: ManifestResource,
   shape: Shape | undefined,
-  isSecond: boolean,
+  { isSecond, refreshed }: Pick<PlanCall, 'isSecond' | 'refreshed'>,
 ): Value {
   const { manifest, object, pending } = planned;
   if (!manifest) return object;
@@ -41,7 +41,7 @@ export function mended(
     newlyForced: planned.fieldManager.force && !prior.fieldManager.force && !isSecond,
   };
   // For a declared value that is not known yet, the provider plans the prior one.
-  const taken = shape ? changedByTaking(prior, planned, shape) : [];
+  const taken = shape ? changedByTaking(prior, planned, shape, refreshed?.staying) : [];
   const unnamed = pending.filter((path) => !IDENTITY.some((part) => startsWith(part, path)));
   const unknown = [...unnamed, ...maskedPaths(planned.content), ...taken].map((path) => ({ path }));
   return {

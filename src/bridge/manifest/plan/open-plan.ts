@@ -25,7 +25,7 @@ export function openPlan(call: PlanCall, shape: Shape | undefined, block: PlansI
       answer: responseOf('plan', { requiresReplace: [attributePath('manifest')] }),
     };
   const object = prior
-    ? mended(prior, proposed.withObject(updatedObject(prior, proposed, shape)), shape, call.isSecond)
+    ? mended(prior, proposed.withObject(updatedObject(prior, proposed, shape)), shape, call)
     : createdObject(proposed, shape, block);
   return { action: 'write', object, answer: responseOf('plan', { private: privateData({ isOpen: true }) }) };
 }

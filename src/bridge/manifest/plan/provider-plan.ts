@@ -52,5 +52,5 @@ export function providerPlan(response: Response<'plan'>, facts: PlanFacts, block
     return { action: 'replace', object, answer: { ...answer, requiresReplace } };
   }
   if (leavesAsItIs(prior, planned)) return { action: 'none', answer };
-  return { action: 'write', object: mended(prior, planned, facts.target?.shape, facts.isSecond), answer };
+  return { action: 'write', object: mended(prior, planned, facts.target?.shape, facts), answer };
 }

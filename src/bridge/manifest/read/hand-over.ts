@@ -23,7 +23,7 @@ export async function handOver(
 ): Promise<{ refreshed: ManifestResource; warnings: Diagnostic[] }> {
   const { command, config } = block;
   const { view, live } = facts.outcome ?? {};
-  const { taken, findings: ofTaking, masks = [] } = await fieldsToTake(facts, block);
+  const { taken, findings: ofTaking, masks = [], staying } = await fieldsToTake(facts, block);
   const findings = [...(view?.findings ?? []), ...ofTaking];
   // A resource that is going must not replace the warnings of the one that takes its place.
   const subject = { ...subjectOf(read, facts.target?.object ?? read.held, block), writer: 'refresh' };
@@ -36,7 +36,7 @@ export async function handOver(
   const isUnseen = reveals.length > 0 || config.object === 'hidden';
   const changed = view && isUnseen ? driftByPath(view, manifestExposure(block)) : undefined;
   const marks: Marks = { taken: taken ? { ...taken, ...standing.taken } : standing.taken, changed };
-  const record = { intent: facts.intent, live, warnings: findings.filter(isWarning), reveals, marks };
+  const record = { intent: facts.intent, live, warnings: findings.filter(isWarning), reveals, marks, staying };
   block.objects.noteRefresh(resourceKeyOf(read), record);
 
   // Terraform would copy a mark into the configuration. If the apply then failed, the provider could not plan this state.

@@ -1,0 +1,93 @@
+import * as assert from 'uvu/assert';
+import { changesOf } from '../../src/report/changes';
+import { toEntry } from '../../src/report/describe';
+import { summaryOf } from '../../src/report/summary';
+import { effectsOfUpdate } from '../../src/rewrite/effect';
+import { FREE } from '../../src/rewrite/shape';
+import { marksOf } from '../../src/run/declared';
+import { deployment } from '../support/manifests';
+import { test } from '../support/test';
+
+const object = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name: 'a' };
+const summary = (more: object) =>
+  summaryOf({
+    command: 'plan',
+    exitCode: 0,
+    findings: [],
+    notes: [],
+    changes: [],
+    hasFailed: false,
+    failed: [],
+    ...more,
+  });
+
+function pathsOf(before: any, after: any, marks?: any) {
+  const effects = effectsOfUpdate(before, after, FREE);
+  const [change] = changesOf({ cluster: '', type: 't', object, action: 'update', effects, marks: [marks] });
+  return change.paths.map((each) => `${each.path.split('/').at(-1)} ${each.before} ${each.after}`);
+}
+
+test('a value shows only where a saved plan has it in the clear', () => {
+  const [before, after] = [1, 2].map((n) => ({
+    ...object,
+    data: { mode: `m${n}`, url: `https://MARK${n}.example`, copy: `x-https://MARK${n}.example`, password: `MARK${n}` },
+  }));
+  const sides = [before, after].map(({ data: { mode, url } }) => ({
+    manifest: { data: { mode, url } },
+    object: before,
+  }));
+  const marks = marksOf('kubernetes_manifest', sides, [['manifest', 'data', 'url']]);
+  const withheld = ['url', 'copy', 'password'].map((key) => `${key} (withheld) (withheld)`);
+  assert.equal(pathsOf(before, after, marks), ['mode "m1" "m2"', ...withheld]);
+  assert.is(pathsOf(before, after)[0], 'mode (withheld) (withheld)', 'without a saved plan');
+  const [first, second] = [before, after].map((each) => ({ ...each, kind: 'Secret' }));
+  assert.is(pathsOf(first, second, marksOf('t', [], []))[0], 'mode (withheld) (withheld)');
+
+  const release = { values: ['a: 1'], repository_password: null, set_sensitive: [] };
+  assert.ok(marksOf('helm_release', [release], [['repository_password']]));
+  assert.not.ok(marksOf('helm_release', [release], [['values', 0]]));
+  assert.not.ok(marksOf('helm_release', [{ ...release, set_wo_revision: 1 }], []));
+});
+
+test('pods restart for a new template, unless the workload holds that back', () => {
+  const restarts = (after: object) => effectsOfUpdate(deployment() as any, after as any, FREE)[0].restartsPods;
+  const container = { image: 'api:2' };
+  const edits = [{ container }, { spec: { replicas: 3 } }, { container, spec: { paused: true } }];
+  assert.equal(
+    edits.map((edit) => restarts(deployment(edit))),
+    [true, false, false],
+  );
+});
+
+test("users' text stays text, and needs no entity", () => {
+  const hostile = '<img src=x> [a](b) `c` @team www.example.com #1\n# d';
+  const finding = { object, code: 'overridden', live: hostile.split('\n')[0], path: ['data', hostile] } as const;
+  const entry = toEntry('c', finding, [{ path: [], source: 'f:1', reason: hostile }]);
+  const paths = [{ path: hostile, before: hostile, after: '``' }];
+  const text = summary({
+    findings: [{ ...entry, address: 'kubernetes_manifest.a["b"]' }],
+    notes: [{ code: 'refused', warning: true, summary: hostile, detail: hostile }],
+    changes: [{ object: { ...object, name: hostile }, action: 'update', address: hostile, paths, notChecked: hostile }],
+    failed: [hostile],
+  });
+  assert.match(text, '`kubernetes_manifest.a["b"]`');
+  const outsideCode = text.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '').replace(/<\/?(details|summary)>/g, '');
+  assert.not.match(outsideCode, /[<[@`&]|www|#1|\n# d/);
+});
+
+test('500 changed objects fit a comment, and lose their details first', () => {
+  const paths = Array.from({ length: 30 }, (_, index) => ({ path: `/data/key-${index}`, before: '"a"', after: '"b"' }));
+  for (const address of ['kubernetes_manifest.a', `module.${'long'.repeat(20)}.kubernetes_manifest.a`]) {
+    const named = (_: unknown, index: number) => ({ ...object, name: `object-${index}` });
+    const changes = Array.from({ length: 500 }, named).map((each) => ({
+      object: each,
+      action: 'update',
+      address,
+      paths,
+    }));
+    const text = summary({ changes });
+    assert.ok(text.length < 65_536, String(text.length));
+    assert.is(text.match(/^- changed /gm)?.length, 500);
+    assert.match(text, /The paths of \d+ objects are only in the JSON report/);
+  }
+});
