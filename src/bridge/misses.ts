@@ -11,6 +11,8 @@ import { PARTIAL, typedKey, typedKeyAt, typedRef } from '../rewrite/typed/key';
 export class Misses {
   /** The paths whose last answer was a 404 that named no object. */
   private readonly unproven = new Set<string>();
+  /** The `typedKey` of each object whose last answer was that it does not exist. */
+  private readonly absent = new Set<string | undefined>();
   /** How often the server has answered 401 or 403. */
   denials = 0;
 
@@ -18,12 +20,19 @@ export class Misses {
     const send: Send = async (request) => {
       const reply = await route.send(request);
       const path = pathOf(request);
-      if (reply.status === 404 && !saysAbsent(reply, nameIn(path))) this.unproven.add(path);
+      const isAbsent = saysAbsent(reply, nameIn(path));
+      if (reply.status === 404 && !isAbsent) this.unproven.add(path);
       else this.unproven.delete(path);
+      if (isAbsent) this.absent.add(typedKeyAt(path));
+      else this.absent.delete(typedKeyAt(path));
       if (reply.status === 401 || reply.status === 403) this.denials++;
       return reply;
     };
     return { ...route, send };
+  }
+
+  wasAbsent(object: ObjectRef): boolean {
+    return this.absent.has(typedKey(object.kind, object));
   }
 
   doubtsManifest({ apiVersion, name }: ObjectRef): boolean {

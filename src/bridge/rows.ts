@@ -10,7 +10,7 @@ import { RELEASE } from './helm/resource';
 import { helmSchemas } from './helm/schema';
 import { applyManifest } from './manifest/apply/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
-import { hideObject } from './manifest/object-setting';
+import { manifestSchema } from './manifest/object-setting';
 import { moveFromKubectl } from './manifest/move';
 import { planManifest, planWithoutCluster } from './manifest/plan/plan';
 import { readManifest } from './manifest/read/read';
@@ -19,6 +19,7 @@ import { validateManifest } from './manifest/validate';
 import { warnOfLosses } from './review/losses';
 import { missManifest, validateBlock } from './routing';
 import { applyTyped } from './typed/apply';
+import { readTypedData } from './typed/data';
 import { moveToSuccessor } from './typed/move';
 import { applyPartial, planPartial } from './typed/partial';
 import { planTyped, planTypedWithoutCluster } from './typed/plan';
@@ -47,7 +48,10 @@ export const COMMON_ROWS: readonly Row[] = [row(['unconfigured'], 'validateBlock
 
 export const KUBERNETES_ROWS: readonly Row[] = [
   ...COMMON_ROWS,
-  { ...row(ALWAYS, 'schemas', ANY, hideObject), when: ({ config }) => config.object === 'hidden' },
+  {
+    ...row(ALWAYS, 'schemas', ANY, manifestSchema),
+    when: ({ config, command }) => config.object === 'hidden' || command.generatesCode,
+  },
   row(ALWAYS, 'move', MANIFEST, moveFromKubectl),
   row(ALWAYS, 'move', TYPED, moveToSuccessor),
   row(['unconfigured'], 'identitySchemas', ANY, async (request, forward, { ownAnswers }) =>
@@ -72,7 +76,8 @@ export const KUBERNETES_ROWS: readonly Row[] = [
 
   row(['routed'], 'read', SECRET, around(keepStateIfRefused, around(readTyped, readTypedSecret))),
   row(['routed'], 'plan', SECRET, around(planTyped, planTypedSecret)),
-  row(['routed'], 'readData', SECRET, readSecretData),
+  row(['routed'], 'readData', SECRET, around(readTypedData, readSecretData)),
+  row(['routed'], 'readData', TYPED, readTypedData),
   row(['routed'], 'plan', named(Object.keys(PARTIAL)), planPartial),
   row(['routed'], 'apply', named(Object.keys(PARTIAL)), applyPartial),
   row(['routed'], 'plan', NAMESPACE, around(warnOfLosses, planTyped)),

@@ -21,6 +21,8 @@ export interface Surroundings {
   createsFirst(object: ObjectRef): Promise<boolean>;
   /** By `ignore_changes`, Terraform takes the state's whole `manifest` for the configuration. */
   ignoresManifest(object: ObjectRef): Promise<boolean>;
+  /** A file that `-generate-config-out` has written names this object. */
+  hasGeneratedCode(object: ObjectRef): boolean;
   ignoresChart(release: ObjectRef): Promise<boolean>;
 }
 
@@ -33,6 +35,7 @@ export interface Command {
   /** An apply may follow the plan in this process. In a test, one run after another plans the same resources. */
   readonly applies: boolean;
   readonly isTest: boolean;
+  readonly generatesCode: boolean;
   readonly refreshesOnly: boolean;
   readonly replacesByFlag: boolean;
   readonly savesPlan: boolean;

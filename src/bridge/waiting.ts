@@ -1,14 +1,17 @@
 import { valueAt } from '../json/path';
-import { itemsOf, type Maybe } from '../json/value';
+import { itemsOf, type JsonObject, type Maybe } from '../json/value';
 import { isError } from '../plugin/diagnostics';
 import type { Response } from '../plugin/protocol';
 import { objectIn, type Target } from '../reconcile/target';
+import { rolloutIsStuck } from '../report/notes';
+import type { Subject } from '../report/report';
 import { nameOf } from '../report/describe';
 import type { Exposure } from '../report/disclosure';
 import { holdups } from '../report/holdups';
 import type { Note } from '../report/note';
 import { printable } from '../report/safe-text';
 import { refOf } from '../rewrite/intent';
+import { hasStalled } from '../rewrite/progress';
 import type { Needs } from './block';
 
 const LONG = 15_000;
@@ -44,11 +47,16 @@ export async function explainingWait(
   return { ...response, diagnostics: response.diagnostics.map((each) => (each === failure ? explained : each)) };
 }
 
-/** `forms` hold the values that may not be quoted, if those are not the object's own. */
+interface About {
+  /** The values that may not be quoted, if those are not the object's own. */
+  readonly forms?: readonly Maybe[];
+  readonly awaited?: readonly string[];
+}
+
 export async function whyWaiting(
   target: Located,
   exposure: Exposure,
-  forms?: readonly Maybe[],
+  { forms, awaited = [] }: About = {},
 ): Promise<Note | undefined> {
   const get = (path: string) =>
     target?.cluster.ask({ method: 'GET', path, signal: AbortSignal.timeout(LONGEST_LOOK) }).then(objectIn);
@@ -56,11 +64,26 @@ export async function whyWaiting(
   if (!live) return undefined;
   const object = refOf(live);
   const events = await get(`/api/v1/namespaces/${encodeURIComponent(object.namespace || 'default')}/${WARNINGS}`);
-  const detail = holdups(live, itemsOf(events?.items), exposure, forms);
+  const goal = awaited.length > 0 ? printable(`Terraform waits for ${awaited.join(' and ')}. `) : '';
+  const detail = (goal + holdups(live, itemsOf(events?.items), exposure, forms)).trim();
   const summary = printable(
     `${nameOf(object)} ${valueAt(live, ['metadata', 'deletionTimestamp']) ? 'has not gone yet' : 'is not ready'}`,
   );
   return detail
     ? { code: 'waiting', warning: false, cluster: target.cluster.connection.server, object, summary, detail }
     : undefined;
+}
+
+/** The provider's own, for a rollout. */
+const USUAL_TIMEOUT = 600_000;
+
+/** For a workload that Terraform waits for. After a wait has failed, the state has the new template, and the plan is empty. */
+export function ofStalledRollout(
+  live: JsonObject,
+  { cluster, exposure }: Pick<Subject, 'cluster' | 'exposure'>,
+  timeout = USUAL_TIMEOUT,
+): Note[] {
+  return hasStalled(live, timeout, Date.now())
+    ? [rolloutIsStuck(refOf(live), cluster, holdups(live, [], exposure))]
+    : [];
 }

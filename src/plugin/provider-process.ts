@@ -4,10 +4,10 @@ import http2, { type ClientHttp2Session } from 'node:http2';
 import net from 'node:net';
 import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors';
 import { call, frame, GrpcFailure, HTTP2_OPTIONS, open, INTERNAL, widen, type Answer } from './grpc';
+import { Panic } from './panic';
 import type { ProviderLog } from './provider-log';
 
 const MAGIC_COOKIE = 'd602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2';
@@ -28,6 +28,9 @@ export class ProviderProcess {
   readonly protocol: Promise<number>;
   private readonly child: ChildProcess;
   private readonly ended: Promise<string>;
+  private readonly panic = new Panic();
+  /** Its stderr has been read to the end. */
+  private readonly silent: Promise<unknown>;
   private readonly session: Promise<ClientHttp2Session>;
   private readonly calls = new Set<Promise<Answer>>();
   /** False once it takes no more calls. */
@@ -37,20 +40,23 @@ export class ProviderProcess {
     const child = spawn(launch.binary, [], {
       cwd: launch.cwd,
       env: { ...launch.env, TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE, PLUGIN_PROTOCOL_VERSIONS: '5,6' },
-      stdio: ['ignore', 'pipe', launch.log ? 'pipe' : 'ignore'],
+      stdio: ['ignore', 'pipe', 'pipe'],
       // Signals to tfk's group must not reach it before Terraform has saved its state.
       detached: process.platform !== 'win32',
     });
     this.child = child;
     launch.adopt(child);
-    if (child.stderr)
-      createInterface({ input: child.stderr }).on('line', (line) => launch.log?.(basename(launch.binary), line));
+    const lines = createInterface({ input: child.stderr }).on('line', (line) => {
+      this.panic.read(line);
+      launch.log?.(basename(launch.binary), line);
+    });
+    this.silent = once(lines, 'close').catch(() => {});
     this.ended = once(child, 'exit')
       .then(() => child.signalCode ?? `exit code ${child.exitCode}`, messageOf)
       .finally(() => (this.alive = false));
 
     const handshake = Promise.race([
-      once(createInterface({ input: child.stdout as Readable }), 'line', {
+      once(createInterface({ input: child.stdout }), 'line', {
         signal: AbortSignal.timeout(LONGEST_START),
       }),
       this.ended.then((how) => Promise.reject(new Error(how))),
@@ -83,8 +89,12 @@ export class ProviderProcess {
     } catch (error) {
       const how = await Promise.race([this.ended, sleep(1000, messageOf(error), { ref: false })]);
       await this.stop();
-      const next = 'Run again. If it repeats, set TF_LOG=debug to see the crash log.';
-      throw GrpcFailure.of(INTERNAL, `tfk: ${basename(this.launch.binary)} crashed (${how}). ${next}`);
+      await Promise.race([this.silent, sleep(1000, undefined, { ref: false })]);
+      const { words } = this.panic;
+      const next = words
+        ? 'That is a bug in the provider, and the same configuration will most likely meet it again. The function tells which block to look at, such as an empty one. TF_LOG=debug gives the whole trace, for a report to its makers.'
+        : 'It has left no trace, so something else has ended it, as when memory runs out.';
+      throw GrpcFailure.of(INTERNAL, `tfk: ${basename(this.launch.binary)} crashed (${words ?? how}). ${next}`);
     }
   }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeStatus, isDryRun, JSON_PATCH, type ApiRequest, type Reply } from '../cluster/api';
+import { describeStatus, isDryRun, JSON_PATCH, succeeded, type ApiRequest, type Reply } from '../cluster/api';
 import { ClusterError } from '../cluster/failure';
 import { nameOf } from '../report/describe';
 import { aftermath } from '../rewrite/aftermath';
@@ -12,7 +12,8 @@ import { declaresSecret } from '../rewrite/subject';
 import { buildWrite, type Patch } from '../rewrite/write';
 import { toBytes } from '../json/text';
 import { askDefaults, dryRun } from './dry-run';
-import { sendUpdate } from './managed-fields';
+import { withoutInvalidDefaults } from './invalid-defaults';
+import { sendUpdate, setManagedFields } from './managed-fields';
 import { outcomeOf } from './refresh';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 
@@ -49,6 +50,11 @@ export async function apply(
   if (isDryRun(request)) return { reply: await target.cluster.send(safe) };
 
   let reply = await (live ? sendUpdate(target, safe) : create(target, safe, intent));
+  // A refused write has stored nothing.
+  const retry =
+    live && patch && (await withoutInvalidDefaults(target, intent, { body: patch.body, live, refusal: reply }));
+  if (retry && succeeded(await setManagedFields(target, live, retry.entries)))
+    reply = await sendUpdate(target, { ...request, body: toBytes(retry.body) });
   if (object.kind === 'CustomResourceDefinition') target.cluster.schemas.expire(object.name);
   if (declaresSecret(intent)) reply = await removeLeftoverKeys(target, intent, reply);
   const written = objectIn(reply);

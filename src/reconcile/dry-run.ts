@@ -45,9 +45,12 @@ export function dryRun(target: Target, { fieldManager }: Intent, body: JsonObjec
  */
 export async function dryRunAsNew(target: Target, intent: Intent, body: JsonObject): Promise<Reply | undefined> {
   const { refusal } = await dryRun(target, intent, body);
-  if (refusal && isMalformed(refusal)) return refusal;
+  return refusal && isMalformed(refusal) ? refusal : dryRunCreate(target, body, intent.fieldManager);
+}
+
+export function dryRunCreate(target: Target, body: JsonObject, fieldManager = 'Terraform'): Promise<Reply | undefined> {
   const collection = target.path.slice(0, target.path.lastIndexOf('/'));
-  const query = new URLSearchParams({ dryRun: 'All', fieldManager: intent.fieldManager });
+  const query = new URLSearchParams({ dryRun: 'All', fieldManager });
   const headers = { 'content-type': 'application/json' };
   return target.cluster
     .ask({ method: 'POST', path: `${collection}?${query.toString()}`, headers, body: toBytes(body) })

@@ -9,6 +9,7 @@ import type { JsonObject } from '../json/value';
 import { buildDryRun, buildWrite } from '../rewrite/write';
 import { preparePatch, readBeforeWrite } from './apply';
 import { askDefaults, dryRun, dryRunAsNew, dryRunContent, type DryRun } from './dry-run';
+import { withoutInvalidDefaults } from './invalid-defaults';
 import { dryRunTakeover, type JudgedTakeover } from './take';
 import { unlessItThrows, type Target } from './target';
 
@@ -38,7 +39,7 @@ export async function foreseeUpdate(target: Target, intent: Intent, update: Upda
     (mayDryRun ? await dryRunTakeover(target, intent, update.live, wanted) : takeover(intent, update.live, wanted));
   const live = taken?.object ?? update.live;
   const patch = await preparePatch(target, intent, live);
-  const asIs = patch && mayDryRun ? await dryRun(target, intent, patch.body, intent.force) : undefined;
+  const asIs = patch && mayDryRun ? await dryRunUpdate(target, intent, patch.body, live) : undefined;
   const dry = taken?.dry && wanted && !outlastsTaking(asIs, wanted) ? taken.dry : asIs;
   const { result, refusal } = dry ?? {};
   const defaults = await askDefaults(target, guarded(() => aftermath(intent, live).possibleDefaults) ?? []);
@@ -50,6 +51,12 @@ export async function foreseeUpdate(target: Target, intent: Intent, update: Upda
     failure: refusal && (await judgeUpdate(target, intent, update.live, refusal)),
     dry,
   };
+}
+
+async function dryRunUpdate(target: Target, intent: Intent, body: JsonObject, live: JsonObject): Promise<DryRun> {
+  const first = await dryRun(target, intent, body, intent.force);
+  const retry = first.refusal && (await withoutInvalidDefaults(target, intent, { body, live, refusal: first.refusal }));
+  return retry?.dry ?? first;
 }
 
 /** An apply that is dry-run before a takeover meets the old owners. Only these two refusals say anything of the real one. */

@@ -2,6 +2,8 @@ import { valueAt } from '../json/path';
 import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { entriesOf, FieldSet, managerOf } from '../rewrite/fieldset';
 import { refOf } from '../rewrite/intent';
+import { staleGeneration } from '../rewrite/progress';
+import { TOKEN_SECRET } from '../rewrite/secret';
 import type { Exposure } from './disclosure';
 import { redacted } from './redact';
 import { printable } from './safe-text';
@@ -79,6 +81,8 @@ export function shortfallOf(live: JsonObject): string[] {
         : [];
     case 'PersistentVolumeClaim':
       return status('phase') === 'Pending' ? ['No volume is bound to it.'] : [];
+    case 'Secret':
+      return live.type === TOKEN_SECRET && !valueAt(live, ['data', 'token']) ? ['It has been given no token.'] : [];
     case 'Job':
       return status('completionTime') ? [] : ['It has not completed.'];
     case 'Pod':
@@ -99,10 +103,16 @@ export function holdups(
 ): string {
   const messages = [...conditionsOf(live), ...latestEvent(live, events)];
   const quotable = { object: refOf(live), exposure, forms };
-  const shortfall = valueAt(live, ['metadata', 'deletionTimestamp']) ? [] : shortfallOf(live);
+  const isGoing = Boolean(valueAt(live, ['metadata', 'deletionTimestamp']));
+  const [shortfall, stale] = isGoing ? [[], undefined] : [shortfallOf(live), staleGeneration(live)];
   return [
     ...finalizersOf(live).map(printable),
     ...messages.map((message) => redacted(message, quotable)),
     ...shortfall,
+    ...(stale === undefined
+      ? []
+      : [
+          `Its status is of generation ${stale}, and its controller has not caught up with generation ${Number(field(live.metadata, 'generation'))}.`,
+        ]),
   ].join(' ');
 }

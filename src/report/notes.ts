@@ -19,6 +19,11 @@ export function warningAbout(
   return { code, warning: true, cluster, object, summary, detail: `${detail}\n\n${howToAccept(object)}` };
 }
 
+/** The same for what does not fail `--strict`. */
+export function noteAbout(object: ObjectRef, cluster: string, code: NoteCode, what: string, detail: string): Note {
+  return { code, warning: false, cluster, object, summary: printable(nameOf(object) + what), detail };
+}
+
 const CLASH_WORDS: Record<Clash, [what: string, detail: string]> = {
   'two-addresses': [
     ' is managed by two resources',
@@ -193,3 +198,12 @@ export const contentsUnchecked = (object: ObjectRef, cluster: string): Note => (
   summary: printable(`${nameOf(object)}: not all that its deletion takes along could be listed`),
   detail: 'This user may not list every kind, or the server for one of them does not answer.',
 });
+
+export const rolloutIsStuck = (object: ObjectRef, cluster: string, holdups: string): Note =>
+  warningAbout(
+    object,
+    cluster,
+    'stuck',
+    ': its rollout is stuck, and no plan shows that',
+    `${holdups || 'Not all of its pods have the new template.'}\n\nSee why with kubectl describe. Then mend the configuration, or go back to the last one that worked.`,
+  );

@@ -30,6 +30,11 @@ export function parseDuration(value: Maybe): bigint | undefined {
   return total;
 }
 
+export function millisecondsIn(duration: Maybe): number | undefined {
+  const nanoseconds = parseDuration(duration);
+  return nanoseconds === undefined ? undefined : Number(nanoseconds / 1_000_000n);
+}
+
 /** A duration as Go prints it: `90m` is `1h30m0s`. */
 function canonicalDuration(value: Maybe): string | undefined {
   const total = parseDuration(value);

@@ -35,10 +35,14 @@ export function rootPlace(intent: Intent, live: Maybe): Place {
   const { declared, shape } = intent;
   const owners = Owners.of(live, intent.fieldManager, intent.people);
   const root = placeAtRoot(shape, owners);
+  const former = formerOwners(foldedManifest(intent), live, root);
+  // A Secret that is adopted without its values leaves them to its creator, also in a takeover.
+  const isBare = declaresSecret(intent) && !declared.data && !declared.stringData && former.size > 0;
+  const values = isBare ? [{ path: ['data'], managers: [...former] }] : [];
   return {
     ...root,
-    owners: owners.withFormer(formerOwners(foldedManifest(intent), live, root)),
-    rules: cursorsFor(refOf(declared), [...intent.ignore, ...alwaysIgnored(declared)]),
+    owners: owners.withFormer(former),
+    rules: cursorsFor(refOf(declared), [...intent.ignore, ...alwaysIgnored(declared), ...values]),
     computed: computedPaths(intent.computedFields, shape, declared, live),
   };
 }

@@ -81,20 +81,47 @@ export function takeover(intent: Intent, live: JsonObject, wanted: Wanted, limit
   const { fields, left, removals, edits } = choice;
   if (fields.length === 0 && !hasOldMark(live)) return { fields, left, removals: [], object: live };
 
-  const fresh = {
-    manager: intent.fieldManager,
-    operation: 'Apply',
-    apiVersion: live.apiVersion ?? null,
-    fieldsType: 'FieldsV1',
-  };
   const managedFields = [
-    withField(own ?? fresh, 'fieldsV1', given.reduce((all, each) => all.union(each), ownFields).toJson()),
+    withField(
+      own ?? freshEntry(intent, live),
+      'fieldsV1',
+      given.reduce((all, each) => all.union(each), ownFields).toJson(),
+    ),
     ...others.flatMap((entry, index) =>
       entryWith(entry, FieldSet.ofEntry(entry).difference(given[index] ?? FieldSet.EMPTY)),
     ),
   ];
   const object = withEntries(edited(live, [], edits) as JsonObject, managedFields);
   return { fields, left, removals: [...removals], managedFields, object };
+}
+
+const freshEntry = ({ fieldManager }: Intent, live: JsonObject): JsonObject => ({
+  manager: fieldManager,
+  operation: 'Apply',
+  apiVersion: live.apiVersion ?? null,
+  fieldsType: 'FieldsV1',
+});
+
+/** The entries under which Terraform alone owns the values at these paths, which lead through no list. */
+export function entriesOwning(paths: readonly (readonly string[])[], intent: Intent, live: JsonObject): Json[] {
+  const setAt = (path: readonly string[], below: FieldSet) =>
+    path.reduceRight((inner, name) => FieldSet.of(false, [[`f:${name}`, inner]]), below);
+  const partOf = (fields: FieldSet, path: readonly string[]) =>
+    setAt(
+      path,
+      path.reduce((at, name) => at.field(name), fields),
+    );
+  const own = entriesOf(live).find((entry) => isOwnEntry(entry, intent));
+  const others = entriesOf(live)
+    .filter((entry) => entry !== own)
+    .flatMap((entry) =>
+      entryWith(
+        entry,
+        paths.reduce((rest, path) => rest.difference(partOf(rest, path)), FieldSet.ofEntry(entry)),
+      ),
+    );
+  const owned = paths.reduce((all, path) => all.union(setAt(path, FieldSet.ITSELF)), FieldSet.ofEntry(own));
+  return [...entryWith(own ?? freshEntry(intent, live), owned), ...others];
 }
 
 export function notTaken(intent: Intent, taken: Takeover | undefined): Finding[] {

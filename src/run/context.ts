@@ -38,6 +38,7 @@ export function contextFor(
       mayTake: plansUpdates(invocation) && !invocation.flags.has('generate-config-out'),
       applies: invocation.subcommand !== 'plan',
       isTest: invocation.subcommand === 'test',
+      generatesCode: invocation.flags.has('generate-config-out'),
       refreshesOnly: refreshesOnly(invocation),
       replacesByFlag: invocation.flags.has('replace'),
       savesPlan: savesPlan(invocation),

@@ -61,6 +61,10 @@ export class FolderSurroundings implements Surroundings {
     );
   }
 
+  hasGeneratedCode({ name }: ObjectRef): boolean {
+    return this.files.some(({ text }) => text.includes('__generated__') && text.includes(JSON.stringify(name)));
+  }
+
   ignoresChart(release: ObjectRef): Promise<boolean> {
     return this.has('ignoresChart', release);
   }

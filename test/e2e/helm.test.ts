@@ -127,7 +127,7 @@ for (const setup of onEach([{ helm: '2.17.0', program: 'tofu' }, { helm: '3.1.2'
     await ws.expect(0, ws.plain(['apply', '-auto-approve', '-state=outside.tfstate']));
     declareReleases(ws, { app: { values: { port: 99999 } }, taken: { values: { port: 80 } } });
     const { text, rules } = await notesOf(ws, 'plan');
-    assert.equal(rules, { taken: 'exists' });
+    assert.equal(rules, { taken: 'exists', app: 'refused' });
     assert.match(text, `${ws.ns}/taken`);
     await ws.failingApply();
     assert.equal(tracked(ws), ['app tainted']);

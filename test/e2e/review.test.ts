@@ -151,7 +151,7 @@ test('a strict plan fails on what a create will meet, and says how much it could
   assert.equal(gate.log.filter(isWrite), []);
 
   gate.fault = (exchange) =>
-    exchange.line.includes('dryRun') && status(403, 'a is forbidden: User "b" cannot patch resource "a"')(exchange);
+    exchange.line.includes('dryRun') && status(403, {}, 'a is forbidden: User "b" cannot patch resource "a"')(exchange);
   const { text } = await ws.expect(0, ws.tfk(['--strict', 'plan']));
   assert.equal(text.match(/\d+ changes were not checked/g), ['8 changes were not checked']);
 });

@@ -24,8 +24,8 @@ export async function faultyWorkspace(user?: object, access?: Workspace['access'
 }
 
 export const status =
-  (code: number, headers = {}) =>
+  (code: number, headers = {}, message = `injected ${code}`) =>
   ({ response }) =>
     response
       .writeHead(code, { 'content-type': 'application/json', ...headers })
-      .end(JSON.stringify({ kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message: `injected ${code}` }));
+      .end(JSON.stringify({ kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message }));

@@ -28,6 +28,7 @@ import {
   recordOf,
   refOfRelease,
   revisionOf,
+  timeoutOf,
   withMetadata,
 } from './resource';
 import type { ReadsRecords } from './resource';
@@ -114,7 +115,7 @@ async function write(
   const { release } = history;
   const [prior, record] = [attributesIn(request.prior), recordOf(release, block.objects)];
   const started = Date.now();
-  const timeout = Number(plainJson(planned.timeout) ?? 300) * 1000;
+  const timeout = timeoutOf(planned);
   let wasBegun = false;
   const applying = block.interceptions.inTurn(keyOfObject(release), undefined, async () => {
     record.wasBegun = false;

@@ -19,6 +19,7 @@ import { releaseFindings } from '../../rewrite/release';
 import { matchesAny, ruleAt, selects, type PathRule } from '../../rewrite/rules';
 import { takeRuleOver, type Wanted } from '../../rewrite/take';
 import type { Needs } from '../block';
+import { ofStalledRollout } from '../waiting';
 import { tell } from '../warnings';
 import { recordOf, subjectIn } from './resource';
 
@@ -54,13 +55,15 @@ interface Options {
   readonly proofs?: Proofs;
   /** Helm has just written the objects. */
   readonly isFresh?: boolean;
+  /** In milliseconds, if the release waits for its workloads. */
+  readonly timeout?: number;
 }
 
 /** Compares each object of a release's record with the cluster, and finds what these rules would repair. */
 export async function checkRelease(
   record: JsonObject,
   release: ObjectRef,
-  { take, proofs, isFresh }: Options,
+  { take, proofs, isFresh, timeout }: Options,
   block: Checks,
 ): Promise<Checked> {
   const cluster = block.clusters.typed;
@@ -75,7 +78,7 @@ export async function checkRelease(
     const isAsWritten = (live: JsonObject) => isFresh === true || generationOf(live) === (proof?.generation ?? 1);
     return (
       rendered &&
-      pMap(await locate(rendered), (member) => checkMember(member, release, take, isAsWritten, block), {
+      pMap(await locate(rendered), (member) => checkMember(member, release, { take, timeout, isAsWritten }, block), {
         concurrency: 1,
       })
     );
@@ -96,8 +99,7 @@ interface Verdict {
 async function checkMember(
   member: Member,
   release: ObjectRef,
-  all: readonly PathRule[],
-  isAsWritten: (live: JsonObject) => boolean,
+  { take, timeout, isAsWritten }: Options & { isAsWritten: (live: JsonObject) => boolean },
   block: Checks,
 ): Promise<Verdict> {
   const [{ object, path }, { server }, { config }] = [member, block.objects, block];
@@ -109,11 +111,14 @@ async function checkMember(
     )
   )
     return {};
-  const rules = all.filter((rule) => selects(rule, object));
+  const rules = take.filter((rule) => selects(rule, object));
   const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
   const inspection = await inspect(member, block.clusters.typed, config, wanted, isAsWritten);
+  const live = inspection.kind === 'unchecked' ? undefined : inspection.live;
+  const notes = live && timeout ? ofStalledRollout(live, subjectIn(object, release, block), timeout) : [];
   switch (inspection.kind) {
     case 'intact':
+      if (notes.length > 0) return { remarks: { object, notes } };
       return path && inspection.live ? { proof: proofOf(path, inspection.live) } : {};
     case 'unchecked':
       return { remarks: { object, notes: [notChecked(object, server, inspection.cause)] } };
@@ -126,7 +131,7 @@ async function checkMember(
     case 'compared': {
       const findings = releaseFindings(inspection.findings, inspection.live, config.people);
       const repaired = rules.length > 0 ? await repairOf(inspection, findings, rules, wanted) : undefined;
-      return { remarks: { object, findings, ...repaired } };
+      return { remarks: { object, findings, notes, ...repaired } };
     }
   }
 }

@@ -123,9 +123,9 @@ function afterUpgrade(
     const isUndone = effect?.differences?.some(({ place }) => overlap(place.steps, steps));
     return isUndone ? [{ ...finding, code: 'undone' }] : isAdopted ? [] : [finding];
   });
-  const notes = checked.notes?.map((note) =>
-    note.code === 'deleted' && effect ? isMadeAnew(note, checked.object) : note,
-  );
+  // New pods may be the cure of a rollout that is stuck.
+  const standing = checked.notes?.filter(({ code }) => code !== 'stuck' || !effect?.restartsPods);
+  const notes = standing?.map((note) => (note.code === 'deleted' && effect ? isMadeAnew(note, checked.object) : note));
   return { ...checked, findings, notes };
 }
 

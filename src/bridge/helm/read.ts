@@ -20,6 +20,7 @@ import {
   refOfRelease,
   resourceKeyOfRelease,
   revisionOf,
+  timeoutOf,
 } from './resource';
 import type { ReadsRecords, RefreshedRelease } from './resource';
 
@@ -41,7 +42,7 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   noteSecrets(prior, block.objects);
   const known: Known =
     stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior), subcharts: stored?.subcharts };
-  let [answer, refreshed] = await Promise.all([ask(), look(history, known, block)]);
+  let [answer, refreshed] = await Promise.all([ask(), look(history, known, prior, block)]);
 
   // Provider 3 takes any failed lookup for "gone".
   if (isGone(answer)) {
@@ -73,7 +74,7 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
 };
 
 /** What is failed or pending has the objects of two revisions, and the provider plans an upgrade of it anyway. */
-async function look(history: History, known: Known, block: Context): Promise<RefreshedRelease> {
+async function look(history: History, known: Known, prior: Attributes, block: Context): Promise<RefreshedRelease> {
   const { release } = history;
   const { plansUpdates, refreshesOnly, mayTake } = block.command;
   const nothing = { objects: [], notes: [] };
@@ -85,6 +86,7 @@ async function look(history: History, known: Known, block: Context): Promise<Ref
   const read = await history.record(latest.number);
   if ('cause' in read) return { latest, checked: unchecked(release, read.cause, block) };
   const options = {
+    timeout: prior.wait === true ? timeoutOf(prior) : undefined,
     take: mayTake ? block.config.take : [],
     proofs: known.revision === latest.number ? known.proofs : undefined,
   };

@@ -58,6 +58,9 @@ export const withMetadata = (state: Attributes, metadata: Attributes): Attribute
   metadata: Array.isArray(state.metadata) ? [metadata] : metadata,
 });
 
+/** In milliseconds. */
+export const timeoutOf = ({ timeout }: Attributes): number => Number(plainJson(timeout) ?? 300) * 1000;
+
 export const revisionOf = (state: Attributes): number => Number(plainJson(metadataOf(state)?.revision));
 
 /** Two clusters may have a release of one name, and a saved plan names neither. */

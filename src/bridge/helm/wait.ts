@@ -37,7 +37,7 @@ export async function whatHoldsUp(
   );
   const path = members[lives.findIndex((live) => live && shortfallOf(live).length > 0)]?.path;
   // Only what came from the release's values can be sensitive.
-  return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(release, block), [
-    { values: config ?? null },
-  ]);
+  return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(release, block), {
+    forms: [{ values: config ?? null }],
+  });
 }

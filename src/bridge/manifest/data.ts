@@ -1,5 +1,8 @@
 import { field, itemsOf, textOf } from '../../json/value';
 import { attributesIn, plainJson } from '../../plugin/cty';
+import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
+import { nameOf } from '../../report/describe';
+import { printable } from '../../report/safe-text';
 import { refOf } from '../../rewrite/intent';
 import { locate } from '../../reconcile/target';
 import type { Handler, Needs } from '../block';
@@ -18,7 +21,13 @@ export const readResourceData: Handler<'readData', Needs<'clusters' | 'intercept
     metadata,
   });
   const target = await locate({ ...ref, namespace: ref.namespace || 'default' }, block.clusters.manifest, block.report);
-  return target ? block.interceptions.during('GET', target.path, undefined, () => forward(request)) : forward(request);
+  const reading = () => forward(request);
+  const response = await (target ? block.interceptions.during('GET', target.path, undefined, reading) : reading());
+  if (attributesIn(response.state) || response.diagnostics.some(isError)) return response;
+  // The provider answers a 404 with nothing, which Terraform reports as a bug in the provider.
+  const detail =
+    'Check its name and its namespace. If this run creates it, give the data source a depends_on. If it may be absent, use kubernetes_resources with a field_selector.';
+  return withDiagnostics(response, [error(printable(`tfk: ${nameOf(target?.object ?? ref)} was not found`), detail)]);
 };
 
 export const readResourcesData: Handler<'readData', Needs<'interceptions'>> = (request, forward, { interceptions }) => {

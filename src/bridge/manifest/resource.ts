@@ -1,14 +1,15 @@
 import { valueAt, without, type Path } from '../../json/path';
 import { unknownsIn, withJsonAt } from '../../plugin/cty-edit';
-import { parseDuration } from '../../rewrite/spelling';
+import { millisecondsIn } from '../../rewrite/spelling';
 import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
 import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
 import {
   field,
+  fieldsOf,
   itemsOf,
+  mapFields,
   textOf,
   unlessEmpty,
-  mapFields,
   type Json,
   type JsonObject,
   type Maybe,
@@ -132,12 +133,21 @@ export class ManifestResource {
 
   /** In milliseconds, if the `timeouts` block has one. */
   timeout(step: 'create' | 'update'): number | undefined {
-    const nanoseconds = parseDuration(field(itemsOf(plainJson(this.attributes.timeouts))[0], step));
-    return nanoseconds === undefined ? undefined : Number(nanoseconds / 1_000_000n);
+    return millisecondsIn(field(itemsOf(plainJson(this.attributes.timeouts))[0], step));
   }
 
   get waits(): boolean {
     return itemsOf(plainJson(this.attributes.wait)).length > 0 || plainJson(this.attributes.wait_for) !== null;
+  }
+
+  /** What its `wait` block waits for. A field's pattern is left out, for it may be sensitive. */
+  get awaited(): string[] {
+    const wait = itemsOf(plainJson(this.attributes.wait))[0] ?? plainJson(this.attributes.wait_for);
+    const conditions = itemsOf(field(wait, 'condition')).map(
+      (each) => `the condition ${textOf(field(each, 'type'))} to be ${textOf(field(each, 'status'))}`,
+    );
+    const fields = fieldsOf(field(wait, 'fields')).map(([path]) => `${path} to match`);
+    return [...(field(wait, 'rollout') === true ? ['the rollout'] : []), ...conditions, ...fields];
   }
 
   get fieldManager(): { name: string; force: boolean } {

@@ -122,7 +122,7 @@ export const applyPartial: Handler<'apply', FindsSchemas & Needs<'interceptions'
     const { cluster, path, shape } = target;
     const mayOverwrite = each.method === 'PATCH' && field(planned, 'force') === true;
     const live = mayOverwrite ? objectIn(await cluster.ask({ method: 'GET', path })) : undefined;
-    const reply = await cluster.send(each);
+    const reply = await cluster.send({ ...each, headers: { ...each.headers, accept: 'application/json' } });
     const result = live && objectIn(reply);
     if (!result || !overwritten) return reply;
     const [effect] = effectsOfUpdate(live, result, shape, Owners.of(live, managerIn(planned)));

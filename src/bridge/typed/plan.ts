@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import { field } from '../../json/value';
 import { attributesIn, plainJson, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
+import { millisecondsIn } from '../../rewrite/spelling';
 import type { Handler, Needs } from '../block';
 import type { FirstPlan, ResourceKey } from '../objects';
 import { decideRepeat } from '../repeat';
+import { ofStalledRollout } from '../waiting';
 import { tell } from '../warnings';
 import { UpdateCall, type Plans } from './call';
 import { keyOfCreate, planCreate } from './create';
@@ -75,8 +78,12 @@ async function rehearsedPlan(key: ResourceKey, draft: Draft, call: UpdateCall): 
   if (!call.seen) return plan;
   // -replace may be meant for this very resource.
   const later = block.command.replacesByFlag && notes.some(({ warning }) => warning);
-  const remarks = { findings: [...standing, ...foreseen], notes };
-  return withDiagnostics(plan, tell(block.report, subjectOf(call.seen.live, block), remarks, later));
+  const subject = subjectOf(call.seen.live, block);
+  const isAwaited = plan.state === call.request.prior && call.prior.wait_for_rollout === true;
+  const timeout = millisecondsIn(field(plainJson(call.config.timeouts), 'update'));
+  const stalled = isAwaited ? ofStalledRollout(call.seen.live, subject, timeout) : [];
+  const remarks = { findings: [...standing, ...foreseen], notes: [...notes, ...stalled] };
+  return withDiagnostics(plan, tell(block.report, subject, remarks, later));
 }
 
 async function secondPlan(

@@ -99,10 +99,9 @@ async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: 
   }
 
   const write = new ManifestWrite(decision.target, planned, prior, block);
-  const send = () =>
-    decision.kind === 'own' ? writeItself(write) : isOpen ? askToWait(write, ask, block) : ask(planned);
+  const send = () => (decision.kind === 'own' ? writeItself(write) : askProvider(write, isOpen, ask, block));
   const writing = write.during(send).catch((cause: unknown) => afterCrash(write, cause));
-  const look = () => whyWaiting(write.written && write.target, manifestExposure(block));
+  const look = () => whyWaiting(write.written && write.target, manifestExposure(block), { awaited: planned.awaited });
   const answer = await (planned.waits ? explainingWait(writing, block, look) : writing);
   try {
     return resultOf(answer, write, block);
@@ -116,12 +115,15 @@ async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: 
   }
 }
 
-/** The `wait` block of an open plan takes a provider that has seen the kind. */
-function askToWait(write: ManifestWrite, ask: Ask, block: Context): Promise<Response<'apply'>> {
-  const { target, planned } = write;
-  if (target.shape.custom) block.renewProvider(target.knownSince);
-  const asking = () => ask(planned.withObject(infer(planned.intent(target.shape, block.config).declared)));
-  return write.hidesMaps ? block.interceptions.during('GET', target.path, write.readTypable, asking) : asking();
+function askProvider(write: ManifestWrite, isOpen: boolean, ask: Ask, block: Context): Promise<Response<'apply'>> {
+  const { target, planned, prior } = write;
+  // The `wait` block of an open plan takes a provider that has seen the kind.
+  if (isOpen && target.shape.custom) block.renewProvider(target.knownSince);
+  const asking = () =>
+    ask(isOpen ? planned.withObject(infer(planned.intent(target.shape, block.config).declared)) : planned);
+  // Only after an update can a status be of an earlier generation.
+  const watchesReads = (isOpen && write.hidesMaps) || (planned.waits && prior !== undefined);
+  return watchesReads ? block.interceptions.during('GET', target.path, write.readForWait, asking) : asking();
 }
 
 function afterCrash(write: ManifestWrite, cause: unknown): Response<'apply'> {

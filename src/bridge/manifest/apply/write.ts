@@ -4,6 +4,7 @@ import { parseObject, toBytes } from '../../../json/text';
 import type { Json, JsonObject } from '../../../json/value';
 import { apply, readBeforeWrite } from '../../../reconcile/apply';
 import { objectIn, unlessItThrows, type Outcome, type Target } from '../../../reconcile/target';
+import { withoutStaleStatus } from '../../../rewrite/progress';
 import type { Needs } from '../../block';
 import type { ManifestResource } from '../resource';
 import { FieldMove } from '../../../reconcile/take';
@@ -84,7 +85,13 @@ export class ManifestWrite {
     );
   }
 
-  readonly readTypable: Send = async (request) => this.typable(await this.target.cluster.send(request));
+  /** The answers to the reads of a `wait` block. */
+  readonly readForWait: Send = async (request) => {
+    const reply = await this.target.cluster.send(request);
+    const live = objectIn(reply);
+    const current = live && withoutStaleStatus(live);
+    return this.typable(current && current !== live ? { ...reply, body: toBytes(current) } : reply);
+  };
 
   private typable(reply: Reply): Reply {
     const object = this.hidesMaps && objectIn(reply);

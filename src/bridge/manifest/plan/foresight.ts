@@ -16,6 +16,7 @@ import { selects } from '../../../rewrite/rules';
 import { versionOf } from '../../../rewrite/subject';
 import { leftoverKeys } from '../../../rewrite/write-leftovers';
 import type { Needs } from '../../block';
+import { ofStalledRollout } from '../../waiting';
 import { manifestExposure } from '../../warnings';
 import { namesAnObject } from '../identity';
 import type { ManifestResource } from '../resource';
@@ -37,7 +38,12 @@ export interface Foreseen extends Remarks {
 /** Asks the server what will come of a first plan. */
 export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
   const { prior, proposed, target, refreshed } = facts;
-  if (action === 'none') return { findings: refreshed?.warnings };
+  if (action === 'none') {
+    const subject = { cluster: block.objects.server, exposure: manifestExposure(block) };
+    const notes =
+      refreshed?.live && proposed.waits ? ofStalledRollout(refreshed.live, subject, proposed.timeout('update')) : [];
+    return { findings: refreshed?.warnings, notes };
+  }
   if (action !== 'write' || !target?.object.name || !proposed.manifest || !namesAnObject(proposed)) return {};
   return prior ? ofUpdate(prior, target, facts, block) : ofCreate(target, facts, block);
 }

@@ -15,9 +15,10 @@ import { inFullTypes, wantsLean } from '../object-setting';
 import { ManifestResource } from '../resource';
 import { traceObject } from '../vanished';
 import { decideRead, type ReadDecision, type ReadFacts } from './decide';
+import { withGeneratedManifest, type Generates } from './generate';
 import { handOver, type HandsOver } from './hand-over';
 
-type Context = FindsKinds & HandsOver & Needs<'interceptions' | 'misses' | 'ownAnswers'>;
+type Context = FindsKinds & Generates & HandsOver & Needs<'interceptions' | 'misses' | 'ownAnswers'>;
 
 /** Without an `object`, the read has failed or the object has gone, and the answer says which. */
 interface Read {
@@ -34,13 +35,14 @@ const FAILED = 'Cannot GET resource';
 const failureOf = ({ ref }: ManifestResource) => printable(`${FAILED} ${nameOf(ref)}`);
 
 export const readManifest: Handler<'read', Context> = async (request, forward, block) => {
-  const state = ManifestResource.in(request.state);
-  if (!state) return forward(request);
+  const given = ManifestResource.in(request.state);
+  if (!given) return forward(request);
+  const { state, notes } = await withGeneratedManifest(given, block);
   const facts = await gather(state, block);
   const { answer, object } = await act(decideRead(facts), { ...facts, request, forward }, block);
   if (!object) return answer;
   const { refreshed, warnings } = await handOver(state.withObject(object), facts, block);
-  return withDiagnostics({ ...answer, state: sized(refreshed, facts, block).encoded }, warnings);
+  return withDiagnostics({ ...answer, state: sized(refreshed, facts, block).encoded }, [...notes, ...warnings]);
 };
 
 async function gather(state: ManifestResource, block: Context): Promise<ReadFacts> {

@@ -1,0 +1,36 @@
+import { infer } from '../../../plugin/cty';
+import type { Diagnostic } from '../../../plugin/diagnostics';
+import { manifestFor } from '../../../reconcile/adopt';
+import { defaultsStay, secretValuesLeftOut } from '../../../report/adoption-notes';
+import { isSecret } from '../../../rewrite/intent';
+import type { Needs } from '../../block';
+import { tellNotes } from '../../warnings';
+import { findKind, type FindsKinds } from '../find-kind';
+import { hasMarks } from '../marks';
+import type { ManifestResource } from '../resource';
+
+export type Generates = FindsKinds & Needs<'command' | 'config' | 'objects' | 'report' | 'surroundings'>;
+
+/**
+ * An imported object has no manifest. If its read returns one, `-generate-config-out` writes that. Until the import is
+ * applied, each later read returns the same, so that the generated code plans no update.
+ */
+export async function withGeneratedManifest(
+  imported: ManifestResource,
+  block: Generates,
+): Promise<{ state: ManifestResource; notes: Diagnostic[] }> {
+  const { command, objects } = block;
+  const asItIs = { state: imported, notes: [] };
+  if (imported.manifest || hasMarks(imported.marks)) return asItIs;
+  if (!command.generatesCode && !block.surroundings.hasGeneratedCode(imported.held)) return asItIs;
+  const { target } = await findKind(block, imported.held);
+  const adopted = target && (await manifestFor(target, block.config.people).catch(() => undefined));
+  if (!adopted) return asItIs;
+
+  const notes = [
+    ...(isSecret(target.object) ? [secretValuesLeftOut(target.object, objects.server)] : []),
+    ...(adopted.isUnjudged ? [defaultsStay(target.object, objects.server)] : []),
+  ];
+  const state = imported.withManifest(infer(adopted.manifest));
+  return { state, notes: command.generatesCode ? tellNotes(block.report, notes) : [] };
+}

@@ -1,0 +1,23 @@
+import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { dataIsAbsent } from '../../report/adoption-notes';
+import type { Handler, Needs } from '../block';
+import { objectOfResource } from '../resource-object';
+import { tellNotes } from '../warnings';
+import { jsonIn } from './subject';
+
+/** For an object that does not exist, most data sources return nulls in silence. Some people probe on purpose. */
+export const readTypedData: Handler<'readData', Needs<'misses' | 'objects' | 'report'>> = async (
+  request,
+  forward,
+  block,
+) => {
+  const response = await forward(request);
+  const named = objectOfResource(request.typeName, jsonIn(request.config));
+  if (!named?.name || response.diagnostics.some(isError)) return response;
+  const object = [named, { ...named, namespace: named.namespace || 'default' }].find((each) =>
+    block.misses.wasAbsent(each),
+  );
+  return object
+    ? withDiagnostics(response, tellNotes(block.report, [dataIsAbsent(object, block.objects.server)]))
+    : response;
+};

@@ -1,0 +1,137 @@
+import { startsWith, without, type Path } from '../json/path';
+import { parseObject } from '../json/text';
+import {
+  field,
+  fieldsOf,
+  isAbsent,
+  isObject,
+  itemsOf,
+  mapFields,
+  textOf,
+  unlessEmpty,
+  type Json,
+  type JsonObject,
+  type Maybe,
+} from '../json/value';
+import { align, itemAt } from './align';
+import { LAST_APPLIED, PEOPLE, STANDARD_ADDITIONS } from './built-in';
+import { entriesOf, FieldSet, managerOf } from './fieldset';
+import { isSecret, refOf } from './intent';
+import { Owners } from './owners';
+import { enterField, enterItem, ignoredBy, placeAtRoot, type Place } from './place';
+import { cursorsFor, matchesAny } from './rules';
+import { isWhole, type Shape } from './shape';
+import { contentOf } from './subject';
+import { isHandedOver } from './typed/attributes';
+
+// The manifest that a person would have written for a live object. Only the server can tell its defaults.
+
+const TOOLS = /^(helm|terraform-provider-.*|Terraform|HashiCorp|before-first-apply)$/;
+const NEVER_WRITTEN = [
+  { path: ['metadata', 'annotations', LAST_APPLIED] },
+  { path: ['metadata', 'ownerReferences'] },
+  { group: 'batch', kind: 'Job', path: ['spec', 'selector'] },
+];
+
+const sizeOf = (fields: FieldSet): number => [...fields.members.values()].reduce((sum, each) => sum + sizeOf(each), 1);
+
+/** People, their tools, and whoever has written the most. The others are controllers. */
+export function authorsOf(live: JsonObject, people: readonly string[]): Set<string> {
+  const direct = entriesOf(live).filter((entry) => !field(entry, 'subresource'));
+  const [main] = direct.toSorted((a, b) => sizeOf(FieldSet.ofEntry(b)) - sizeOf(FieldSet.ofEntry(a)));
+  const isAuthor = (name: string) => PEOPLE.test(name) || TOOLS.test(name) || matchesAny(people, name);
+  const named = entriesOf(live).map(managerOf).filter(isAuthor);
+  const isControlPlane = /^kube-(controller-manager|apiserver)$/.test(managerOf(main)) && named.length > 0;
+  return new Set(main && !isControlPlane ? [...named, managerOf(main)] : named);
+}
+
+function rootOf(live: JsonObject, shape: Shape): Place {
+  const rules = cursorsFor(refOf(live), [...STANDARD_ADDITIONS, ...NEVER_WRITTEN]);
+  return { ...placeAtRoot(shape, Owners.of(live, '')), rules };
+}
+
+/** What these managers have written. A value without an owner is the server's or a webhook's. A Secret loses its values. */
+export function writtenBy(authors: ReadonlySet<string>, live: JsonObject, shape: Shape): JsonObject {
+  const hasOwners = entriesOf(live).length > 0;
+  function written(value: Json, place: Place, keys: readonly string[] = []): Maybe {
+    const isOwned = hasOwners
+      ? place.owners.claims.some(({ manager }) => authors.has(manager))
+      : !isAllocated(value, place);
+    if (value === null || ignoredBy(place) || !isOwned) return undefined;
+    if (typeof value !== 'object' || Object.keys(value).length === 0) return value;
+    if (Array.isArray(value)) {
+      const items = value.map((item, index) => written(item, enterItem(place, index, item, value), place.shape.keys));
+      return unlessEmpty(items.filter((item) => item !== undefined));
+    }
+    // An item's keys belong to whoever has made the item.
+    const kept = mapFields(value, (each, key) =>
+      keys.includes(key) && each !== enterField(place, key).shape.default
+        ? each
+        : written(each, enterField(place, key)),
+    );
+    return unlessEmpty(kept) ?? (place.shape.form === 'struct' && place.path.at(-1) !== 'metadata' ? kept : undefined);
+  }
+
+  const { apiVersion, kind, namespace, name } = refOf(live);
+  const content = isSecret(refOf(live)) ? without(contentOf(live), ['data']) : contentOf(live);
+  const root = rootOf(live, shape);
+  const own = mapFields(content, (value, key) => written(value, enterField(root, key)));
+  const metadata = { ...mapFields(own.metadata, (each) => each), name, ...(namespace && { namespace }) };
+  return { ...mapFields(own, (each) => (isObject(each) ? unlessEmpty(each) : each)), apiVersion, kind, metadata };
+}
+
+const isAllocated = (value: Json, place: Place) =>
+  isHandedOver(place) && place.path.at(-1) !== 'replicas' && value !== 'None';
+
+/** A value of the manifest, with its path there and in the live object. */
+export interface Candidate {
+  readonly path: Path;
+  readonly livePath: Path;
+}
+
+/**
+ * The values of a manifest that may be the server's defaults. Whoever creates an object owns those too. What kubectl's
+ * copy of the last apply has, or a server-side apply owns, is known to be written.
+ */
+export function possibleDefaultsIn(manifest: JsonObject, live: JsonObject, shape: Shape): Candidate[] {
+  function visit(value: Json, sides: { live: Maybe; applied: Maybe }, place: Place, path: Path): Candidate[] {
+    if (Array.isArray(value)) {
+      const [found, applied] = [itemsOf(sides.live), itemsOf(sides.applied)];
+      const [inLive, inApplied] = [align(value, found, place.shape), align(value, applied, place.shape)];
+      return value.flatMap((item, index) => {
+        const at = inLive[index];
+        if (at === undefined || !isObject(item)) return [];
+        const next = { live: found[at], applied: itemAt(applied, inApplied[index]) };
+        return visit(item, next, enterItem(place, at, found[at], found), [...path, index]);
+      });
+    }
+    if (place.shape.form !== 'struct') return [];
+    return fieldsOf(value).flatMap(([key, each]) => {
+      const [at, next] = [enterField(place, key), { live: field(sides.live, key), applied: field(sides.applied, key) }];
+      if (typeof each === 'object' && Object.keys(each ?? {}).length > 0) return visit(each, next, at, [...path, key]);
+      const isApplied = !at.inAtomic && isWhole(at.shape, each) && at.owners.claims.some(({ applies }) => applies);
+      return isAbsent(next.applied) && !isApplied && !isMeant(at) ? [{ path: [...path, key], livePath: at.path }] : [];
+    });
+  }
+  const copy = textOf(field(field(live.metadata, 'annotations'), LAST_APPLIED));
+  return visit(manifest, { live, applied: parseObject(Buffer.from(copy)) }, rootOf(live, shape), []);
+}
+
+/** The server would put these back too: it keeps a chosen `nodePort`, and takes a volume without a source for an `emptyDir`. */
+function isMeant(place: Place): boolean {
+  const key = String(place.path.at(-1));
+  const isIdentity = place.path.length === 1 ? /^(apiVersion|kind)$/.test(key) : place.path[0] === 'metadata';
+  return isIdentity || /^(name|emptyDir)$|[sS]elector$/.test(key) || (isHandedOver(place) && key !== 'replicas');
+}
+
+/** A struct that loses its last field goes too, unless it is a list's item or is meant. */
+export function withoutPaths(object: JsonObject, paths: readonly Path[]): JsonObject {
+  function rest(value: Json, at: Path): Maybe {
+    const below = paths.filter((path) => startsWith(path, at));
+    if (below.length === 0) return value;
+    if (below.some((path) => path.length === at.length)) return undefined;
+    if (Array.isArray(value)) return value.map((item, index) => rest(item, [...at, index]) ?? {});
+    return unlessEmpty(mapFields(value, (each, key) => rest(each, [...at, key])));
+  }
+  return rest(object, []) as JsonObject;
+}
