@@ -27,11 +27,8 @@ import { isHandedOver } from './typed/attributes';
 // The manifest that a person would have written for a live object. Only the server can tell its defaults.
 
 const TOOLS = /^(helm|terraform-provider-.*|Terraform|HashiCorp|before-first-apply)$/;
-const NEVER_WRITTEN = [
-  { path: ['metadata', 'annotations', LAST_APPLIED] },
-  { path: ['metadata', 'ownerReferences'] },
-  { group: 'batch', kind: 'Job', path: ['spec', 'selector'] },
-];
+const NEVER_WRITTEN = [{ path: ['metadata', 'annotations', LAST_APPLIED] }, { path: ['metadata', 'ownerReferences'] }];
+const OF_JOBS = ['selector', 'manualSelector'].map((key) => ({ group: 'batch', kind: 'Job', path: ['spec', key] }));
 
 const sizeOf = (fields: FieldSet): number => [...fields.members.values()].reduce((sum, each) => sum + sizeOf(each), 1);
 
@@ -46,7 +43,8 @@ export function authorsOf(live: JsonObject, people: readonly string[]): Set<stri
 }
 
 function rootOf(live: JsonObject, shape: Shape): Place {
-  const rules = cursorsFor(refOf(live), [...STANDARD_ADDITIONS, ...NEVER_WRITTEN]);
+  const generated = field(live.spec, 'manualSelector') === true ? [] : OF_JOBS;
+  const rules = cursorsFor(refOf(live), [...STANDARD_ADDITIONS, ...NEVER_WRITTEN, ...generated]);
   return { ...placeAtRoot(shape, Owners.of(live, '')), rules };
 }
 
