@@ -10,8 +10,7 @@ inputs:
     description: The folder to run in
     default: .
   strict:
-    description: Fail the step on any of tfk's warnings
-    default: 'false'
+    description: Fail the step on any of tfk's warnings. By default as `strict` in .tfk.yaml says
 
 outputs:
   exit-code:

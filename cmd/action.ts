@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { split } from 'shlex';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
+import { startTrace } from '../src/report/trace';
 import { parseInvocation } from '../src/terraform/invocation';
 import { runDoctor } from '../src/doctor/doctor';
 import { COMMANDS, OPTIONS, type Settings } from './options';
@@ -21,6 +22,7 @@ export async function actionCommand(args: readonly string[], outer: Settings): P
     const options = await parseOptions(COMMANDS.action, 'TFK_ACTION', args);
     const { own, rest } = splitArguments(words(options.args));
     const settings = await parseOptions(OPTIONS, 'TFK', own);
+    if (settings.log && !outer.log) startTrace(settings.log);
     report = resolve(
       settings.report ?? outer.report ?? join(env.RUNNER_TEMP ?? tmpdir(), `tfk-report-${randomUUID()}.json`),
     );
@@ -31,7 +33,11 @@ export async function actionCommand(args: readonly string[], outer: Settings): P
           settings,
           cwd,
         )
-      : terraformCommand(rest, { ...settings, report, strict: settings.strict || options.strict }));
+      : terraformCommand(rest, {
+          ...settings,
+          report,
+          strict: settings.strict || (options.strict ?? settings.strict),
+        }));
     changesPending = code === 2 && flags.has('detailed-exitcode');
   } catch (error) {
     say(messageOf(error));

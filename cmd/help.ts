@@ -1,4 +1,4 @@
-import { COMMANDS, flagOf, OPTIONS, variableOf, type Options } from './options';
+import { COMMANDS, flagOf, GROUPS, variableOf, type Options } from './options';
 
 function describe(options: Options, prefix: string): string {
   return Object.entries(options)
@@ -11,28 +11,32 @@ function describe(options: Options, prefix: string): string {
     .join('\n');
 }
 
-export const help = (): string => `tfk runs Terraform, and makes the Kubernetes provider's plans tell the truth:
-a plan is empty exactly when an apply would change nothing, and what it shows, the apply does.
+const sections = (groups: Record<string, Options>, prefix: string) =>
+  Object.entries(groups).map(([heading, options]) => `${heading}:\n${describe(options, prefix)}`);
+
+export function help(): string {
+  const ofCommands = Object.entries(COMMANDS).flatMap(([name, options]) =>
+    sections({ [`Flags of tfk ${name}`]: options }, `TFK_${name.toUpperCase()}`),
+  );
+  return [INTRODUCTION, ...sections(GROUPS, 'TFK'), ABOUT, ...ofCommands].join('\n\n');
+}
+
+const INTRODUCTION = `tfk runs Terraform, and makes its Kubernetes and Helm plans tell the truth.
+Its flags stand before the command, and each has a variable.
 
 Usage:
   tfk [flags] <terraform command> [its arguments]
+  tfk [flags] doctor    say whether tfk will work here, and give each version
   tfk [flags] proxy     serve plain Terraform, for a command that you cannot change
-  tfk [flags] doctor    say whether tfk will work here, and why not
   tfk [flags] action    the step of the GitHub Action
 
 Examples:
-  tfk apply                              in place of terraform apply
-  tfk --explain plan                     list what tfk hides, and why
-  tfk --strict plan -detailed-exitcode   fail if the cluster overrides a declared value
-  tfk --take-from 'kubectl*' apply       undo hand edits, and take their fields back
-  tfk --binary tofu -chdir=infra apply   with OpenTofu, in another folder
+  tfk apply
+  tfk --strict --summary tfk.md plan -out=tfplan
+  tfk --take-from 'kubectl*' apply`;
 
-Flags, which stand before the command, and their variables:
-${describe(OPTIONS, 'TFK')}
+const ABOUT = `About tfk:
   --tfk-version
       Print tfk's own version. --version prints Terraform's
   --help
-      Print this text. -help prints Terraform's
-${Object.entries(COMMANDS)
-  .map(([name, options]) => `\nFlags of tfk ${name}:\n${describe(options, `TFK_${name.toUpperCase()}`)}`)
-  .join('\n')}`;
+      Print this text. -help prints Terraform's`;

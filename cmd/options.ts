@@ -15,42 +15,64 @@ export type Values<T extends Options> = {
   readonly [Name in keyof T]: T[Name] extends { default: unknown } ? ValueOf<T[Name]> : ValueOf<T[Name]> | undefined;
 };
 
-/** These stand before the subcommand. */
-export const OPTIONS = {
-  binary: { type: 'string', value: 'PROGRAM', describe: 'The program to run: terraform, else tofu, unless given' },
+const EVERYDAY = {
+  strict: { type: 'boolean', describe: "Exit 1 after a run with any of tfk's warnings" },
+  summary: {
+    type: 'string',
+    value: 'FILE',
+    describe: 'Write what changes in the cluster, and the warnings, as Markdown',
+  },
+  'take-from': {
+    type: 'string',
+    value: 'GLOB',
+    list: true,
+    describe: "Undo these field managers' edits, and take their fields",
+  },
   explain: { type: 'boolean', default: false, describe: 'Print each difference that tfk dealt with' },
-  strict: { type: 'boolean', default: false, describe: "Exit 1 after a run with any of tfk's warnings" },
-  report: { type: 'string', value: 'FILE', describe: 'Write every finding to this file, as JSON' },
-  summary: { type: 'string', value: 'FILE', describe: 'Write the warnings to this file, as Markdown' },
-  'take-from': { type: 'string', value: 'GLOB', list: true, describe: "Make these field managers' fields Terraform's" },
+  binary: { type: 'string', value: 'PROGRAM', describe: 'The program to run: terraform, else tofu, unless given' },
+} as const satisfies Options;
+
+const OCCASIONAL = {
+  report: { type: 'string', value: 'FILE', describe: 'Write the changes and every finding to this file, as JSON' },
+  log: { type: 'string', value: 'FILE', describe: 'Add each call and each request to this file, for a bug report' },
   object: { type: 'string', value: 'MODE', describe: "Keep each manifest's object full, lean or hidden" },
   helm: { type: 'string', value: 'MODE', describe: 'Have Helm releases checked, their values hidden too, or tfk off' },
-  kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
-  replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
-  speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },
-  'open-plan': { type: 'boolean', default: true, describe: "Give the provider's errors for what does not exist yet" },
-  foresight: { type: 'boolean', default: true, describe: 'Do not ask the server, in the plan, what it will refuse' },
-  'ready-wait': {
-    type: 'number',
-    default: 60,
-    value: 'SECONDS',
-    describe: 'How long a write waits for its kind, namespace or webhook',
-  },
-  'token-wait': {
-    type: 'number',
-    default: 30,
-    value: 'SECONDS',
-    describe: 'How long a token Secret waits for its ServiceAccount',
-  },
   'local-execution': { type: 'boolean', default: false, describe: 'This HCP Terraform workspace runs on this machine' },
   'allow-relay-port': {
     type: 'boolean',
     default: false,
     describe: "On Windows: let other local users reach the run's credentials",
   },
-  'request-timeout': { type: 'number', default: 75, value: 'SECONDS', describe: 'The longest wait for the API server' },
-  'exec-timeout': { type: 'number', default: 120, value: 'SECONDS', describe: 'The longest wait for an exec plugin' },
 } as const satisfies Options;
+
+const SWITCHES = {
+  foresight: { type: 'boolean', default: true, describe: 'Do not ask the server, in the plan, what it will refuse' },
+  'open-plan': { type: 'boolean', default: true, describe: "Give the provider's errors for what does not exist yet" },
+  replan: { type: 'boolean', default: true, describe: 'Never plan and apply a second time' },
+  speedups: { type: 'boolean', default: true, describe: 'Let one provider process do all the work, at its own pace' },
+  kubeconfig: { type: 'boolean', default: true, describe: 'Leave KUBECONFIG as it is' },
+} as const satisfies Options;
+
+const seconds = (fallback: number, describe: string) =>
+  ({ type: 'number', default: fallback, value: 'SECONDS', describe }) as const;
+
+const TIMEOUTS = {
+  'ready-wait': seconds(60, 'How long a write waits for its kind, namespace or webhook'),
+  'token-wait': seconds(30, 'How long a token Secret waits for its ServiceAccount'),
+  'request-timeout': seconds(75, 'The longest wait for the API server'),
+  'exec-timeout': seconds(120, 'The longest wait for an exec plugin'),
+} as const satisfies Options;
+
+/** These stand before the subcommand. */
+export const OPTIONS = { ...EVERYDAY, ...OCCASIONAL, ...SWITCHES, ...TIMEOUTS };
+
+/** By their headings in the help. */
+export const GROUPS: Record<string, Options> = {
+  'The flags that most people need': EVERYDAY,
+  'For reports and special setups': OCCASIONAL,
+  'To switch things off': SWITCHES,
+  Timeouts: TIMEOUTS,
+};
 
 const CLUSTER = {
   kubeconfig: { type: 'string', value: 'FILE', describe: "The cluster's kubeconfig, if not the one that kubectl uses" },
@@ -77,7 +99,7 @@ export const COMMANDS = {
       value: 'LINE',
       describe: "tfk's flags, the command and its arguments, quoted as in a shell",
     },
-    strict: { type: 'boolean', default: false, describe: 'As tfk --strict' },
+    strict: { type: 'boolean', describe: 'As tfk --strict' },
   },
 } as const satisfies Record<string, Options>;
 

@@ -1,6 +1,7 @@
-import { version } from '../package.json';
+import { TFK_VERSION } from '../src/config/version';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
+import { startTrace, trace } from '../src/report/trace';
 import { GUARD_FLAG } from '../src/terraform/guard';
 import { parseInvocation } from '../src/terraform/invocation';
 import { leaveOuterRun } from '../src/terraform/nested';
@@ -20,12 +21,14 @@ async function main(args: string[]): Promise<number> {
   const wantsHelp =
     own.includes('--help') || (Object.hasOwn(COMMANDS, subcommand) && after.some((arg) => /^--?h(elp)?$/.test(arg)));
   if (wantsHelp || own.includes('--tfk-version')) {
-    console.log('%s', wantsHelp ? (await import('./help')).help() : `tfk ${version}`);
+    console.log('%s', wantsHelp ? (await import('./help')).help() : `tfk ${TFK_VERSION}`);
     return 0;
   }
   const settings = await parseOptions(OPTIONS, 'TFK', own);
   if (rest.length === 0 && own.at(-1)?.startsWith('-') === false)
     throw new Error(`no command follows "${own.slice(-2).join(' ')}". Give the flag its value, and then the command.`);
+  if (settings.log) startTrace(settings.log);
+  trace(() => `tfk ${TFK_VERSION} ${subcommand}, on ${process.platform} ${process.arch} with Node ${process.version}`);
   switch (subcommand) {
     case 'proxy':
       return (await import('../src/standalone/serve')).serveProxy(

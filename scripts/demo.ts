@@ -40,20 +40,12 @@ async function demo() {
     const step = await folder('with-tfk');
     await step(0, 'tfk', 'apply', '-auto-approve');
     await step(0, 'tfk', '--explain', 'plan', '-detailed-exitcode');
-    await step(
-      0,
-      'kubectl',
-      '-n',
-      'with-tfk',
-      'patch',
-      'quota',
-      'team',
-      '-p',
-      '{"spec":{"hard":{"requests.memory":"3Gi"}}}',
-    );
-    await step(2, 'tfk', 'plan', '-detailed-exitcode');
+    const byHand = '{"spec":{"hard":{"requests.memory":"3Gi"}}}';
+    await step(0, 'kubectl', '-n', 'with-tfk', 'patch', 'quota', 'team', '-p', byHand);
+    await step(0, 'tfk', '--take-from=kubectl-patch', 'apply', '-auto-approve');
+    await step(0, 'tfk', '--strict', 'plan', '-detailed-exitcode');
     console.log('\nPlain Terraform could neither plan the example nor apply a part of it.');
-    console.log('Under tfk one apply built it, the plan was empty, and real drift showed.');
+    console.log('Under tfk one apply built it, a hand edit showed and was undone, and the plan is empty.');
   } finally {
     await stop();
     rmSync(root, { recursive: true, force: true });

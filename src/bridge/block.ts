@@ -10,6 +10,7 @@ import type { Misses } from './misses';
 import type { ClusterRecord } from './objects';
 import type { OwnAnswers } from './own-answers';
 import type { RunContext } from './run-context';
+import type { Decision } from './traced';
 
 interface Common extends RunContext {
   readonly provider: Client;
@@ -19,6 +20,9 @@ interface Common extends RunContext {
   readonly cwd: string;
   /** Takes what the server says that this call's plan will do to the cluster. */
   readonly noteEffects: (effects: readonly Effect[] | undefined) => void;
+  /** For the log of this call. */
+  readonly noteDecision: (decision: Decision) => void;
+  readonly noteForwarded: () => void;
 }
 
 export interface RoutedBlock extends Common {

@@ -27,17 +27,28 @@ export function row<State extends Block['state'], C extends Call>(
 /** The first row that matches handles a call. Without one, the call is the provider's alone. */
 export async function dispatch(all: readonly Row[], block: Block, path: string, body: Buffer): Promise<Answer> {
   const call = callAt(path);
+  function passOn(): Promise<Answer> {
+    block.noteForwarded();
+    return block.provider.transport(path, body);
+  }
   const rows = all.filter(
     (each) => each.states.includes(block.state) && each.call === call && (each.when?.(block) ?? true),
   );
   const isObserved = (call === 'plan' || call === 'apply') && block.ledger.isRead;
-  if (!call || (rows.length === 0 && !isObserved)) return block.provider.transport(path, body);
+  if (!call || (rows.length === 0 && !isObserved)) return passOn();
   const request = requestIn(call, body);
   if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);
   const found = rows.find(({ matches }) => matches('typeName' in request ? request.typeName : ''));
-  if (!found && !isObserved) return block.provider.transport(path, body);
-  const respond = (asked: Block) => (found ? handleSafely(found, request, asked) : block.provider.call(call, request));
+  if (!found && !isObserved) return passOn();
+  const respond = (asked: Block) => (found ? handleSafely(found, request, asked) : forwardTo(asked, call)(request));
   return answerWith<Call>(call, await observed(request, respond, block));
+}
+
+function forwardTo(block: Block, call: Call): Forward<Call> {
+  return (request) => {
+    block.noteForwarded();
+    return block.provider.call(call, request);
+  };
 }
 
 function handleSafely(found: Row, request: Request<Call>, block: Block): Promise<Response<Call>> {
@@ -52,7 +63,7 @@ function handleSafely(found: Row, request: Request<Call>, block: Block): Promise
 /** A bug in a handler may never cost a write or the state: Terraform then gets the provider's own answer. */
 async function handle({ call, handler }: Row, request: Request<Call>, block: Block): Promise<Response<Call>> {
   let forwarded: Promise<Response<Call>> | undefined;
-  const forward: Forward<Call> = (changed) => (forwarded = block.provider.call(call, changed));
+  const forward: Forward<Call> = (changed) => (forwarded = forwardTo(block, call)(changed));
   try {
     return await handler(request, forward, block);
   } catch (error) {

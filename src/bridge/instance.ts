@@ -21,6 +21,7 @@ import { rehearsalRoute, REHEARSED } from '../proxy/rehearsal-route';
 import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
+import { trace } from '../report/trace';
 import type { Block } from './block';
 import { dispatch } from './dispatch';
 import type { Connecting, Family } from './family';
@@ -28,6 +29,7 @@ import type { Provider } from '../terraform/installed/installed';
 import type { OwnAnswers } from './own-answers';
 import { clustersOf, explainingExpiry } from './routing';
 import { Claims } from './claims';
+import { traced } from './traced';
 import { watchingTypedReads } from './typed/read';
 import type { RunContext } from './run-context';
 import { Misses } from './misses';
@@ -70,18 +72,27 @@ export class ProviderInstance {
       env: clusters.options.env,
       cwd: clusters.options.cwd,
       noteEffects: () => {},
+      noteDecision: () => {},
+      noteForwarded: () => {},
     };
   }
 
   async serve(path: string, body: Buffer): Promise<Answer> {
     const call = callAt(path);
     this.host.onCall(call, body);
-    if (call === 'configure') return answerWith(call, await this.configure(body));
+    if (call === 'configure') {
+      const response = await this.configure(body);
+      trace(
+        () =>
+          `call Configure of ${this.host.provider.address} ${this.host.provider.version}: the block is ${this.block.state}`,
+      );
+      return answerWith(call, response);
+    }
     if (call === 'stop') {
       await Promise.all(this.pools.map((pool) => pool.broadcast(path, body)));
       return answerWith(call, responseOf(call));
     }
-    return dispatch(this.host.provider.family.rows, this.block, path, body);
+    return traced(path, body, this.block, (block) => dispatch(this.host.provider.family.rows, block, path, body));
   }
 
   private async configure(body: Buffer): Promise<Response<'configure'>> {

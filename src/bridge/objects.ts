@@ -60,6 +60,10 @@ export class ClusterRecord implements Expectations {
   private readonly objects = new Map<string, ObjectRecord>();
   /** The definitions and namespaces that are planned and not written yet, with their manifests where those are known. */
   readonly coming = new Map<string, JsonObject | undefined>();
+  /** The `keyOfAny` of each object that the plan deletes so far. Terraform plans a resource after those that it depends on. */
+  readonly going = new Set<string>();
+  /** The plan creates something so far. */
+  isGaining = false;
   /** Of typed resources: whether the server has a nested block by default. Fifty Deployments have one `strategy`. */
   readonly defaultBlocks = new Map<string, Promise<boolean>>();
   readonly missingKinds = new MissingKinds(this);

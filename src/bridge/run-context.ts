@@ -17,6 +17,7 @@ export interface Surroundings {
   pathsRead(): readonly Path[];
   /** A resource that writes only a part of the object is no holder. */
   holderOf(object: ObjectRef): Promise<Holder>;
+  typeHolding(object: ObjectRef): Promise<string | undefined>;
   /** Terraform would create this object's replacement before it destroys the object. */
   createsFirst(object: ObjectRef): Promise<boolean>;
   /** By `ignore_changes`, Terraform takes the state's whole `manifest` for the configuration. */

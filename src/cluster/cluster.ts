@@ -4,6 +4,7 @@ import { gunzip } from 'node:zlib';
 import poolRequest from 'undici/lib/api/api-request.js';
 import Pool from 'undici/lib/dispatcher/pool.js';
 import { messageOf } from '../errors';
+import { trace, tracedPath } from '../report/trace';
 import { isDryRun, type ApiRequest, type Headers, type Reply } from './api';
 import type { Connection } from './connection';
 import { Credentials, type Credential } from './credentials';
@@ -47,6 +48,21 @@ export class Cluster {
 
   /** Passes a request on. A write is repeated only after a 401 or a redirect, which mean that it was not looked at. */
   async send(request: ApiRequest): Promise<Reply> {
+    const started = performance.now();
+    let reply: Reply | undefined;
+    try {
+      return (reply = await this.sendAsUser(request));
+    } finally {
+      const sender = request.headers?.['user-agent'] === 'tfk' ? 'tfk' : 'a client';
+      trace(
+        () =>
+          `request of ${sender}: ${request.method} ${this.url.host}${tracedPath(request.path)}: ${reply?.status ?? 'no answer'}`,
+        started,
+      );
+    }
+  }
+
+  private async sendAsUser(request: ApiRequest): Promise<Reply> {
     try {
       const credential = await this.credential(this.credentials.get());
       const reply = await this.follow(request, credential);
@@ -76,6 +92,7 @@ export class Cluster {
 
   /** What a caller needs to speak HTTP by itself, for a stream. */
   async open(path: string, headers: Headers) {
+    trace(() => `stream of a client: ${this.url.host}${tracedPath(path)}`);
     try {
       const credential = await this.credential(this.credentials.get());
       const socket = await this.transportFor(credential).dial();

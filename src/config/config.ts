@@ -17,6 +17,8 @@ export interface Config extends Readonly<Record<RuleList, readonly PathRule[]>> 
   readonly object?: ObjectMode;
   /** What tfk does for the helm provider. By default its releases are checked. */
   readonly helm?: HelmMode;
+  /** Any warning fails the run. */
+  readonly strict?: boolean;
 }
 
 /** Rules add up. Of a setting, the first counts. */
@@ -27,6 +29,7 @@ export function combined(configs: readonly Partial<Config>[]): Config {
     people: configs.flatMap(({ people = [] }) => people),
     object: configs.find(({ object }) => object)?.object,
     helm: configs.find(({ helm }) => helm)?.helm,
+    strict: configs.find(({ strict }) => strict !== undefined)?.strict,
   };
 }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { codeOf } from '../errors';
 import { combined, type Config } from './config';
-import { parseConfig } from './parse';
+import { checkVersions, parseConfig } from './parse';
 
 const FILE_NAME = '.tfk.yaml';
 const LARGEST_FILE = 2 ** 20;
@@ -32,7 +32,9 @@ export function loadConfig(cwd: string): Config {
         cause: error,
       });
     }
-    return parseConfig(text, name);
+    return { text, name };
   });
-  return combined(files);
+  // The version that one file requires may explain an unknown key in another.
+  for (const { text, name } of files) checkVersions(text, name);
+  return combined(files.map(({ text, name }) => parseConfig(text, name)));
 }

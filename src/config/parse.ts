@@ -10,6 +10,7 @@ import {
   type Config,
   type RuleList,
 } from './config';
+import { isConstraint, TFK_VERSION, violates } from './version';
 import { isEmpty, YamlFile } from './yaml-file';
 
 const VERSION = 1;
@@ -21,14 +22,31 @@ const KEYS: Record<RuleList, string[]> = {
   replace: TEXTS,
 };
 
+/** A file for a later tfk may have any key, so this comes first. */
+export function checkVersions(text: string, name: string): void {
+  const file = new YamlFile(text, name);
+  const [required, format] = [file.at('required_version'), file.at('version')];
+  const constraints = required ? file.text(required, 'required_version') : undefined;
+  if (constraints?.split(',').every(isConstraint) === false)
+    throw file.refusal(
+      required,
+      `"${constraints}" is no version constraint. Write it as in Terraform, such as "~> ${TFK_VERSION}".`,
+    );
+  if (constraints?.split(',').some((each) => violates(TFK_VERSION, each)))
+    throw file.refusal(
+      required,
+      `this is tfk ${TFK_VERSION}, and "required_version" is "${constraints}". Install such a version, or change the constraint.`,
+    );
+  if (format && Number(file.text(format, 'version')) !== VERSION)
+    throw file.refusal(format, `this tfk reads version ${VERSION} only. Upgrade tfk, or correct "version".`);
+}
+
 export function parseConfig(text: string, name: string): Config {
+  checkVersions(text, name);
   const file = new YamlFile(text, name);
   if (isEmpty(file.root)) return combined([]);
-  const keys = ['version', ...RULE_LISTS, 'people', 'object', 'helm'];
+  const keys = ['version', 'required_version', 'strict', ...RULE_LISTS, 'people', 'object', 'helm'];
   const entries = file.entries(file.root, keys, 'the file must be a map. Put the rules under a key such as "ignore:".');
-  const version = entries.get('version');
-  if (version && Number(file.text(version, 'version')) !== VERSION)
-    throw file.refusal(version, `this tfk reads version ${VERSION} only. Upgrade tfk, or correct "version".`);
   const lists = RULE_LISTS.map((list) => ({
     [list]: file.list(entries.get(list), list).map((node) => parseRule(file, list, node)),
   }));
@@ -37,7 +55,8 @@ export function parseConfig(text: string, name: string): Config {
     return modeIn(modes, node ? file.text(node, key) : undefined, `${file.sourceOf(node)}: "${key}"`);
   };
   const modes = { object: modeAt('object', OBJECT_MODES), helm: modeAt('helm', HELM_MODES) };
-  return combined([...lists, modes, { people: parseManagers(file, entries.get('people'), 'people') }]);
+  const strict = entries.has('strict') ? file.flag(entries.get('strict'), 'strict') : undefined;
+  return combined([...lists, modes, { strict, people: parseManagers(file, entries.get('people'), 'people') }]);
 }
 
 function parseManagers(file: YamlFile, node: unknown, key: string): string[] {
@@ -59,14 +78,13 @@ function parseRule(file: YamlFile, list: RuleList, node: unknown): PathRule {
     throw file.refusal(node, 'the rule has no "path". Add one, such as /spec/replicas, or name "managers".');
   if ([...entries.keys()].every((key) => key === 'reason'))
     throw file.refusal(node, 'the rule selects nothing in particular. Give it a kind, a namespace or a name.');
-  const typed = textAt('typed') ?? 'false';
-  if (!/^(true|false)$/i.test(typed)) throw file.refusal(entries.get('typed'), '"typed" must be true or false.');
+  const typed = entries.has('typed') && file.flag(entries.get('typed'), 'typed');
   const problem = path !== undefined && pathProblem(path, list === 'ignore' && managers.length === 0);
   if (problem) throw file.refusal(entries.get('path'), problem);
   return {
     ...Object.fromEntries(texts),
     ...(managers.length > 0 && { managers }),
-    ...(/true/i.test(typed) && { typed: true }),
+    ...(typed && { typed }),
     path: fromPointer(path ?? ''),
     source: file.sourceOf(node),
   };

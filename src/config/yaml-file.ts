@@ -22,15 +22,22 @@ export class YamlFile {
     });
     const [error] = this.document.errors;
     if (!error) return;
-    throw new Error(`${this.at(error.pos[0])}: ${error.message}. Mend the YAML, and quote a value that starts with *.`);
+    throw new Error(
+      `${this.lineAt(error.pos[0])}: ${error.message}. Mend the YAML, and quote a value that starts with * or >.`,
+    );
   }
 
   get root(): unknown {
     return this.document.contents;
   }
 
+  /** The value of a key at the top, whatever else stands there. */
+  at(key: string): unknown {
+    return isMap(this.root) ? this.resolved(this.root.get(key, true)) : undefined;
+  }
+
   sourceOf(node: unknown): string {
-    return this.at((node as Node | null)?.range?.[0]);
+    return this.lineAt((node as Node | null)?.range?.[0]);
   }
 
   refusal(node: unknown, problem: string): Error {
@@ -62,6 +69,12 @@ export class YamlFile {
     return String(node.value);
   }
 
+  flag(node: unknown, key: string): boolean {
+    const text = this.text(node, key);
+    if (!/^(true|false)$/i.test(text)) throw this.refusal(node, `"${key}" must be true or false.`);
+    return /true/i.test(text);
+  }
+
   private resolved(node: unknown): unknown {
     if (!isAlias(node)) return node;
     const target = node.resolve(this.document);
@@ -69,7 +82,7 @@ export class YamlFile {
     return target;
   }
 
-  private at(offset = 0): string {
+  private lineAt(offset = 0): string {
     return `${this.name}:${this.lines.linePos(offset).line}`;
   }
 }

@@ -45,9 +45,11 @@ export async function checkCluster(
     const identity = objectIn(await review(cluster, 'authentication.k8s.io', 'SelfSubjectReview'));
     const user =
       textOf(valueAt(identity, ['status', 'userInfo', 'username'])) || 'a user whom the server does not name';
+    const version = textOf(objectIn(await cluster.ask({ method: 'GET', path: '/version' }))?.gitVersion);
     const schemas = await checkSchemas(cluster, hasManifests ? failed : warned);
     return [
       passed('cluster', `${where}, as ${user}`),
+      ...(version ? [passed('server', `Kubernetes ${version}`)] : []),
       schemas,
       ...(schemas.status === 'ok' ? [await checkDryRuns(cluster, objects)] : []),
     ];

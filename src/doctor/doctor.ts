@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { chosenCluster } from '../cluster/chosen';
 import { Cluster } from '../cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
-import { failedWith, warned, type Check } from './check';
+import { TFK_VERSION } from '../config/version';
+import { SELF } from '../terraform/self';
+import { failedWith, passed, warned, type Check } from './check';
 import { checkCluster, manifestsIn } from './cluster';
 import {
   checkConfigFiles,
@@ -31,13 +33,13 @@ interface DoctorOptions {
 /** `tfk doctor`. */
 export async function runDoctor(options: DoctorOptions, settings: Settings, cwd: string): Promise<number> {
   if (!existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist. Check -chdir.`);
-  const checks: Check[] = [];
+  const checks = [passed('tfk', `${TFK_VERSION}, on ${process.platform} ${process.arch} with Node ${process.version}`)];
   const providers = await checkProviders(cwd, settings);
   let objects: ObjectRef[] = [];
   let releases: ObjectRef[] = [];
   let stateSize: Check[] = [];
   try {
-    const program = findProgram(settings.binary, [], __filename);
+    const program = findProgram(settings.binary, [], SELF);
     const [check, state] = await Promise.all([checkProgram(program, cwd), capture(program, cwd, ['state', 'pull'])]);
     checks.push(check);
     if ([check, ...providers].every(({ status }) => status === 'ok'))

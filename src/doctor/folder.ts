@@ -14,6 +14,7 @@ import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { makeRunFolder } from '../terraform/run-folder';
 import { parseObject } from '../json/text';
+import { SELF } from '../terraform/self';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
 export async function checkProgram(program: Program, cwd: string): Promise<Check> {
@@ -41,7 +42,7 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
   }
   const providers = await findProviders(familiesUnder(helmModeIn(cwd, settings)), cwd, process.env, {
     isTofu: /tofu/.test(basename(settings.binary ?? '')),
-    platform: async () => platformOf(findProgram(settings.binary, [], __filename), cwd),
+    platform: async () => platformOf(findProgram(settings.binary, [], SELF), cwd),
     mayUsePort: settings['allow-relay-port'],
   });
   if (providers.length === 0) {

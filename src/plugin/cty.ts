@@ -56,6 +56,9 @@ export function attributesIn(value: DynamicValue | undefined, rawStrings = false
   return isAttributes(raw) ? raw : undefined;
 }
 
+/** Without decoding it. */
+export const isNull = (value: DynamicValue | undefined): boolean => (value?.msgpack.length ?? 0) <= 1;
+
 /** A value that is in msgpack already, as in a saved plan or in private data. */
 export const encodedValue = (msgpack: Uint8Array): DynamicValue => create(DynamicValueSchema, { msgpack });
 

@@ -1,4 +1,13 @@
-import { jsonReply, pathOf, statusReply, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
+import {
+  jsonReply,
+  pathOf,
+  queryOf,
+  statusReply,
+  succeeded,
+  type ApiRequest,
+  type Reply,
+  type Send,
+} from '../cluster/api';
 import { DEFINITIONS } from '../cluster/discovery';
 import { saysExists } from '../cluster/refusal';
 import { parseObject } from '../json/text';
@@ -21,6 +30,15 @@ export interface StagedWrite {
 
 const RECORDS = /^\/api\/v1\/namespaces\/[^/]+\/(secrets|configmaps)(\/[^/]+)?$/;
 const DELETED = jsonReply(200, { kind: 'Status', apiVersion: 'v1', status: 'Success' });
+const alreadyExists = (path: string) =>
+  jsonReply(409, {
+    kind: 'Status',
+    apiVersion: 'v1',
+    status: 'Failure',
+    reason: 'AlreadyExists',
+    code: 409,
+    message: `${path} already exists`,
+  });
 const ESTABLISHED = { conditions: [{ type: 'Established', status: 'True' }] };
 
 /**
@@ -32,10 +50,13 @@ export class ReleaseStage {
   /** The body with which Helm has last written its new record. */
   record?: Buffer;
   hasBeenAsked = false;
+  /** What a template's `lookup` has met. Helm itself reads no object before it has rendered, but for those that it will create. */
+  readonly lookups = { foundSecret: false, missed: false };
   /** The first read that the cluster did not answer. */
   failedRead?: Reply;
   private readonly reads = new Map<string, Reply>();
   private readonly created = new Map<string, JsonObject>();
+  private readonly begun = new Set<string>();
   private readonly upstream: Send;
 
   constructor(
@@ -66,6 +87,10 @@ export class ReleaseStage {
     const created = this.created.get(path);
     if (created) return jsonReply(200, created);
     const reply = await this.upstream(request).catch(() => statusReply(502, 'the cluster did not answer'));
+    if (!this.record && queryOf(request).get('labelSelector')?.includes('owner=helm') !== true) {
+      this.lookups.foundSecret ||= succeeded(reply) && /\/secrets(\/|$)/.test(path);
+      this.lookups.missed ||= reply.status === 404;
+    }
     if (succeeded(reply)) this.reads.set(path, reply);
     // Helm goes on without a group whose own server is down.
     else if (reply.status !== 404 && !/^\/apis\/[^/]+\/[^/]+$/.test(path)) this.failedRead ??= reply;
@@ -74,6 +99,8 @@ export class ReleaseStage {
 
   private async write(request: ApiRequest, path: string): Promise<Reply> {
     const { method, body: sent = Buffer.alloc(0) } = request;
+    if (method === 'POST' && this.begun.has(path)) return alreadyExists(path);
+    this.begun.add(path);
     const reply = await this.upstream(request).catch(() => undefined);
     // Helm creates its namespace and the definitions in `crds/` without looking first.
     if (reply && saysExists(reply)) return reply;
@@ -102,13 +129,7 @@ export function collectingDefinitions(ask: Send, found: JsonObject[]): Send {
     const [{ method, body }, path] = [request, pathOf(request)];
     if (method === 'POST' && path === DEFINITIONS) {
       found.push((body && parseObject(body)) ?? {});
-      return jsonReply(409, {
-        kind: 'Status',
-        apiVersion: 'v1',
-        status: 'Failure',
-        reason: 'AlreadyExists',
-        code: 409,
-      });
+      return alreadyExists(path);
     }
     // Its next step begins with asking for the version again.
     if (method !== 'GET' || (hasListed && path === '/version')) return statusReply(424, REHEARSED);

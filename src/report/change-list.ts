@@ -31,10 +31,12 @@ export function totalsOf(changes: readonly Change[]): string {
 }
 
 function lineOf({ object, action, address, restartsPods, notChecked, outcome }: Change, withAddress: boolean): string {
-  const verb = !outcome || outcome === 'done' ? DONE[action] : `not ${DONE[action]}`;
+  const verb = { done: DONE[action], failed: `tried to ${TO_DO[action]}`, 'not-applied': `not ${DONE[action]}` }[
+    outcome ?? 'done'
+  ];
   const name = nameOf({ ...object, name: object.name || '(known after apply)' }).trim();
   const remarks = [
-    outcome === 'failed' && '**failed**',
+    outcome === 'failed' && '**failed**, perhaps after its write',
     restartsPods && 'pods restart',
     notChecked && !outcome && 'not checked',
   ].filter(Boolean);

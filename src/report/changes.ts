@@ -49,7 +49,8 @@ export function changesOf(resource: OfResource): Change[] {
     const paths = differences.map(({ place: { steps }, before, after }): ChangedPath => {
       const shown = (value: Maybe) => {
         if (isAbsent(value)) return undefined;
-        return marks.every((each) => mayPrintChanged(object, steps, value, each)) ? valueAsText(value) : WITHHELD;
+        const mayShow = !effect.isSensitive && marks.every((each) => mayPrintChanged(object, steps, value, each));
+        return mayShow ? valueAsText(value) : WITHHELD;
       };
       return { path: toPointer(steps), before: shown(before), after: shown(after) };
     });

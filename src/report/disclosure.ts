@@ -35,8 +35,8 @@ const soundsSecret = (names: readonly string[]) =>
 /** What a saved plan says of one resource's values, each as text. */
 export interface Marks {
   readonly sensitive: readonly string[];
-  /** All that Terraform shows or masks. It matters only beside sensitive ones. */
-  readonly clear: ReadonlySet<string>;
+  /** All that the plan has of this resource. With it, only these may show. */
+  readonly planned?: ReadonlySet<string>;
 }
 
 export function scalarsIn(value: Maybe): string[] {
@@ -45,7 +45,7 @@ export function scalarsIn(value: Maybe): string[] {
 }
 
 /** "1" stands in many a harmless text. */
-const SHORTEST_PART = 4;
+export const SHORTEST_PART = 4;
 
 /**
  * The same judge, where a saved plan may say more. An object's paths are not a resource's, so beside a sensitive value
@@ -62,7 +62,7 @@ export function mayPrintChanged(object: ObjectRef, steps: readonly string[], val
   if (typeof value === 'string' && soundsSecret(steps) && !HARMLESS_FIELD.test(steps.at(-1) ?? '')) return false;
   const text = String(value);
   const holds = (secret: string) => (secret.length < SHORTEST_PART ? text === secret : text.includes(secret));
-  return marks.sensitive.length === 0 || (marks.clear.has(text) && !marks.sensitive.some(holds));
+  return marks.planned?.has(text) !== false && !marks.sensitive.some(holds);
 }
 
 const HARMLESS_FIELD = /^(image|cpu|memory)$/;

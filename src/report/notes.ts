@@ -181,12 +181,12 @@ export const removesFormerKeys = (
     `${listOf(paths)}\n\nThe earlier value does not come back. To keep the present one, use a removed block with destroy = false.`,
   );
 
-export const takesAlong = (object: ObjectRef, cluster: string, others: readonly ObjectRef[]): Note =>
+export const takesAlong = (object: ObjectRef, cluster: string, others: readonly ObjectRef[], which: string): Note =>
   warningAbout(
     object,
     cluster,
     'takes-along',
-    `: deleting it also deletes ${count(others.length, 'object')} that this state does not manage`,
+    `: deleting it also deletes ${count(others.length, 'object')} that ${which}`,
     `${listOf(others.map(nameOf))}\n\nMove those elsewhere first. Or keep it, and forget it with a removed block that has destroy = false.`,
   );
 

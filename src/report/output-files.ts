@@ -1,6 +1,7 @@
 import { accessSync, constants, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { TFK_VERSION } from '../config/version';
 import { codeOf, messageOf } from '../errors';
 import { asJson } from './describe';
 import type { Results } from './report';
@@ -10,7 +11,7 @@ const VERSION = 1;
 
 function asReport(results: Results): string {
   const lists = { findings: results.findings.map(asJson), notes: results.notes.map(asJson) };
-  return `${JSON.stringify({ version: VERSION, ...results, ...lists }, null, 2)}\n`;
+  return `${JSON.stringify({ version: VERSION, tfkVersion: TFK_VERSION, ...results, ...lists }, null, 2)}\n`;
 }
 
 /** By their flags. The report's format is `schemas/report.schema.json`. */

@@ -31,7 +31,10 @@ function withheldTexts(subject: Subject, value: Maybe, path: Path): string[] {
 function spellingsOf(text: string): string[] {
   const decoded = Buffer.from(text, 'base64').toString();
   const forms = [text, text.trim(), toBase64(text), ...(toBase64(decoded) === text ? [decoded] : [])];
-  return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1), ...form.split('\n')]);
+  const quoted = (form: string) => JSON.stringify(form).slice(1, -1);
+  // Go's JSON escapes these three too, and a message may quote that JSON once more.
+  const inGo = (form: string) => quoted(form).replace(/[&<>]/g, escape);
+  return forms.flatMap((form) => [form, quoted(form), inGo(form), quoted(inGo(form)), ...form.split('\n')]);
 }
 
 /** How a value that is shorter than `below` has to stand in a message. "0" and "port" are in many a field's path. */

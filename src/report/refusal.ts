@@ -63,10 +63,9 @@ function wordsFor(failure: ForeseenFailure, quotable: Quotable): { code: NoteCod
     };
   }
   // The server prints a refused struct whole, such as a pod template with its variables.
-  const brief = messageIn(refusal).replace(
-    /(?<=Invalid value: )(?:[\w.]*\{|\[).*?[}\]](?=: [a-z][^"{}]*(?:$|,|\]))/gs,
-    '(a structure)',
-  );
+  const brief = messageIn(refusal)
+    .replace(/(?<=Invalid value: )"(?:\{|map\[)(?:[^"\\]|\\.)*"/gs, '(a structure)')
+    .replace(/(?<=Invalid value: )(?:[\w.]*\{|\[).*?[}\]](?=: [a-z][^"{}]*(?:$|,|\]))/gs, '(a structure)');
   const message = redacted(brief.replace(/\n\s*(?:@@|core\.|&?v1\.)[^]*/, ''), quotable);
   const reason =
     message.length > LONGEST_MESSAGE

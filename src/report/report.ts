@@ -1,11 +1,11 @@
-import { toPointer } from '../json/path';
 import { isWarning, type Finding } from '../rewrite/finding';
-import { combined, RULE_LISTS, type Config } from '../config/config';
+import { combined, type Config } from '../config/config';
 import { ruleAt, type PathRule } from '../rewrite/rules';
 import { groupOf, type ObjectRef } from '../rewrite/intent';
 import type { Change } from './changes';
 import { explainLine, toEntry, warningText, type Entry } from './describe';
 import type { Exposure } from './disclosure';
+import { misspeltKinds, unusedRules } from './idle-rules';
 import { CLASHES, type Note } from './note';
 import { printable } from './safe-text';
 
@@ -73,6 +73,7 @@ export class Report implements Reporter {
   private readonly lastingEntries = new Map<string, Entry>();
   private readonly lastingNotes = new Map<string, Note>();
   private readonly warnings = new Map<string, Warnings>();
+  private readonly kinds = new Set<string>();
   private readonly told = new Set<string>();
   /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
   missedManifests = false;
@@ -137,6 +138,7 @@ export class Report implements Reporter {
   /** Returns all the remarks, in the form that is safe to print. */
   private replace({ cluster, object, writer, exposure, release, accept = [] }: Subject, remarks: Remarks): Warnings {
     const warnings = { entries: [] as Entry[], notes: [] as Note[] };
+    this.kinds.add(object.kind);
     const rules = [...this.config.accept, ...accept];
     const entries = (remarks.findings ?? []).map((finding) => {
       const entry = { ...toEntry(cluster, finding, rules, exposure), release };
@@ -191,22 +193,14 @@ export class Report implements Reporter {
     for (const { summary, detail, warning } of [...this.untoldNotes(this.notes), ...ofEntries])
       for (const line of [`${warning ? 'warning' : 'note'}: ${summary}`, ...detail.split('\n').filter(Boolean)])
         this.print(line);
-    if (this.explain) this.tellUnusedRules();
+    for (const text of misspeltKinds(this.config, [...this.kinds])) this.print(text);
+    if (this.explain) for (const text of unusedRules(this.config, entries, this.notes)) this.print(text);
     if (additions.length === 0) return;
     const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;
     const hint = this.explain ? '' : ' Run tfk --explain plan to list them.';
     this.print(
       `hid ${count(additions.length, 'addition')} that the cluster made to ${count(objects, 'object')}.${hint}`,
     );
-  }
-
-  private tellUnusedRules(): void {
-    const ofEntries = this.entries.flatMap(({ ignoredBy, acceptedBy, takenBy }) => [ignoredBy, acceptedBy, takenBy]);
-    const used = new Set([...ofEntries, ...this.notes.map(({ acceptedBy, replacedBy }) => acceptedBy ?? replacedBy)]);
-    for (const list of RULE_LISTS) {
-      for (const { source, path } of this.config[list].filter((rule) => !used.has(rule.source)))
-        this.print(`the ${list} rule at ${source}${path.length > 0 ? ` (${toPointer(path)})` : ''} matched nothing`);
-    }
   }
 
   private isNew(text: string): boolean {

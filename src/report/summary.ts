@@ -15,7 +15,7 @@ export function itemFor(each: Entry | Note): string {
     : [];
   if ('summary' in each) {
     const paragraphs = each.detail.split(HOW_TO_ACCEPT, 1).join().split('\n\n').filter(Boolean);
-    const lines = each.acceptedBy ? accepted : paragraphs.map(asText);
+    const lines = each.acceptedBy ? accepted : paragraphs.map((text) => asText(text.replace(/(?<!:)\n/g, ', ')));
     return [`- ${about}${asText(each.summary)}`, ...lines].join('\n  - ');
   }
   const { declared, live, manager } = each;

@@ -6,6 +6,8 @@ export const UNCHECKED = {
   forbidden: 'this user may not dry-run it',
   refused: 'the server refuses it',
   needsMore: 'something that it needs, such as its namespace or its CRD, is yet to come',
+  inTheWay: 'an object that this plan deletes is still in its way',
+  hooks: "a release's hooks are not rehearsed",
   unknownValues: 'some of its values are not known until the apply',
   unknownCluster: 'its cluster is not known until the apply',
   unrouted: 'its provider is left to Terraform',

@@ -18,6 +18,8 @@ export interface Effect {
   /** Of an update that the server has been asked about. */
   readonly differences?: readonly Difference[];
   readonly restartsPods?: boolean;
+  /** Its values may have come from a Secret. */
+  readonly isSensitive?: boolean;
   /** Why the server has not said what will come of it. */
   readonly unchecked?: string;
 }
@@ -40,5 +42,7 @@ function restartsPods(live: JsonObject, result: JsonObject): boolean {
   const { kind } = refOf(live);
   if (kind === 'Pod') return changes('containers');
   const isHeldBack = spec('paused') === true || spec('updateStrategy', 'type') === 'OnDelete';
-  return ROLLS_OUT.test(kind) && changes('template') && !isHeldBack;
+  const isOwed =
+    changes('paused') && !equal(valueAt(live.status, ['updatedReplicas']), valueAt(live.status, ['replicas']));
+  return ROLLS_OUT.test(kind) && (changes('template') || isOwed) && !isHeldBack;
 }

@@ -74,10 +74,11 @@ export async function runBridged(program: Program, invocation: Invocation, setti
 
   let code = await pass(settings.replan ? undefined : 'of --no-replan');
   const hasFailed = !succeeded(code);
-  report.close(ledger.forbidden > 0 ? [dryRunsForbidden(ledger.forbidden)] : []);
+  const ofWholePlan = hasFailed ? [] : await Promise.all(ledger.atEnd.map((judge) => judge()));
+  report.close([...ofWholePlan.flat(), ...(ledger.forbidden > 0 ? [dryRunsForbidden(ledger.forbidden)] : [])]);
   const remarks = { findings: report.entries, notes: report.notes };
   const warnings = warningsIn(remarks);
-  if (settings.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
+  if (config.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
     const cause =
       warnings.length > 0
         ? `of ${count(warnings.length, 'warning')} from tfk`
@@ -89,7 +90,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const finished = { ledger, config, instances: () => atStart.instances };
   const bare = { command: invocation.subcommand, exitCode: code, ...remarks, hasFailed, failed };
   const results = await completed(bare, finished, program, invocation);
-  if (onGitHub) tellGitHub(results, settings.strict);
+  if (onGitHub) tellGitHub(results, config.strict === true);
   writeOutputs(settings, results);
   return code;
 }

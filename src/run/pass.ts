@@ -39,7 +39,7 @@ export async function runPass(
   const folder = makeRunFolder();
   // Terraform cannot open /dev/stdout once that is the guard's socket.
   const opensStream = [...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => /(^|=)\/dev\/(std|fd\/)/.test(arg));
-  const guard = new Guard(__filename, !opensStream);
+  const guard = new Guard(!opensStream);
   guard.order({ remove: folder });
 
   const clusters = new Clusters({

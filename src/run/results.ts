@@ -26,7 +26,7 @@ export async function completed(
   // After a plan has failed, its file may be an earlier one.
   const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && results.hasFailed);
   let declared: Declared[];
-  if (hasSavedPlan) declared = (await readSavedPlan(program, invocation)).changes.map(declaredInPlan);
+  if (hasSavedPlan) declared = declaredInPlan((await readSavedPlan(program, invocation)).changes);
   else {
     const created = applies ? await instancesInState(program, invocation, true) : [];
     const untainted = created.map((instance) => ({ ...instance, isTainted: false }));

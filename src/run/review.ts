@@ -73,8 +73,11 @@ function unseen(seen: readonly ResourceChange[], all: readonly Declared[]): Reso
   for (const { type, action, before, after } of all) {
     const [old, planned] = [resourceOf(type, before), resourceOf(type, after)];
     if (old && (action === 'delete' || action === 'replace')) ledger.note({ ...old, action: 'delete' });
-    if (planned && action)
-      ledger.note({ ...planned, action: action === 'update' ? action : 'create', unchecked: UNCHECKED.unrouted });
+    const unchecked = UNCHECKED.unrouted;
+    if (old && action === 'update') ledger.note({ ...old, action, unchecked });
+    else if (planned && action) ledger.note({ ...planned, action: 'create', unchecked });
   }
-  return ledger.all.filter((change) => !keys.has(keyOfResource(change)));
+  const isSeen = (change: ResourceChange) =>
+    change.object.name ? keys.has(keyOfResource(change)) : seen.some(({ type }) => type === change.type);
+  return ledger.all.filter((change) => !isSeen(change));
 }

@@ -11,11 +11,12 @@ import {
 import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { runTerraform } from '../terraform/run';
+import { SELF } from '../terraform/self';
 import type { Settings } from './settings';
 
 /** Runs one Terraform command, with the bridge if it needs one. */
 export async function runCommand(args: readonly string[], settings: Settings): Promise<number> {
-  const program = findProgram(settings.binary, args, __filename);
+  const program = findProgram(settings.binary, args, SELF);
   const invocation = parseInvocation(args, process.env);
   const mayBridge = !program.behindTfk && existsSync(invocation.cwd);
   if (mayBridge && consultsProviders(invocation)) {
@@ -25,6 +26,7 @@ export async function runCommand(args: readonly string[], settings: Settings): P
   let bridged = mayBridge && configuresProviders(invocation);
   const remote =
     bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env);
+  const isStrict = remote && (await import('./settings')).configOf(settings, invocation.cwd).strict;
   if (remote) {
     say(
       'this folder runs on HCP Terraform, where tfk cannot help, so Terraform runs unchanged. If the workspace executes locally, use --local-execution.',
@@ -34,7 +36,7 @@ export async function runCommand(args: readonly string[], settings: Settings): P
   const code = bridged
     ? await (await import('./bridged')).runBridged(program, invocation, settings)
     : await runUnchanged(program, invocation);
-  if (remote && settings.strict && (code === 0 || code === 2)) {
+  if (isStrict && (code === 0 || code === 2)) {
     say('--strict: this run fails because tfk did not check it. Terraform itself has finished.');
     return 1;
   }
@@ -48,8 +50,7 @@ async function runUnchanged(program: Program, { args }: Invocation): Promise<num
   let timer: NodeJS.Timeout | undefined;
   try {
     const { code } = await runTerraform(program, args, {
-      onStart: (child) =>
-        (timer = setTimeout(() => (guard = new Guard(__filename, false)).watch(child, 'terraform'), 1000)),
+      onStart: (child) => (timer = setTimeout(() => (guard = new Guard(false)).watch(child, 'terraform'), 1000)),
       onInterrupt: () => guard?.order({ interrupted: true }),
     });
     return code;

@@ -6,7 +6,7 @@ import { loadConfig } from '../config/files';
 export interface Settings {
   readonly binary?: string;
   readonly explain: boolean;
-  readonly strict: boolean;
+  readonly strict?: boolean;
   readonly report?: string;
   readonly summary?: string;
   readonly 'take-from'?: string;
@@ -32,6 +32,7 @@ export function clusterOptions(settings: Settings, cwd: string): ClusterOptions 
 /** A flag beats the files. */
 export function configOf(settings: Settings, cwd: string): Config {
   const modes = {
+    strict: settings.strict,
     object: modeIn(OBJECT_MODES, settings.object, '--object'),
     helm: modeIn(HELM_MODES, settings.helm, '--helm'),
   };

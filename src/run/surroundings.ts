@@ -41,6 +41,10 @@ export class FolderSurroundings implements Surroundings {
     return staying.length > 0 ? 'managed' : 'none';
   }
 
+  async typeHolding(object: ObjectRef): Promise<string | undefined> {
+    return (await this.holdersOf(object))[0]?.type;
+  }
+
   async createsFirst(object: ObjectRef): Promise<boolean> {
     if (!this.anyResource('createsFirst')) return false;
     const setting = (await this.instances).filter((each) => {

@@ -2,6 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fstatSync } from 'node:fs';
 import type { Duplex, Stream } from 'node:stream';
+import { SELF_ARGS } from './self';
 
 export const GUARD_FLAG = '--internal-guard';
 
@@ -25,12 +26,12 @@ export class Guard {
   private readonly child: ChildProcess;
   private readonly relayed: (1 | 2 | undefined)[];
 
-  constructor(self: string, relay: boolean) {
+  constructor(relay: boolean) {
     this.relayed = relay && process.platform !== 'win32' ? relayedStreams() : [];
     const targets = [...new Set(this.relayed)].filter((fd) => fd !== undefined);
     const inherit = (fd: 1 | 2) => (targets.length > 0 ? fd : 'ignore');
     const channel = (fd: 1 | 2) => (targets.includes(fd) ? 'pipe' : 'ignore');
-    this.child = spawn(process.execPath, [self, GUARD_FLAG, ...targets.map(String)], {
+    this.child = spawn(process.execPath, [...SELF_ARGS, GUARD_FLAG, ...targets.map(String)], {
       stdio: ['pipe', inherit(1), inherit(2), channel(1), channel(2)],
       // Loading extra certificates would double its start.
       env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },

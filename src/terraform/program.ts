@@ -14,7 +14,7 @@ export interface Program {
 /** Tells a tfk that was started in Terraform's place, through a shim, which programs have turned out to be tfk. */
 const CALLERS = 'TFK_INTERNAL_CALLERS';
 
-/** `self` is tfk's own script, which may be on PATH under the name `terraform`. */
+/** `self` is tfk's own file, which may be on PATH under the name `terraform`. */
 export function findProgram(
   chosen: string | undefined,
   args: readonly string[],

@@ -31,6 +31,7 @@ test('the demo runs in a fresh clone', async () => {
   const printed = await mustRun('npm', ['run', 'demo'], { cwd: await freshRepository(), env });
   assert.match(
     printed,
-    /CRD may not be installed[^]*inconsistent result after apply[^]*Apply complete! Resources: 4 added[^]*No changes[^]*3Gi/,
+    /CRD may not be installed[^]*inconsistent result after apply[^]*Apply complete! Resources: 4 added[^]*No changes[^]*3Gi[^]*1 changed[^]*No changes/,
   );
+  assert.not.match(printed, 'the apply will fail');
 });

@@ -78,7 +78,10 @@ export async function startControlPlane(tools?: Record<string, string>, audited 
     if (child?.kill('SIGKILL')) await once(child, 'exit');
   };
   const killAll = () => running.forEach((child) => child.kill('SIGKILL'));
-  process.on('exit', killAll);
+  process.on('exit', () => {
+    killAll();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  });
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
   const [etcdUrl, peerUrl] = [`http://127.0.0.1:${etcd}`, `http://127.0.0.1:${peer}`];

@@ -1,5 +1,6 @@
 import * as assert from 'uvu/assert';
-import { constraintsOn, violates } from '../../src/terraform/installed/constraints';
+import { violates } from '../../src/config/version';
+import { constraintsOn } from '../../src/terraform/installed/constraints';
 import { test } from '../support/test';
 
 test("a provider's own constraints are found in HCL and in JSON", () => {

@@ -5,7 +5,7 @@ import { membersIn, type Member } from '../../helm/members';
 import { decodeRecord } from '../../helm/record';
 import { overlap, valueAt } from '../../json/path';
 import { parseObject } from '../../json/text';
-import { isAbsent, textOf, type JsonObject, type Maybe } from '../../json/value';
+import { field, isAbsent, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { secretIn } from '../../proxy/bodies';
 import type { ReleaseStage, StagedWrite } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
@@ -28,6 +28,8 @@ import { releaseExposure } from './resource';
 export interface Staged {
   readonly effects: readonly Effect[];
   readonly objects: readonly CheckedObject[];
+  /** Those on which the new revision has hooks, such as `pre-upgrade`. */
+  readonly events: readonly string[];
 }
 
 interface Rehearsal {
@@ -49,7 +51,9 @@ export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<S
   const judged = await pMap(stage.writes, (write) => judgeWrite(write, members, rehearsal, block), {
     concurrency: AT_ONCE,
   });
-  const effects = judged.flatMap((each) => each.effects);
+  const effects = judged
+    .flatMap((each) => each.effects)
+    .map((each) => ({ ...each, isSensitive: stage.lookups.foundSecret }));
 
   const written = new Map(judged.map(({ remarks }) => [keyOfObject(remarks.object), remarks]));
   const remaining = await pMap(drifted, async (checked): Promise<CheckedObject[]> => {
@@ -63,7 +67,9 @@ export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<S
     written.delete(key);
     return [{ ...after, findings: [...standing, ...findings], notes: [...(after.notes ?? []), ...notes] }];
   });
-  return { effects, objects: [...remaining.flat(), ...written.values()] };
+  const hooks = itemsOf(read && 'record' in read ? read.record.hooks : undefined);
+  const events = hooks.flatMap((hook) => itemsOf(field(hook, 'events')).map(textOf));
+  return { effects, events, objects: [...remaining.flat(), ...written.values()] };
 }
 
 const shapeOf = async (object: ObjectRef, { clusters }: Checks): Promise<Shape> =>
@@ -138,7 +144,12 @@ export function withRepairEffects(effects: readonly Effect[], objects: readonly 
     const isNew = ({ place }: Difference) =>
       !first?.differences?.some((each) => overlap(each.place.steps, place.steps));
     const differences = [...(first?.differences ?? []), ...(repair.differences ?? []).filter(isNew)];
-    all.set(keyOfObject(object), { ...repair, differences, restartsPods: first?.restartsPods || repair.restartsPods });
+    all.set(keyOfObject(object), {
+      ...first,
+      ...repair,
+      differences,
+      restartsPods: first?.restartsPods || repair.restartsPods,
+    });
   }
   return [...all.values()];
 }

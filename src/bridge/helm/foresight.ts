@@ -55,10 +55,18 @@ export async function foreseeWrite(change: Change, block: Context): Promise<Fore
     return unrehearsed('Helm refuses it', [helmRefuses(release, server, rehearsed.message)], stale);
 
   const { stage } = rehearsed;
-  const { effects, objects } = await judgeStage({ stage, release, drifted, inputs: inputsOf(request) }, block);
+  const { effects, objects, events } = await judgeStage({ stage, release, drifted, inputs: inputsOf(request) }, block);
   const deleted = effects.filter((each) => each.action === 'delete').map(({ object }) => object);
   const notes = deleted.length > 0 ? [deletesObjects(release, server, deleted)] : [];
-  return { effects, objects, notes, lasting: [...stale, ...(await lossesIn(effects, block))] };
+  const runsHooks =
+    planned.disable_webhooks !== true && events.some((event) => event.endsWith(prior ? '-upgrade' : '-install'));
+  const ofHooks: Effect[] = runsHooks ? [{ object: release, action, unchecked: UNCHECKED.hooks }] : [];
+  return {
+    effects: [...effects, ...ofHooks],
+    objects,
+    notes,
+    lasting: [...stale, ...(await lossesIn(effects, block))],
+  };
 }
 
 function mayHaveNewDefinitions(prior: Attributes, { planned, edited }: Change): boolean {

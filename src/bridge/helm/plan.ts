@@ -67,6 +67,7 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
   const earlier = first && (privateOfRelease(first).upgrade ?? (isOpened ? 'chart' : undefined));
   const fresh = corrected(planned, prior, earlier, promised ? repairsIn(promised) : {});
   const decision = decideRepeat({ prior, config, fresh, isCorrected: !isDeepStrictEqual(fresh, planned), firstPlans });
+  block.noteDecision(decision);
   if (decision.kind === 'empty') return encode(prior, undefined);
   if (decision.kind === 'repeat') return encode(decision.planned, earlier);
   if (decision.kind === 'provider' || block.command.appliesSavedPlan) return own;
@@ -165,9 +166,9 @@ async function planInstall(request: Request<'plan'>, plan: Response<'plan'>, pla
   // The name of a replacement is held by the release that it replaces, whose objects would be in a rehearsal's way.
   const { held } = recordOf(release, block.objects);
   if (held) {
-    const { effects = [], lasting = [] } = (await foreseeUninstall(held, block)) ?? {};
-    const unchecked = 'it is uninstalled first';
-    block.noteEffects([{ object: release, action: 'create', unchecked }, ...effects.slice(1)]);
+    const { effects, lasting = [] } = (await foreseeUninstall(held, block)) ?? {};
+    const unchecked = 'the release is uninstalled first, and only then shows what comes back';
+    block.noteEffects(effects?.map((each) => ({ ...each, unchecked })));
     const clash = (await block.surroundings.createsFirst(release)) ? [createsFirst(release, block.objects.server)] : [];
     return withDiagnostics(plan, tellRelease(release, { objects: [], notes: [...lasting, ...clash] }, block, true));
   }

@@ -1,6 +1,7 @@
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
 import { documentsIn } from '../../helm/yaml';
+import { valueAt } from '../../json/path';
 import { field, isZero, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
@@ -16,6 +17,7 @@ import { covers } from '../../rewrite/covers';
 import { refOf, type ObjectRef } from '../../rewrite/intent';
 import { FREE } from '../../rewrite/shape';
 import type { Needs } from '../block';
+import { keyOfAny } from '../resource-object';
 import { forHelm } from './apply';
 import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
 
@@ -76,11 +78,16 @@ export async function rehearseRelease(
   // Before its first request, Helm fetches the chart.
   if (!failure || !stage.hasBeenAsked) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
   const message = failure.detail || failure.summary;
-  if (LACKS_DEFINITION.test(message)) return { kind: 'unchecked', cause: UNCHECKED.needsMore };
+  const [, kind = '', name = '', namespace = ''] = IN_THE_WAY.exec(message) ?? [];
+  const mayMakeWay = block.objects.going.has(keyOfAny({ apiVersion: '', kind, namespace, name }));
+  const mayBeLookedUp = stage.lookups.missed && block.objects.isGaining && /template: |execution error/.test(message);
+  if (mayMakeWay) return { kind: 'unchecked', cause: UNCHECKED.inTheWay };
+  if (LACKS_DEFINITION.test(message) || mayBeLookedUp) return { kind: 'unchecked', cause: UNCHECKED.needsMore };
   const quotable = { object: release, exposure: releaseExposure(release, block), forms: inputsOf(request) };
   return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
 }
 
+const IN_THE_WAY = /(\w+) "([^"]*)" in namespace "([^"]*)" exists and cannot be imported/;
 /** A group without a dot is Kubernetes' own, and no definition can bring it. */
 const LACKS_DEFINITION = /no matches for kind "[^"]*" in version "[^"/]*\./;
 
@@ -119,7 +126,9 @@ export async function staleDefinitions(
     const reply = await cluster.ask({ method: 'GET', path: `${DEFINITIONS}/${encodeURIComponent(object.name)}` });
     const live = objectIn(reply);
     const differs = live ? !covers(live.spec, definition.spec, FREE, true) : saysAbsent(reply, object.name);
-    if (differs && (await block.surroundings.holderOf(object)) === 'none') stale.push(object);
+    // A chart of CRDs alone has them among its templates, and does upgrade them.
+    const isOfRelease = valueAt(live, ['metadata', 'annotations', 'meta.helm.sh/release-name']) !== undefined;
+    if (differs && !isOfRelease && (await block.surroundings.holderOf(object)) === 'none') stale.push(object);
   }
   return stale.length > 0 ? [definitionStays(release, block.objects.server, stale)] : [];
 }

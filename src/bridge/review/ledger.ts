@@ -1,3 +1,4 @@
+import type { Note } from '../../report/note';
 import type { Action, Effect } from '../../rewrite/effect';
 import type { ObjectRef } from '../../rewrite/intent';
 import { keyOfAny } from '../resource-object';
@@ -31,6 +32,8 @@ export class Ledger {
   private nameless = 0;
   /** How many changes the user may not dry-run. */
   forbidden = 0;
+  /** The warnings that only a finished plan can give. */
+  readonly atEnd: (() => Promise<Note[]>)[] = [];
 
   /** Unless someone reads it, nothing is decoded for it. */
   constructor(readonly isRead: boolean) {}

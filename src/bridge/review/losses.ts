@@ -1,24 +1,33 @@
+import type { Reply } from '../../cluster/api';
 import { contentsOf, holdsOthers } from '../../cluster/contents';
+import { isDueToOldObject, saysExists } from '../../cluster/refusal';
 import { releaseRef } from '../../helm/record';
 import { valueAt } from '../../json/path';
 import { field, itemsOf, textOf, type JsonObject } from '../../json/value';
-import { attributesIn, plainJson } from '../../plugin/cty';
+import { attributesIn, isNull, plainJson } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import type { Note } from '../../report/note';
 import { contentsUnchecked, takesAlong } from '../../report/notes';
 import { entriesOf, managerOf } from '../../rewrite/fieldset';
 import { groupOf, refOf, type ObjectRef } from '../../rewrite/intent';
 import type { Handler, Needs } from '../block';
-import { objectOfResource } from '../resource-object';
+import { ClusterRecord } from '../objects';
+import { keyOfAny, objectOfResource } from '../resource-object';
 import { tellNotes } from '../warnings';
 
-export type FindsLosses = Needs<'clusters' | 'command' | 'objects' | 'report' | 'surroundings' | 'switches'>;
+export type FindsLosses = Needs<'clusters' | 'command' | 'ledger' | 'objects' | 'report' | 'surroundings' | 'switches'>;
+
+/** An object, and the object or release through which this state manages it. */
+interface Managed {
+  readonly object: ObjectRef;
+  readonly holder: ObjectRef;
+}
 
 /** Around the plan of a resource that may be a namespace or a definition. */
 export const warnOfLosses: Handler<'plan', FindsLosses> = async (request, forward, block) => {
   const plan = await forward(request);
   // Most plans are neither a delete nor a half of a replacement, and their values are large.
-  const [isCreate, isDelete] = [request.prior, request.proposed].map((value) => (value?.msgpack.length ?? 0) <= 1);
+  const [isCreate, isDelete] = [request.prior, request.proposed].map(isNull);
   if (!(isCreate || isDelete || plan.requiresReplace.length > 0) || plan.diagnostics.some(isError)) return plan;
   const object = objectOfResource(request.typeName, plainJson(attributesIn(isCreate ? request.config : request.prior)));
   if (!object?.name || !holdsOthers(object) || !(isDelete || block.command.plansUpdates)) return plan;
@@ -43,12 +52,35 @@ export async function lossesWith(
     () => undefined,
   );
   const others: ObjectRef[] = [];
-  for (const head of contents?.objects ?? [])
-    if (!isKubernetesOwn(head) && !(await isAccountedFor(head, object, block))) others.push(refOf(head));
+  const managed: Managed[] = [];
+  for (const head of (contents?.objects ?? []).filter((each) => !isKubernetesOwn(each) && !goesAnyway(each, object))) {
+    const holder = await holderOf(head, block);
+    if (holder) managed.push({ object: refOf(head), holder });
+    else others.push(refOf(head));
+  }
+  // Only the whole plan tells whether those are deleted too.
+  if (block.command.plansUpdates) block.ledger.atEnd.push(() => unplannedAmong(managed, object, block));
   return [
-    ...(others.length > 0 ? [takesAlong(object, server, others)] : []),
+    ...(others.length > 0 ? [takesAlong(object, server, others, 'this state does not manage')] : []),
     ...(contents?.isComplete ? [] : [contentsUnchecked(object, server)]),
   ];
+}
+
+async function unplannedAmong(managed: readonly Managed[], deleted: ObjectRef, block: FindsLosses): Promise<Note[]> {
+  const { going, server } = block.objects;
+  const staying: ObjectRef[] = [];
+  for (const { object, holder } of managed) {
+    const isGoing = [object, holder].some((each) => going.has(keyOfAny(each)));
+    // Terraform tells the kubectl provider of no delete before the apply.
+    if (!isGoing && (await block.surroundings.typeHolding(holder)) !== 'kubectl_manifest') staying.push(object);
+  }
+  return staying.length > 0 ? [takesAlong(deleted, server, staying, 'the plan shows as staying')] : [];
+}
+
+/** The refusal of a create is due to a name, a port or a quota that a delete in this plan may free. Without one, the name is taken. */
+export function isFreedByPlan(refusal: Reply | undefined, object: ObjectRef, { going }: ClusterRecord): boolean {
+  if (!refusal || saysExists(refusal)) return going.has(keyOfAny(object));
+  return isDueToOldObject(refusal) && going.size > 0;
 }
 
 const isInState = async (object: ObjectRef, { surroundings }: FindsLosses) =>
@@ -64,22 +96,30 @@ function isKubernetesOwn(head: JsonObject): boolean {
 
 const CONTROL_PLANE = /^(kube-controller-manager|kube-apiserver|kube-scheduler|k3s)$/;
 
-/** It is in the state, or belongs to something that is in the state or is listed itself. */
-async function isAccountedFor(head: JsonObject, deleted: ObjectRef, block: FindsLosses): Promise<boolean> {
-  const object = refOf(head);
-  const text = (...path: string[]) => textOf(valueAt(head, ['metadata', ...path]));
-  if (text('deletionTimestamp') || text('annotations', 'helm.sh/hook')) return true;
-  const owners = itemsOf(field(head.metadata, 'ownerReferences')).map((owner) => ({
+const textIn = (head: JsonObject, ...path: string[]) => textOf(valueAt(head, ['metadata', ...path]));
+
+const ownersOf = (head: JsonObject): ObjectRef[] =>
+  itemsOf(field(head.metadata, 'ownerReferences')).map((owner) => ({
     ...refOf(owner),
-    namespace: object.namespace,
+    namespace: refOf(head).namespace,
     name: textOf(field(owner, 'name')),
   }));
-  if (owners.some((owner) => deleted.kind === 'Namespace' || groupOf(owner) === groupOf(object))) return true;
 
+/** It is on its way out, is a hook, or belongs to something that is judged itself. */
+function goesAnyway(head: JsonObject, deleted: ObjectRef): boolean {
+  if (textIn(head, 'deletionTimestamp') || textIn(head, 'annotations', 'helm.sh/hook')) return true;
+  return ownersOf(head).some((owner) => deleted.kind === 'Namespace' || groupOf(owner) === groupOf(refOf(head)));
+}
+
+async function holderOf(head: JsonObject, block: FindsLosses): Promise<ObjectRef | undefined> {
+  const [object, annotation] = [refOf(head), (name: string) => textIn(head, 'annotations', name)];
+  // No uninstall deletes what is to be kept.
+  const isMember = annotation('helm.sh/resource-policy') !== 'keep';
   const releases = [
-    releaseRef(text('annotations', 'meta.helm.sh/release-namespace'), text('annotations', 'meta.helm.sh/release-name')),
-    releaseRef(object.namespace, text('labels', 'owner') === 'helm' ? text('labels', 'name') : ''),
+    releaseRef(annotation('meta.helm.sh/release-namespace'), isMember ? annotation('meta.helm.sh/release-name') : ''),
+    releaseRef(object.namespace, textIn(head, 'labels', 'owner') === 'helm' ? textIn(head, 'labels', 'name') : ''),
   ];
-  const holders = [object, ...owners, ...releases].filter(({ name }) => name);
-  return (await Promise.all(holders.map((each) => isInState(each, block)))).includes(true);
+  for (const each of [object, ...ownersOf(head), ...releases])
+    if (each.name && (await isInState(each, block))) return each;
+  return undefined;
 }

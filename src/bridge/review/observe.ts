@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { field, textOf, type Maybe } from '../../json/value';
-import { attributesIn, holdsUnknown, plainJson } from '../../plugin/cty';
+import { attributesIn, holdsUnknown, isNull, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Call, Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Effect } from '../../rewrite/effect';
 import { PARTIAL } from '../../rewrite/typed/key';
-import type { Block } from '../block';
+import type { Block, RoutedBlock } from '../block';
 import { keyOfAny, objectOfResource } from '../resource-object';
 import type { Resource } from './ledger';
 
@@ -54,7 +54,9 @@ function observePlan(
 ): void {
   const { ledger } = block;
   if (effects?.some(({ unchecked }) => unchecked === UNCHECKED.forbidden)) ledger.forbidden++;
-  if (!ledger.isRead || response.diagnostics.some(isError)) return;
+  if (response.diagnostics.some(isError)) return;
+  if (block.state === 'routed') noteComingAndGoing(request, response, effects, block);
+  if (!ledger.isRead) return;
   const prior = resourceIn(request.typeName, request.prior, block);
   const isEmpty = prior && areSame(request.prior, response.state);
   const planned = isEmpty ? prior : resourceIn(request.typeName, response.state, block);
@@ -67,6 +69,23 @@ function observePlan(
   if (prior && response.requiresReplace.length > 0) return ledger.note({ ...prior, action: 'delete', effects });
   const unchecked = effects ? undefined : whyUnchecked(request, block);
   ledger.note({ ...(prior ?? planned), action: prior ? 'update' : 'create', effects, unchecked });
+}
+
+/** Most plans are of updates, whose values are large and need no decoding. */
+function noteComingAndGoing(
+  request: Request<'plan'>,
+  response: Response<'plan'>,
+  effects: readonly Effect[] = [],
+  block: RoutedBlock,
+): void {
+  const { objects } = block;
+  const isCreate = isNull(request.prior);
+  const isDelete = !isCreate && (isNull(request.proposed) || response.requiresReplace.length > 0);
+  const prior =
+    isDelete && !(request.typeName in PARTIAL) ? resourceIn(request.typeName, request.prior, block) : undefined;
+  for (const { object } of [...effects.filter(({ action }) => action === 'delete'), ...(prior ? [prior] : [])])
+    objects.going.add(keyOfAny(object));
+  objects.isGaining ||= isCreate || effects.some(({ action }) => action === 'create');
 }
 
 function whyUnchecked({ config }: Request<'plan'>, block: Block): string | undefined {

@@ -15,6 +15,7 @@ import { outcomeOf } from '../../rewrite/typed/outcome';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { ResourceKey } from '../objects';
 import { objectOfResource } from '../resource-object';
+import { isFreedByPlan } from '../review/losses';
 import { tell, typedExposure } from '../warnings';
 import type { Plans } from './call';
 import { outlineOf, withPrivate } from './private';
@@ -83,10 +84,10 @@ async function foresee(
   }
 
   const isHeld = isDueToOldObject(reply) && (known || (await block.surroundings.holderOf(named)) !== 'none');
-  const failure = isHeld ? undefined : failureIn(reply, id, known !== undefined);
-  block.noteEffects([
-    { object, action: 'create', unchecked: failure ? UNCHECKED.refused : isHeld ? undefined : whyNoResult(reply) },
-  ]);
+  const mayMakeWay = !isHeld && isFreedByPlan(reply, named, block.objects);
+  const failure = isHeld || mayMakeWay ? undefined : failureIn(reply, id, known !== undefined);
+  const cause = failure ? UNCHECKED.refused : mayMakeWay ? UNCHECKED.inTheWay : whyNoResult(reply);
+  block.noteEffects([{ object, action: 'create', unchecked: isHeld ? undefined : cause }]);
   const quotable = { object, exposure: typedExposure(block), forms: [jsonIn(config)] };
   return { notes: failure ? [failureNote(block.objects.server, failure, quotable)] : [] };
 }

@@ -22,7 +22,7 @@ import { withUnknownAt } from './values';
 
 type Recording = Needs<'objects' | 'provider'>;
 
-export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given, forward, block) => {
+export const planTyped: Handler<'plan', Plans & Needs<'noteDecision' | 'records'>> = async (given, forward, block) => {
   const request = repaired(given);
   const [prior, config] = [attributesIn(request.prior), attributesIn(request.config)];
   const own = await forward(request);
@@ -41,6 +41,7 @@ export const planTyped: Handler<'plan', Plans & Needs<'records'>> = async (given
   const fresh = withRemovals(draft.planned, draft.removals);
   const isCorrected = hasRules(block) || own.requiresReplace.length > 0 || !isDeepStrictEqual(fresh, planned);
   const decision = decideRepeat({ prior, config, fresh, isCorrected, firstPlans });
+  block.noteDecision(decision);
   switch (decision.kind) {
     case 'provider':
       return own;

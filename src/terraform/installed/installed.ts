@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { violates } from '../../config/version';
 import { moduleFiles, readIfFile, withoutComments } from '../configuration';
 import { dataFolder } from '../invocation';
-import { constraintsOn, violates } from './constraints';
+import { constraintsOn } from './constraints';
 import { cliConfigFiles, devOverridesIn } from './dev-overrides';
 
 /** The providers of one type whose way of connecting tfk knows. */

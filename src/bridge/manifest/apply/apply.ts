@@ -22,7 +22,7 @@ import { awaitKind } from './readiness';
 import { resultOf, type Applied } from './result';
 import { ManifestWrite, type Writes } from './write';
 
-type Context = FindsKinds & Destroys & Writes & Needs<'ownAnswers'>;
+type Context = FindsKinds & Destroys & Writes & Needs<'noteDecision' | 'ownAnswers'>;
 
 /** Has the provider apply this. */
 type Ask = (planned: ManifestResource) => Promise<Response<'apply'>>;
@@ -90,6 +90,7 @@ async function gather(
 
 async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: Context): Promise<Applied> {
   const { prior, planned, isOpen } = facts;
+  block.noteDecision(decision);
   if (decision.kind === 'refuse') return { answer: responseOf('apply', { diagnostics: [decision.error] }) };
   if (decision.kind === 'unchecked') {
     if (isOpen) block.renewProvider(Date.now());

@@ -16,6 +16,7 @@ import { selects } from '../../../rewrite/rules';
 import { versionOf } from '../../../rewrite/subject';
 import { leftoverKeys } from '../../../rewrite/write-leftovers';
 import type { Needs } from '../../block';
+import { isFreedByPlan } from '../../review/losses';
 import { ofStalledRollout } from '../../waiting';
 import { manifestExposure } from '../../warnings';
 import { namesAnObject } from '../identity';
@@ -73,6 +74,9 @@ async function ofCreate(target: Target, facts: PlanFacts, block: Foresees): Prom
   if (!failure) return { findings: warnings, effects: created(dry?.result ? undefined : whyNoResult(dry?.refusal)) };
   const holder = failure.code === 'exists' ? await block.surroundings.holderOf(object) : 'none';
   if (holder === 'tainted') return ofReplacement();
+  const refusal = failure.code === 'exists' ? undefined : failure.refusal;
+  if (holder === 'none' && isFreedByPlan(refusal, object, block.objects))
+    return { effects: created(UNCHECKED.inTheWay) };
   // The plan of the resource that holds the object may be yet to come. Their clash then says more.
   const notes = [failureNote(server, failure, quotable)];
   return { notes, isProvisional: holder === 'managed', effects: created(UNCHECKED.refused) };

@@ -26,7 +26,7 @@ type Context = Recording &
   PlansItself &
   Foresees &
   TellsPlans &
-  Needs<'clues' | 'noteEffects' | 'ownAnswers'>;
+  Needs<'clues' | 'noteEffects' | 'noteDecision' | 'ownAnswers'>;
 
 const EMPTY: Plan = { action: 'none', answer: responseOf('plan') };
 
@@ -130,6 +130,7 @@ async function act(
   block: Context,
 ): Promise<Plan> {
   const { proposed, target } = facts;
+  block.noteDecision(decision);
   switch (decision.kind) {
     case 'repeat':
       return repeated(decision.first);

@@ -18,7 +18,7 @@ import { decideRead, type ReadDecision, type ReadFacts } from './decide';
 import { withGeneratedManifest, type Generates } from './generate';
 import { handOver, type HandsOver } from './hand-over';
 
-type Context = FindsKinds & Generates & HandsOver & Needs<'interceptions' | 'misses' | 'ownAnswers'>;
+type Context = FindsKinds & Generates & HandsOver & Needs<'interceptions' | 'misses' | 'noteDecision' | 'ownAnswers'>;
 
 /** Without an `object`, the read has failed or the object has gone, and the answer says which. */
 interface Read {
@@ -60,6 +60,7 @@ async function gather(state: ManifestResource, block: Context): Promise<ReadFact
 }
 
 async function act(decision: ReadDecision, reading: Reading, block: Context): Promise<Read> {
+  block.noteDecision(decision);
   switch (decision.kind) {
     case 'refuse':
       block.report.notice(decision.why);
