@@ -1,7 +1,8 @@
 // npm run bench [set or tool ...] [local]. Linux only: memory and CPU are read from /proc.
 import { cpus } from 'node:os';
+import { join } from 'node:path';
 import { startControlPlane, type Access } from '../test/support/control-plane';
-import { TFK } from '../test/support/process';
+import { ROOT } from '../test/support/process';
 import { webhook } from '../test/support/servers';
 import { typedResources } from '../test/support/typed';
 import { workspace, type Workspace } from '../test/support/workspace';
@@ -17,7 +18,7 @@ const chosen = (names: string[], all = names) =>
 
 function commandOf(tool: string, args: string[]): [string, string[]] {
   if (tool !== 'tfk' && tool !== 'lean') return ['terraform', args];
-  return [process.execPath, [TFK, ...args]];
+  return [join(ROOT, 'dist', 'tfk'), args];
 }
 
 /** A block for each object, as people write them. With `for_each`, Terraform would evaluate the whole set for each. */
@@ -123,11 +124,11 @@ async function main() {
   }
 
   const measured = targets(figure, Object.keys(SETS)).filter(([, value]) => !Number.isNaN(value));
-  measured.push(['`output`, ms over plain', (await startup(access)) * 1000, 100]);
+  measured.push(['`output`, ms over plain', (await startup(access)) * 1000, 60]);
   await stop();
   console.log('\n| Target | Measured | Limit |\n| - | -: | -: |');
   for (const [name, value, limit] of measured)
-    console.log(`| ${name} | ${value.toFixed(limit < 100 ? 2 : 0)} | ${limit}${value > limit ? ', missed' : ''} |`);
+    console.log(`| ${name} | ${value.toFixed(limit < 50 ? 2 : 0)} | ${limit}${value > limit ? ', missed' : ''} |`);
   return measured.some(([, value, limit]) => value > limit) ? 1 : 0;
 }
 

@@ -8,13 +8,13 @@ jobs:
       - uses: hashicorp/setup-terraform@v3 # or opentofu/setup-opentofu@v1
       - run: terraform -chdir=infra init
       - id: plan
-        uses: OWNER/tfk@main
+        uses: OWNER/tfk@v0.2.0
         with:
           args: plan -detailed-exitcode -out=tfplan
           working-directory: infra
           strict: true
       - if: steps.plan.outputs.exit-code == '2'
-        uses: OWNER/tfk@main
+        uses: OWNER/tfk@v0.2.0
         with:
           args: apply tfplan
           working-directory: infra

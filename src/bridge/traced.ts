@@ -8,8 +8,8 @@ import { objectOfResource } from './resource-object';
 
 /** The decisions of a handler, as `TFK_LOG` explains them. */
 const WHY = {
-  own: 'the provider would do just the same, or cannot do it',
-  provider: 'the provider can do it',
+  own: 'the provider would say just the same, or cannot do it',
+  provider: 'the usual way',
   empty: 'nothing has changed',
   first: 'a first plan, which is checked against the cluster',
   repeat: "the apply's plan repeats the first",
@@ -32,7 +32,9 @@ export async function traced(
   serve: (block: Block) => Promise<Answer>,
 ): Promise<Answer> {
   const started = performance.now();
-  let [wasAsked, why] = [false, `its provider block is ${block.state}`];
+  let wasAsked = false;
+  let why =
+    block.state === 'unknown' || block.state === 'unroutable' ? `its provider block is ${block.state}` : undefined;
   const noteDecision = (decision: Decision) => {
     why = WHY[decision.kind] + (decision.kind === 'open' ? ` (${decision.why})` : '');
   };
@@ -40,6 +42,7 @@ export async function traced(
     return await serve({ ...block, noteDecision, noteForwarded: () => (wasAsked = true) });
   } finally {
     const answerer = wasAsked ? 'the provider' : 'tfk';
+    why ??= wasAsked ? WHY.provider : WHY.own;
     trace(
       () => `call ${path.slice(path.lastIndexOf('/') + 1)}${subjectOf(path, body)}: answered by ${answerer}: ${why}`,
       started,

@@ -38,7 +38,8 @@ export function rootPlace(intent: Intent, live: Maybe): Place {
   const former = formerOwners(foldedManifest(intent), live, root);
   // A Secret that is adopted without its values leaves them to its creator, also in a takeover.
   const isBare = declaresSecret(intent) && !declared.data && !declared.stringData && former.size > 0;
-  const values = isBare ? [{ path: ['data'], managers: [...former] }] : [];
+  const isUntouched = !owners.field('data').person && !owners.field('data').terraform;
+  const values = isBare ? [{ path: ['data'], managers: isUntouched ? undefined : [...former] }] : [];
   return {
     ...root,
     owners: owners.withFormer(former),

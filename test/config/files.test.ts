@@ -7,6 +7,7 @@ import schema from '../../schemas/tfk.schema.json';
 import { takingFrom } from '../../src/config/config';
 import { loadConfig } from '../../src/config/files';
 import { parseConfig } from '../../src/config/parse';
+import { TFK_VERSION } from '../../src/config/version';
 import { toPointer } from '../../src/json/path';
 import { scratchFolder, test } from '../support/test';
 
@@ -91,4 +92,15 @@ test("files add up to the repository's root, and none is taken from a folder tha
   const root = tree(files);
   chmodSync(root, 0o777);
   assert.equal(pathsFrom(join(root, 'repo/a/b')), ['/near', '/root']);
+});
+
+test('the required version is checked in every file, before any key is refused as unknown', () => {
+  for (const met of ['>= 0.1', '"> 0.1, != 0.1.5, < 99"', `~> ${TFK_VERSION}`, TFK_VERSION])
+    assert.is(parseConfig(`required_version: ${met.replace(/^>.*/, '"$&"')}\nstrict: true`, 'f').strict, true);
+  assert.throws(() => parseConfig('required_version: latest', 'f'), /f:1: "latest" is no version constraint/);
+  assert.throws(() => parseConfig('required_version: >= 0.1', 'f'), /quote a value that starts with/);
+  const files = { '.git': '', '.tfk.yaml': 'required_version: ">= 99.0"', 'a/.tfk.yaml': 'later: key' };
+  assert.throws(() => loadConfig(join(tree(files), 'a')), /this is tfk .* ">= 99.0"/);
+  const nested = { '.git': '', '.tfk.yaml': 'strict: true', 'a/.tfk.yaml': 'strict: false' };
+  assert.is(loadConfig(join(tree(nested), 'a')).strict, false);
 });

@@ -110,15 +110,16 @@ test('a strict step fails with a report, a summary and annotations in which valu
   );
 });
 
-test('actionlint accepts the action as the example workflow uses it', async () => {
+test('actionlint accepts the workflows, and the action as the example uses it', async () => {
   const ws = new Workspace(cluster, 'terraform');
   cpSync(join(ROOT, 'action.yml'), ws.path('action.yml'));
   const workflow = readFileSync(join(ROOT, 'examples', 'github-workflow.yml'), 'utf8').replaceAll(
-    'OWNER/tfk@main',
+    /OWNER\/tfk@v[\d.]+/g,
     './',
   );
   await mustRun('git', ['init'], ws.options());
   ws.write('.github/workflows/plan.yml', workflow);
+  cpSync(join(ROOT, '.github'), ws.path('.github'), { recursive: true });
   await ws.expect(0, run('actionlint', [], ws.options()));
   ws.write('.github/workflows/plan.yml', workflow.replace('args:', 'arguments:'));
   assert.match((await run('actionlint', [], ws.options())).text, 'input "arguments" is not defined in action "tfk"');
