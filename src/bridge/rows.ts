@@ -79,7 +79,7 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['routed'], 'readData', SECRET, around(readTypedData, readSecretData)),
   row(['routed'], 'readData', TYPED, readTypedData),
   row(['routed'], 'plan', named(Object.keys(PARTIAL)), planPartial),
-  row(['routed'], 'apply', named(Object.keys(PARTIAL)), applyPartial),
+  row(['routed'], 'apply', named(Object.keys(PARTIAL)), around(applyPartial, applyTyped)),
   row(['routed'], 'plan', NAMESPACE, around(warnOfLosses, planTyped)),
   row(['routed'], 'read', TYPED, around(keepStateIfRefused, readTyped)),
   row(['routed'], 'plan', TYPED, planTyped),

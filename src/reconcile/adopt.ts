@@ -1,7 +1,9 @@
 import pMap from 'p-map';
 import { invalidFields, isVerdict } from '../cluster/refusal';
+import { without } from '../json/path';
 import { equal, type JsonObject } from '../json/value';
 import { authorsOf, possibleDefaultsIn, withoutPaths, writtenBy, type Candidate } from '../rewrite/authored';
+import { covers } from '../rewrite/covers';
 import { entriesOf, managerOf } from '../rewrite/fieldset';
 import { contentOf, versionOf } from '../rewrite/subject';
 import { readBeforeWrite } from './apply';
@@ -16,13 +18,16 @@ export interface Adopted {
   readonly manifest: JsonObject;
   /** The server could not be asked, so the manifest may hold its defaults. */
   readonly isUnjudged: boolean;
+  /** The managers whose fields outside `metadata` it lacks. */
+  readonly leftTo: readonly string[];
 }
 
 /** The manifest that a person would have written. Undefined if the object cannot be read. */
 export async function manifestFor(target: Target, people: readonly string[], reads = 1): Promise<Adopted | undefined> {
   const live = (await readBeforeWrite(target)).live;
   if (!live) return undefined;
-  const written = await validPart(target, live, people);
+  const authors = authorsOf(live, people);
+  const written = await validPart(target, live, authors);
   const candidates = possibleDefaultsIn(written, live, target.shape);
   let [isUnjudged, isOvertaken] = [candidates.length > MOST_DRY_RUNS, false];
 
@@ -53,6 +58,9 @@ export async function manifestFor(target: Target, people: readonly string[], rea
     defaults = [];
     for (const each of inOrder) if (await areDefaults([...defaults, each])) defaults.push(each);
   }
+  const adds = (name: string) =>
+    !covers(written, without(writtenBy(new Set([name]), live, target.shape), ['metadata']), target.shape);
+  const leftTo = [...new Set(entriesOf(live).map(managerOf))].filter((name) => !authors.has(name) && adds(name));
   // What a controller has written meanwhile would pass for a default that did not come back.
   if (isOvertaken && reads < READS) return manifestFor(target, people, reads + 1);
   return {
@@ -61,12 +69,13 @@ export async function manifestFor(target: Target, people: readonly string[], rea
       defaults.map(({ path }) => path),
     ),
     isUnjudged,
+    leftTo,
   };
 }
 
 /** A controller may own a field without which the object could not be made, such as an image. Then its fields stay. */
-async function validPart(target: Target, live: JsonObject, people: readonly string[]): Promise<JsonObject> {
-  const own = writtenBy(authorsOf(live, people), live, target.shape);
+async function validPart(target: Target, live: JsonObject, authors: ReadonlySet<string>): Promise<JsonObject> {
+  const own = writtenBy(authors, live, target.shape);
   const all = writtenBy(new Set(entriesOf(live).map(managerOf)), live, target.shape);
   if (equal(own, all)) return own;
   const lacks = async (manifest: JsonObject) => {

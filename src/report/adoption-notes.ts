@@ -30,3 +30,12 @@ export const dataIsAbsent = (object: ObjectRef, cluster: string): Note =>
     ' does not exist, so its data source is empty',
     'Check the name and the namespace. If this run creates it, give the data source a depends_on.',
   );
+
+export const fieldsLeftOut = (object: ObjectRef, cluster: string, managers: readonly string[]): Note =>
+  noteAbout(
+    object,
+    cluster,
+    'generated',
+    `: the generated code leaves out what ${managers.join(' and ')} wrote`,
+    'tfk takes those for controllers. If one is a script or a tool of yours, name it under people in .tfk.yaml, and generate again.',
+  );

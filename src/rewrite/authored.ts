@@ -1,6 +1,7 @@
 import { startsWith, without, type Path } from '../json/path';
 import { parseObject } from '../json/text';
 import {
+  equal,
   field,
   fieldsOf,
   isAbsent,
@@ -20,31 +21,38 @@ import { isSecret, refOf } from './intent';
 import { Owners } from './owners';
 import { enterField, enterItem, ignoredBy, placeAtRoot, type Place } from './place';
 import { cursorsFor, matchesAny } from './rules';
-import { isWhole, type Shape } from './shape';
+import { isWhole, itemShape, type Shape } from './shape';
 import { contentOf } from './subject';
 import { isHandedOver } from './typed/attributes';
 
 // The manifest that a person would have written for a live object. Only the server can tell its defaults.
 
 const TOOLS = /^(helm|terraform-provider-.*|Terraform|HashiCorp|before-first-apply)$/;
-const NEVER_WRITTEN = [{ path: ['metadata', 'annotations', LAST_APPLIED] }, { path: ['metadata', 'ownerReferences'] }];
+const NEVER_WRITTEN = [{ path: ['metadata', 'annotations', LAST_APPLIED] }];
 const OF_JOBS = ['selector', 'manualSelector'].map((key) => ({ group: 'batch', kind: 'Job', path: ['spec', key] }));
 
 const sizeOf = (fields: FieldSet): number => [...fields.members.values()].reduce((sum, each) => sum + sizeOf(each), 1);
 
-/** People, their tools, and whoever has written the most. The others are controllers. */
+/** People, their tools, whoever has written the most, and whoever has made a field at the top. The others are controllers. */
 export function authorsOf(live: JsonObject, people: readonly string[]): Set<string> {
   const direct = entriesOf(live).filter((entry) => !field(entry, 'subresource'));
   const [main] = direct.toSorted((a, b) => sizeOf(FieldSet.ofEntry(b)) - sizeOf(FieldSet.ofEntry(a)));
   const isAuthor = (name: string) => PEOPLE.test(name) || TOOLS.test(name) || matchesAny(people, name);
   const named = entriesOf(live).map(managerOf).filter(isAuthor);
-  const isControlPlane = /^kube-(controller-manager|apiserver)$/.test(managerOf(main)) && named.length > 0;
-  return new Set(main && !isControlPlane ? [...named, managerOf(main)] : named);
+  const madeField = (entry: Json) =>
+    [...FieldSet.ofEntry(entry).members].some(
+      ([key, { itself }]) => itself && !/^f:(metadata|status|rules)$/.test(key),
+    );
+  const creators = direct.filter((entry) => entry === main || madeField(entry)).map(managerOf);
+  const isControlPlane = (name: string) => /^kube-(controller-manager|apiserver)$/.test(name) && named.length > 0;
+  return new Set([...named, ...creators.filter((name) => !isControlPlane(name))]);
 }
 
 function rootOf(live: JsonObject, shape: Shape): Place {
+  // Kubernetes' own labels on a Job have no owner, which tells them from a person's.
+  const standard = STANDARD_ADDITIONS.filter(({ kind }) => kind !== 'Job' || entriesOf(live).length === 0);
   const generated = field(live.spec, 'manualSelector') === true ? [] : OF_JOBS;
-  const rules = cursorsFor(refOf(live), [...STANDARD_ADDITIONS, ...NEVER_WRITTEN, ...generated]);
+  const rules = cursorsFor(refOf(live), [...standard, ...NEVER_WRITTEN, ...generated]);
   return { ...placeAtRoot(shape, Owners.of(live, '')), rules };
 }
 
@@ -55,8 +63,11 @@ export function writtenBy(authors: ReadonlySet<string>, live: JsonObject, shape:
     const isOwned = hasOwners
       ? place.owners.claims.some(({ manager }) => authors.has(manager))
       : !isAllocated(value, place);
-    if (value === null || ignoredBy(place) || !isOwned) return undefined;
-    if (typeof value !== 'object' || Object.keys(value).length === 0) return value;
+    // A Pod gets two tolerations of 300 s, unless it has its own.
+    const isStandard = ignoredBy(place) && (field(value, 'tolerationSeconds') ?? 300) === 300;
+    if (value === null || isStandard || !isOwned) return undefined;
+    if (typeof value !== 'object' || Object.keys(value).length === 0 || ignoredBy(place)) return value;
+    if (Array.isArray(value) && itemShape(place.shape).form === 'free' && !place.shape.keys) return value;
     if (Array.isArray(value)) {
       const items = value.map((item, index) => written(item, enterItem(place, index, item, value), place.shape.keys));
       return unlessEmpty(items.filter((item) => item !== undefined));
@@ -67,15 +78,29 @@ export function writtenBy(authors: ReadonlySet<string>, live: JsonObject, shape:
         ? each
         : written(each, enterField(place, key)),
     );
+    // A variable whose value a script has changed would be left with its name alone.
+    if (keys.length > 0 && 'value' in value) return { ...kept, value: value.value ?? null };
     return unlessEmpty(kept) ?? (place.shape.form === 'struct' && place.path.at(-1) !== 'metadata' ? kept : undefined);
   }
 
   const { apiVersion, kind, namespace, name } = refOf(live);
-  const content = isSecret(refOf(live)) ? without(contentOf(live), ['data']) : contentOf(live);
+  const content = isSecret(refOf(live)) ? withoutValues(contentOf(live)) : contentOf(live);
   const root = rootOf(live, shape);
   const own = mapFields(content, (value, key) => written(value, enterField(root, key)));
   const metadata = { ...mapFields(own.metadata, (each) => each), name, ...(namespace && { namespace }) };
-  return { ...mapFields(own, (each) => (isObject(each) ? unlessEmpty(each) : each)), apiVersion, kind, metadata };
+  const isEmptied = (each: Json, key: string) =>
+    isObject(each) && !unlessEmpty(each) && !(shape.custom && equal(each, live[key]));
+  return { ...mapFields(own, (each, key) => (isEmptied(each, key) ? undefined : each)), apiVersion, kind, metadata };
+}
+
+/** Other tools than kubectl keep a copy of the whole Secret in an annotation too. */
+function withoutValues(secret: JsonObject): Json {
+  const encoded = fieldsOf(secret.data).map(([, value]) => textOf(value));
+  const values = [...encoded, ...encoded.map((each) => Buffer.from(each, 'base64').toString())].filter(Boolean);
+  const isCopy = (text: string) =>
+    /^\s*\{/.test(text) && (/"(data|stringData)"/.test(text) || values.some((each) => text.includes(each)));
+  const copies = fieldsOf(field(secret.metadata, 'annotations')).filter(([, text]) => isCopy(textOf(text)));
+  return [['data'], ...copies.map(([key]) => ['metadata', 'annotations', key])].reduce<Json>(without, secret);
 }
 
 const isAllocated = (value: Json, place: Place) =>
@@ -115,11 +140,15 @@ export function possibleDefaultsIn(manifest: JsonObject, live: JsonObject, shape
   return visit(manifest, { live, applied: parseObject(Buffer.from(copy)) }, rootOf(live, shape), []);
 }
 
-/** The server would put these back too: it keeps a chosen `nodePort`, and takes a volume without a source for an `emptyDir`. */
+/** The server would put these back too: it keeps a chosen `nodePort` or `ipFamilyPolicy`, and takes a volume without a source for an `emptyDir`. */
 function isMeant(place: Place): boolean {
   const key = String(place.path.at(-1));
   const isIdentity = place.path.length === 1 ? /^(apiVersion|kind)$/.test(key) : place.path[0] === 'metadata';
-  return isIdentity || /^(name|emptyDir)$|[sS]elector$/.test(key) || (isHandedOver(place) && key !== 'replicas');
+  return (
+    isIdentity ||
+    /^(name|emptyDir|ipFamilyPolicy)$|[sS]elector$/.test(key) ||
+    (isHandedOver(place) && key !== 'replicas')
+  );
 }
 
 /** A struct that loses its last field goes too, unless it is a list's item or is meant. */

@@ -21,10 +21,13 @@ export function staleGeneration(live: JsonObject): number | undefined {
   return earliest < generationOf(live) ? earliest : undefined;
 }
 
-/** What a wait may see. A stale condition keeps its place, for a wait may name it by its index. */
-export function withoutStaleStatus(live: JsonObject): JsonObject {
+/**
+ * What a wait may see after the write of `written`. Without a status subresource, each status makes a later generation.
+ * A stale condition keeps its place, for a wait may name it by its index.
+ */
+export function withoutStaleStatus(live: JsonObject, written = live): JsonObject {
   if (staleGeneration(live) === undefined || !isObject(live.status)) return live;
-  const isStale = (observed: number | undefined) => observed !== undefined && observed < generationOf(live);
+  const isStale = (observed: number | undefined) => observed !== undefined && observed < generationOf(written);
   const overall = observedIn(live.status);
   const conditions = conditionsOf(live).map((condition) =>
     isStale(observedIn(condition) ?? overall)
@@ -47,7 +50,11 @@ function isRollingOut(live: JsonObject): boolean {
     case 'Deployment':
       return !['', 'NewReplicaSetAvailable'].includes(progressOf(live));
     case 'StatefulSet':
-      return status('currentRevision') !== status('updateRevision');
+      // After a rollback both revisions are the same, and the broken pod stays.
+      return (
+        status('currentRevision') !== status('updateRevision') ||
+        Number(status('updatedReplicas') ?? 0) < Number(status('replicas'))
+      );
     case 'DaemonSet':
       return Number(status('updatedNumberScheduled') ?? 0) < Number(status('desiredNumberScheduled'));
     default:

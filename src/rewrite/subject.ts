@@ -35,14 +35,12 @@ export function rootPlace(intent: Intent, live: Maybe): Place {
   const { declared, shape } = intent;
   const owners = Owners.of(live, intent.fieldManager, intent.people);
   const root = placeAtRoot(shape, owners);
-  const former = formerOwners(foldedManifest(intent), live, root);
-  // A Secret that is adopted without its values leaves them to its creator, also in a takeover.
-  const isBare = declaresSecret(intent) && !declared.data && !declared.stringData && former.size > 0;
-  const isUntouched = !owners.field('data').person && !owners.field('data').terraform;
-  const values = isBare ? [{ path: ['data'], managers: isUntouched ? undefined : [...former] }] : [];
+  // A Secret that is declared without values, as by generated code, leaves them to others, also in a takeover.
+  const hasValues = [declared, intent.prior].some((each) => each?.data || each?.stringData);
+  const values = declaresSecret(intent) && !hasValues && !owners.field('data').terraform ? [{ path: ['data'] }] : [];
   return {
     ...root,
-    owners: owners.withFormer(former),
+    owners: owners.withFormer(formerOwners(foldedManifest(intent), live, root)),
     rules: cursorsFor(refOf(declared), [...intent.ignore, ...alwaysIgnored(declared), ...values]),
     computed: computedPaths(intent.computedFields, shape, declared, live),
   };

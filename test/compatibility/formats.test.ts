@@ -26,7 +26,7 @@ test('every flag and variable of afe94b8 still sets the same, and has the same d
       const expected = value ? (/^(SECONDS|N)$/.test(value) ? 7 : '7') : !negated;
       assert.is((await parse(value ? [flag, '7'] : [flag]))[name], expected, flag);
       assert.is((await parse([], { [variable]: value ? '7' : '1' }))[name], expected, variable);
-      if (usual || !value) assert.is((await parse([]))[name], usual ? Number(usual) : !expected, flag);
+      if (usual || !value) assert.is((await parse([]))[name] ?? false, usual ? Number(usual) : !expected, flag);
       checked++;
     }
   }

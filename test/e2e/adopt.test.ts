@@ -33,6 +33,7 @@ for (const program of onEach(['tofu', 'terraform']))
       { metadata: { annotations: { seen: 'yes' }, finalizers: ['example.com/a'] } },
       'operator',
     );
+    await ws.patch('secret/login', { stringData: { rotated: 'MARK' } });
     const imports = expected.map(({ apiVersion, kind, metadata: { name } }) => ({
       to: `kubernetes_manifest.${name}`,
       id: `apiVersion=${apiVersion},kind=${kind},namespace=${ws.ns},name=${name}`,
@@ -45,13 +46,13 @@ for (const program of onEach(['tofu', 'terraform']))
     assert.match((await ws.apply()).text, '4 imported, 0 added, 0 changed');
     assert.equal(
       ws.state.resources.map(({ instances }) => instances[0].attributes.manifest.value),
-      expected,
+      JSON.parse(JSON.stringify(expected)),
     );
     assert.equal(gate.log.filter(isWrite), []);
     await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
 
     await ws.expect(0, ws.tfk(['--take-from=kubectl*', 'apply', '-auto-approve']));
-    assert.is((await ws.get('secret/login')).data.key, btoa('MARK'));
+    assert.equal((await ws.get('secret/login')).data, { key: btoa('MARK'), rotated: btoa('MARK') });
     await ws.kubectl('set', 'image', 'deployment/api', 'api=api:9');
     assert.equal(await ws.changes(), ['api']);
   });

@@ -15,7 +15,7 @@ import { cluster, workspace, Workspace } from '../support/workspace';
 async function runAction(ws: Workspace, actionPath: string, given: Record<string, string>, env = {}) {
   const action = parse(readFileSync(join(actionPath, 'action.yml'), 'utf8'));
   const expand = (text: string) =>
-    text.replace(/\$\{\{ inputs\.(\S+) \}\}/g, (_, name) => given[name] ?? action.inputs[name].default);
+    text.replace(/\$\{\{ inputs\.(\S+) \}\}/g, (_, name) => given[name] ?? action.inputs[name].default ?? '');
   const files = { GITHUB_OUTPUT: ws.write('../output', ''), GITHUB_STEP_SUMMARY: ws.write('../summary', '') };
   let result;
   for (const step of action.runs.steps) {
@@ -89,14 +89,8 @@ test('a strict step fails with a report, a summary and annotations in which valu
   assert.equal([code, exitCode], [1, '1']);
   assert.match(stderr, /^::error title=tfk%3A ConfigMap \S+::ConfigMap \S+ \/data\/added: added by hand.*%250A.*$/m);
   assert.is((stdout + stderr).match(/^\s*::|##\[/gm)?.length, 1);
-  assert.not.match(summary, /<img|`|\[a]|@team/);
-  assert.is(
-    summary
-      .split('\n')
-      .find((line) => line.includes('hand-edit'))
-      .split('|').length,
-    8,
-  );
+  assert.match(summary, /1 warning[^]*\/data\/added[^]*<img/);
+  assert.not.match(summary.replace(/(`+).*?\1/g, ''), /<img|`|\[a]|@team/);
 
   const written = JSON.parse(readFileSync(report, 'utf8'));
   assert.ok(new Ajv().validate(reportSchema, written));

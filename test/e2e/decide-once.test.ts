@@ -33,7 +33,7 @@ for (const program of onEach(['terraform', 'tofu'])) {
     await ws.pending('-out=saved');
     await scale('edited', 3, 'scaler');
     const warned = (await ws.apply('saved')).text.match(/\w+ \/spec\/replicas: this edit will not be written/g);
-    assert.equal(warned, ['edited /spec/replicas: this edit will not be written']);
+    assert.equal(warned?.map((text) => text.split(' ')[0]).toSorted(), ['edited', 'kept']);
     const live = await Promise.all(['edited', 'kept'].map((name) => ws.get(`deployment/${name}`)));
     assert.equal(
       live.map(({ spec }) => `${spec.replicas} ${spec.template.spec.containers[0].image}`),

@@ -156,7 +156,7 @@ for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '
     await ws.apply();
     assert.equal(await warningsOf(ws, 0), handEdits);
     const { text } = await ws.expect(0, ws.tfk(['--strict', '--take-from=kubectl*', 'plan', '-out=saved']));
-    assert.match(text, /2 to change.*hostUsers, by kubectl-patch/);
+    assert.match(text, /2 to change.*from kubectl-patch.*hostUsers/);
     await ws.apply('saved');
     await quiet(ws);
     const [pod, nightly] = await Promise.all(['deployment/api', 'cronjob/nightly'].map((each) => podOf(ws, each)));

@@ -21,7 +21,7 @@ test('in a healthy folder every check passes, and nothing is changed', async () 
   const { text } = await ws.expect(0, ws.tfk(['doctor']));
   assert.match(
     text,
-    /ok program .* ok providers .* ok cluster \S+ .* as token-admin ok schemas .* ok dry runs allowed for ResourceQuota in \S+ ok .tfk.yaml .* tfk will work here/,
+    /ok program .* ok providers .* ok cluster \S+ .* as token-admin ok server .* ok schemas .* ok dry runs allowed for ResourceQuota in \S+ ok .tfk.yaml .* tfk will work here/,
   );
   assert.equal(
     gate.log.filter((line) => isWrite(line) && !line.endsWith('reviews')),

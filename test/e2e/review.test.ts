@@ -180,9 +180,9 @@ test("a destroy warns of what it takes from others, and not of the state's own",
   const { text, warnings } = await review(ws, 1, '--strict', 'plan', '-destroy');
   assert.equal(warnings, ['shared removes-former', `${inner} takes-along`, `things.${group} takes-along`].toSorted());
   assert.equal(text.match(/also deletes \d+/g), ['also deletes 1', 'also deletes 1']);
-  assert.equal((await review(ws, 0, 'plan', '-replace=kubernetes_namespace_v1.inner')).warnings, [
-    `${inner} takes-along`,
-  ]);
+  const replaced = await review(ws, 0, 'plan', '-replace=kubernetes_namespace_v1.inner');
+  assert.match(replaced.text, /1 object that the plan shows as staying.*Deployment \S+api/);
+  assert.match(replaced.text, /1 object that this state does not manage.*Secret \S+precious/);
   await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
 });
 

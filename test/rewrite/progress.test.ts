@@ -20,6 +20,8 @@ test('a wait sees a condition unless that, or else the status, is of an earlier 
     { conditions: [ready()], observedGeneration: '1' },
   ];
   assert.equal(statuses.map(seen), ['True', 'True', 'True', 'Unknown', 'Unknown']);
+  const withoutSubresource = { metadata: { generation: 3 }, status: { conditions: [ready(2)] } };
+  assert.equal(withoutStaleStatus(withoutSubresource, { metadata: { generation: 2 } }), withoutSubresource);
 });
 
 test('a rollout is stuck once it has stood still for a whole wait, and scaling is none', () => {

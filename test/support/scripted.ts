@@ -52,6 +52,7 @@ export function scriptedBlock(
     objects: run.records.of('test'),
     claims: new Claims('test'),
     misses: new Misses(),
+    noteDecision() {},
   };
 }
 

@@ -15,7 +15,7 @@ export function test(name: string, body: () => unknown) {
   if (!only.test(name)) return;
   process.send?.('declared');
   tests(name, async () => {
-    const timeout = new AbortController();
+    const [started, timeout] = [Date.now(), new AbortController()];
     const timedOut = sleep(TIMEOUT, 0, timeout).then(() => Promise.reject(new Error('timed out')));
     try {
       await Promise.race([Promise.resolve().then(body), timedOut]);
@@ -23,6 +23,7 @@ export function test(name: string, body: () => unknown) {
       timeout.abort();
       for (const cleanup of cleanups.splice(0).toReversed()) await cleanup();
     }
+    if (process.env.VERBOSE) console.log(`${Math.round((Date.now() - started) / 1000)} s: ${name}`);
     process.send?.('passed');
   });
 }

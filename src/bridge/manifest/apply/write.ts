@@ -89,7 +89,7 @@ export class ManifestWrite {
   readonly readForWait: Send = async (request) => {
     const reply = await this.target.cluster.send(request);
     const live = objectIn(reply);
-    const current = live && withoutStaleStatus(live);
+    const current = live && withoutStaleStatus(live, this.outcome?.live);
     return this.typable(current && current !== live ? { ...reply, body: toBytes(current) } : reply);
   };
 

@@ -1,7 +1,7 @@
 import { infer } from '../../../plugin/cty';
 import type { Diagnostic } from '../../../plugin/diagnostics';
 import { manifestFor } from '../../../reconcile/adopt';
-import { defaultsStay, secretValuesLeftOut } from '../../../report/adoption-notes';
+import { defaultsStay, fieldsLeftOut, secretValuesLeftOut } from '../../../report/adoption-notes';
 import { isSecret } from '../../../rewrite/intent';
 import type { Needs } from '../../block';
 import { tellNotes } from '../../warnings';
@@ -29,6 +29,7 @@ export async function withGeneratedManifest(
 
   const notes = [
     ...(isSecret(target.object) ? [secretValuesLeftOut(target.object, objects.server)] : []),
+    ...(adopted.leftTo.length > 0 ? [fieldsLeftOut(target.object, objects.server, adopted.leftTo)] : []),
     ...(adopted.isUnjudged ? [defaultsStay(target.object, objects.server)] : []),
   ];
   const state = imported.withManifest(infer(adopted.manifest));

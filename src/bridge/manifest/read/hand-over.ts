@@ -39,8 +39,8 @@ export async function handOver(
   const record = { intent: facts.intent, live, warnings: findings.filter(isWarning), reveals, marks, staying };
   block.objects.noteRefresh(resourceKeyOf(read), record);
 
-  // Terraform would copy a mark into the configuration. If the apply then failed, the provider could not plan this state.
-  const mayMark = hasMarks(marks) && !(await block.surroundings.ignoresManifest(read.held));
+  // Terraform would copy a mark into generated code, or into the configuration. If the apply then failed, the provider could not plan this state.
+  const mayMark = hasMarks(marks) && !command.generatesCode && !(await block.surroundings.ignoresManifest(read.held));
   const masked = masks.length > 0 ? read.withObject({ ...read.object, raw: withForecasts(read.object, masks) }) : read;
   return { refreshed: masked.marked(mayMark ? marks : standing), warnings };
 }
