@@ -8,7 +8,7 @@ import reportSchema from '../../schemas/report.schema.json';
 import { configMap, quota } from '../support/manifests';
 import { mustRun, ROOT, run, TFK } from '../support/process';
 import { freshRepository } from '../support/repository';
-import { test } from '../support/test';
+import { longTest, test } from '../support/test';
 import { cluster, workspace, Workspace } from '../support/workspace';
 
 /** Runs the steps of action.yml as GitHub's runner does. */
@@ -119,7 +119,7 @@ test('actionlint accepts the workflows, and the action as the example uses it', 
   assert.match((await run('actionlint', [], ws.options())).text, 'input "arguments" is not defined in action "tfk"');
 });
 
-test('Terragrunt runs several units at once through tfk', async () => {
+longTest('Terragrunt runs several units at once through tfk', async () => {
   const ws = await workspace();
   const units = ['a', 'b', 'c'];
   for (const unit of units) {

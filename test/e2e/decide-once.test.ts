@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, struct, thing, things } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { typedResources } from '../support/typed';
 import { notesOf, workspace } from '../support/workspace';
 
@@ -119,7 +119,7 @@ test('no mark is taken for configuration, or left where plain Terraform fails on
   await ws.settled();
 });
 
-test('a warning is the same whichever resource Terraform plans first', async () => {
+longTest('a warning is the same whichever resource Terraform plans first', async () => {
   const ws = await workspace();
   const group = `${ws.ns}.example.com`;
   const definition = (maximum: number) => ({

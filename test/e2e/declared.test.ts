@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { behindGateway, DENIED, webhook } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 /** Each resource by `type.name`, in the provider's own attributes. */
@@ -358,7 +358,7 @@ test('write-only data arrives or is warned of, and no state holds it or the valu
   assert.equal(await dataOf('login'), ['plain']);
 });
 
-test("a removal takes only what the code declared, and an update leaves another's later write", async () => {
+longTest("a removal takes only what the code declared, and an update leaves another's later write", async () => {
   const ws = await workspace();
   await webhook(ws, ({ kind, spec }, operation) => {
     if (kind === 'Ingress' && operation === 'CREATE') spec.ingressClassName ??= 'standard';

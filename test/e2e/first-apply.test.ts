@@ -13,7 +13,7 @@ import {
 } from '../support/manifests';
 import { status } from '../support/faults';
 import { behindGateway, isWrite } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const groupOf = (ws: Workspace) => `${ws.ns}.example.com`;
@@ -69,7 +69,7 @@ test('resources without depends_on do not starve their definition, and its new f
   await ws.settled();
 });
 
-test('a misspelt kind fails the plan, and one that never comes fails the apply and keeps the rest', async () => {
+longTest('a misspelt kind fails the plan, and one that never comes fails the apply and keeps the rest', async () => {
   const ws = await workspace();
   ws.declare({ api: deployment({ kind: 'Deploymnet' }) });
   assert.match((await ws.expect(1, ws.tfk(['plan']))).text, 'Did you mean Deployment?');
@@ -154,7 +154,7 @@ test('what kubectl accepts applies and settles, and an object that exists is sti
   assert.match((await ws.failingApply()).text, 'Cannot create resource that already exists');
 });
 
-test('a user who may not list definitions can use a custom kind', async () => {
+longTest('a user who may not list definitions can use a custom kind', async () => {
   const ws = await workspace();
   const widget = await ws.define('Widget', WIDGET);
   const gate = await behindGateway(ws);

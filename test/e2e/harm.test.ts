@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, FREE_FORM, struct, thing, things, WIDGET } from '../support/manifests';
 import { behindGateway, DENIED, isWrite, webhook } from '../support/servers';
-import { test } from '../support/test';
+import { longTest, test } from '../support/test';
 import { typedResources } from '../support/typed';
 import { notesOf, workspace } from '../support/workspace';
 
@@ -125,7 +125,7 @@ test('what reads a declared value or a default is not replaced when a saved plan
   await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
 });
 
-test('manifests with unknown names and values each keep their own plan, without a schema too', async () => {
+longTest('manifests with unknown names and values each keep their own plan, without a schema too', async () => {
   const ws = await workspace();
   const gate = await behindGateway(ws);
   ws.write('later.tf', 'resource "terraform_data" "later" { input = "a" }');
@@ -159,7 +159,7 @@ test('an unknown login hides no drift, and one that the server refuses leaves th
   assert.match((await ws.expect(1, ws.tfk(['plan']))).text, /cannot refresh: \S+ answers 503/);
 });
 
-test('a takeover leaves and names what cannot go, and takes the rest', async () => {
+longTest('a takeover leaves and names what cannot go, and takes the rest', async () => {
   const ws = await workspace();
   const declared = deployment({ spec: { replicas: 0, minReadySeconds: 0 } });
   await ws.kubectlWith({ ...declared, metadata: { name: 'api' } }, 'apply', '--server-side', '-f', '-');

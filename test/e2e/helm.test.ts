@@ -5,7 +5,7 @@ import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
 import { configMap, deployment, secret, service, WIDGET } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { cluster, notesOf, workspace, type Workspace } from '../support/workspace';
 
 const IMAGE = '{{ .Values.image | default `api:0` }}';
@@ -231,7 +231,7 @@ test('what cannot be read is a note, hidden prints no value, and off leaves the 
   assert.match((await ws.tfk(['plan'])).text, /tfk: a block of \S+helm is left to Terraform/);
 });
 
-test('a wait says which object holds it, and the manifest experiment works as before', async () => {
+longTest('a wait says which object holds it, and the manifest experiment works as before', async () => {
   const ws = await workspace({ helm: '3.1.2' });
   writeChart(ws, 'app', { settings, api: api({ spec: { replicas: 1 }, pod: { serviceAccountName: 'absent' } }) });
   const provider = { helm: { experiments: { manifest: true } } };

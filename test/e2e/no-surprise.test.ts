@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, FREE_FORM, quota, secret, service, struct, thing, things } from '../support/manifests';
 import { behindGateway, isWrite } from '../support/servers';
-import { onEach, test, until } from '../support/test';
+import { longTest, onEach, test, until } from '../support/test';
 import { notesOf, workspace, type Workspace } from '../support/workspace';
 
 const uidOf = async (ws: Workspace, object: string) => (await ws.get(object)).metadata.uid;
@@ -13,42 +13,45 @@ const labelled = (app: string, spec = {}) => {
   });
 };
 
-test('a new version, a retired version, a retyped field and a kind without a schema all keep the object', async () => {
-  const ws = await workspace();
-  const group = `${ws.ns}.example.com`;
-  const define = async (schema: object, versions: string[], mark: string) => {
-    await ws.kubectlWith(
-      things(group, { ...schema, description: mark }, versions),
-      'apply',
-      '--server-side',
-      '-f',
-      '-',
-    );
-    await until('the schema', async () =>
-      (await ws.kubectl('get', '--raw', `/openapi/v3/apis/${group}/v1`).catch(() => '')).includes(mark),
-    );
-  };
-  const main = `things.${group}/main`;
-  const applies = async (spec: object, version = 'v1') => {
-    ws.declare({ main: thing(group, spec, version) });
-    await ws.apply();
-    await ws.settled();
-    const live = await ws.get(main);
-    assert.equal(live.spec, spec);
-    return live.metadata.uid;
-  };
-  const sized = (target: object) => struct({ spec: struct({ size: { type: 'integer' }, target }) });
-  await define(sized({ type: 'string' }), ['v1alpha1', 'v1beta1', 'v1'], 'mark-1');
-  const uid = await applies({ size: 1 }, 'v1alpha1');
-  assert.is(await applies({ size: 1 }, 'v1beta1'), uid);
-  await define(sized(struct({ name: { type: 'string' } })), ['v1'], 'mark-2');
-  assert.match((await ws.expect(1, ws.tfk(['plan']))).text, /does not serve \S+v1beta1 Thing.*as \S+\/v1\./);
-  assert.is(await applies({ size: 1, target: { name: 'db' } }), uid);
-  await define(FREE_FORM, ['v1'], 'mark-3');
-  assert.is(await applies({ target: { name: 'db' }, zones: ['a'] }), uid);
-  ws.declare({ main: { ...thing(group, { zones: ['a'] }), metadata: { name: 'other' } } });
-  assert.match((await ws.pending()).text, '1 to add, 0 to change, 1 to destroy');
-});
+longTest(
+  'a new version, a retired version, a retyped field and a kind without a schema all keep the object',
+  async () => {
+    const ws = await workspace();
+    const group = `${ws.ns}.example.com`;
+    const define = async (schema: object, versions: string[], mark: string) => {
+      await ws.kubectlWith(
+        things(group, { ...schema, description: mark }, versions),
+        'apply',
+        '--server-side',
+        '-f',
+        '-',
+      );
+      await until('the schema', async () =>
+        (await ws.kubectl('get', '--raw', `/openapi/v3/apis/${group}/v1`).catch(() => '')).includes(mark),
+      );
+    };
+    const main = `things.${group}/main`;
+    const applies = async (spec: object, version = 'v1') => {
+      ws.declare({ main: thing(group, spec, version) });
+      await ws.apply();
+      await ws.settled();
+      const live = await ws.get(main);
+      assert.equal(live.spec, spec);
+      return live.metadata.uid;
+    };
+    const sized = (target: object) => struct({ spec: struct({ size: { type: 'integer' }, target }) });
+    await define(sized({ type: 'string' }), ['v1alpha1', 'v1beta1', 'v1'], 'mark-1');
+    const uid = await applies({ size: 1 }, 'v1alpha1');
+    assert.is(await applies({ size: 1 }, 'v1beta1'), uid);
+    await define(sized(struct({ name: { type: 'string' } })), ['v1'], 'mark-2');
+    assert.match((await ws.expect(1, ws.tfk(['plan']))).text, /does not serve \S+v1beta1 Thing.*as \S+\/v1\./);
+    assert.is(await applies({ size: 1, target: { name: 'db' } }), uid);
+    await define(FREE_FORM, ['v1'], 'mark-3');
+    assert.is(await applies({ target: { name: 'db' }, zones: ['a'] }), uid);
+    ws.declare({ main: { ...thing(group, { zones: ['a'] }), metadata: { name: 'other' } } });
+    assert.match((await ws.pending()).text, '1 to add, 0 to change, 1 to destroy');
+  },
+);
 
 for (const program of onEach(['tofu', 'terraform'])) {
   test(`moved blocks bring typed resources and kubectl manifests over, under ${program}`, async () => {
@@ -149,7 +152,7 @@ test('the plan foresees refusals with a few requests each, and is silent about w
   assert.equal((await notesOf(ws, 'plan')).rules, {});
 });
 
-test('an immutable edit is a replacement only on request, and never when it is invalid', async () => {
+longTest('an immutable edit is a replacement only on request, and never when it is invalid', async () => {
   const ws = await workspace();
   ws.declare({ api: labelled('a') });
   await ws.apply();
@@ -196,7 +199,7 @@ test('one object under two addresses is named, and a replacement or a tainted re
   assert.equal((await notesOf(ws, 'plan')).rules, { b: 'two-addresses' });
 });
 
-test('a wait and a destroy say what holds them, and no finalizer is removed', async () => {
+longTest('a wait and a destroy say what holds them, and no finalizer is removed', async () => {
   const ws = await workspace();
   const typed = {
     kubernetes_namespace_v1: { it: { metadata: { name: `${ws.ns}-full` }, timeouts: { delete: '17s' } } },

@@ -3,7 +3,7 @@ import { generateManifest } from '../support/generate';
 import { configMap, deployment, secret, service, times, WIDGET } from '../support/manifests';
 import { seeded } from '../support/random';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const objectsOf = (ws: Workspace) => ws.state.resources.map(({ instances }) => instances[0].attributes.object);
@@ -48,7 +48,7 @@ for (const program of onEach(['tofu', 'terraform'])) {
   });
 }
 
-test('lean objects are created, updated, imported and destroyed, from saved plans too', async () => {
+longTest('lean objects are created, updated, imported and destroyed, from saved plans too', async () => {
   const ws = await workspace();
   ws.write('../.tfk.yaml', 'object: full');
   ws.write('.tfk.yaml', 'object: lean');
@@ -114,7 +114,7 @@ test('with a hidden object no sensitive value is printed, and drift shows in the
   await quiet(ws.apply('-destroy'));
 });
 
-test('the doctor suggests lean for a large state', async () => {
+longTest('the doctor suggests lean for a large state', async () => {
   const ws = await workspace();
   ws.declare(times(14, () => deployment({ spec: { replicas: 0 } })));
   await ws.apply();

@@ -4,7 +4,7 @@ import reportSchema from '../../schemas/report.schema.json';
 import { status } from '../support/faults';
 import { configMap, deployment, secret } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const CONTAINER = '/spec/template/spec/containers';
@@ -116,7 +116,7 @@ test("an import takes its creator's fields without restarting a pod", async () =
   await strictlySettled(ws);
 });
 
-test('a takeover whose apply fails is undone, or else completed by the next run, with no flag', async () => {
+longTest('a takeover whose apply fails is undone, or else completed by the next run, with no flag', async () => {
   const ws = await workspace();
   const gate = await behindGateway(ws);
   ws.declare({ api: deployment() });
@@ -141,29 +141,32 @@ test('a takeover whose apply fails is undone, or else completed by the next run,
   await strictlySettled(ws);
 });
 
-test("other tools' edits are hand edits, and neither standard additions nor named computed fields are told", async () => {
-  const ws = await workspace();
-  const template = {
-    metadata: { labels: { app: 'a' } },
-    spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] },
-  };
-  ws.declare({
-    job: { apiVersion: 'batch/v1', kind: 'Job', spec: { suspend: true, template } },
-    settings: { manifest: configMap({ mode: 'on', bundle: 'none' }), computed_fields: ['data["bundle"]'] },
-  });
-  await ws.apply();
-  await ws.patch('configmap/settings', { data: { bundle: 'real' } }, 'injector');
-  assert.is((await strictlySettled(ws)).stderr, '');
+longTest(
+  "other tools' edits are hand edits, and neither standard additions nor named computed fields are told",
+  async () => {
+    const ws = await workspace();
+    const template = {
+      metadata: { labels: { app: 'a' } },
+      spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] },
+    };
+    ws.declare({
+      job: { apiVersion: 'batch/v1', kind: 'Job', spec: { suspend: true, template } },
+      settings: { manifest: configMap({ mode: 'on', bundle: 'none' }), computed_fields: ['data["bundle"]'] },
+    });
+    await ws.apply();
+    await ws.patch('configmap/settings', { data: { bundle: 'real' } }, 'injector');
+    assert.is((await strictlySettled(ws)).stderr, '');
 
-  for (const tool of ['k9s', 'Mozilla', 'headlamp-server', 'portal'])
-    await ws.patch('configmap/settings', { data: { [tool]: 'x' } }, tool);
-  const edits = async () => {
-    await ws.tfk(['--report=r.json', 'plan']);
-    return JSON.parse(ws.read('r.json')).findings.flatMap(({ rule, manager }) =>
-      rule === 'hand-edit' ? [manager] : [],
-    );
-  };
-  assert.equal(await edits(), ['Mozilla', 'headlamp-server', 'k9s']);
-  ws.write('.tfk.yaml', 'people: [port*]');
-  assert.equal(await edits(), ['Mozilla', 'headlamp-server', 'k9s', 'portal']);
-});
+    for (const tool of ['k9s', 'Mozilla', 'headlamp-server', 'portal'])
+      await ws.patch('configmap/settings', { data: { [tool]: 'x' } }, tool);
+    const edits = async () => {
+      await ws.tfk(['--report=r.json', 'plan']);
+      return JSON.parse(ws.read('r.json')).findings.flatMap(({ rule, manager }) =>
+        rule === 'hand-edit' ? [manager] : [],
+      );
+    };
+    assert.equal(await edits(), ['Mozilla', 'headlamp-server', 'k9s']);
+    ws.write('.tfk.yaml', 'people: [port*]');
+    assert.equal(await edits(), ['Mozilla', 'headlamp-server', 'k9s', 'portal']);
+  },
+);

@@ -5,7 +5,7 @@ import { configMap, quota, times, WIDGET } from '../support/manifests';
 import { descendants, isRunning, run, TFK } from '../support/process';
 import { isWrite } from '../support/servers';
 import { inTerminal } from '../support/terminal';
-import { oneIn, test, until } from '../support/test';
+import { longTest, oneIn, test, until } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const APPLY = ['apply', '-auto-approve'];
@@ -98,7 +98,7 @@ test('a provider that crashes is named, and what it wrote reaches the state', as
   await assertRecovers(1);
 });
 
-test('several runs share a machine, and two share a folder', async () => {
+longTest('several runs share a machine, and two share a folder', async () => {
   const [{ ws, assertRecovers }, ...others] = await Promise.all([faultyWorkspace(), workspace(), workspace()]);
   const paused = pauseAfterTheQuota(ws);
   const first = ws.start(APPLY);
@@ -114,7 +114,7 @@ test('several runs share a machine, and two share a folder', async () => {
   await assertRecovers(1);
 });
 
-test("an object near etcd's size limit and a list of 10,000 items settle, and their drift shows", async () => {
+longTest("an object near etcd's size limit and a list of 10,000 items settle, and their drift shows", async () => {
   const ws = await workspace();
   const widget = await ws.define('Widget', WIDGET);
   const tags = Object.keys(times(10_000, String));

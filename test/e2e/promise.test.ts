@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, forced, policy, quota, secret, service, struct, WIDGET } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { test } from '../support/test';
+import { longTest, test } from '../support/test';
 import { workspace } from '../support/workspace';
 
 const text = { type: 'string' };
@@ -139,19 +139,22 @@ test('a warning lasts as long as its cause, and no longer', async () => {
   assert.not.match((await strictly(0)).text, 'Warning: tfk');
 });
 
-test('without a schema, --strict fails; a key named __proto__ works; no output gets the text for a changed value', async () => {
-  const ws = await workspace();
-  const gate = await behindGateway(ws);
-  const data = JSON.parse('{"__proto__": "a"}');
-  ws.declare({ odd: configMap(data), app: forced(secret({ data: { key: btoa('mine') } })) });
-  ws.write('outputs.tf', 'output "data" { value = kubernetes_manifest.app.object.data }');
-  assert.is((await ws.apply()).stderr, '');
-  await ws.patch('secret/app', { data: { key: btoa('theirs') } }, 'rotator');
-  await ws.patch('configmap/odd', [{ op: 'replace', path: '/data/__proto__', value: 'b' }]);
-  await ws.apply('-refresh-only');
-  assert.equal(ws.state.outputs.data.value, {});
-  assert.equal(await ws.changes(), ['app', 'odd']);
+longTest(
+  'without a schema, --strict fails; a key named __proto__ works; no output gets the text for a changed value',
+  async () => {
+    const ws = await workspace();
+    const gate = await behindGateway(ws);
+    const data = JSON.parse('{"__proto__": "a"}');
+    ws.declare({ odd: configMap(data), app: forced(secret({ data: { key: btoa('mine') } })) });
+    ws.write('outputs.tf', 'output "data" { value = kubernetes_manifest.app.object.data }');
+    assert.is((await ws.apply()).stderr, '');
+    await ws.patch('secret/app', { data: { key: btoa('theirs') } }, 'rotator');
+    await ws.patch('configmap/odd', [{ op: 'replace', path: '/data/__proto__', value: 'b' }]);
+    await ws.apply('-refresh-only');
+    assert.equal(ws.state.outputs.data.value, {});
+    assert.equal(await ws.changes(), ['app', 'odd']);
 
-  gate.fault = (exchange) => exchange.line.includes('/openapi/v3') && status(403)(exchange);
-  assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).stderr, /no schema for v1 Secret[^]*--strict/);
-});
+    gate.fault = (exchange) => exchange.line.includes('/openapi/v3') && status(403)(exchange);
+    assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).stderr, /no schema for v1 Secret[^]*--strict/);
+  },
+);

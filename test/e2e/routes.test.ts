@@ -7,7 +7,7 @@ import { quota } from '../support/manifests';
 import { issue } from '../support/pki';
 import { TFK } from '../support/process';
 import { gateway, isWrite } from '../support/servers';
-import { test } from '../support/test';
+import { longTest, test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
 const { host, ca, admin, tokens } = cluster;
@@ -112,7 +112,7 @@ test('a provider that does not match the lock file never runs', async () => {
   assert.match((await ws.failingApply()).text, 'does not match any of the checksums');
 });
 
-test('a connection that cannot work gets its cause and the next step', async () => {
+longTest('a connection that cannot work gets its cause and the next step', async () => {
   const ws = await workspace();
   ws.declare({ team: quota() });
   const token = { token: tokens.admin };

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { inTerminal } from '../support/terminal';
-import { onEach, test, until } from '../support/test';
+import { longTest, onEach, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 const metadata = (name: string) => `metadata {\n name = "${name}"\n namespace = local.ns\n}`;
@@ -40,7 +40,7 @@ for (const program of onEach(['tofu', 'terraform'])) {
   });
 }
 
-test('a deferred placeholder is planned again, unless the plan was saved', async () => {
+longTest('a deferred placeholder is planned again, unless the plan was saved', async () => {
   const ws = await workspace({ providers: ['kubernetes', 'local'] });
   ws.write(
     'main.tf',

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { secret } from '../support/manifests';
-import { onEach, test, until } from '../support/test';
+import { longTest, onEach, test, until } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const TOKEN = 'kubernetes.io/service-account-token';
@@ -90,7 +90,7 @@ test('an imported keystore survives a saved plan, and a change to it shows', asy
   await ws.pending();
 });
 
-test("an application's bytes are never changed or copied wrongly", async () => {
+longTest("an application's bytes are never changed or copied wrongly", async () => {
   const ws = await workspace({ providers: ['kubernetes', 'local'] });
   const declare = (team: string, owner: string, more = {}) => {
     const app = typed(
@@ -154,7 +154,7 @@ async function withBytes(program = 'terraform') {
   return { ws, declare, refused };
 }
 
-test('a stand-in neither adds a change to a saved plan nor hides one', async () => {
+longTest('a stand-in neither adds a change to a saved plan nor hides one', async () => {
   const { ws, declare, refused } = await withBytes();
   const csrf = 'kubernetes_secret_v1.app.data["csrf"]';
   declare({
@@ -167,7 +167,7 @@ test('a stand-in neither adds a change to a saved plan nor hides one', async () 
   await refused();
 });
 
-test('no saved plan takes the bytes from a state, from a data source or into a hash', async () => {
+longTest('no saved plan takes the bytes from a state, from a data source or into a hash', async () => {
   const { ws, declare, refused } = await withBytes();
   await ws.apply();
   declare({ copy: typed(ws, 'copy', { data: '${kubernetes_secret_v1.app.data}' }) });

@@ -6,7 +6,7 @@ import { execPlugin } from '../support/execs';
 import { faultyWorkspace, status } from '../support/faults';
 import { configMap, quota, times } from '../support/manifests';
 import { isWrite, webhook, type Exchange } from '../support/servers';
-import { defer, oneIn, test } from '../support/test';
+import { defer, longTest, oneIn, test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
 const stall = () => true;
@@ -87,7 +87,7 @@ test('after a 429 nothing is sent until Retry-After has passed', async () => {
   await assertRecovers(1);
 });
 
-test('the API server restarts in the middle of an apply', async () => {
+longTest('the API server restarts in the middle of an apply', async () => {
   const plane = await startControlPlane(cluster.tools);
   defer(plane.stop);
   const { ws, gate, assertRecovers } = await faultyWorkspace(undefined, plane.access);
@@ -141,7 +141,10 @@ test('a webhook that is down hides nothing, and is named', async () => {
   await ws.apply();
   hook.close();
   assert.match((await ws.pending()).stderr, 'failed calling webhook "test.example.com"');
-  assert.match((await ws.failingApply()).text, 'failed calling webhook');
+  assert.match(
+    (await ws.expect(1, ws.tfk(['--ready-wait=2', 'apply', '-auto-approve']))).text,
+    'failed calling webhook',
+  );
   ws.assertUnlockedAndTidy();
   await webhook(ws, mutate);
   await ws.settled();

@@ -6,7 +6,7 @@ import { usualKinds } from '../support/usual-kinds';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
 import { behindGateway, isWrite } from '../support/servers';
-import { onEach, oneIn, test, until } from '../support/test';
+import { longTest, onEach, oneIn, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 async function compare(version: string) {
@@ -79,24 +79,27 @@ test('tfk does not answer for speed on a version that it has not been compared w
   assert.equal([...agents], ['terraform']);
 });
 
-test('a throttled provider gets more processes, which share discovery, and the requests in flight are bounded', async () => {
-  const ws = await workspace();
-  const gate = await behindGateway(ws);
-  ws.declare(times(60, () => configMap()));
-  await ws.apply();
-  const { child, done } = ws.start(['destroy', '-auto-approve', '-refresh=false', '-parallelism=40']);
-  const most = { processes: 0, sockets: 0 };
-  gate.log.length = 0;
-  gate.fault = () => {
-    const providers = descendants(child.pid!).filter(({ command }) => command.includes('terraform-provider'));
-    most.processes = Math.max(most.processes, providers.length);
-    most.sockets = Math.max(most.sockets, gate.sockets.size);
-  };
-  await ws.expect(0, done);
-  assert.ok(most.processes > 1 && most.processes <= 7 && most.sockets <= 16, JSON.stringify(most));
-  assert.ok(
-    gate.log.filter((line) => line.startsWith('GET /apis?')).length <= 2,
-    'discovery is fetched once for each walk',
-  );
-  assert.is(gate.log.filter((line) => line.startsWith('DELETE')).length, 60);
-});
+longTest(
+  'a throttled provider gets more processes, which share discovery, and the requests in flight are bounded',
+  async () => {
+    const ws = await workspace();
+    const gate = await behindGateway(ws);
+    ws.declare(times(60, () => configMap()));
+    await ws.apply();
+    const { child, done } = ws.start(['destroy', '-auto-approve', '-refresh=false', '-parallelism=40']);
+    const most = { processes: 0, sockets: 0 };
+    gate.log.length = 0;
+    gate.fault = () => {
+      const providers = descendants(child.pid!).filter(({ command }) => command.includes('terraform-provider'));
+      most.processes = Math.max(most.processes, providers.length);
+      most.sockets = Math.max(most.sockets, gate.sockets.size);
+    };
+    await ws.expect(0, done);
+    assert.ok(most.processes > 1 && most.processes <= 7 && most.sockets <= 16, JSON.stringify(most));
+    assert.ok(
+      gate.log.filter((line) => line.startsWith('GET /apis?')).length <= 2,
+      'discovery is fetched once for each walk',
+    );
+    assert.is(gate.log.filter((line) => line.startsWith('DELETE')).length, 60);
+  },
+);

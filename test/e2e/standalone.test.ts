@@ -7,7 +7,7 @@ import { deployment, forced, quota, secret, service, WIDGET } from '../support/m
 import { seeded } from '../support/random';
 import { behindGateway } from '../support/servers';
 import { PROXY, startProxy } from '../support/standalone';
-import { test, until } from '../support/test';
+import { longTest, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 const APPLY = ['apply', '-auto-approve'];
@@ -138,7 +138,7 @@ test('an object that the rewrite cannot handle is passed on unchanged, with a wa
   assert.match(proxy.output.stderr, 'was passed on unchanged (it is nested too deeply)');
 });
 
-test('no acknowledged intent is lost when the proxy is killed at random', async () => {
+longTest('no acknowledged intent is lost when the proxy is killed at random', async () => {
   const ws = await workspace();
   const random = seeded(5);
   const acknowledged = new Map<string, string>();

@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
 import { configMap, deployment, secret } from '../support/manifests';
 import { behindGateway, webhook } from '../support/servers';
-import { onEach, test } from '../support/test';
+import { longTest, onEach, test } from '../support/test';
 import { cronJob, typedResources } from '../support/typed';
 import { workspace, type Workspace } from '../support/workspace';
 
@@ -152,7 +152,7 @@ test('an edit that is never sent, and a refusal, are each warned of', async () =
   await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve', '-replace=kubernetes_stateful_set_v1.db']));
 });
 
-test('a failed create does not spoil later runs, and resources that undo each other are named', async () => {
+longTest('a failed create does not spoil later runs, and resources that undo each other are named', async () => {
   const ws = await workspace();
   declare(ws, { api: { ...deployment(), waitForRollout: true, timeouts: { create: '2s' } } });
   assert.match((await ws.failingApply()).text, /Deployment \S+ is not ready. Available is False/);

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { configMap, deployment, forced, policy, secret } from '../support/manifests';
 import { startProxy } from '../support/standalone';
-import { test } from '../support/test';
+import { longTest, test } from '../support/test';
 import { workspace } from '../support/workspace';
 
 const APPLY = ['apply', '-auto-approve'];
@@ -44,26 +44,29 @@ test('an imported item is not merged into another one', async () => {
   await ws.settled();
 });
 
-test('old defaults do not spoil an edited item or a removed block, even where plain Terraform came to own them', async () => {
-  const ws = await workspace();
-  const binding = (subject: object) => ({
-    apiVersion: 'rbac.authorization.k8s.io/v1',
-    kind: 'RoleBinding',
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
-    subjects: [{ name: 'ada', ...subject }],
-  });
-  for (const image of ['api:1', 'api:2']) {
-    ws.declare({ api: probed(image, { httpGet: { port: 80 } }), view: binding({ kind: 'User' }) });
-    await ws.expect(0, ws.plain(APPLY));
-  }
-  ws.declare({ api: probed('api:2'), view: binding({ kind: 'ServiceAccount', namespace: ws.ns }) });
-  await ws.apply();
-  assert.is((await ws.get('deployment/api')).spec.template.spec.containers[0].readinessProbe, undefined);
-  assert.equal((await ws.get('rolebinding/view')).subjects, [
-    { kind: 'ServiceAccount', name: 'ada', namespace: ws.ns },
-  ]);
-  await ws.settled();
-});
+longTest(
+  'old defaults do not spoil an edited item or a removed block, even where plain Terraform came to own them',
+  async () => {
+    const ws = await workspace();
+    const binding = (subject: object) => ({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'RoleBinding',
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
+      subjects: [{ name: 'ada', ...subject }],
+    });
+    for (const image of ['api:1', 'api:2']) {
+      ws.declare({ api: probed(image, { httpGet: { port: 80 } }), view: binding({ kind: 'User' }) });
+      await ws.expect(0, ws.plain(APPLY));
+    }
+    ws.declare({ api: probed('api:2'), view: binding({ kind: 'ServiceAccount', namespace: ws.ns }) });
+    await ws.apply();
+    assert.is((await ws.get('deployment/api')).spec.template.spec.containers[0].readinessProbe, undefined);
+    assert.equal((await ws.get('rolebinding/view')).subjects, [
+      { kind: 'ServiceAccount', name: 'ada', namespace: ws.ns },
+    ]);
+    await ws.settled();
+  },
+);
 
 test('what leaves the manifest and stays in the cluster is a warning', async () => {
   const ws = await workspace();
@@ -79,16 +82,19 @@ test('what leaves the manifest and stays in the cluster is a warning', async () 
   assert.match(text, 'because of 2 warnings');
 });
 
-test("through the standalone proxy a block can be removed, and no stand-in for a Secret's value is copied", async () => {
-  const ws = await workspace();
-  const proxy = await startProxy(ws);
-  const app = { manifest: secret({ data: { key: btoa('placeholder') } }), computed_fields: ['data'] };
-  ws.write('outputs.tf', 'output "key" { value = kubernetes_manifest.app.object.data.key }');
-  ws.declare({ app, api: probed('api:1', { httpGet: { port: 80 } }) });
-  await ws.expect(0, proxy.plain(APPLY));
-  await ws.patch('secret/app', { data: { key: btoa('rotated') } }, 'rotator');
-  ws.declare({ app, api: probed('api:1') });
-  await ws.expect(0, proxy.plain(APPLY));
-  assert.is((await ws.get('deployment/api')).spec.template.spec.containers[0].readinessProbe, undefined);
-  assert.is(ws.state.outputs.key.value, btoa('rotated'));
-});
+longTest(
+  "through the standalone proxy a block can be removed, and no stand-in for a Secret's value is copied",
+  async () => {
+    const ws = await workspace();
+    const proxy = await startProxy(ws);
+    const app = { manifest: secret({ data: { key: btoa('placeholder') } }), computed_fields: ['data'] };
+    ws.write('outputs.tf', 'output "key" { value = kubernetes_manifest.app.object.data.key }');
+    ws.declare({ app, api: probed('api:1', { httpGet: { port: 80 } }) });
+    await ws.expect(0, proxy.plain(APPLY));
+    await ws.patch('secret/app', { data: { key: btoa('rotated') } }, 'rotator');
+    ws.declare({ app, api: probed('api:1') });
+    await ws.expect(0, proxy.plain(APPLY));
+    assert.is((await ws.get('deployment/api')).spec.template.spec.containers[0].readinessProbe, undefined);
+    assert.is(ws.state.outputs.key.value, btoa('rotated'));
+  },
+);

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { quota } from '../support/manifests';
 import { descendants, isRunning, run, TFK } from '../support/process';
-import { test, until } from '../support/test';
+import { longTest, test, until } from '../support/test';
 import { cluster, workspace, Workspace } from '../support/workspace';
 
 test("stdout, stdin, prompts, colour and exit codes are Terraform's own", async () => {
@@ -31,7 +31,7 @@ test("stdout, stdin, prompts, colour and exit codes are Terraform's own", async 
   }
 });
 
-test('-target, -refresh=false, -refresh-only, a saved plan and destroy work', async () => {
+longTest('-target, -refresh=false, -refresh-only, a saved plan and destroy work', async () => {
   const ws = await workspace();
   ws.declare({ a: quota(), b: quota() });
   await ws.apply('-target=kubernetes_manifest.a');

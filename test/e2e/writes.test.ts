@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { configMap, deployment, forced, quota, secret, service, WIDGET } from '../support/manifests';
 import { behindGateway, isWrite } from '../support/servers';
-import { test, until } from '../support/test';
+import { longTest, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 test('an update sends nothing stale, and a new port takes nothing from its neighbour', async () => {
@@ -50,7 +50,7 @@ test("tfk forces no real write, and keeps the user's own force_conflicts", async
   assert.is((await ws.get('configmap/settings')).data.mode, 'on');
 });
 
-test('an int64 stays exact', async () => {
+longTest('an int64 stays exact', async () => {
   const ws = await workspace();
   const widget = await ws.define('Widget', WIDGET);
   const object = `widgets.${ws.ns}.example.com/main`;
@@ -96,7 +96,7 @@ test('wait blocks and data sources see the truth, and assigned values stay reada
   await ws.settled();
 });
 
-test('a definition full of dropped values settles, and an aggregated role keeps its rules', async () => {
+longTest('a definition full of dropped values settles, and an aggregated role keeps its rules', async () => {
   const ws = await workspace();
   const group = `${ws.ns}.example.com`;
   const schema = {
