@@ -16,7 +16,7 @@ export type Values<T extends Options> = {
 };
 
 const EVERYDAY = {
-  strict: { type: 'boolean', describe: "Exit 1 after a run with any of tfk's warnings" },
+  strict: { type: 'boolean', describe: "Exit 1 after a run with any of tfk's warnings. --no-strict beats .tfk.yaml" },
   summary: {
     type: 'string',
     value: 'FILE',

@@ -26,13 +26,14 @@ export async function parseOptions<T extends Options>(
   const given = args.length > 0 ? await parseFlags(options, args) : {};
   const values = Object.entries(options).map(([name, option]) => {
     const flag = flagOf(name, option);
-    const [variable, positive] = [variableOf(prefix, flag), variableOf(prefix, `--${name}`)];
+    const [negative, positive] = [variableOf(prefix, `--no-${name}`), variableOf(prefix, `--${name}`)];
     const all = [given[name]].flat();
     const value = option.list && all.length > 1 ? all.join() : all.at(-1);
     if (typeof value === 'boolean') return [name, value];
     if (typeof value === 'string') return [name, convert(value, option, flag)];
     if (env[positive]) return [name, convert(env[positive], option, positive)];
-    return [name, env[variable] ? !convert(env[variable], option, variable) : option.default];
+    const negation = option.type === 'boolean' && env[negative];
+    return [name, negation ? !convert(negation, option, negative) : option.default];
   });
   return Object.fromEntries(values) as Values<T>;
 }

@@ -1,4 +1,5 @@
 import { TFK_VERSION } from '../src/config/version';
+import { isSea } from 'node:sea';
 import { messageOf } from '../src/errors';
 import { say } from '../src/report/report';
 import { startTrace, trace } from '../src/report/trace';
@@ -51,6 +52,8 @@ async function main(args: string[]): Promise<number> {
 
 // http-proxy uses two functions that newer Node warns about.
 if (!process.noDeprecation) process.noDeprecation = true;
+// With a V8 flag in NODE_OPTIONS, the executable cannot use its code cache. That costs a moment, and is no news to a user.
+if (isSea()) process.removeAllListeners('warning');
 
 void main(process.argv.slice(2))
   .catch((error: unknown) => {

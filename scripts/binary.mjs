@@ -16,6 +16,7 @@ rmSync(BINARY, { force: true });
 copyFileSync(process.execPath, BINARY);
 chmodSync(BINARY, 0o755);
 if (isMac) run('codesign', '--remove-signature', BINARY);
+// Its warnings about the names of `.note` sections are harmless.
 await inject(BINARY, 'NODE_SEA_BLOB', readFileSync(BLOB), {
   sentinelFuse: 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2',
   machoSegmentName: 'NODE_SEA',

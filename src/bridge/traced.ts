@@ -19,6 +19,11 @@ const WHY = {
   refuse: 'it cannot work',
 };
 
+const BLOCKS = {
+  unknown: 'its cluster is not known yet',
+  unroutable: 'its provider block names no cluster, or one that tfk cannot reach alike',
+};
+
 export interface Decision {
   readonly kind: keyof typeof WHY;
   readonly why?: string;
@@ -33,8 +38,7 @@ export async function traced(
 ): Promise<Answer> {
   const started = performance.now();
   let wasAsked = false;
-  let why =
-    block.state === 'unknown' || block.state === 'unroutable' ? `its provider block is ${block.state}` : undefined;
+  let why = block.state === 'unknown' || block.state === 'unroutable' ? BLOCKS[block.state] : undefined;
   const noteDecision = (decision: Decision) => {
     why = WHY[decision.kind] + (decision.kind === 'open' ? ` (${decision.why})` : '');
   };

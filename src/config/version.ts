@@ -3,7 +3,7 @@ import { version as ofPackage } from '../../package.json';
 export const TFK_VERSION: string = ofPackage;
 
 // One constraint in Terraform's syntax, such as `>= 1.2` or `~> 1.2.0`.
-const CONSTRAINT = /^\s*(~>|[<>!]=|[<>=])?\s*v?(\d+(?:\.\d+){0,2})\s*$/;
+const CONSTRAINT = /^\s*(~>|[<>!]=|[<>=])?\s*v?(\d+(?:\.\d+){0,2})(?:\+[\w.-]+)?\s*$/;
 
 export const isConstraint = (text: string): boolean => CONSTRAINT.test(text);
 

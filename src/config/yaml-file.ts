@@ -20,10 +20,14 @@ export class YamlFile {
       prettyErrors: false,
       schema: 'failsafe',
     });
-    const [error] = this.document.errors;
+    // An unquoted `!= 1.0` is a tag and a value.
+    const [error] = [
+      ...this.document.errors,
+      ...this.document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED'),
+    ];
     if (!error) return;
     throw new Error(
-      `${this.lineAt(error.pos[0])}: ${error.message}. Mend the YAML, and quote a value that starts with * or >.`,
+      `${this.lineAt(error.pos[0])}: ${error.message}. Mend the YAML, and quote a value that starts with *, > or !.`,
     );
   }
 
@@ -64,8 +68,9 @@ export class YamlFile {
   }
 
   text(node: unknown, key: string): string {
-    if (!isScalar(node)) throw this.refusal(node, `"${key}" must be one text. Quote it, or write several rules.`);
-    if (isEmpty(node)) throw this.refusal(node, `"${key}" has no value. Give it one, or "" for none.`);
+    if (!isScalar(node))
+      throw this.refusal(node, `"${key}" must be one text, and no list or map. Quote it if it is one.`);
+    if (isEmpty(node)) throw this.refusal(node, `"${key}" has no value. Give it one, or leave it out.`);
     return String(node.value);
   }
 

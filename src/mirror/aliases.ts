@@ -1,7 +1,7 @@
 import { proxyEntries } from '../cluster/kubeconfig';
 import { equal, field, fieldsOf, itemsOf, mapFields, unlessEmpty, withField, type JsonObject } from '../json/value';
 import { toText } from '../json/text';
-import { newToken, type Route } from '../proxy/route';
+import { closedRoute, newToken, type Route } from '../proxy/route';
 import type { Proxy } from '../proxy/server';
 
 /** kubectl keeps an entry's extensions when it edits the entry, so one that has lost this was replaced as a whole. */
@@ -26,7 +26,9 @@ export class Aliases {
   constructor(
     private readonly proxy: Proxy,
     private readonly routeFor: RouteFor,
-  ) {}
+  ) {
+    proxy.unmounted = (token) => this.routeWithoutAddress(token);
+  }
 
   /** The same name gets the same entry each time. */
   entryFor(section: 'cluster' | 'user', name: string, original: JsonObject): JsonObject {
@@ -64,6 +66,16 @@ export class Aliases {
     const mark = newToken();
     const extensions = [{ name: MARK, extension: { id: mark } }];
     return { key, mark, entry: { ...(section === 'cluster' ? cluster.cluster : user.user), extensions } };
+  }
+
+  /** `kubectl get --raw` drops the path of a server's address, which is what names the cluster. */
+  private routeWithoutAddress(token: string): Route | undefined {
+    if (!this.users.has(token)) return undefined;
+    const [only, other] = [...this.byName.keys()].flatMap((id) => /^cluster (.*)/s.exec(id)?.[1] ?? []);
+    if (only !== undefined && other === undefined) return this.route(only, token);
+    return closedRoute(
+      'kubectl --raw does not say which cluster of the kubeconfig it means. Run tfk with --no-kubeconfig.',
+    );
   }
 
   private route(cluster: string, token: string): Route {

@@ -35,6 +35,8 @@ export class Proxy {
   private readonly inFlight = new Set<Promise<unknown>>();
 
   private draining = false;
+  /** For a token that comes without its mount. */
+  unmounted?: (token: string) => Route | undefined;
 
   private constructor(private readonly reporter: Reporter) {
     this.server
@@ -84,7 +86,8 @@ export class Proxy {
   private routeOf(request: IncomingMessage): Route {
     const [, prefix = '', path = ''] = /^(\/tfk-[\w-]+)?(\/.*)/.exec(request.url ?? '') ?? [];
     const [, token = ''] = /^Bearer (.+)/i.exec(request.headers.authorization ?? '') ?? [];
-    const route = token && (this.mounts.get(hash(prefix))?.(token) ?? this.routes.get(hash(token)));
+    const route =
+      token && (this.mounts.get(hash(prefix))?.(token) ?? this.routes.get(hash(token)) ?? this.unmounted?.(token));
     if (!route)
       throw new Refusal(401, 'this proxy needs the token of the kubeconfig that it wrote when it last started.');
     if (!path) throw new Refusal(400, 'the request must name a path on the API server.');

@@ -81,7 +81,7 @@ export function changeList(changes: readonly Change[], room: number): string[] {
 export function uncheckedList(changes: readonly Change[]): string[] {
   const causes = changes.flatMap(({ notChecked, outcome }) => (notChecked && !outcome ? [notChecked] : []));
   const items = [...new Set(causes)].map(
-    (cause) => `- ${count(causes.filter((each) => each === cause).length, 'object')}, because ${asText(cause)}`,
+    (cause) => `- ${count(causes.filter((each) => each === cause).length, 'object')}: ${asText(cause)}`,
   );
   return section('Not checked', items, 2000);
 }

@@ -11,10 +11,14 @@ export function asCode(given: string): string {
 
 const PLAIN_WORD = /^["'(]*(--)?[\p{L}\p{N}]+([-/'][\p{L}\p{N}]+)*["').,:;]*$/u;
 
+const asCodeBefore = (_: string, word: string, stop: string) => asCode(word) + stop;
+
 /** Prose that may quote a user's text. Each word that Markdown could act on becomes code. */
 export function asText(text: string): string {
   const words = printable(text.replace(/\s+/g, ' ').trim()).split(' ');
-  return words.map((word) => (PLAIN_WORD.test(word) || word === '' ? word : asCode(word))).join(' ');
+  return words
+    .map((word) => (PLAIN_WORD.test(word) || word === '=' ? word : word.replace(/^(.+?)([.,:;]?)$/s, asCodeBefore)))
+    .join(' ');
 }
 
 export const sizeOf = (lines: readonly string[]): number =>

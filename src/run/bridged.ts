@@ -83,7 +83,9 @@ export async function runBridged(program: Program, invocation: Invocation, setti
       warnings.length > 0
         ? `of ${count(warnings.length, 'warning')} from tfk`
         : 'tfk could not route a provider block, and did not check its manifests';
-    say(`--strict: this run fails because ${cause}. Terraform itself has finished.`);
+    say(
+      `${settings.strict ? '--strict' : 'strict in .tfk.yaml'}: this run fails because ${cause}. Terraform itself has finished.`,
+    );
     code = 1;
   }
   if (!hasReaders) return code;

@@ -98,7 +98,8 @@ test('the required version is checked in every file, before any key is refused a
   for (const met of ['>= 0.1', '"> 0.1, != 0.1.5, < 99"', `~> ${TFK_VERSION}`, TFK_VERSION])
     assert.is(parseConfig(`required_version: ${met.replace(/^>.*/, '"$&"')}\nstrict: true`, 'f').strict, true);
   assert.throws(() => parseConfig('required_version: latest', 'f'), /f:1: "latest" is no version constraint/);
-  assert.throws(() => parseConfig('required_version: >= 0.1', 'f'), /quote a value that starts with/);
+  for (const unquoted of ['>= 0.1', '!= 0.1'])
+    assert.throws(() => parseConfig(`required_version: ${unquoted}`, 'f'), /quote a value that starts with/);
   const files = { '.git': '', '.tfk.yaml': 'required_version: ">= 99.0"', 'a/.tfk.yaml': 'later: key' };
   assert.throws(() => loadConfig(join(tree(files), 'a')), /this is tfk .* ">= 99.0"/);
   const nested = { '.git': '', '.tfk.yaml': 'strict: true', 'a/.tfk.yaml': 'strict: false' };

@@ -74,6 +74,7 @@ test('the executable needs no Node: for a run, a nested run, its guard, or the p
 test("the repository's settings hold, and a bug report has versions, calls and requests but no value", async () => {
   const ws = await workspace();
   ws.declare({ settings: configMap({ mode: 'MARK-1' }) });
+  ws.provision('kubectl get --raw /readyz');
   await ws.apply();
   await ws.patch('configmap/settings', { data: { stray: 'MARK-2' } });
   ws.write('.tfk.yaml', `required_version: "~> ${version}"\nstrict: true\naccept: [{ kind: configmap }]`);

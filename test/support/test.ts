@@ -29,7 +29,7 @@ export function test(name: string, body: () => unknown) {
 }
 
 /** For a slow test of what seldom changes. Only `test:long` runs it, so that `npm test` stays under ten minutes. */
-export const longTest: typeof test = (name, body) => void (process.env.ALL && test(name, body));
+export const longTest: typeof test = process.env.ALL ? test : () => {};
 
 /** For a test that is repeated on other programs or versions. Only `test:long` runs it on more than the last. */
 export const onEach = <T>(variants: readonly T[]): readonly T[] => (process.env.ALL ? variants : variants.slice(-1));
