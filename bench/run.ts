@@ -1,14 +1,13 @@
 // npm run bench [set or tool ...] [local]. Linux only: memory and CPU are read from /proc.
 import { cpus } from 'node:os';
-import { join } from 'node:path';
 import { startControlPlane, type Access } from '../test/support/control-plane';
-import { ROOT } from '../test/support/process';
 import { webhook } from '../test/support/servers';
 import { typedResources } from '../test/support/typed';
 import { workspace, type Workspace } from '../test/support/workspace';
 import { startBackend } from './backend';
 import { measure, median } from './measure';
 import { countRequests } from './requests';
+import { EXECUTABLE, rehearsalCost, summaryCost } from './review';
 import { SETS } from './sets';
 import { targets } from './targets';
 
@@ -18,7 +17,7 @@ const chosen = (names: string[], all = names) =>
 
 function commandOf(tool: string, args: string[]): [string, string[]] {
   if (tool !== 'tfk' && tool !== 'lean') return ['terraform', args];
-  return [join(ROOT, 'dist', 'tfk'), args];
+  return [EXECUTABLE, args];
 }
 
 /** A block for each object, as people write them. With `for_each`, Terraform would evaluate the whole set for each. */
@@ -113,7 +112,8 @@ async function main() {
   const rounds: Record<string, Awaited<ReturnType<typeof round>>[]> = {};
   const figure = (set: string, tool: string, step = 'plan', name = 'seconds') =>
     median(rounds[`${set} ${tool}`]?.flatMap((each) => each[step].map((sample) => sample[name])) ?? [NaN]);
-  for (const set of chosen(Object.keys(SETS))) {
+  const sets = chosen([...Object.keys(SETS), 'review']);
+  for (const set of sets.filter((name) => name in SETS)) {
     const tools = chosen(SETS[set].tools, SETS['150'].tools);
     for (let run = 0; run < SETS[set].runs; run++)
       for (const tool of tools) (rounds[`${set} ${tool}`] ??= []).push(await round(access, backend, tool, set));
@@ -125,6 +125,10 @@ async function main() {
 
   const measured = targets(figure, Object.keys(SETS)).filter(([, value]) => !Number.isNaN(value));
   measured.push(['`output`, ms over plain', (await startup(access)) * 1000, 60]);
+  if (sets.includes('review')) {
+    measured.push(['plan of 30 changes with a summary, times without', await summaryCost(access), 1.2]);
+    if (SETS.charts) measured.push(['rehearsal of the charts, times their upgrade', await rehearsalCost(access), 1]);
+  }
   await stop();
   console.log('\n| Target | Measured | Limit |\n| - | -: | -: |');
   for (const [name, value, limit] of measured)
