@@ -47,4 +47,4 @@ export function bytesIn(map: Raw | undefined): [string, Uint8Array][] {
 export const secretId = (state: Attributes | undefined): string => textOf(plainJson(withLossyText(state?.id ?? null)));
 
 export const WAY_OUT =
-  'Declare the key in binary_data, which carries any bytes. With Terraform, an apply that refreshes and has no saved plan works too.';
+  'Declare the key in binary_data, which carries any bytes. With Terraform 1.10 or later, an apply that refreshes and has no saved plan works too.';
