@@ -18,16 +18,12 @@ test("stdout, stdin, prompts, colour and exit codes are Terraform's own", async 
   await ws.expect(0, ws.tfk(['apply'], { input: 'yes\n', env: { TF_INPUT: '1' } }));
   assert.is((await ws.tfk(['output', '-raw', 'name'])).stdout, 'team');
   assert.is((await ws.tfk(['console'], { input: '1 + 1' })).stdout, '2\n');
-  for (const args of [
-    ['--version'],
-    ['version', '-json'],
-    ['-help'],
-    ['plan', '-help'],
-    ['no-such-command'],
-    ['validate'],
-    [],
-  ]) {
+  for (const args of [['--version'], ['version', '-json'], ['plan', '-help'], ['no-such-command'], ['validate']])
     assert.equal(await ws.tfk(args), await ws.plain(args));
+  for (const args of [['-help'], []]) {
+    const [wrapped, plain] = [await ws.tfk(args), await ws.plain(args)];
+    assert.equal([wrapped.code, wrapped.stdout], [plain.code, plain.stdout]);
+    assert.is(wrapped.stderr, `${plain.stderr}tfk: that is Terraform's help. For tfk's own, run tfk --help.\n`);
   }
 });
 
