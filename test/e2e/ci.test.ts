@@ -47,7 +47,7 @@ async function runAction(ws: Workspace, actionPath: string, given: Record<string
   return { ...result, exitCode, report, summary: ws.read('../summary') };
 }
 
-test("the action builds itself and works behind setup-terraform's wrapper", async () => {
+longTest("the action builds itself and works behind setup-terraform's wrapper", async () => {
   const [ws, actionPath] = await Promise.all([workspace(), freshRepository()]);
   chmodSync(
     ws.write('../setup/terraform', '#!/bin/sh\necho "[command]terraform-bin"; terraform-bin "$@" </dev/null; exit 0\n'),

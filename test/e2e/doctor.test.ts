@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import * as assert from 'uvu/assert';
 import { quota } from '../support/manifests';
 import { behindGateway, isWrite } from '../support/servers';
-import { test } from '../support/test';
+import { longTest, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 async function problems(ws: Workspace, code: number, env = {}) {
@@ -30,7 +30,7 @@ test('in a healthy folder every check passes, and nothing is changed', async () 
   assert.is(ws.read('terraform.tfstate'), state);
 });
 
-test('each failed check has its fix', async () => {
+longTest('each failed check has its fix', async () => {
   const ws = await workspace();
   const limited = { KUBE_CONFIG_PATH: '', KUBE_HOST: ws.access.host, KUBE_INSECURE: 'true' };
   const token =

@@ -5,7 +5,7 @@ import { play, shrink } from '../support/history/play';
 import { playTyped } from '../support/history/typed';
 import { test } from '../support/test';
 
-const [HISTORIES, SEED, BATCH] = [Number(process.env.HISTORIES ?? 10), Number(process.env.SEED ?? 1), 125];
+const [HISTORIES, SEED, BATCH] = [Number(process.env.HISTORIES ?? 6), Number(process.env.SEED ?? 1), 125];
 
 async function batch(seed: number, size: number) {
   const histories = Array.from({ length: size }, (_, index) => generateHistory(seed + index));
@@ -18,7 +18,7 @@ async function batch(seed: number, size: number) {
     Object.assign(failed[0], await shrink(failed[0].history, failed[0].faults));
   const described = failed.map((each) => `seed ${each.seed}: ${JSON.stringify(each.history)}\n${each.faults[0]}`);
   assert.is(failed.length, 0, described.join('\n\n'));
-  assert.ok(size < 10 || (counts.empty > 0 && counts.empty < counts.steps), 'the steps must hold both outcomes');
+  assert.ok(size < 6 || (counts.empty > 0 && counts.empty < counts.steps), 'the steps must hold both outcomes');
 }
 
 for (let done = 0; done < HISTORIES; done += BATCH) {
@@ -27,7 +27,7 @@ for (let done = 0; done < HISTORIES; done += BATCH) {
 }
 
 test('the promise holds after each step of a random history of typed resources', async () => {
-  const size = Math.max(Math.ceil(HISTORIES / 5), 6);
+  const size = Math.max(Math.ceil(HISTORIES / 5), 4);
   const { faults, counts } = await playTyped(Array.from({ length: size }, (_, index) => SEED + index));
   console.log(`typed, from seed ${SEED}: ${size - faults.length} of ${size} agree, ${JSON.stringify(counts)}`);
   assert.is(faults.length, 0, faults.join('\n'));

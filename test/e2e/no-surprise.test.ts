@@ -54,7 +54,7 @@ longTest(
 );
 
 for (const program of onEach(['tofu', 'terraform'])) {
-  test(`moved blocks bring typed resources and kubectl manifests over, under ${program}`, async () => {
+  longTest(`moved blocks bring typed resources and kubectl manifests over, under ${program}`, async () => {
     const ws = await workspace({ program, providers: ['kubernetes', 'kubectl'] });
     const metadata = (name: string) => ({ name, namespace: ws.ns });
     const document = (name: string, data: object) => configMap(data, metadata(name));

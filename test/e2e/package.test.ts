@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { quota } from '../support/manifests';
 import { mustRun, run } from '../support/process';
 import { freshRepository } from '../support/repository';
-import { onEach, scratchFolder, test } from '../support/test';
+import { longTest, onEach, scratchFolder, test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
 async function assertInstalls(source: string) {
@@ -26,7 +26,7 @@ for (const [name, sourceOf] of onEach(Object.entries(SOURCES)))
   test(`the package applies manifests when it is installed from ${name}`, async () =>
     assertInstalls(await sourceOf(await freshRepository())));
 
-test('the demo runs in a fresh clone', async () => {
+longTest('the demo runs in a fresh clone', async () => {
   const env = { ...process.env, ...cluster.tools };
   const printed = await mustRun('npm', ['run', 'demo'], { cwd: await freshRepository(), env });
   assert.match(

@@ -182,7 +182,7 @@ longTest('no saved plan takes the bytes from a state, from a data source or into
   await refused();
 });
 
-test('OpenTofu, which loses the bytes in any apply, is told to save the plan', async () => {
+longTest('OpenTofu, which loses the bytes in any apply, is told to save the plan', async () => {
   const { ws, declare } = await withBytes('tofu');
   declare({}, { team: 'web' });
   assert.match((await ws.failingApply()).text, /key "csrf" of Secret.*Save the plan with tfk plan -out/);

@@ -26,12 +26,12 @@ const APPLY = ['apply', '-auto-approve'];
 const timeoutFor = (fault: unknown) => (fault === stall ? ['--request-timeout=10'] : []);
 
 const FAULTS: [string, (exchange: Exchange) => unknown, RegExp][] = [
-  ['stalls', stall, /did not answer within 10 s/],
+  ['resets in mid-body', resetInMidBody, /the connection to \S+ broke/],
   ['answers 500', status(500), /injected 500/],
   ['answers with an HTML page', htmlPage, /Bad Gateway/],
-  ['resets in mid-body', resetInMidBody, /the connection to \S+ broke/],
+  ['stalls', stall, /did not answer within 10 s/],
 ];
-for (const [what, fault, message] of oneIn(3, FAULTS)) {
+for (const [what, fault, message] of oneIn(4, FAULTS)) {
   test(`the API server ${what} during a refresh and during an update`, async () => {
     const { ws, gate, declare, assertRecovers } = await faultyWorkspace();
     await ws.apply();

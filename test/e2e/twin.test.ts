@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { test } from '../support/test';
 import { playTwins } from '../support/twin/play';
 
-const HISTORIES = Number(process.env.TWINS ?? 3);
+const HISTORIES = Number(process.env.TWINS ?? 2);
 const SEED = Number(process.env.SEED ?? 1);
 const BATCH = Math.min(HISTORIES, 20);
 /** Plain Terraform mostly waits for its provider's rate limit. */

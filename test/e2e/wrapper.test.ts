@@ -46,7 +46,7 @@ longTest('-target, -refresh=false, -refresh-only, a saved plan and destroy work'
   assert.is(await ws.kubectl('get', 'resourcequotas', '-o', 'name'), '');
 });
 
-test('terraform test passes under tfk and fails without it', async () => {
+longTest('terraform test passes under tfk and fails without it', async () => {
   const ws = await workspace();
   ws.declare({ team: quota() });
   const check =
