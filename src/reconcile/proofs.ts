@@ -1,11 +1,12 @@
 import type { Cluster } from '../cluster/cluster';
 import { NAMES_ONLY } from '../cluster/discovery';
-import { field, isObject, itemsOf, textOf, type JsonObject } from '../json/value';
+import { digest } from '../digest';
+import { field, isObject, itemsOf, textOf, withField, type JsonObject } from '../json/value';
 import { refOf } from '../rewrite/intent';
 import { versionOf } from '../rewrite/subject';
 import { objectIn } from './target';
 
-/** An object of a release that was found to hold what was rendered, at this `resourceVersion`. */
+/** An object of a release that was found to hold what was rendered, at this version. */
 export interface Proof {
   readonly path: string;
   readonly version: string;
@@ -14,6 +15,15 @@ export interface Proof {
 }
 
 const OF_HELM = new URLSearchParams({ labelSelector: 'app.kubernetes.io/managed-by=Helm', limit: '500' }).toString();
+
+/**
+ * The server writes a new definition's status a moment after Helm has made it, and that changes its `resourceVersion`.
+ * The rest of its metadata stays, and has the generation, which counts each change of its spec.
+ */
+function versionAt(path: string, object: JsonObject): string {
+  if (!path.startsWith('/apis/apiextensions.k8s.io/')) return textOf(versionOf(object));
+  return digest(withField(withField(object.metadata, 'resourceVersion', undefined), 'managedFields', undefined));
+}
 
 /**
  * Finds the metadata of an object that nobody has written since its proof. That takes one request for each kind and
@@ -34,7 +44,7 @@ export function provenIn(cluster: Cluster): (proof: Proof) => Promise<JsonObject
     const heads = lists.get(collection) ?? list(collection).catch(() => []);
     lists.set(collection, heads);
     return (await heads).find(
-      (head) => versionOf(head) === version && path.endsWith(`/${encodeURIComponent(refOf(head).name)}`),
+      (head) => path.endsWith(`/${encodeURIComponent(refOf(head).name)}`) && versionAt(path, head) === version,
     );
   };
 }
@@ -46,6 +56,6 @@ export function generationOf({ metadata }: JsonObject): number | undefined {
 
 export const proofOf = (path: string, live: JsonObject): Proof => ({
   path,
-  version: textOf(versionOf(live)),
+  version: versionAt(path, live),
   generation: generationOf(live),
 });

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
-import { configMap, deployment, secret, service, WIDGET } from '../support/manifests';
+import { configMap, deployment, secret, service, things, WIDGET } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
 import { longTest, onEach, test } from '../support/test';
 import { cluster, notesOf, workspace, type Workspace } from '../support/workspace';
@@ -281,4 +281,25 @@ test('a failed install that has adopted an object is not saved, for its retry wo
   declareReleases(ws, { app: {} });
   await ws.failingApply();
   assert.equal(tracked(ws), []);
+});
+
+test("a chart's definition is not read again for its status, and is for any other write", async () => {
+  const ws = await workspace({ helm: '3.1.2' });
+  const gate = await behindGateway(ws);
+  const name = `things.${ws.ns}.example.com`;
+  const definition = things(`${ws.ns}.example.com`, WIDGET);
+  writeChart(ws, 'app', { things: { ...definition, metadata: { name, labels: { team: 'web' } } } });
+  declareReleases(ws, { app: {} });
+  await ws.apply();
+  const later = { status: { conditions: [{ type: 'Checked', status: 'True' }] } };
+  await ws.kubectl('patch', 'crd', name, '--subresource=status', '--type=merge', '-p', JSON.stringify(later));
+  gate.log.length = 0;
+  await quiet(ws);
+  assert.not.match(gate.log.join('\n'), `customresourcedefinitions/${name}`);
+
+  await ws.patch(`crd/${name}`, { metadata: { labels: { team: 'theirs' } } }, 'operator');
+  assert.equal(await warningsOf(ws), [`${name} release-drift /metadata/labels/team operator`]);
+  const versions = [{ ...definition.spec.versions[0], served: false }];
+  await ws.patch(`crd/${name}`, { metadata: { labels: { team: 'web' } }, spec: { versions } }, 'operator');
+  assert.match((await warningsOf(ws)).join(), /release-drift versions\S* operator/);
 });

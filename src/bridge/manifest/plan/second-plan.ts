@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { fingerprint, type Json } from '../../../json/value';
+import { digest } from '../../../digest';
 import { unwrap, type Value } from '../../../plugin/cty';
 import { isCompatible } from '../../../plugin/cty-compatible';
 import { responseOf } from '../../../plugin/protocol';
@@ -16,7 +15,6 @@ import { sameSettings } from './mend';
 // By the time of the second plan a definition may have changed, and with it the types of a fresh plan. So the first is repeated.
 
 const UNNAMED: ResourceKey = { object: 'unnamed', resource: '' };
-const digest = (json: Json) => createHash('sha256').update(fingerprint(json)).digest('base64');
 
 export const resourceKeyOf = (prior: ManifestResource): ResourceKey => ({
   object: keyOfObject(prior.held),
