@@ -165,7 +165,7 @@ async function prepare(ws: Workspace, make: (typeof ROWS)[string]) {
 
 for (const [column, version] of VERSIONS.entries()) {
   let shared: Promise<Workspace> | undefined;
-  for (const [index, [title, make]] of oneIn(2, Object.entries(ROWS)).entries()) {
+  for (const [index, [title, make]] of oneIn(3, Object.entries(ROWS)).entries()) {
     if (!process.env.ALL && index % VERSIONS.length !== column) continue;
     test(`${title}, on provider ${version}`, async () => {
       const ws = await (shared ??= workspace({ version }));

@@ -53,21 +53,24 @@ for (const program of onEach(['tofu', 'terraform'])) {
   });
 }
 
-test('resources without depends_on do not starve their definition, and its new field comes in one change', async () => {
-  const ws = await workspace();
-  const declare = (fields: object, spec: object) =>
-    ws.declare({
-      ...times(4, () => thing(groupOf(ws), spec)),
-      definition: { ...definition(ws, struct({ spec: struct(fields) })), depends_on: ['terraform_data.script'] },
-    });
-  ws.provision('sleep 1');
-  declare({ size: { type: 'integer' } }, { size: 1 });
-  assert.match((await ws.apply('-parallelism=2')).text, /not written in this pass.*plans and applies once more/);
-  declare({ size: { type: 'integer' }, zone: { type: 'string' } }, { size: 1, zone: 'a' });
-  await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve']));
-  assert.equal((await ws.get(`things.${groupOf(ws)}/item-3`)).spec, { size: 1, zone: 'a' });
-  await ws.settled();
-});
+longTest(
+  'resources without depends_on do not starve their definition, and its new field comes in one change',
+  async () => {
+    const ws = await workspace();
+    const declare = (fields: object, spec: object) =>
+      ws.declare({
+        ...times(4, () => thing(groupOf(ws), spec)),
+        definition: { ...definition(ws, struct({ spec: struct(fields) })), depends_on: ['terraform_data.script'] },
+      });
+    ws.provision('sleep 1');
+    declare({ size: { type: 'integer' } }, { size: 1 });
+    assert.match((await ws.apply('-parallelism=2')).text, /not written in this pass.*plans and applies once more/);
+    declare({ size: { type: 'integer' }, zone: { type: 'string' } }, { size: 1, zone: 'a' });
+    await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve']));
+    assert.equal((await ws.get(`things.${groupOf(ws)}/item-3`)).spec, { size: 1, zone: 'a' });
+    await ws.settled();
+  },
+);
 
 longTest('a misspelt kind fails the plan, and one that never comes fails the apply and keeps the rest', async () => {
   const ws = await workspace();

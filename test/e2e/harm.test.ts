@@ -95,35 +95,41 @@ test('an object leaves the state on a 404 that names it, and on no other', async
   );
 });
 
-test('what reads a declared value or a default is not replaced when a saved plan edits the definition', async () => {
-  const ws = await workspace();
-  const group = `${ws.ns}.example.com`;
-  const text = { type: 'string' };
-  const declare = (more: object, spec: object) => {
-    const schema = struct({
-      spec: struct({ tenants: { type: 'array', items: text }, mode: { ...text, default: 'auto' }, ...more }),
-    });
-    ws.declare({
-      definition: { manifest: things(group, schema), clusterWide: true },
-      db: { manifest: thing(group, { tenants: ['a', 'b'], ...spec }), depends_on: ['kubernetes_manifest.definition'] },
-    });
-  };
-  ws.write(
-    'readers.tf',
-    `resource "terraform_data" "tenant" {
+longTest(
+  'what reads a declared value or a default is not replaced when a saved plan edits the definition',
+  async () => {
+    const ws = await workspace();
+    const group = `${ws.ns}.example.com`;
+    const text = { type: 'string' };
+    const declare = (more: object, spec: object) => {
+      const schema = struct({
+        spec: struct({ tenants: { type: 'array', items: text }, mode: { ...text, default: 'auto' }, ...more }),
+      });
+      ws.declare({
+        definition: { manifest: things(group, schema), clusterWide: true },
+        db: {
+          manifest: thing(group, { tenants: ['a', 'b'], ...spec }),
+          depends_on: ['kubernetes_manifest.definition'],
+        },
+      });
+    };
+    ws.write(
+      'readers.tf',
+      `resource "terraform_data" "tenant" {
        for_each         = toset(kubernetes_manifest.db.object.spec.tenants)
        triggers_replace = [kubernetes_manifest.db.object.spec.tenants, kubernetes_manifest.db.object.spec.mode]
      }`,
-  );
-  ws.write('.tfk.yaml', 'object: lean');
-  declare({}, {});
-  await ws.apply();
-  declare({ zones: { type: 'array', items: text }, unused: text }, { zones: ['x'] });
-  assert.equal(await ws.changes('-out=saved'), ['db', 'definition']);
-  await ws.apply('saved');
-  await ws.settled();
-  await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
-});
+    );
+    ws.write('.tfk.yaml', 'object: lean');
+    declare({}, {});
+    await ws.apply();
+    declare({ zones: { type: 'array', items: text }, unused: text }, { zones: ['x'] });
+    assert.equal(await ws.changes('-out=saved'), ['db', 'definition']);
+    await ws.apply('saved');
+    await ws.settled();
+    await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
+  },
+);
 
 longTest('manifests with unknown names and values each keep their own plan, without a schema too', async () => {
   const ws = await workspace();

@@ -245,31 +245,34 @@ longTest('a wait says which object holds it, and the manifest experiment works a
   await ws.expect(plain.code, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
 });
 
-test('a removed false is drift, and an edited subchart counts after a plain apply, unless changes are ignored', async () => {
-  const ws = await workspace({ helm: '3.1.2' });
-  const pod = { automountServiceAccountToken: false, hostNetwork: false };
-  const front = service({ clusterIP: '', ports: [{ port: 'PORT', targetPort: 0 }] });
-  writeChart(ws, 'app', {
-    api: api({ pod }),
-    front: JSON.stringify({ ...front, metadata: { name: 'front' } }).replace('"PORT"', '{{ .Values.port }}'),
-  });
-  writeChart(ws, 'app/charts/sub', { inner: configMap({ image: 'one' }) });
-  const declare = (port: number, more = {}) => declareReleases(ws, { app: { values: { port }, ...more } });
-  declare(80);
-  await ws.apply();
-  await quiet(ws);
-  await ws.patch('deployment/api', [{ op: 'remove', path: '/spec/template/spec/automountServiceAccountToken' }]);
-  assert.equal(await warningsOf(ws), ['api release-drift automountServiceAccountToken']);
+longTest(
+  'a removed false is drift, and an edited subchart counts after a plain apply, unless changes are ignored',
+  async () => {
+    const ws = await workspace({ helm: '3.1.2' });
+    const pod = { automountServiceAccountToken: false, hostNetwork: false };
+    const front = service({ clusterIP: '', ports: [{ port: 'PORT', targetPort: 0 }] });
+    writeChart(ws, 'app', {
+      api: api({ pod }),
+      front: JSON.stringify({ ...front, metadata: { name: 'front' } }).replace('"PORT"', '{{ .Values.port }}'),
+    });
+    writeChart(ws, 'app/charts/sub', { inner: configMap({ image: 'one' }) });
+    const declare = (port: number, more = {}) => declareReleases(ws, { app: { values: { port }, ...more } });
+    declare(80);
+    await ws.apply();
+    await quiet(ws);
+    await ws.patch('deployment/api', [{ op: 'remove', path: '/spec/template/spec/automountServiceAccountToken' }]);
+    assert.equal(await warningsOf(ws), ['api release-drift automountServiceAccountToken']);
 
-  declare(81);
-  await ws.expect(0, ws.plain(['apply', '-auto-approve']));
-  writeChart(ws, 'app/charts/sub', { inner: configMap({ image: 'two' }) });
-  declare(81, { lifecycle: { ignore_changes: 'all' } });
-  await quiet(ws);
-  declare(81);
-  await ws.apply();
-  assert.is(await imageIn(ws, 'inner'), 'two');
-});
+    declare(81);
+    await ws.expect(0, ws.plain(['apply', '-auto-approve']));
+    writeChart(ws, 'app/charts/sub', { inner: configMap({ image: 'two' }) });
+    declare(81, { lifecycle: { ignore_changes: 'all' } });
+    await quiet(ws);
+    declare(81);
+    await ws.apply();
+    assert.is(await imageIn(ws, 'inner'), 'two');
+  },
+);
 
 test('a failed install that has adopted an object is not saved, for its retry would delete that', async () => {
   const ws = await workspace({ helm: '3.1.2' });

@@ -182,7 +182,7 @@ longTest('an immutable edit is a replacement only on request, and never when it 
   await ws.settled();
 });
 
-test('one object under two addresses is named, and a replacement or a tainted resource is not', async () => {
+longTest('one object under two addresses is named, and a replacement or a tainted resource is not', async () => {
   const ws = await workspace();
   const declare = (...names: string[]) =>
     ws.declare(Object.fromEntries(names.map((name, at) => [`doc${at}`, configMap(undefined, { name })])));

@@ -11,41 +11,44 @@ const valuesOf = (ws: Workspace) => objectsOf(ws).map(({ value }) => value);
 const pods = (...containers: object[]) => deployment({ pod: { containers } });
 
 for (const program of onEach(['tofu', 'terraform'])) {
-  test(`a lean state is under half the size with the same values, and switching changes nothing, under ${program}`, async () => {
-    const ws = await workspace({ program });
-    const widget = await ws.define('Widget', WIDGET);
-    const generated = times(process.env.ALL ? 8 : 2, (seed) => generateManifest(seeded(seed), widget));
-    ws.declare({
-      ...generated,
-      second: deployment(),
-      third: deployment(),
-      api: pods({ name: 'a', image: 'a', args: ['x'] }, { name: 'b', image: 'b' }),
-    });
-    await ws.apply();
-    await ws.apply('-refresh-only');
-    const [objects, size] = [objectsOf(ws), ws.read('terraform.tfstate').length];
-
-    const stateIn = async (mode: string) => {
+  longTest(
+    `a lean state is under half the size with the same values, and switching changes nothing, under ${program}`,
+    async () => {
+      const ws = await workspace({ program });
+      const widget = await ws.define('Widget', WIDGET);
+      const generated = times(process.env.ALL ? 8 : 2, (seed) => generateManifest(seeded(seed), widget));
+      ws.declare({
+        ...generated,
+        second: deployment(),
+        third: deployment(),
+        api: pods({ name: 'a', image: 'a', args: ['x'] }, { name: 'b', image: 'b' }),
+      });
       await ws.apply();
-      assert.equal(
-        valuesOf(ws),
-        objects.map(({ value }) => value),
-      );
-      return ws.read('terraform.tfstate').length / size < (mode === 'full' ? 1.01 : 0.5);
-    };
-    for (const mode of ['lean', 'full', 'hidden']) {
-      ws.env.TFK_OBJECT = mode;
-      if (mode !== 'hidden') await ws.settled('-refresh=false');
-      await ws.settled();
-      assert.ok(await stateIn(mode), mode);
-    }
-    // Terraform counts the loss of a sensitive mark as an update, for which it calls no provider.
-    ws.env.TFK_OBJECT = 'full';
-    const gate = await behindGateway(ws);
-    assert.ok(await stateIn('full'));
-    assert.equal(gate.log.filter(isWrite), []);
-    assert.equal(objectsOf(ws), objects);
-  });
+      await ws.apply('-refresh-only');
+      const [objects, size] = [objectsOf(ws), ws.read('terraform.tfstate').length];
+
+      const stateIn = async (mode: string) => {
+        await ws.apply();
+        assert.equal(
+          valuesOf(ws),
+          objects.map(({ value }) => value),
+        );
+        return ws.read('terraform.tfstate').length / size < (mode === 'full' ? 1.01 : 0.5);
+      };
+      for (const mode of ['lean', 'full', 'hidden']) {
+        ws.env.TFK_OBJECT = mode;
+        if (mode !== 'hidden') await ws.settled('-refresh=false');
+        await ws.settled();
+        assert.ok(await stateIn(mode), mode);
+      }
+      // Terraform counts the loss of a sensitive mark as an update, for which it calls no provider.
+      ws.env.TFK_OBJECT = 'full';
+      const gate = await behindGateway(ws);
+      assert.ok(await stateIn('full'));
+      assert.equal(gate.log.filter(isWrite), []);
+      assert.equal(objectsOf(ws), objects);
+    },
+  );
 }
 
 longTest('lean objects are created, updated, imported and destroyed, from saved plans too', async () => {

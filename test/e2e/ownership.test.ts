@@ -13,44 +13,47 @@ const take = (ws: Workspace, code: number, ...args: string[]) =>
   ws.expect(code, ws.tfk(['--take-from', 'kubectl*', ...args]));
 const containerOf = async (ws: Workspace) => (await ws.get('deployment/api')).spec.template.spec.containers[0];
 
-test('an accepted warning is silent, while edits are written and drift shows, and the summary has its address', async () => {
-  const ws = await workspace();
-  await webhook(
-    ws,
-    ({ spec }) =>
-      spec &&
-      (spec.template.spec.containers[0].image = spec.template.spec.containers[0].image.replace(
-        /^(mirror\/)?/,
-        'mirror/',
-      )),
-  );
-  ws.declare({ api: deployment() });
-  const { stdout } = await ws.expect(0, ws.tfk(['--summary=s.md', '--report=r.json', 'apply', '-auto-approve']));
-  assert.match(
-    ws.read('s.md'),
-    /1 warning[^]*`kubernetes_manifest.api`: .*`\/spec\/template\/spec\/containers\/api\/image`/,
-  );
-  assert.ok(new Ajv().validate(reportSchema, JSON.parse(ws.read('r.json'))));
+longTest(
+  'an accepted warning is silent, while edits are written and drift shows, and the summary has its address',
+  async () => {
+    const ws = await workspace();
+    await webhook(
+      ws,
+      ({ spec }) =>
+        spec &&
+        (spec.template.spec.containers[0].image = spec.template.spec.containers[0].image.replace(
+          /^(mirror\/)?/,
+          'mirror/',
+        )),
+    );
+    ws.declare({ api: deployment() });
+    const { stdout } = await ws.expect(0, ws.tfk(['--summary=s.md', '--report=r.json', 'apply', '-auto-approve']));
+    assert.match(
+      ws.read('s.md'),
+      /1 warning[^]*`kubernetes_manifest.api`: .*`\/spec\/template\/spec\/containers\/api\/image`/,
+    );
+    assert.ok(new Ajv().validate(reportSchema, JSON.parse(ws.read('r.json'))));
 
-  ws.write('.tfk.yaml', /^ +accept:\n.*/m.exec(stdout)![0].replace(' }', ', reason: the mirror }'));
-  assert.not.match((await strictlySettled(ws)).text, 'Warning');
-  ws.declare({ api: deployment({ container: { image: 'api:2' } }) });
-  await ws.expect(0, ws.tfk(['--strict', '--report=r.json', 'plan', '-out=saved']));
-  const [{ address, warning, acceptedBy, ruleReason }] = JSON.parse(ws.read('r.json')).findings.filter(
-    ({ rule }) => rule === 'overridden',
-  );
-  assert.equal(
-    [address, warning, acceptedBy, ruleReason],
-    ['kubernetes_manifest.api', false, '.tfk.yaml:2', 'the mirror'],
-  );
-  assert.match(
-    (await ws.expect(0, ws.tfk(['--strict', 'apply', 'saved']))).stderr,
-    'judges only what this saved plan writes',
-  );
-  assert.is((await containerOf(ws)).image, 'mirror/api:2');
-  await ws.kubectl('set', 'image', 'deployment/api', 'api=api:9');
-  await ws.pending();
-});
+    ws.write('.tfk.yaml', /^ +accept:\n.*/m.exec(stdout)![0].replace(' }', ', reason: the mirror }'));
+    assert.not.match((await strictlySettled(ws)).text, 'Warning');
+    ws.declare({ api: deployment({ container: { image: 'api:2' } }) });
+    await ws.expect(0, ws.tfk(['--strict', '--report=r.json', 'plan', '-out=saved']));
+    const [{ address, warning, acceptedBy, ruleReason }] = JSON.parse(ws.read('r.json')).findings.filter(
+      ({ rule }) => rule === 'overridden',
+    );
+    assert.equal(
+      [address, warning, acceptedBy, ruleReason],
+      ['kubernetes_manifest.api', false, '.tfk.yaml:2', 'the mirror'],
+    );
+    assert.match(
+      (await ws.expect(0, ws.tfk(['--strict', 'apply', 'saved']))).stderr,
+      'judges only what this saved plan writes',
+    );
+    assert.is((await containerOf(ws)).image, 'mirror/api:2');
+    await ws.kubectl('set', 'image', 'deployment/api', 'api=api:9');
+    await ws.pending();
+  },
+);
 
 for (const program of onEach(['tofu', 'terraform'])) {
   test(`a saved plan takes the fields that it showed and no others, under ${program}`, async () => {

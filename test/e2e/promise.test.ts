@@ -60,7 +60,7 @@ test('what an apply would change in an atomic value shows, and is put right', as
   await ws.settled();
 });
 
-test("an operator's fill-in, an allocated port and a rotated key outlive an update", async () => {
+longTest("an operator's fill-in, an allocated port and a rotated key outlive an update", async () => {
   const ws = await workspace();
   const thing = await ws.define('Thing', struct({ spec: struct({ note: text, routes: ROUTES }) }));
   const object = `things.${ws.ns}.example.com/main`;

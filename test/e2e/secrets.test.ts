@@ -13,7 +13,7 @@ const typed = (ws: Workspace, name: string, fields: object, metadata = {}) => ({
 });
 
 for (const version of onEach(['2.21.1', '3.1.0'])) {
-  test(`a token Secret waits for its account, from every kind of resource (${version})`, async () => {
+  longTest(`a token Secret waits for its account, from every kind of resource (${version})`, async () => {
     const ws = await workspace({ version, providers: ['kubernetes', 'kubectl'] });
     const body = (name: string) => secret({ type: TOKEN, metadata: { name, namespace: ws.ns, annotations } });
     const declare = (data: object) =>

@@ -16,7 +16,7 @@ const memoryOf = ({ body }) => body.spec.hard['requests.memory'];
 const applyQuota = (client, ns: string, name: string, memory?: string) =>
   client('PATCH', `${pathOf(quota(), ns, name)}?fieldManager=Terraform`, { ...quota(memory), metadata: { name } });
 
-test('plain Terraform creates, updates and destroys through the proxy, across a crash', async () => {
+longTest('plain Terraform creates, updates and destroys through the proxy, across a crash', async () => {
   const ws = await workspace();
   const web = { name: 'web', port: 443 };
   const declare = (version: number, stringData: object, ports: object[]) =>

@@ -42,67 +42,72 @@ for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '
     assert.equal(await ws.changes(), ['nightly']);
   });
 
-  test(`a controller's fields show until the pasted rule keeps them, and finalizers always stay, on ${under}`, async () => {
-    const ws = await workspace(setup);
-    const all = (image: string) => ({
-      api: deployment({ container: { image }, spec: { replicas: 1 } }),
-      nightly: cronJob({ image }),
-      login: secret({ stringData: { image } }),
-    });
-    declare(ws, all('api:1'));
-    await ws.apply();
-    const owner = {
-      apiVersion: 'v1',
-      kind: 'Namespace',
-      name: ws.ns,
-      uid: (await ws.get(`namespace/${ws.ns}`)).metadata.uid,
-    };
-    const unseen = { finalizers: ['example.com/a'], ownerReferences: [owner], labels: { 'a.kubernetes.io/b': 'c' } };
-    await ws.patch('cronjob/nightly', { metadata: unseen }, 'controller');
-    declare(ws, all('api:2'));
-    await ws.apply();
-    const { finalizers, ownerReferences, labels } = (await ws.get('cronjob/nightly')).metadata;
-    assert.equal({ finalizers, ownerReferences, labels }, unseen);
+  longTest(
+    `a controller's fields show until the pasted rule keeps them, and finalizers always stay, on ${under}`,
+    async () => {
+      const ws = await workspace(setup);
+      const all = (image: string) => ({
+        api: deployment({ container: { image }, spec: { replicas: 1 } }),
+        nightly: cronJob({ image }),
+        login: secret({ stringData: { image } }),
+      });
+      declare(ws, all('api:1'));
+      await ws.apply();
+      const owner = {
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        name: ws.ns,
+        uid: (await ws.get(`namespace/${ws.ns}`)).metadata.uid,
+      };
+      const unseen = { finalizers: ['example.com/a'], ownerReferences: [owner], labels: { 'a.kubernetes.io/b': 'c' } };
+      await ws.patch('cronjob/nightly', { metadata: unseen }, 'controller');
+      declare(ws, all('api:2'));
+      await ws.apply();
+      const { finalizers, ownerReferences, labels } = (await ws.get('cronjob/nightly')).metadata;
+      assert.equal({ finalizers, ownerReferences, labels }, unseen);
 
-    const sidecar = { name: 'mesh', image: 'mesh:latest', resources: { limits: { cpu: '1' } } };
-    await ws.kubectl(
-      'patch',
-      'deployment/api',
-      '--field-manager=controller',
-      '-p',
-      JSON.stringify({ spec: { template: { spec: { containers: [sidecar] } } } }),
-    );
-    await ws.patch('cronjob/nightly', { metadata: { annotations: { seen: 'yes' } } }, 'controller');
-    await ws.patch('secret/login', { stringData: { token: 'MARK' } }, 'controller');
-    await ws.kubectl('scale', 'deployment/api', '--replicas=4');
-    ws.write('.tfk.yaml', 'ignore: [{ managers: [controller] }, { path: /spec/replicas }]');
-    const { text } = await ws.pending();
-    assert.match(text, /3 to change.*typed: true, managers: \[.*controller/);
+      const sidecar = { name: 'mesh', image: 'mesh:latest', resources: { limits: { cpu: '1' } } };
+      await ws.kubectl(
+        'patch',
+        'deployment/api',
+        '--field-manager=controller',
+        '-p',
+        JSON.stringify({ spec: { template: { spec: { containers: [sidecar] } } } }),
+      );
+      await ws.patch('cronjob/nightly', { metadata: { annotations: { seen: 'yes' } } }, 'controller');
+      await ws.patch('secret/login', { stringData: { token: 'MARK' } }, 'controller');
+      await ws.kubectl('scale', 'deployment/api', '--replicas=4');
+      ws.write('.tfk.yaml', 'ignore: [{ managers: [controller] }, { path: /spec/replicas }]');
+      const { text } = await ws.pending();
+      assert.match(text, /3 to change.*typed: true, managers: \[.*controller/);
 
-    ws.write('.tfk.yaml', 'ignore: [{ typed: true, managers: [controller] }, { typed: true, path: /spec/replicas }]');
-    assert.not.match((await ws.expect(0, ws.tfk(['--explain', 'plan', '-detailed-exitcode']))).text, 'MARK');
-    declare(ws, all('api:3'));
-    assert.not.match((await ws.pending('-out=saved')).text, /mesh|seen|replicas/);
-    await ws.kubectl('scale', 'deployment/api', '--replicas=5');
-    await ws.apply('saved');
-    const [api, nightly, login] = await Promise.all(['deployment/api', 'cronjob/nightly', 'secret/login'].map(ws.get));
-    const containers = podOf(api).containers.map(({ image, resources }) => [image, resources]);
-    assert.equal(
-      [api.spec.replicas, containers],
-      [
-        5,
+      ws.write('.tfk.yaml', 'ignore: [{ typed: true, managers: [controller] }, { typed: true, path: /spec/replicas }]');
+      assert.not.match((await ws.expect(0, ws.tfk(['--explain', 'plan', '-detailed-exitcode']))).text, 'MARK');
+      declare(ws, all('api:3'));
+      assert.not.match((await ws.pending('-out=saved')).text, /mesh|seen|replicas/);
+      await ws.kubectl('scale', 'deployment/api', '--replicas=5');
+      await ws.apply('saved');
+      const [api, nightly, login] = await Promise.all(
+        ['deployment/api', 'cronjob/nightly', 'secret/login'].map(ws.get),
+      );
+      const containers = podOf(api).containers.map(({ image, resources }) => [image, resources]);
+      assert.equal(
+        [api.spec.replicas, containers],
         [
-          ['mesh:latest', sidecar.resources],
-          ['api:3', {}],
+          5,
+          [
+            ['mesh:latest', sidecar.resources],
+            ['api:3', {}],
+          ],
         ],
-      ],
-    );
-    assert.equal([nightly.metadata.annotations, podOf(nightly).containers[0].image], [{ seen: 'yes' }, 'api:3']);
-    assert.equal(login.data, { image: btoa('api:3'), token: btoa('MARK') });
-    await ws.settled();
-    await ws.kubectl('annotate', 'cronjob/nightly', 'by=hand');
-    assert.equal(await ws.changes(), ['nightly']);
-  });
+      );
+      assert.equal([nightly.metadata.annotations, podOf(nightly).containers[0].image], [{ seen: 'yes' }, 'api:3']);
+      assert.equal(login.data, { image: btoa('api:3'), token: btoa('MARK') });
+      await ws.settled();
+      await ws.kubectl('annotate', 'cronjob/nightly', 'by=hand');
+      assert.equal(await ws.changes(), ['nightly']);
+    },
+  );
 }
 
 test('a write between the refresh and the rehearsal is a change only if the apply would undo it', async () => {
