@@ -358,6 +358,25 @@ test('write-only data arrives or is warned of, and no state holds it or the valu
   assert.equal(await dataOf('login'), ['plain']);
 });
 
+longTest(
+  'a limit that a plain apply moved to another container is warned of, and stays with that container',
+  async () => {
+    const ws = await workspace();
+    const pair = { 'deployment.api': workload({ container: [api({ ...limited, name: 'first' }), api()] }) };
+    declare(ws, pair);
+    await ws.apply();
+    declare(ws, { 'deployment.api': workload() });
+    await ws.expect(0, ws.plain(['apply', '-auto-approve']));
+    const leftBehind = ['api left-behind containers/api/resources'];
+    assert.equal(await warningsOf(ws, 0), leftBehind);
+
+    declare(ws, pair);
+    await ws.apply();
+    assert.equal((await podOf(ws, 'deployment/api')).containers[1].resources, limited.resources);
+    assert.equal(await warningsOf(ws, 0), leftBehind);
+  },
+);
+
 longTest("a removal takes only what the code declared, and an update leaves another's later write", async () => {
   const ws = await workspace();
   await webhook(ws, ({ kind, spec }, operation) => {

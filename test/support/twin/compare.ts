@@ -23,6 +23,9 @@ const errorsOf = ({ errors }: Side, { id }: Story) => errors.filter((error) => n
 const reachedApply = ({ code, output }: Side) =>
   code === 0 || /(Creating|Modifying|Destroying|Importing)\.\.\./.test(output);
 
+const writes = ({ mode, targets }: Run, story: Story) =>
+  mode === 'target' ? targets.includes(story) : mode !== 'refresh-only' && mode !== 'unserved';
+
 /** Also returns how many values it could compare. */
 export function compare(story: Story, run: Run, plain: Side, tfk: Side): { faults: Fault[]; compared: number } {
   const faults: Fault[] = [];
@@ -57,12 +60,17 @@ export function compare(story: Story, run: Run, plain: Side, tfk: Side): { fault
       if (ours.get(slot) !== text)
         faults.push({ harm: 'not written', text: `${name} ${slot} is ${String(ours.get(slot))}` });
     }
+    if (role === 'workload' && run.mode === 'by plain') story.limitLeftByPlain = ours.get(PARTS.block);
     // Plain Terraform keeps a removed block, so tfk may only be closer to the configuration.
-    for (const [part, slot] of role === 'workload' && inStep && !plainFails ? Object.entries(PARTS) : []) {
+    const comparesParts = role === 'workload' && inStep && !plainFails && writes(run, story);
+    for (const [part, slot] of comparesParts ? Object.entries(PARTS) : []) {
       const wanted = story.parts[part] ? { block: '1', item: 'first:1' }[part] : undefined;
-      if (theirs.get(slot) === wanted && ours.get(slot) !== wanted && !(part === 'block' && run.mode === 'by plain'))
+      // No configuration that tfk has seen declared it, so it is only warned of.
+      if (part === 'block' && !wanted && ours.get(slot) === story.limitLeftByPlain) continue;
+      if (theirs.get(slot) === wanted && ours.get(slot) !== wanted)
         faults.push({ harm: 'not written', text: `${name} ${slot} is ${String(ours.get(slot))}` });
     }
+    if (comparesParts && story.parts.block && run.mode !== 'by plain') story.limitLeftByPlain = undefined;
     if (lost(plain, name) !== lost(tfk, name) || plainFails !== tfkFails) story.diverged.add(role);
   }
   if (!tfkFails && ['apply', 'saved', 'by plain'].includes(run.mode)) story.asked.clear();

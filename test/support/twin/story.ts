@@ -56,6 +56,8 @@ export class Story {
   readonly hooked = new Set<Role>();
   readonly ignored = new Set<string>();
   readonly parts = { block: true, item: true };
+  /** What the last plain apply left in the block under tfk, until tfk applies the block itself. */
+  limitLeftByPlain?: string;
   /** Every text that a manifest has declared. */
   readonly ofManifests: string[] = [];
   /** For one step. */
