@@ -122,7 +122,11 @@ export function judgeChanges(changes: any[], before: any, after: any): string[] 
       .map((step) => step.replaceAll('~1', '/')),
   );
   const unchanged = paths.filter((path) => isDeepStrictEqual(partAt(old, path), partAt(anew, path)));
-  const [restOfOld, restOfNew] = [old, anew].map((object) => leavesOutside(object, paths));
+  // The index of an item that comes or goes is another item's on the other side.
+  const pathsOn = (side: string, opposite: string) =>
+    paths.filter((_, at) => side in change.paths[at] || !(opposite in change.paths[at]));
+  const restOfOld = leavesOutside(old, pathsOn('before', 'after'));
+  const restOfNew = leavesOutside(anew, pathsOn('after', 'before'));
   const restarts = before.kind === 'Deployment' && !isDeepStrictEqual(before.spec.template, after.spec.template);
   return [
     ...unchanged.map((path) => `the report lists /${path.join('/')}, which has not changed`),
