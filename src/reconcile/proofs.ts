@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster';
-import { NAMES_ONLY } from '../cluster/discovery';
+import { DEFINITIONS, NAMES_ONLY } from '../cluster/discovery';
 import { digest } from '../digest';
 import { field, isObject, itemsOf, textOf, withField, type JsonObject } from '../json/value';
 import { refOf } from '../rewrite/intent';
@@ -21,7 +21,7 @@ const OF_HELM = new URLSearchParams({ labelSelector: 'app.kubernetes.io/managed-
  * The rest of its metadata stays, and has the generation, which counts each change of its spec.
  */
 function versionAt(path: string, object: JsonObject): string {
-  if (!path.startsWith('/apis/apiextensions.k8s.io/')) return textOf(versionOf(object));
+  if (!path.startsWith(DEFINITIONS)) return textOf(versionOf(object));
   return digest(withField(withField(object.metadata, 'resourceVersion', undefined), 'managedFields', undefined));
 }
 
