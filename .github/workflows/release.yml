@@ -3,6 +3,16 @@ on: { push: { tags: ['v*'] } }
 permissions:
   contents: read
 jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: '20'
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run
   build:
     strategy:
       matrix:
@@ -33,7 +43,7 @@ jobs:
             tfk_*.tar.gz
             tfk-*.tgz
   publish:
-    needs: build
+    needs: [test, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

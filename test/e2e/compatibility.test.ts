@@ -1,16 +1,17 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { configMap, quota, secret } from '../support/manifests';
 import { ROOT } from '../support/process';
 import { test } from '../support/test';
+import { pinnedTerraform } from '../support/tools';
 import { workspace } from '../support/workspace';
 
 const fixture = (name: string, release = 'afe94b8') => join(ROOT, 'test', 'compatibility', release, name);
 const read = (name: string, release?: string) => readFileSync(fixture(name, release), 'utf8');
 
 test("afe94b8's state, .tfk.yaml, saved plan, report and exit codes hold", async () => {
-  const ws = await workspace();
+  const ws = await workspace({ program: await pinnedTerraform() });
   rmSync(ws.path('versions.tf.json'));
   const files = {
     'main.tf': 'main.tf',
@@ -44,9 +45,6 @@ test("afe94b8's state, .tfk.yaml, saved plan, report and exit codes hold", async
   await ws.expect(137, ws.tfk(['apply', '-auto-approve', '-state=other.tfstate', '-target=terraform_data.script']));
   rmSync(ws.path('script.tf.json'));
 
-  // Terraform applies only a plan that its own version saved.
-  if (!(await ws.plain(['version'])).stdout.includes('v1.15.5'))
-    return console.log('the saved plan needs Terraform 1.15.5');
   await ws.apply(fixture('saved.tfplan'));
   assert.equal(JSON.parse(await kubectl(undefined, 'get', 'secret/app', '-o', 'json')).data, {
     bundle: btoa('real'),
@@ -55,7 +53,7 @@ test("afe94b8's state, .tfk.yaml, saved plan, report and exit codes hold", async
 });
 
 test("711930d's lean and hidden states, .tfk.yaml and saved takeover hold", async () => {
-  const [ws, release] = [await workspace(), '711930d'];
+  const [ws, release] = [await workspace({ program: await pinnedTerraform() }), '711930d'];
   rmSync(ws.path('versions.tf.json'));
   for (const name of ['main.tf', '.tfk.yaml']) ws.write(name, read(name, release));
   ws.write('.terraform.lock.hcl', read('lock.hcl', release));
@@ -80,10 +78,37 @@ test("711930d's lean and hidden states, .tfk.yaml and saved takeover hold", asyn
   await patch('kubectl-edit', { mode: 'off', stray: '1' });
   assert.match((await ws.pending()).text, /taken over.*\/data\/stray/);
 
-  if (!(await ws.plain(['version'])).stdout.includes('v1.15.5'))
-    return console.log('the saved plan needs Terraform 1.15.5');
   await ws.apply(fixture('takeover.tfplan', release));
   const { data } = JSON.parse(await kubectl(undefined, 'get', 'configmap/settings', '-o', 'json'));
   assert.equal(data, { bundle: 'real', debug: '1', mode: 'on' });
+  await ws.settled();
+});
+
+test("573ecf1's private bytes of both kinds and its saved repair hold", async () => {
+  const [ws, release] = [
+    await workspace({ program: await pinnedTerraform(), providers: ['kubernetes', 'helm'] }),
+    '573ecf1',
+  ];
+  rmSync(ws.path('versions.tf.json'));
+  for (const name of ['main.tf', 'app', 'broken']) cpSync(fixture(name, release), ws.path(name), { recursive: true });
+  ws.write('.terraform.lock.hcl', read('lock.hcl', release));
+  ws.write('terraform.tfstate', read('state.json', release));
+  const kubectl = (...args: string[]) => ws.kubectl(`--namespace=${release}`, ...args);
+  const get = async (object: string) => JSON.parse(await kubectl('get', object, '-o', 'json'));
+  await ws.kubectl('create', 'namespace', release);
+  await kubectl('create', '-f', fixture('objects.json', release));
+  await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
+
+  // Only the private bytes tell that the code had limits, and what the subchart was.
+  assert.equal(await ws.changes('-var=limited=false'), ['api']);
+  const part = 'app/charts/part/templates/part.yaml';
+  ws.write(part, ws.read(part).replace('small', 'large'));
+  assert.equal(await ws.changes(), ['app']);
+  ws.write(part, read(part, release));
+
+  const { data } = await get('configmap/settings');
+  await kubectl('patch', 'configmap/settings', '-p', '{"data":{"mode":"by hand"}}');
+  await ws.apply(fixture('repair.tfplan', release));
+  assert.equal((await get('configmap/settings')).data, data);
   await ws.settled();
 });

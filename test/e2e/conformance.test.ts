@@ -6,7 +6,7 @@ import * as assert from 'uvu/assert';
 import { execPlugin } from '../support/execs';
 import { issue } from '../support/pki';
 import { gateway, listen } from '../support/servers';
-import { oneIn, test } from '../support/test';
+import { quickOnly, test } from '../support/test';
 import { OLDER_HELM, PROVIDERS } from '../support/tools';
 import { cluster, workspace, type Workspace } from '../support/workspace';
 
@@ -165,8 +165,7 @@ async function prepare(ws: Workspace, make: (typeof ROWS)[string]) {
 
 for (const [column, version] of VERSIONS.entries()) {
   let shared: Promise<Workspace> | undefined;
-  for (const [index, [title, make]] of oneIn(3, Object.entries(ROWS)).entries()) {
-    if (!process.env.ALL && index % VERSIONS.length !== column) continue;
+  for (const [title, make] of quickOnly(Object.entries(ROWS), (row) => row % (3 * VERSIONS.length) === 3 * column)) {
     test(`${title}, on provider ${version}`, async () => {
       const ws = await (shared ??= workspace({ version }));
       const { settings, run } = await prepare(ws, make);
@@ -202,8 +201,8 @@ const helmIsSeenAs = (text: string) =>
 
 for (const [column, helm] of [OLDER_HELM, PROVIDERS.helm.version].entries()) {
   let shared: Promise<Workspace> | undefined;
-  for (const [index, [title, make]] of Object.entries(HELM_ROWS).entries()) {
-    if (!process.env.ALL && index !== 1 - column && index % 16 !== 4 + 8 * column) continue;
+  const isQuick = (row: number) => row === 1 - column || row % 16 === 4 + 8 * column;
+  for (const [title, make] of quickOnly(Object.entries(HELM_ROWS), isQuick)) {
     test(`${title}, on Helm's provider ${helm}`, async () => {
       const ws = await (shared ??= workspace({ helm }));
       const { settings, run } = await prepare(ws, make);

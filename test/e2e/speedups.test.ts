@@ -6,7 +6,7 @@ import { usualKinds } from '../support/usual-kinds';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
 import { behindGateway, isWrite } from '../support/servers';
-import { longTest, onEach, oneIn, test, until } from '../support/test';
+import { longTest, onEach, test, until } from '../support/test';
 import { workspace } from '../support/workspace';
 
 async function compare(version: string) {
@@ -22,7 +22,7 @@ async function compare(version: string) {
   ).filter(({ kind, metadata }) => kind !== 'Service' && !metadata?.finalizers);
   const resources = {
     team: quota(),
-    ...Object.fromEntries(oneIn(2, Object.entries(usualKinds(ws.ns)))),
+    ...Object.fromEntries(Object.entries(usualKinds(ws.ns)).filter((_, index) => process.env.ALL || index % 2 === 0)),
     ...times(generated.length, (index) => generated[index]),
   };
   const edited = (each: any) => {

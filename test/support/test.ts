@@ -9,10 +9,13 @@ const only = new RegExp(process.env.TEST_NAME ?? '');
 const tests = suite();
 const cleanups: (() => unknown)[] = [];
 const folders: string[] = [];
+/** While a loop of `quickOnly` is at a row that the quick set leaves out. */
+let skipping = 0;
 
 /** uvu's `test` with a timeout and cleanup. It has no `.only` or hooks, and needs no `.run()`. */
 export function test(name: string, body: () => unknown) {
   if (!only.test(name)) return;
+  if (skipping > 0) return void process.send?.('skipped');
   process.send?.('declared');
   tests(name, async () => {
     const [started, timeout] = [Date.now(), new AbortController()];
@@ -28,15 +31,26 @@ export function test(name: string, body: () => unknown) {
   });
 }
 
-/** For a slow test of what seldom changes. Only `test:long` runs it, so that `npm test` stays under ten minutes. */
-export const longTest: typeof test = process.env.ALL ? test : () => {};
+/** For a loop that declares tests. Without `--all`, those of the other rows are counted as skipped. */
+export function* quickOnly<T>(rows: readonly T[], isQuick: (index: number) => boolean): Generator<T> {
+  for (const [index, row] of rows.entries()) {
+    const skips = Number(!process.env.ALL && !isQuick(index));
+    skipping += skips;
+    yield row;
+    skipping -= skips;
+  }
+}
 
-/** For a test that is repeated on other programs or versions. Only `test:long` runs it on more than the last. */
-export const onEach = <T>(variants: readonly T[]): readonly T[] => (process.env.ALL ? variants : variants.slice(-1));
+/** For a slow test of what seldom changes. */
+export function longTest(name: string, body: () => unknown) {
+  for (const each of quickOnly([body], () => false)) test(name, each);
+}
 
-/** Of a table whose rows take the same way through tfk, `test:long` runs all, and `npm test` one in so many. */
-export const oneIn = <T>(count: number, rows: readonly T[]): readonly T[] =>
-  rows.filter((_, index) => process.env.ALL || index % count === 0);
+/** For a test that is repeated on other programs or versions. The quick set has the last. */
+export const onEach = <T>(variants: readonly T[]) => quickOnly(variants, (index) => index === variants.length - 1);
+
+/** For a table whose rows take the same way through tfk. The quick set has one in so many. */
+export const oneIn = <T>(count: number, rows: readonly T[]) => quickOnly(rows, (index) => index % count === 0);
 
 /** Runs when the current test ends. */
 export const defer = (cleanup: () => unknown) => void cleanups.push(cleanup);

@@ -36,6 +36,13 @@ async function install(spec: string) {
   return prefix;
 }
 
+/** Terraform applies only a plan that its own version has saved, so the one on PATH may not do. */
+export async function pinnedTerraform() {
+  const version = await mustRun('terraform', ['version']).catch(() => '');
+  const isPinned = version.includes(`v${PACKAGES.terraform.split('=')[1]}\n`);
+  return isPinned ? 'terraform' : join(await install(PACKAGES.terraform), 'bin', 'terraform');
+}
+
 async function mirrorProvider({ source, version }) {
   const name = `terraform-provider-${basename(source)}`;
   for (const registry of ['registry.terraform.io', 'registry.opentofu.org']) {

@@ -26,6 +26,15 @@ const reachedApply = ({ code, output }: Side) =>
 const writes = ({ mode, targets }: Run, story: Story) =>
   mode === 'target' ? targets.includes(story) : mode !== 'refresh-only' && mode !== 'unserved';
 
+/** Only a plan of tfk's can warn, and an `accept` rule silences it. */
+const warnsOfLeftovers = (story: Story, { mode }: Run, tfk: Side) =>
+  mode !== 'by plain' && reachedApply(tfk) && !story.rules.accept.some(({ name }) => name === story.nameOf('workload'));
+
+const saysLeftBehind = ({ output }: Side, name: string) =>
+  new RegExp(`/${name} \\S+/containers/api/resources\\S*: is not in the configuration`).test(
+    output.replace(/\s+/g, ' '),
+  );
+
 /** Also returns how many values it could compare. */
 export function compare(story: Story, run: Run, plain: Side, tfk: Side): { faults: Fault[]; compared: number } {
   const faults: Fault[] = [];
@@ -66,7 +75,8 @@ export function compare(story: Story, run: Run, plain: Side, tfk: Side): { fault
     for (const [part, slot] of comparesParts ? Object.entries(PARTS) : []) {
       const wanted = story.parts[part] ? { block: '1', item: 'first:1' }[part] : undefined;
       // No configuration that tfk has seen declared it, so it is only warned of.
-      if (part === 'block' && !wanted && ours.get(slot) === story.limitLeftByPlain) continue;
+      const isLeftByPlain = part === 'block' && !wanted && ours.get(slot) === story.limitLeftByPlain;
+      if (isLeftByPlain && (!warnsOfLeftovers(story, run, tfk) || saysLeftBehind(tfk, name))) continue;
       if (theirs.get(slot) === wanted && ours.get(slot) !== wanted)
         faults.push({ harm: 'not written', text: `${name} ${slot} is ${String(ours.get(slot))}` });
     }

@@ -48,7 +48,12 @@ export class Story {
   readonly roles: Role[];
   readonly log: string[] = [];
   readonly values = new Map<string, Declared>();
-  readonly rules = { ignore: [] as object[], accept: [] as object[], replace: [] as object[], take: [] as object[] };
+  readonly rules = {
+    ignore: [] as object[],
+    accept: [] as { name: string }[],
+    replace: [] as object[],
+    take: [] as object[],
+  };
   /** The resources that the history has asked to replace, until an apply has had the chance. */
   readonly asked = new Set<Role>();
   /** The twins have fared differently, as when plain Terraform failed. These can no longer be expected to agree. */
