@@ -26,7 +26,7 @@ export async function checkReleases(
   if (problems.length === 0)
     return [passed('releases', `${count(releases.length, 'release')} deployed, with records that can be read`)];
   const fix =
-    "tfk checks a deployed release whose records are Secrets that this user may list. If the provider's cluster is another, name it with --kubeconfig.";
+    "tfk checks a deployed release whose records this user may list. If the provider's cluster is another, name it with --kubeconfig.";
   return [warned('releases', `${problems.join('; ')}.`, fix)];
 }
 

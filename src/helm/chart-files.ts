@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { parseTar } from 'nanotar';
 import picomatch from 'picomatch';
+import { Parser } from 'tar/parse';
 
 /** A chart's files by their path, as Helm loads them. A packed subchart is unpacked, for its bytes hold the time of packing. */
 export type ChartFiles = Map<string, Buffer>;
@@ -25,10 +25,19 @@ function withSubcharts(files: ChartFiles): ChartFiles {
 }
 
 function filesInArchive(archive: Buffer): ChartFiles {
-  const entries = parseTar(gunzipSync(archive, { maxOutputLength: LARGEST_CHART })).filter(
-    ({ type }) => type === 'file',
-  );
-  return new Map(entries.map(({ name, data }) => [name.slice(name.indexOf('/') + 1), Buffer.from(data ?? [])]));
+  const files: ChartFiles = new Map();
+  const parser = new Parser({
+    strict: true,
+    filter: (_, entry) => 'type' in entry && entry.type !== 'Directory',
+    onReadEntry(entry) {
+      // Helm drops the chart's own folder, and takes the separators of an archive from Windows.
+      const name = posix.join(...entry.path.split(/[\\/]/).slice(1));
+      const chunks: Buffer[] = [];
+      entry.on('end', () => files.set(name, Buffer.concat(chunks))).on('data', (chunk) => chunks.push(chunk));
+    },
+  });
+  parser.end(gunzipSync(archive, { maxOutputLength: LARGEST_CHART }));
+  return files;
 }
 
 function filesInFolder(root: string): ChartFiles {

@@ -56,7 +56,10 @@ function hashed(files: ChartFiles, contentOf: (name: string, data: Buffer) => st
 
 const ofBytes = (files: ChartFiles) => hashed(files, (_, data) => data);
 const ofMeaning = (files: ChartFiles) =>
-  hashed(files, (name, data) => (SETTINGS.test(name) ? fingerprint(yamlIn(data)) : plainText(data)));
+  hashed(files, (name, data) => {
+    const documents = SETTINGS.test(name) ? documentsIn(data.toString()) : undefined;
+    return documents ? fingerprint(documents[0]) : plainText(data);
+  });
 
 /** Its first half is quick to compare, and its second does not mind a comment in `values.yaml`. */
 export const digestOf = (files: ChartFiles): string => `${ofBytes(files)}.${ofMeaning(files)}`;
@@ -64,19 +67,36 @@ export const digestOf = (files: ChartFiles): string => `${ofBytes(files)}.${ofMe
 export const hasDigest = (files: ChartFiles, digest: string): boolean =>
   digest.startsWith(ofBytes(files)) || digest.endsWith(ofMeaning(files));
 
-/** Helm's record has the chart's own files, and none of its subcharts'. */
-export function partsOf(files: ChartFiles): { own: ChartFiles; subcharts?: ChartFiles } {
-  const part = (isWanted: boolean) => new Map([...files].filter(([name]) => name.startsWith('charts/') === isWanted));
-  // `dependency_update` has not fetched them yet.
-  const areMissing = dependenciesOf(files).length > 0 && part(true).size === 0;
-  return { own: part(false), subcharts: areMissing ? undefined : part(true) };
+export interface LocalChart {
+  readonly files: ChartFiles;
+  /** Helm's record has these, and none of the subcharts'. */
+  readonly own: ChartFiles;
+  /** Without those that the provider downloads. Undefined while it has yet to copy one from a `file://` repository. */
+  readonly subcharts?: ChartFiles;
+}
+
+/** `fetches` is the release's `dependency_update`. */
+export function partsOf(files: ChartFiles, fetches: boolean): LocalChart {
+  const only = (isWanted: (name: string) => boolean) => new Map([...files].filter(([name]) => isWanted(name)));
+  const folders = [...files.keys()].flatMap((name) => /^(charts\/[^/]+\/)Chart\.yaml$/.exec(name)?.[1] ?? []);
+  const foldersOf = (dependency: Json) =>
+    folders.filter((folder) => field(yamlIn(files.get(`${folder}Chart.yaml`)), 'name') === field(dependency, 'name'));
+  const fetched = fetches ? dependenciesOf(files) : [];
+  const isRemote = (dependency: Json) => /^(?!file:\/\/)./.test(textOf(field(dependency, 'repository')));
+  const downloaded = fetched
+    .filter(isRemote)
+    .flatMap(foldersOf)
+    .filter((folder) => folder.endsWith('.tgz/'));
+  const lacksOne = fetched.some((dependency) => !isRemote(dependency) && foldersOf(dependency).length === 0);
+  const subcharts = only((name) => name.startsWith('charts/') && !downloaded.some((folder) => name.startsWith(folder)));
+  return { files, own: only((name) => !name.startsWith('charts/')), subcharts: lacksOne ? undefined : subcharts };
 }
 
 const dependenciesOf = (files: ChartFiles) =>
   ['Chart.yaml', 'requirements.yaml'].flatMap((name) => itemsOf(field(yamlIn(files.get(name)), 'dependencies')));
 
-/** Whether the chart is not the one in a release's record. That has no subcharts. */
-export function differsFromRecord(files: ChartFiles, chart: Maybe): boolean {
+/** Whether a file differs that Helm's record keeps byte for byte. That proves an edit. */
+export function filesDiffer(own: ChartFiles, chart: Maybe): boolean {
   const recorded = [...itemsOf(field(chart, 'templates')), ...itemsOf(field(chart, 'files'))];
   const texts = new Map(
     recorded.map((file) => [
@@ -84,19 +104,26 @@ export function differsFromRecord(files: ChartFiles, chart: Maybe): boolean {
       plainText(Buffer.from(textOf(field(file, 'data')), 'base64')),
     ]),
   );
-  const own = renderedFiles(files).filter(
-    ([name]) => !/^(charts\/|values\.schema\.json$)/.test(name) && !SETTINGS.test(name),
-  );
-  const isEdited = own.some(([name, data]) => texts.get(name) !== plainText(data));
-  const isRemoved = [...texts.keys()].some((name) => name.startsWith('templates/') && !files.has(name));
-  const appVersion = field(yamlIn(files.get('Chart.yaml')), 'appVersion');
-  // Helm keeps `1.10` as it reads it, which need not be as YAML does.
-  const isOtherApp =
-    typeof appVersion !== 'number' && scalarText(appVersion) !== textOf(valueAt(chart, ['metadata', 'appVersion']));
-  const [values, kept] = [yamlIn(files.get('values.yaml')) ?? {}, asFloats(field(chart, 'values') ?? {})];
+  const kept = renderedFiles(own).filter(([name]) => name !== 'values.schema.json' && !SETTINGS.test(name));
+  const isEdited = kept.some(([name, data]) => texts.get(name) !== plainText(data));
+  const isRemoved = [...texts.keys()].some((name) => name.startsWith('templates/') && !own.has(name));
+  return isEdited || isRemoved;
+}
+
+/** What `Chart.yaml` gives a release's `metadata`, under the names that it has there. */
+export function labelsOf(own: ChartFiles): Record<string, string> {
+  const text = (name: string) => scalarText(field(yamlIn(own.get('Chart.yaml')), name));
+  return { chart: text('name'), version: text('version'), app_version: text('appVersion') };
+}
+
+/** Helm records `Chart.yaml` and `values.yaml` only as it has read them. So a difference here proves nothing. */
+export function settingsMayDiffer(own: ChartFiles, chart: Maybe): boolean {
+  const labels = ['name', 'version', 'appVersion'].map((name) => textOf(valueAt(chart, ['metadata', name])));
+  const values = documentsIn(own.get('values.yaml')?.toString() ?? '');
+  if (!values || !equal(Object.values(labelsOf(own)), labels)) return true;
+  const [given, kept] = [asFloats(values[0] ?? {}), asFloats(field(chart, 'values') ?? {})];
   // Helm merges the subcharts' values into those that it records.
-  const hasOtherValues = dependenciesOf(files).length > 0 ? !holds(kept, values) : !equal(kept, values);
-  return isEdited || isRemoved || isOtherApp || hasOtherValues;
+  return dependenciesOf(own).length > 0 ? !holds(kept, given) : !equal(kept, given);
 }
 
 function holds(whole: Maybe, part: Maybe): boolean {

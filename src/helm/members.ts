@@ -44,7 +44,17 @@ function asHelmSendsIt(given: JsonObject, { namespace }: ObjectRef, release: Obj
   };
 }
 
-/** The objects of a record, in the order in which Helm installs them. Hooks are not among them. */
-export function membersIn(record: JsonObject, release: ObjectRef, ask: Send): Promise<Member[]> {
-  return memberFinder(release, ask)(splitDocuments(textOf(record.manifest)).flatMap((text) => objectsIn(text) ?? []));
+export interface Members {
+  /** In the order in which Helm installs them. Hooks are not among them. */
+  readonly members: Member[];
+  /** False if a part of the record is not YAML, so that the release may have more. */
+  readonly isComplete: boolean;
+}
+
+export const NOT_YAML = 'a part of its record is not YAML';
+
+export async function membersIn(record: JsonObject, release: ObjectRef, ask: Send): Promise<Members> {
+  const documents = splitDocuments(textOf(record.manifest)).map(objectsIn);
+  const members = await memberFinder(release, ask)(documents.flatMap((objects) => objects ?? []));
+  return { members, isComplete: !documents.includes(undefined) };
 }

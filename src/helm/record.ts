@@ -4,7 +4,7 @@ import { NAMES_ONLY } from '../cluster/discovery';
 import { messageOf } from '../errors';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
-import { itemsOf, textOf, type Json, type JsonObject } from '../json/value';
+import { itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import type { ObjectRef } from '../rewrite/intent';
 
 // Helm keeps one record for each revision of a release, by default in the Secret `sh.helm.release.v1.NAME.vN`.
@@ -62,9 +62,8 @@ export class History {
   }
 
   async record(revision: number): Promise<{ readonly record: JsonObject } | Unread> {
-    if (this.plural !== 'secrets') return { cause: `its records are kept by the driver "${this.driver}"` };
     const items = await this.list(`,version=${revision}`, 'application/json');
-    return Array.isArray(items) ? decodeRecord(textOf(valueAt(items, [0, 'data', 'release']))) : items;
+    return Array.isArray(items) ? recordIn(items[0], this.plural === 'configmaps') : items;
   }
 
   /** Helm itself lists them, so no other right is needed. */
@@ -86,10 +85,11 @@ export class History {
   }
 }
 
-/** `data` is a Secret's value: gzipped JSON, in base64 twice over. */
-export function decodeRecord(data: string): { readonly record: JsonObject } | Unread {
+/** A record is gzipped JSON in base64, which a Secret puts into base64 once more. */
+export function recordIn(object: Maybe, isConfigMap: boolean): { readonly record: JsonObject } | Unread {
+  const data = textOf(valueAt(object, ['data', 'release']));
   try {
-    const packed = Buffer.from(Buffer.from(data, 'base64').toString(), 'base64');
+    const packed = Buffer.from(isConfigMap ? data : Buffer.from(data, 'base64').toString(), 'base64');
     const record = parseObject(gunzipSync(packed, { maxOutputLength: LARGEST_RECORD_MIB * 2 ** 20 }));
     return record ? { record } : { cause: 'its record is damaged' };
   } catch (error) {

@@ -1,19 +1,43 @@
-import { boolYaml11Tag, CORE_SCHEMA, intCoreTag, intYaml11Tag, loadAll, mergeTag } from 'js-yaml';
+import { parseAllDocuments, type ScalarTag, type Tags } from 'yaml';
 import { isObject, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
 
 /** Go reads `0644` and `0o644` as octal, and `12:30` as text. */
-const goInteger: typeof intYaml11Tag = {
-  ...intYaml11Tag,
-  resolve: (source, ...rest) => (/[:o]/.test(source) ? intCoreTag : intYaml11Tag).resolve(source, ...rest),
+const GO_INTEGER: ScalarTag = {
+  tag: 'tag:yaml.org,2002:int',
+  default: true,
+  test: /^[-+]?(0b[01][01_]*|0o?[0-7][0-7_]*|0x[\da-fA-F][\da-fA-F_]*|0|[1-9][\d_]*)$/,
+  resolve(text) {
+    const size = BigInt(text.replace(/^[-+]|_/g, '').replace(/^0(?=\d)/, '0o'));
+    const value = text.startsWith('-') ? -size : size;
+    return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  },
 };
 
-/** As Helm reads YAML: `yes` is true, and of two equal keys the last counts. A release may hold megabytes of it. */
-const OPTIONS = { schema: CORE_SCHEMA.withTags(boolYaml11Tag, goInteger, mergeTag), json: true, maxDepth: 1000 };
+const GO_BOOLEAN: ScalarTag = {
+  tag: 'tag:yaml.org,2002:bool',
+  default: true,
+  test: /^([yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
+  resolve: (text) => /^(y|on)/i.test(text),
+};
+
+/** As Helm reads YAML: `yes` is true, and of two equal keys the last counts. */
+const OPTIONS = {
+  customTags: (tags: Tags) => [GO_INTEGER, GO_BOOLEAN, ...tags],
+  merge: true,
+  uniqueKeys: false,
+  strict: false,
+  prettyErrors: false,
+  resolveKnownTags: false,
+  logLevel: 'silent',
+} as const;
+const MOST_ALIASES = 100_000;
 
 /** Undefined if it is not YAML. The parser's own error would quote the text, which may be a Secret. */
 export function documentsIn(text: string): JsonObject[] | undefined {
   try {
-    return (loadAll(text, OPTIONS) as Json[]).filter(isObject);
+    const documents = parseAllDocuments(text, OPTIONS);
+    if (documents.some(({ errors }) => errors.length > 0)) return undefined;
+    return documents.map((each) => each.toJS({ maxAliasCount: MOST_ALIASES }) as Json).filter(isObject);
   } catch {
     return undefined;
   }

@@ -3,7 +3,7 @@ import type { ObjectRef } from '../rewrite/intent';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Note } from './note';
-import { listOf, warningAbout } from './notes';
+import { listOf, noteAbout, warningAbout } from './notes';
 import { count } from './report';
 import { printable } from './safe-text';
 
@@ -45,7 +45,7 @@ export const chartWasEdited = (release: ObjectRef, cluster: string): Note => ({
   cluster,
   object: release,
   summary: printable(`${nameOf(release)} is upgraded, because its local chart has changed`),
-  detail: 'The version number is the same, so the plan has no attribute that shows it.',
+  detail: 'No argument has changed, so the plan shows only a new revision.',
 });
 
 export const nameIsTaken = (release: ObjectRef, cluster: string, { status }: Revision): Note =>
@@ -55,6 +55,50 @@ export const nameIsTaken = (release: ObjectRef, cluster: string, { status }: Rev
     'exists',
     `: the apply will fail, because a release of this name exists already, and is ${status}`,
     `Give the release another name, or import it with this id:\n\n  ${idOf(release)}`,
+  );
+
+export const isFinished = (release: ObjectRef, cluster: string): Note =>
+  noteAbout(
+    release,
+    cluster,
+    'finishes',
+    ' is upgraded in place, because an earlier install of it has failed',
+    "Nothing is uninstalled, so its claims stay. Helm runs the chart's upgrade hooks, and not those of an install.",
+  );
+
+const afterObstacle = (release: ObjectRef, obstacle: string) =>
+  `tfk does not upgrade it in place, because ${printable(obstacle)}. Mend that, or give the release another name, or import it with the id ${idOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
+
+export const isNotFinished = (release: ObjectRef, cluster: string, obstacle: string): Note =>
+  warningAbout(
+    release,
+    cluster,
+    'exists',
+    ': the apply will fail, because a failed install of this name exists already',
+    afterObstacle(release, obstacle),
+  );
+
+export const notFinishedError = (release: ObjectRef, obstacle: string): [summary: string, detail: string] => [
+  printable(`tfk: cannot finish the failed install of ${nameOf(release)}`),
+  afterObstacle(release, obstacle),
+];
+
+export const taintUninstalls = (release: ObjectRef, cluster: string): Note =>
+  warningAbout(
+    release,
+    cluster,
+    'tainted',
+    ' is tainted since its install failed, so the apply uninstalls it, with its claims',
+    'It may be running, and hold data. To keep it, and have the apply upgrade it in place, first run:\n\n  tfk untaint ADDRESS',
+  );
+
+export const losesWriteOnly = (release: ObjectRef, cluster: string, cause: string): Note =>
+  warningAbout(
+    release,
+    cluster,
+    'write-only',
+    ': this upgrade may leave the release without a write-only value',
+    `The provider sends set_wo only when set_wo_revision rises, and tfk cannot keep the old value, because ${printable(cause)}. Raise set_wo_revision to send the values anew.`,
   );
 
 export function isStuck(release: ObjectRef, cluster: string, { number, status, created }: Revision): Note {

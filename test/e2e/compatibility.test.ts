@@ -84,7 +84,7 @@ test("711930d's lean and hidden states, .tfk.yaml and saved takeover hold", asyn
   await ws.settled();
 });
 
-test("573ecf1's private bytes of both kinds and its saved repair hold", async () => {
+test("573ecf1's private bytes of both kinds, its saved repair and its tainted install hold", async () => {
   const [ws, release] = [
     await workspace({ program: await pinnedTerraform(), providers: ['kubernetes', 'helm'] }),
     '573ecf1',
@@ -111,4 +111,13 @@ test("573ecf1's private bytes of both kinds and its saved repair hold", async ()
   await ws.apply(fixture('repair.tfplan', release));
   assert.equal((await get('configmap/settings')).data, data);
   await ws.settled();
+
+  for (const name of ['broken.tf', 'tainted.json']) ws.write(name, read(name, release));
+  const broken = ['-state=tainted.json', '-target=helm_release.broken', '-var=port=80'];
+  const { uid } = (await get('configmap/kept')).metadata;
+  assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan', ...broken]))).text, 'tfk untaint');
+  await ws.expect(0, ws.tfk(['untaint', '-state=tainted.json', 'helm_release.broken']));
+  await ws.apply(...broken);
+  assert.is((await get('configmap/kept')).metadata.uid, uid);
+  await ws.settled(...broken);
 });

@@ -1,5 +1,4 @@
 import { copyFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
@@ -114,7 +113,7 @@ for (const setup of onEach([{ helm: '2.17.0', program: 'tofu' }, { helm: '3.1.2'
     await quiet(ws);
   });
 
-  test(`a release leaves the state only on proof, and enters it when its install fails, on ${under}`, async () => {
+  test(`a release leaves the state only on proof, on ${under}`, async () => {
     const ws = await workspace(setup);
     const gate = await behindGateway(ws);
     for (const name of ['app', 'taken']) writeChart(ws, name, { [name]: service({ ports: [{ port: 'PORT' }] }) });
@@ -130,7 +129,7 @@ for (const setup of onEach([{ helm: '2.17.0', program: 'tofu' }, { helm: '3.1.2'
     assert.equal(rules, { taken: 'exists', app: 'refused' });
     assert.match(text, `${ws.ns}/taken`);
     await ws.failingApply();
-    assert.equal(tracked(ws), ['app tainted']);
+    assert.equal(tracked(ws), setup.helm === '2.17.0' ? ['app tainted'] : []);
 
     const declare = (port: number) => declareReleases(ws, { app: { values: { port } } });
     declare(80);
@@ -146,7 +145,12 @@ for (const setup of onEach([{ helm: '2.17.0', program: 'tofu' }, { helm: '3.1.2'
     await ws.failingApply('-destroy', '-refresh=false');
     assert.equal(tracked(ws), ['app ok']);
     gate.fault = () => false;
-    await ws.kubectl('label', 'secret/sh.helm.release.v1.app.v3', 'status=pending-upgrade', '--overwrite');
+    await ws.kubectl(
+      'label',
+      `secret/sh.helm.release.v1.app.v${await revisionsOf(ws, 'app')}`,
+      'status=pending-upgrade',
+      '--overwrite',
+    );
     assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).text, /is pending-upgrade.*helm rollback app/);
     await ws.kubectl('delete', 'secrets', '-l', 'name=app');
     assert.match((await ws.pending()).text, 'will be created');
@@ -273,18 +277,6 @@ longTest(
     assert.is(await imageIn(ws, 'inner'), 'two');
   },
 );
-
-test('a failed install that has adopted an object is not saved, for its retry would delete that', async () => {
-  const ws = await workspace({ helm: '3.1.2' });
-  const annotations = { 'meta.helm.sh/release-name': 'app', 'meta.helm.sh/release-namespace': ws.ns };
-  const marks = { name: 'settings', labels: { 'app.kubernetes.io/managed-by': 'Helm' }, annotations };
-  await ws.kubectlWith(configMap({}, marks), 'create', '-f', '-');
-  await sleep(1000);
-  writeChart(ws, 'app', { settings, front: service({ ports: [{ port: 99999 }] }) });
-  declareReleases(ws, { app: {} });
-  await ws.failingApply();
-  assert.equal(tracked(ws), []);
-});
 
 test("a chart's definition is not read again for its status, and is for any other write", async () => {
   const ws = await workspace({ helm: '3.1.2' });

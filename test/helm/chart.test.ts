@@ -1,31 +1,41 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { createTar } from 'nanotar';
+import { create } from 'tar';
 import * as assert from 'uvu/assert';
-import { differsFromRecord, digestOf, hasDigest } from '../../src/helm/chart';
+import { digestsOf, isRealEdit, suspicionOf } from '../../src/bridge/helm/local-chart';
+import { digestOf, hasDigest, partsOf } from '../../src/helm/chart';
 import { ignoring, loadChart } from '../../src/helm/chart-files';
-import { decodeRecord } from '../../src/helm/record';
+import { recordIn } from '../../src/helm/record';
 import { objectsIn } from '../../src/helm/yaml';
-import { scratchFolder, test } from '../support/test';
+import { defer, scratchFolder, test } from '../support/test';
 
-const CHART = { 'Chart.yaml': 'name: a\nappVersion: v1\n', 'values.yaml': 'size: 1\n', 'templates/a.yaml': 'a: 1\n' };
+const CHART = {
+  'Chart.yaml': 'name: a\nversion: 1.0.0\nappVersion: v1\n',
+  'values.yaml': 'size: 1\n',
+  'templates/a.yaml': 'a: 1\n',
+};
 
-function chartOf(files: Record<string, string | Buffer | undefined>) {
+function folderOf(files: Record<string, string | Buffer | undefined>) {
   const folder = scratchFolder();
-  for (const [name, content] of Object.entries({ ...CHART, ...files })) {
+  for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     if (content !== undefined) writeFileSync(join(folder, name), content);
   }
-  return loadChart(folder);
+  return folder;
 }
 
-const packed = (text: string, mtime: number) =>
-  gzipSync(createTar([{ name: 'part/templates/b.yaml', data: text }], { attrs: { mtime } }));
+const chartOf = (files: Parameters<typeof folderOf>[0]) => loadChart(folderOf({ ...CHART, ...files }));
+
+function packed(text: string, mtime = 0, path = 'templates/b.yaml') {
+  const cwd = folderOf({ 'part/Chart.yaml': 'name: part', [`part/${path}`]: text });
+  create({ cwd, file: join(cwd, 'part.tgz'), sync: true, gzip: true, mtime: new Date(mtime) }, ['part']);
+  return readFileSync(join(cwd, 'part.tgz'));
+}
 
 test('a chart is edited when what it renders may be, by its digest and by a record', () => {
   const record = {
-    metadata: { appVersion: 'v1' },
+    metadata: { name: 'a', version: '1.0.0', appVersion: 'v1' },
     values: { size: 1 },
     templates: [{ name: 'templates/a.yaml', data: btoa('a: 1\n') }],
   };
@@ -38,11 +48,15 @@ test('a chart is edited when what it renders may be, by its digest and by a reco
     [{ 'templates/a.yaml': undefined }, true],
     [{ 'templates/b.yaml': 'b: 1' }, true],
     [{ 'values.yaml': 'size: 2' }, true],
-    [{ 'Chart.yaml': 'name: a\nappVersion: v2' }, true],
+    [{ 'Chart.yaml': 'name: a\nversion: 1.0.0\nappVersion: v2' }, true],
+    [{ 'values.yaml': 'size: [' }, true],
   ];
   for (const [files, isEdited] of rows)
     assert.equal(
-      [!hasDigest(chartOf(files), digest), differsFromRecord(chartOf(files), record)],
+      [
+        !hasDigest(chartOf(files), digest),
+        suspicionOf(partsOf(chartOf(files), false), undefined, { chart: record }) !== undefined,
+      ],
       [isEdited, isEdited],
       JSON.stringify(files),
     );
@@ -56,6 +70,44 @@ test('a subchart that is packed again is the same, unless it was edited', () => 
     ['a', 'b'].map((text) => hasDigest(chartOf({ 'charts/part.tgz': packed(text, 9000) }), digest)),
     [true, false],
   );
+});
+
+test('an archive keeps its long paths, wherever Node puts its bytes', () => {
+  const usual = Buffer.poolSize;
+  Buffer.poolSize = 65536;
+  defer(() => (Buffer.poolSize = usual));
+  for (const path of [`templates/${'deep/'.repeat(20)}b.yaml`, `templates/${'long'.repeat(40)}.yaml`]) {
+    const files = chartOf({ 'charts/part.tgz': packed('b: 1', 0, path) });
+    assert.is(files.get(`charts/part.tgz/${path}`)?.toString(), 'b: 1');
+  }
+});
+
+test('a subchart that the provider downloads is no edit, and one that it copies is', () => {
+  const suspicion = (repository: string, archive?: Buffer) => {
+    const own = { 'Chart.yaml': `dependencies: [{ name: part, repository: "${repository}" }]`, 'charts/.gitkeep': '' };
+    const applied = digestsOf(partsOf(chartOf({ ...own, 'charts/part.tgz': packed('a') }), true));
+    return suspicionOf(partsOf(chartOf({ ...own, 'charts/part.tgz': archive }), true), applied, undefined);
+  };
+  assert.equal(
+    [suspicion('https://charts.test'), suspicion('https://charts.test', packed('b'))],
+    [undefined, undefined],
+  );
+  assert.equal([suspicion('file://../part'), suspicion('file://../part', packed('b'))], [undefined, 'subcharts']);
+});
+
+test("a rehearsal's record judges an edit", () => {
+  const record = (manifest: string, template: string, more = {}) => ({
+    manifest,
+    chart: { templates: [template] },
+    ...more,
+  });
+  const deployed = record('a: 1\n---\nb: 1\n', 'one');
+  const judged = (rehearsed: any) => isRealEdit('files', deployed, rehearsed);
+  assert.is(judged(record('# why\na:   1\n---\nb: 1\n', 'two')), false);
+  assert.is(judged(record('a: drawn\n---\nb: 1\n', 'one')), false);
+  assert.is(judged(record('a: 2\n---\nb: 1\n', 'two')), true);
+  assert.is(judged(record('a: 1\n---\nb: 1\n', 'two', { hooks: [{ manifest: 'c: 1' }] })), true);
+  assert.equal([judged(undefined), isRealEdit('settings', deployed, undefined)], [true, undefined]);
 });
 
 test('.helmignore is read as Helm reads it', () => {
@@ -74,10 +126,15 @@ test('.helmignore is read as Helm reads it', () => {
 test('YAML is read as Go reads it', () => {
   const text = 'kind: List\nitems: [{ a: yes, b: 0644, c: 12:30, d: 2020-01-01, e: 1, e: 2 }]\n---\n# nothing\n';
   assert.equal(objectsIn(text), [{ a: true, b: 420, c: '12:30', d: '2020-01-01', e: 2 }]);
+  assert.equal(
+    objectsIn('a:\n  b: [\n    0o17, -0x1F, 1_000, 089, 9007199254740993\n  ]\nc: &c { d: off }\ne: { <<: *c }'),
+    [{ a: { b: [15, -31, 1000, 89, 9007199254740993n] }, c: { d: false }, e: { d: false } }],
+  );
   assert.is(objectsIn('a: [MARK'), undefined);
 });
 
 test('a record that is damaged or too large is refused in words without its content', () => {
+  const decodeRecord = (release: string) => recordIn({ data: { release } }, false);
   const stored = (content: Buffer) => btoa(gzipSync(content).toString('base64'));
   assert.equal(decodeRecord(stored(Buffer.from('{"version":1}'))), { record: { version: 1 } });
   for (const data of ['', btoa('MARK'), stored(Buffer.from('MARK'))])

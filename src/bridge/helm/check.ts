@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { isVerdict } from '../../cluster/refusal';
-import { memberFinder, type Member } from '../../helm/members';
+import { memberFinder, NOT_YAML, type Member } from '../../helm/members';
 import { objectsIn, splitDocuments } from '../../helm/yaml';
 import { overlap } from '../../json/path';
 import { textOf, type JsonObject } from '../../json/value';
@@ -85,9 +85,7 @@ export async function checkRelease(
   }
   const verdicts = await pMap(splitDocuments(textOf(record.manifest)), checkDocument, { concurrency: AT_ONCE });
   const objects = verdicts.flatMap((each = []) => each.flatMap(({ remarks }) => remarks ?? []));
-  const notes = verdicts.includes(undefined)
-    ? [notChecked(release, block.objects.server, 'a part of its record is not YAML')]
-    : [];
+  const notes = verdicts.includes(undefined) ? [notChecked(release, block.objects.server, NOT_YAML)] : [];
   return { objects, notes, proofs: verdicts.map((each) => (each?.length === 1 && each[0]?.proof) || null) };
 }
 

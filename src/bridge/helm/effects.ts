@@ -2,11 +2,9 @@ import pMap from 'p-map';
 import { DEFINITIONS } from '../../cluster/discovery';
 import { isVerdict } from '../../cluster/refusal';
 import { membersIn, type Member } from '../../helm/members';
-import { decodeRecord } from '../../helm/record';
 import { overlap, valueAt } from '../../json/path';
 import { parseObject } from '../../json/text';
 import { field, isAbsent, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
-import { secretIn } from '../../proxy/bodies';
 import type { ReleaseStage, StagedWrite } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
 import { failureNote } from '../../report/refusal';
@@ -34,6 +32,7 @@ export interface Staged {
 
 interface Rehearsal {
   readonly stage: ReleaseStage;
+  readonly record?: JsonObject;
   readonly release: ObjectRef;
   /** The drift that the refresh has found. */
   readonly drifted: readonly CheckedObject[];
@@ -41,13 +40,9 @@ interface Rehearsal {
 }
 
 export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<Staged> {
-  const { stage, release, drifted } = rehearsal;
-  const read = stage.record && decodeRecord(textOf(valueAt(secretIn(stage.record), ['data', 'release'])));
-  const rendered =
-    read && 'record' in read
-      ? await membersIn(read.record, release, (each) => block.clusters.typed.ask(each))
-      : undefined;
-  const members = new Map(rendered?.map((member) => [keyOfObject(member.object), member]));
+  const { stage, record, release, drifted } = rehearsal;
+  const rendered = record && (await membersIn(record, release, (each) => block.clusters.typed.ask(each)));
+  const members = new Map(rendered?.members.map((member) => [keyOfObject(member.object), member]));
   const judged = await pMap(stage.writes, (write) => judgeWrite(write, members, rehearsal, block), {
     concurrency: AT_ONCE,
   });
@@ -58,7 +53,7 @@ export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<S
   const written = new Map(judged.map(({ remarks }) => [keyOfObject(remarks.object), remarks]));
   const remaining = await pMap(drifted, async (checked): Promise<CheckedObject[]> => {
     const key = keyOfObject(checked.object);
-    if (rendered && !members.has(key)) return [];
+    if (rendered?.isComplete && !members.has(key)) return [];
     const effect = effects.find(({ object }) => keyOfObject(object) === key);
     const after = afterUpgrade(checked, effect, members.get(key), await shapeOf(checked.object, block));
     const { findings = [], notes = [] } = written.get(key) ?? {};
@@ -67,7 +62,7 @@ export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<S
     written.delete(key);
     return [{ ...after, findings: [...standing, ...findings], notes: [...(after.notes ?? []), ...notes] }];
   });
-  const hooks = itemsOf(read && 'record' in read ? read.record.hooks : undefined);
+  const hooks = itemsOf(record?.hooks);
   const events = hooks.flatMap((hook) => itemsOf(field(hook, 'events')).map(textOf));
   return { effects, events, objects: [...remaining.flat(), ...written.values()] };
 }

@@ -1,18 +1,18 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { ChartFiles } from '../../helm/chart-files';
-import { membersIn } from '../../helm/members';
+import { membersIn, NOT_YAML } from '../../helm/members';
 import { valueAt } from '../../json/path';
 import { attributesIn, type Attributes } from '../../plugin/cty';
-import type { Request, Response } from '../../plugin/protocol';
+import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { deletesObjects, helmRefuses, notChecked } from '../../report/release-notes';
+import { deletesObjects, helmRefuses, losesWriteOnly, notChecked } from '../../report/release-notes';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Effect } from '../../rewrite/effect';
 import { lossesWith, type FindsLosses } from '../review/losses';
 import type { Checked, CheckedObject, Checks } from './check';
 import { judgeStage } from './effects';
-import { inputsOf, rehearseRelease, staleDefinitions, whyNotRehearsed, type RehearsesReleases } from './rehearse';
+import { inputsOf, rehearseRelease, staleDefinitions, whyNotRehearsed } from './rehearse';
+import type { RehearsesReleases, Staging } from './rehearse';
 import { historyOf, recordOf, refOfRelease, revisionOf } from './resource';
+import { forHelm } from './values';
 
 type Context = Checks & FindsLosses & RehearsesReleases;
 
@@ -21,24 +21,26 @@ export interface Foreseen extends Checked {
   readonly effects: readonly Effect[];
   /** The warnings that no apply cures. */
   readonly lasting: readonly Note[];
+  readonly staging?: Staging;
 }
 
 export interface Change {
-  readonly request: Request<'plan'>;
-  readonly plan: Response<'plan'>;
-  readonly planned: Attributes;
+  readonly applying: Request<'apply'>;
   readonly drifted: readonly CheckedObject[];
-  /** Of a local chart that has been edited. */
-  readonly edited?: ChartFiles;
+  readonly mayHaveNewDefinitions?: boolean;
 }
 
 /** Rehearses an install or an upgrade. */
 export async function foreseeWrite(change: Change, block: Context): Promise<Foreseen> {
-  const { request, plan, planned, drifted } = change;
-  const [release, prior, { server }] = [refOfRelease(planned), attributesIn(request.prior), block.objects];
+  const { applying, drifted } = change;
+  const [prior, planned = {}] = [attributesIn(applying.prior), attributesIn(applying.planned)];
+  const [release, { server }] = [refOfRelease(planned), block.objects];
   const action = prior ? 'update' : 'create';
-  const unrehearsed = (unchecked: string, notes: Note[], lasting: Note[] = []): Foreseen => {
-    return { effects: [{ object: release, action, unchecked }], objects: drifted, notes, lasting };
+  const { request, unkept } = await forHelm(applying, historyOf(release, block));
+  const ofValues = unkept ? [losesWriteOnly(release, server, unkept)] : [];
+  const unrehearsed = (unchecked: string, notes: Note[], stale: Note[] = []): Foreseen => {
+    const effects = [{ object: release, action, unchecked } as const];
+    return { effects, objects: drifted, notes, lasting: [...ofValues, ...stale] };
   };
   const obstacle = whyNotRehearsed(request, planned, block);
   if (obstacle) {
@@ -47,15 +49,15 @@ export async function foreseeWrite(change: Change, block: Context): Promise<Fore
   }
 
   const [rehearsed, stale] = await Promise.all([
-    rehearseRelease(request, plan, planned, block),
-    prior && mayHaveNewDefinitions(prior, change) ? staleDefinitions(request, plan, planned, block) : [],
+    rehearseRelease(request, block),
+    change.mayHaveNewDefinitions && planned.skip_crds !== true ? staleDefinitions(request, block) : [],
   ]);
   if (rehearsed.kind === 'unchecked') return unrehearsed(rehearsed.cause, [], stale);
   if (rehearsed.kind === 'refused')
     return unrehearsed('Helm refuses it', [helmRefuses(release, server, rehearsed.message)], stale);
 
-  const { stage } = rehearsed;
-  const { effects, objects, events } = await judgeStage({ stage, release, drifted, inputs: inputsOf(request) }, block);
+  const rehearsal = { ...rehearsed, release, drifted, inputs: inputsOf(request) };
+  const { effects, objects, events } = await judgeStage(rehearsal, block);
   const deleted = effects.filter((each) => each.action === 'delete').map(({ object }) => object);
   const notes = deleted.length > 0 ? [deletesObjects(release, server, deleted)] : [];
   const runsHooks =
@@ -65,14 +67,9 @@ export async function foreseeWrite(change: Change, block: Context): Promise<Fore
     effects: [...effects, ...ofHooks],
     objects,
     notes,
-    lasting: [...stale, ...(await lossesIn(effects, block))],
+    lasting: [...ofValues, ...stale, ...(await lossesIn(effects, block))],
+    staging: rehearsed,
   };
-}
-
-function mayHaveNewDefinitions(prior: Attributes, { planned, edited }: Change): boolean {
-  if (planned.skip_crds === true) return false;
-  if (edited) return [...edited.keys()].some((name) => /(^|\/)crds\/|\.tgz$/.test(name));
-  return ['chart', 'repository', 'version'].some((name) => !isDeepStrictEqual(planned[name], prior[name]));
 }
 
 /** The objects that go with a release. Undefined if its record cannot be read. */
@@ -81,13 +78,14 @@ export async function foreseeUninstall(prior: Attributes, block: Context) {
   const known = recordOf(release, block.objects).refreshed?.record;
   const read = known ? { record: known } : await historyOf(release, block).record(revisionOf(prior));
   if ('cause' in read) return undefined;
-  const members = await membersIn(read.record, release, (request) => block.clusters.typed.ask(request));
+  const { members, isComplete } = await membersIn(read.record, release, (request) => block.clusters.typed.ask(request));
   const effects = members
     .filter(({ declared }) => valueAt(declared, ['metadata', 'annotations', 'helm.sh/resource-policy']) !== 'keep')
     .map(({ object }): Effect => ({ object, action: 'delete' }));
+  const unread = isComplete ? [] : [notChecked(release, block.objects.server, NOT_YAML)];
   return {
     effects: [{ object: release, action: 'delete' } as const, ...effects],
-    lasting: await lossesIn(effects, block),
+    lasting: [...unread, ...(await lossesIn(effects, block))],
   };
 }
 

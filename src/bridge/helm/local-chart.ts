@@ -1,32 +1,69 @@
-import { differsFromRecord, digestOf, hasDigest, localChartPath, partsOf } from '../../helm/chart';
-import { loadChart, type ChartFiles } from '../../helm/chart-files';
+import { codeOf, messageOf } from '../../errors';
+import {
+  digestOf,
+  filesDiffer,
+  hasDigest,
+  localChartPath,
+  partsOf,
+  settingsMayDiffer,
+  type LocalChart,
+} from '../../helm/chart';
+import { loadChart } from '../../helm/chart-files';
+import type { Unread } from '../../helm/record';
+import { haveSameChart, renderAlike } from '../../helm/revisions';
 import type { JsonObject } from '../../json/value';
 import { holdsUnknown, type Attributes } from '../../plugin/cty';
 import type { Needs } from '../block';
 import type { Applied } from './private';
 import { textAt } from './resource';
 
-/** Undefined for a chart that the provider downloads, and for one that cannot be read, on which Helm fails by itself. */
-export function localChartOf(state: Attributes, { cwd }: Needs<'cwd'>): ChartFiles | undefined {
-  const path =
-    !holdsUnknown(state.repository) && localChartPath(textAt(state, 'chart'), textAt(state, 'repository'), cwd);
+/** Undefined for a chart that the provider downloads. */
+export function localPathOf(state: Attributes, { cwd }: Needs<'cwd'>): string | undefined {
+  if (holdsUnknown(state.repository)) return undefined;
+  return localChartPath(textAt(state, 'chart'), textAt(state, 'repository'), cwd);
+}
+
+export function localChartOf(state: Attributes, block: Needs<'cwd'>): { chart?: LocalChart; unread?: Unread } {
+  const path = localPathOf(state, block);
+  if (!path) return {};
   try {
-    const files = path ? loadChart(path) : undefined;
-    return files?.has('Chart.yaml') ? files : undefined;
-  } catch {
-    return undefined;
+    const files = loadChart(path);
+    if (files.has('Chart.yaml')) return { chart: partsOf(files, state.dependency_update === true) };
+    return { unread: { cause: 'tfk finds no Chart.yaml in its local chart' } };
+  } catch (error) {
+    return { unread: { cause: `tfk cannot read its local chart (${codeOf(error) || messageOf(error)})` } };
   }
 }
 
-export function digestsOf(files: ChartFiles | undefined): Pick<Applied, 'chart' | 'subcharts'> {
-  const { own, subcharts } = files ? partsOf(files) : {};
-  return { chart: own && digestOf(own), subcharts: subcharts && digestOf(subcharts) };
+export function digestsOf(chart: LocalChart | undefined): Pick<Applied, 'chart' | 'subcharts'> {
+  return { chart: chart && digestOf(chart.own), subcharts: chart?.subcharts && digestOf(chart.subcharts) };
 }
 
+/** Why a chart may have been edited. `settings` rests on tfk's own reading of what Helm has recorded. */
+export type Suspicion = 'subcharts' | 'files' | 'settings';
+
 /** A release that tfk has not seen yet has only Helm's record, which tells nothing of subcharts. */
-export function isEdited(files: ChartFiles, applied: Applied | undefined, record: JsonObject | undefined): boolean {
-  const { own, subcharts } = partsOf(files);
-  if (applied?.subcharts && subcharts && !hasDigest(subcharts, applied.subcharts)) return true;
-  if (applied?.chart) return !hasDigest(own, applied.chart);
-  return record !== undefined && differsFromRecord(files, record.chart);
+export function suspicionOf(
+  { files, own, subcharts }: LocalChart,
+  applied: Pick<Applied, 'chart' | 'subcharts'> | undefined,
+  record: JsonObject | undefined,
+): Suspicion | undefined {
+  if (applied?.subcharts && subcharts && !hasDigest(subcharts, applied.subcharts)) {
+    // A stored digest may cover the downloaded ones too: 0.2.0 made it so, as does a release without `dependency_update`.
+    const all = partsOf(files, false).subcharts ?? subcharts;
+    if (!hasDigest(all, applied.subcharts)) return 'subcharts';
+  }
+  if (applied?.chart) return hasDigest(own, applied.chart) ? undefined : 'files';
+  if (!record) return undefined;
+  if (filesDiffer(own, record.chart)) return 'files';
+  return settingsMayDiffer(own, record.chart) ? 'settings' : undefined;
+}
+
+/**
+ * Judges by the record that an upgrade would make. A template that draws a password never renders alike, so the chart
+ * has to differ as well. Undefined if nothing proves either answer.
+ */
+export function isRealEdit(suspicion: Suspicion, deployed?: JsonObject, rehearsed?: JsonObject): boolean | undefined {
+  if (!deployed || !rehearsed) return suspicion === 'settings' ? undefined : true;
+  return (suspicion === 'subcharts' || !haveSameChart(deployed, rehearsed)) && !renderAlike(deployed, rehearsed);
 }

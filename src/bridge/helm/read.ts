@@ -10,7 +10,7 @@ import { printable } from '../../report/safe-text';
 import type { ObjectRef } from '../../rewrite/intent';
 import type { Handler, Needs } from '../block';
 import { checkRelease, tellRelease, unchecked, type Checks } from './check';
-import { digestsOf, isEdited, localChartOf } from './local-chart';
+import { digestsOf, localChartOf, suspicionOf } from './local-chart';
 import { privateOfRelease, withReleasePrivate, type Applied } from './private';
 import {
   digestOfValues,
@@ -134,9 +134,12 @@ function following(
   const [revision, installed] = [latest.number, installedAt(record)];
   // Fresh proofs would change the state with every apply.
   const proofs = (known.revision === revision && known.proofs) || checked.proofs;
-  if (known.chart && known.revision === revision) return { ...known, installed, proofs };
-  const files = localChartOf(state, block);
-  const { chart, subcharts } = digestsOf(files && !isEdited(files, undefined, record) ? files : undefined);
-  // Nothing tells which subcharts another revision has. In doubt they are the old ones, and an edit plans an upgrade.
-  return { revision, installed, proofs, chart, subcharts: known.subcharts ?? subcharts };
+  const chart = known.revision === revision ? known.chart : undefined;
+  const followed = { revision, installed, proofs, chart, hasWriteOnly: known.hasWriteOnly };
+  if (chart && known.subcharts) return { ...followed, subcharts: known.subcharts };
+  const local = localChartOf(state, block).chart;
+  const found = digestsOf(local);
+  const isRecorded = local && !chart && !suspicionOf(local, undefined, record);
+  // Nothing tells which subcharts another revision has. In doubt they are the old ones, and a rehearsal judges an edit.
+  return { ...followed, chart: isRecorded ? found.chart : chart, subcharts: known.subcharts ?? found.subcharts };
 }

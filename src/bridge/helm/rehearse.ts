@@ -1,11 +1,13 @@
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
+import { recordIn } from '../../helm/record';
 import { documentsIn } from '../../helm/yaml';
 import { valueAt } from '../../json/path';
 import { field, isZero, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
+import { secretIn } from '../../proxy/bodies';
 import { askingOnce } from '../../proxy/discovery';
 import { collectingDefinitions, ReleaseStage } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
@@ -18,7 +20,6 @@ import { refOf, type ObjectRef } from '../../rewrite/intent';
 import { FREE } from '../../rewrite/shape';
 import type { Needs } from '../block';
 import { keyOfAny } from '../resource-object';
-import { forHelm } from './apply';
 import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
 
 export type RehearsesReleases = ReadsRecords &
@@ -28,7 +29,15 @@ export type Rehearsed =
   | { readonly kind: 'unchecked'; readonly cause: string }
   /** Helm itself gives up, as on a template that fails. The message is safe to print. */
   | { readonly kind: 'refused'; readonly message: string }
-  | { readonly kind: 'staged'; readonly stage: ReleaseStage };
+  | Staging;
+
+/** A rehearsal that has come to its end, with the record and the state that the apply would leave. */
+export interface Staging {
+  readonly kind: 'staged';
+  readonly stage: ReleaseStage;
+  readonly record?: JsonObject;
+  readonly state?: Attributes;
+}
 
 /** `disable_webhooks` is the provider's name for running no hook. A dependency's update would write into the chart's folder. */
 const WITHOUT_SIDE_EFFECTS = {
@@ -42,13 +51,25 @@ const WITHOUT_SIDE_EFFECTS = {
 };
 
 /** The apply that Terraform would ask for. */
-function applyOf({ typeName, prior, config, identity }: Request<'plan'>, plan: Response<'plan'>, planned: Attributes) {
-  const request = requestOf('apply', { typeName, prior, config, identity, private: plan.private });
-  return forHelm(request, { ...planned, ...WITHOUT_SIDE_EFFECTS });
+export function applyOf(request: Request<'plan'>, plan: Response<'plan'>, planned: Attributes): Request<'apply'> {
+  const { typeName, prior, config, identity } = request;
+  return requestOf('apply', {
+    typeName,
+    prior,
+    config,
+    identity,
+    planned: dynamicValue(planned),
+    private: plan.private,
+  });
 }
 
+export const withArguments = (request: Request<'apply'>, changed: Attributes): Request<'apply'> => ({
+  ...request,
+  planned: dynamicValue({ ...attributesIn(request.planned), ...changed }),
+});
+
 export function whyNotRehearsed(
-  { config }: Request<'plan'>,
+  { config }: Request<'apply'>,
   planned: Attributes,
   block: RehearsesReleases,
 ): string | undefined {
@@ -60,20 +81,17 @@ export function whyNotRehearsed(
 }
 
 /** Has the provider install or upgrade the release on a stage. */
-export async function rehearseRelease(
-  request: Request<'plan'>,
-  plan: Response<'plan'>,
-  planned: Attributes,
-  block: RehearsesReleases,
-): Promise<Rehearsed> {
-  const release = refOfRelease(planned);
+export async function rehearseRelease(request: Request<'apply'>, block: RehearsesReleases): Promise<Rehearsed> {
+  const release = refOfRelease(attributesIn(request.planned) ?? {});
   const stage = new ReleaseStage(
     release,
     askingOnce((each) => block.clusters.typed.ask(each)),
   );
-  const answer = await block.rehearseApart(applyOf(request, plan, planned), stage.send).catch(() => undefined);
+  const answer = await block
+    .rehearseApart(withArguments(request, WITHOUT_SIDE_EFFECTS), stage.send)
+    .catch(() => undefined);
   const failure = answer?.diagnostics.find(isError);
-  if (answer && !failure) return { kind: 'staged', stage };
+  if (answer && !failure) return { kind: 'staged', stage, record: recordOn(stage), state: attributesIn(answer.state) };
   if (stage.failedRead) return { kind: 'unchecked', cause: whyNoResult(stage.failedRead) };
   // Before its first request, Helm fetches the chart.
   if (!failure || !stage.hasBeenAsked) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
@@ -87,12 +105,18 @@ export async function rehearseRelease(
   return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
 }
 
+function recordOn({ record }: ReleaseStage): JsonObject | undefined {
+  const stored = record && secretIn(record);
+  const read = recordIn(stored, stored?.kind === 'ConfigMap');
+  return 'record' in read ? read.record : undefined;
+}
+
 const IN_THE_WAY = /(\w+) "([^"]*)" in namespace "([^"]*)" exists and cannot be imported/;
 /** A group without a dot is Kubernetes' own, and no definition can bring it. */
 const LACKS_DEFINITION = /no matches for kind "[^"]*" in version "[^"/]*\./;
 
 /** The values that an error of Helm's may quote. Only the configuration has the write-only ones. */
-export function inputsOf({ config }: Request<'plan'>): Maybe[] {
+export function inputsOf({ config }: Request<'apply'>): Maybe[] {
   const given = plainJson(attributesIn(config));
   const files = itemsOf(field(given, 'values')).flatMap((text) => documentsIn(textOf(text)) ?? [text]);
   const sets = ['set', 'set_list', 'set_sensitive', 'set_wo'].flatMap((name) => itemsOf(field(given, name)));
@@ -100,16 +124,11 @@ export function inputsOf({ config }: Request<'plan'>): Maybe[] {
 }
 
 /** Helm installs the definitions in `crds/`, of the chart and its subcharts, and never upgrades them. Only an install shows them. */
-export async function staleDefinitions(
-  request: Request<'plan'>,
-  plan: Response<'plan'>,
-  planned: Attributes,
-  block: RehearsesReleases,
-): Promise<Note[]> {
-  const [cluster, release] = [block.clusters.typed, refOfRelease(planned)];
+export async function staleDefinitions(request: Request<'apply'>, block: RehearsesReleases): Promise<Note[]> {
+  const [cluster, release] = [block.clusters.typed, refOfRelease(attributesIn(request.planned) ?? {})];
   const found: JsonObject[] = [];
   const asNew = { ...request, prior: dynamicValue(null), identity: undefined };
-  const install = applyOf(asNew, plan, { ...planned, upgrade_install: false });
+  const install = withArguments(asNew, { ...WITHOUT_SIDE_EFFECTS, upgrade_install: false });
   await block
     .rehearseApart(
       install,

@@ -38,6 +38,11 @@ export function repairsOf({ objects }: Checked): JsonObject {
   return fromEntries(listed);
 }
 
+/** The cluster is not known, so it may be a new one. An empty plan would leave that without the release. */
+export const installIfGone = (release: ObjectRef): JsonObject => ({
+  [labelOf(release)]: 'is installed, if its cluster turns out to lack it',
+});
+
 export const repairsIn = (planned: Attributes): JsonObject => fromEntries(fieldsOf(manifestIn(planned)?.[MARK]));
 
 /** With the provider's `manifest` experiment, the attribute holds JSON already. */
@@ -54,7 +59,8 @@ export async function repairRelease(
   block: Checks,
 ): Promise<Diagnostic[]> {
   const errors: Diagnostic[] = [];
-  for (const member of await membersIn(record, release, (request) => block.clusters.typed.ask(request))) {
+  const { members } = await membersIn(record, release, (request) => block.clusters.typed.ask(request));
+  for (const member of members) {
     const listed = field(repairs, labelOf(member.object));
     const cause = listed && (await repairMember(member, release, listed, block).catch(messageOf));
     if (cause) errors.push(cannotRepair(member.object, cause));

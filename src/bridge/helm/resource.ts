@@ -24,8 +24,6 @@ export interface ReleaseRecord {
   refreshed?: RefreshedRelease;
   /** While the provider refreshes it: the answer that it has got. */
   reading?: { readonly cluster: Cluster; list?: Promise<Reply> };
-  /** The provider has made its first record. */
-  wasBegun?: boolean;
   /** The objects of which something has been told. */
   told: Subject[];
 }
@@ -71,8 +69,6 @@ export const resourceKeyOfRelease = (state: Attributes): ResourceKey => ({
 
 const VALUES = ['values', 'set', 'set_list', 'set_sensitive', 'set_wo_revision'];
 const given = (value: Raw | undefined) => (isZero(plainJson(value)) ? null : plainJson(value));
-
-export const hasValues = (state: Attributes): boolean => VALUES.some((name) => given(state[name]) !== null);
 
 /** A digest of the arguments that give a release its values. A state has no write-only one. */
 export const digestOfValues = (state: Attributes): string =>

@@ -1,4 +1,4 @@
-import { isDryRun, pathOf, queryOf, succeeded, type ApiRequest, type Reply, type Send } from '../../cluster/api';
+import { pathOf, queryOf, type ApiRequest, type Reply } from '../../cluster/api';
 import type { Cluster } from '../../cluster/cluster';
 import { releaseRef } from '../../helm/record';
 import type { Route } from '../../proxy/route';
@@ -6,10 +6,8 @@ import type { ClusterRecord } from '../objects';
 import { recordOf } from './resource';
 
 const RECORDS = /^\/api\/v1\/namespaces\/([^/]+)\/(?:secrets|configmaps)$/;
-/** It stands near the start, in JSON and in protobuf alike. */
-const FIRST_RECORD = /sh\.helm\.release\.v1\.([a-z\d.-]+)\.v1(?![\w.-])/;
 
-/** Helm sees the truth. The route only notes whose first record it has made, which proves that the release is new. */
+/** Helm sees the truth. */
 export function helmRoute(cluster: Cluster, objects: ClusterRecord): Route {
   /** A refresh lists all of a release's records twice: to see that it exists, and then for its values. */
   function listOnce(request: ApiRequest): Promise<Reply> | undefined {
@@ -19,13 +17,5 @@ export function helmRoute(cluster: Cluster, objects: ClusterRecord): Route {
     return reading?.cluster === cluster ? (reading.list ??= cluster.send(request)) : undefined;
   }
 
-  const send: Send = async (request) => {
-    const reply = await (listOnce(request) ?? cluster.send(request));
-    const isCreate = request.method === 'POST' && !isDryRun(request) && succeeded(reply);
-    const namespace = isCreate ? RECORDS.exec(pathOf(request))?.[1] : undefined;
-    const name = namespace && FIRST_RECORD.exec(request.body?.toString('latin1', 0, 1000) ?? '')?.[1];
-    if (name) recordOf(releaseRef(namespace, name), objects).wasBegun = true;
-    return reply;
-  };
-  return { cluster: () => cluster, send };
+  return { cluster: () => cluster, send: (request) => listOnce(request) ?? cluster.send(request) };
 }

@@ -1,0 +1,64 @@
+import { wasNeverDeployed } from '../../helm/revisions';
+import { holdsUnknown, type Attributes } from '../../plugin/cty';
+import { withDiagnostics } from '../../plugin/diagnostics';
+import type { Request, Response } from '../../plugin/protocol';
+import type { Note } from '../../report/note';
+import { createsFirst } from '../../report/notes';
+import { isFinished, isNotFinished, isStuck, nameIsTaken, taintUninstalls } from '../../report/release-notes';
+import { keyOfObject } from '../../rewrite/intent';
+import type { RoutedBlock } from '../block';
+import { tellNotes } from '../warnings';
+import { tellRelease } from './check';
+import { foreseeUninstall, foreseeWrite } from './foresight';
+import { applyOf } from './rehearse';
+import { historyOf, recordOf, refOfRelease } from './resource';
+import { asUpgrade, meetsUnfinished, whyNotFinished } from './unfinished';
+
+/** The provider's plan of a create stands. This says what will come of it. */
+export async function planInstall(
+  request: Request<'plan'>,
+  plan: Response<'plan'>,
+  planned: Attributes,
+  block: RoutedBlock,
+): Promise<Response<'plan'>> {
+  const [release, { server }] = [refOfRelease(planned), block.objects];
+  const isFirst = block.objects.notesFirstPlan({ object: keyOfObject(release), resource: '' }, block.provider);
+  const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
+  if (!isFirst || !isNamed || block.command.appliesSavedPlan) return plan;
+  const warning = (note: Note) => withDiagnostics(plan, tellRelease(release, { objects: [], notes: [note] }, block));
+
+  const history = historyOf(release, block);
+  const listed = await history.revisions();
+  const revisions = Array.isArray(listed) ? listed : [];
+  const latest = revisions.at(-1);
+  // Without a refresh, only the state tells of a tainted release.
+  const isTainted = latest && (await block.surroundings.holderOf(release)) === 'tainted';
+  const ofTaint = isTainted && wasNeverDeployed(revisions) ? [taintUninstalls(release, server)] : [];
+  const { held } = recordOf(release, block.objects);
+  if (held) await planReplacement(held, block);
+  if (held || isTainted) return withDiagnostics(plan, tellNotes(block.report, ofTaint));
+
+  const finishes = await meetsUnfinished(planned, revisions, block);
+  if (latest && !finishes && block.switches.foresight) {
+    if (latest.status.startsWith('pending')) return warning(isStuck(release, server, latest));
+    const isReused = planned.upgrade_install || (planned.replace && /^(failed|uninstalled)$/.test(latest.status));
+    if (!isReused) return warning(nameIsTaken(release, server, latest));
+  }
+  const create = applyOf(request, plan, planned);
+  const foreseen = await foreseeWrite({ applying: finishes ? asUpgrade(create) : create, drifted: [] }, block);
+  const obstacle = finishes && foreseen.staging && (await whyNotFinished(foreseen.staging, revisions, history));
+  if (obstacle) return warning(isNotFinished(release, server, obstacle));
+  block.noteEffects(foreseen.effects);
+  const notes = [...(finishes ? [isFinished(release, server)] : []), ...foreseen.notes];
+  return withDiagnostics(plan, tellRelease(release, { ...foreseen, notes }, block));
+}
+
+/** The name is held by the release that goes, whose objects would be in a rehearsal's way. Terraform drops this call's warnings. */
+async function planReplacement(held: Attributes, block: RoutedBlock): Promise<void> {
+  const release = refOfRelease(held);
+  const { effects, lasting = [] } = (await foreseeUninstall(held, block)) ?? {};
+  const unchecked = 'the release is uninstalled first, and only then shows what comes back';
+  block.noteEffects(effects?.map((each) => ({ ...each, unchecked })));
+  const clash = (await block.surroundings.createsFirst(release)) ? [createsFirst(release, block.objects.server)] : [];
+  tellRelease(release, { objects: [], notes: [...lasting, ...clash] }, block, true);
+}

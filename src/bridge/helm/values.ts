@@ -1,0 +1,61 @@
+import type { History, Unread } from '../../helm/record';
+import { currentOf } from '../../helm/revisions';
+import { entryKeeping, givesValues } from '../../helm/values';
+import { field, itemsOf, type Json, type JsonObject } from '../../json/value';
+import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
+import type { Request } from '../../plugin/protocol';
+import { privateOfRelease, withReleasePrivate } from './private';
+
+// An upgrade that is given no value at all keeps the old ones. One that is given any drops all the others.
+
+export interface ForHelm {
+  readonly request: Request<'apply'>;
+  /** Why a write-only value is not kept. */
+  readonly unkept?: string;
+}
+
+const revisionIn = ({ set_wo_revision: revision }: Attributes) => Number(plainJson(revision));
+
+/** Only a configuration has them, and without a revision the provider never sends them. */
+export const writeOnlyIn = (config: Attributes = {}): Json[] =>
+  revisionIn(config) > 0 ? itemsOf(plainJson(config.set_wo)) : [];
+
+/** The request with which Helm gets the values that the configuration means. */
+export async function forHelm(given: Request<'apply'>, history: History): Promise<ForHelm> {
+  const request = withReleasePrivate(given, {});
+  const [prior, planned, config] = [given.prior, given.planned, given.config].map((value) => attributesIn(value));
+  if (!prior || !planned || !config) return { request };
+  if (planned.reuse_values === true && planned.reset_values !== true) return { request };
+
+  const { applied, upgrade } = privateOfRelease(given);
+  const writeOnly = writeOnlyIn(config);
+  const gives = givesValues(plainJson(planned));
+  const gave = givesValues(plainJson(prior)) === true || (applied?.hasWriteOnly === true && writeOnly.length === 0);
+  const resets = upgrade === 'outside' || (gave && gives === false);
+  const resetting = resets ? { ...request, planned: dynamicValue({ ...planned, reset_values: true }) } : request;
+  const keepsOldValues = gives === false && !resets && planned.reset_values !== true;
+  if (writeOnly.length === 0 || revisionIn(planned) > revisionIn(prior) || keepsOldValues)
+    return { request: resetting };
+
+  // The provider sends write-only values only when their revision rises. Their source may have made new ones since.
+  const read = await recordOfValues(history, upgrade === 'outside' ? applied?.revision : undefined);
+  if ('cause' in read) return { request, unkept: read.cause };
+  const entries = writeOnly.map((entry) => entryKeeping(entry, field(read.record, 'config')));
+  const lacking = entries.flatMap((entry, index) => (entry ? [] : [`set_wo[${index}]`]));
+  return {
+    request: {
+      ...resetting,
+      prior: dynamicValue({ ...prior, set_wo_revision: null }),
+      config: dynamicValue({ ...config, set_wo: entries.filter((entry) => entry !== undefined) }),
+    },
+    unkept: lacking.length > 0 ? `its record has no value for ${lacking.join(' and ')}` : undefined,
+  };
+}
+
+/** By default that of the revision which the upgrade replaces. */
+async function recordOfValues(history: History, revision?: number): Promise<{ record: JsonObject } | Unread> {
+  const revisions = await history.revisions();
+  if ('cause' in revisions) return revisions;
+  const found = revision ? revisions.find(({ number }) => number === revision) : currentOf(revisions);
+  return found ? history.record(found.number) : { cause: 'the record that held them has gone' };
+}
