@@ -24,7 +24,8 @@ export interface Surroundings {
   ignoresManifest(object: ObjectRef): Promise<boolean>;
   /** A file that `-generate-config-out` has written names this object. */
   hasGeneratedCode(object: ObjectRef): boolean;
-  ignoresChart(release: ObjectRef): Promise<boolean>;
+  /** The paths of its resource's `ignore_changes` that lie at, above or below this one. */
+  ignoredIn(type: string, object: ObjectRef, at: Path): Promise<Path[]>;
 }
 
 /** What the command line asks of Terraform. */

@@ -15,8 +15,8 @@ import { redirected } from './redirect';
 import { DryRunGuard } from './registrations';
 import { Schemas } from './schemas';
 
-/** One request at a time on each, so this bounds the requests in flight. */
-const CONNECTIONS = 16;
+/** Each takes one request at a time. A webhook may hold a write for 30 s, so no read waits behind one. */
+const CONNECTIONS = { reads: 16, writes: 256 };
 const LARGEST_ANSWER = 256 * 2 ** 20;
 const LONGEST_CONNECT = 30_000;
 const LONGEST_PAUSE = 60_000;
@@ -24,6 +24,13 @@ const TRIES_AFTER_429 = 5;
 // As in client-go.
 const RETRIES_OF_A_READ = 10;
 const MOST_REDIRECTS = 10;
+
+interface Transport {
+  readonly cert?: string;
+  readonly dial: Dial;
+  readonly reads: Pool;
+  readonly writes: Pool;
+}
 
 /** One API server, as one user. */
 export class Cluster {
@@ -33,7 +40,7 @@ export class Cluster {
   private readonly closed = new AbortController();
   readonly credentials: Credentials;
   /** By origin. There are several only after a redirect. */
-  private readonly transports = new Map<string, { cert?: string; dial: Dial; pool: Pool }>();
+  private readonly transports = new Map<string, Transport>();
   private pausedUntil = 0;
 
   constructor(
@@ -109,7 +116,9 @@ export class Cluster {
 
   async close(): Promise<void> {
     this.closed.abort();
-    await Promise.all([...this.transports.values()].map(({ pool }) => pool.destroy()));
+    await Promise.all(
+      [...this.transports.values()].flatMap(({ reads, writes }) => [reads.destroy(), writes.destroy()]),
+    );
   }
 
   private credential<T>(pending: Promise<T>): Promise<T> {
@@ -151,7 +160,8 @@ export class Cluster {
   ): Promise<Reply> {
     const { method, path, headers, body, signal } = request;
     if (this.pausedUntil > Date.now()) await sleep(this.pausedUntil - Date.now(), undefined, { signal, ref: false });
-    const response = await poolRequest.call(this.transportFor(credential, origin).pool, {
+    const { reads, writes } = this.transportFor(credential, origin);
+    const response = await poolRequest.call(method === 'GET' ? reads : writes, {
       method,
       path,
       headers: this.upstreamHeaders({ ...headers, 'accept-encoding': 'gzip' }, credential),
@@ -179,10 +189,10 @@ export class Cluster {
     return { ...headers, ...impersonation, ...(authorization ? { authorization } : {}) };
   }
 
-  private transportFor({ certificate }: Credential, origin = this.url.origin): { dial: Dial; pool: Pool } {
+  private transportFor({ certificate }: Credential, origin = this.url.origin): Transport {
     const known = this.transports.get(origin);
     if (known && known.cert === certificate?.cert) return known;
-    void known?.pool.close();
+    for (const pool of known ? [known.reads, known.writes] : []) void pool.close();
     const timeout = this.options.requestTimeout * 1000;
     const dial = dialer(
       new URL(origin),
@@ -191,19 +201,22 @@ export class Cluster {
       this.options.env,
       Math.min(timeout, LONGEST_CONNECT),
     );
-    const pool = new Pool(origin, {
-      connections: CONNECTIONS,
-      headersTimeout: timeout,
-      bodyTimeout: timeout,
-      keepAliveTimeout: 30_000,
-      maxResponseSize: LARGEST_ANSWER,
-      connect: (_, done) =>
-        void dial().then(
-          (socket) => done(null, socket),
-          (error: unknown) => done(this.explain(error), null),
-        ),
-    });
-    this.transports.set(origin, { cert: certificate?.cert, dial, pool });
-    return { dial, pool };
+    const poolOf = (connections: number) =>
+      new Pool(origin, {
+        connections,
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+        keepAliveTimeout: 30_000,
+        maxResponseSize: LARGEST_ANSWER,
+        connect: (_, done) =>
+          void dial().then(
+            (socket) => done(null, socket),
+            (error: unknown) => done(this.explain(error), null),
+          ),
+      });
+    const [reads, writes] = [poolOf(CONNECTIONS.reads), poolOf(CONNECTIONS.writes)];
+    const transport = { cert: certificate?.cert, dial, reads, writes };
+    this.transports.set(origin, transport);
+    return transport;
   }
 }

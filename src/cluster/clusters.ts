@@ -9,10 +9,6 @@ export class Clusters {
 
   constructor(readonly options: ClusterOptions) {}
 
-  get(connection: Connection): Cluster {
-    return this.from(this.byConnection, connection);
-  }
-
   /**
    * For one provider block in one walk. The provider is a new process each time, and runs its exec plugin again: a
    * provisioner may have logged in as someone else.

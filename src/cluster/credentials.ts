@@ -42,11 +42,6 @@ export class Credentials {
     return this.pending;
   }
 
-  /** The next request logs in afresh, as a new process would. */
-  forget(): void {
-    if (this.current) this.expires = 0;
-  }
-
   /** After a 401: another credential, if there is one to be had. */
   async replace(rejected: Credential): Promise<Credential | undefined> {
     if (this.current === rejected) this.expires = 0;

@@ -16,6 +16,8 @@ export function findConfigFiles(cwd: string): string[] {
   // Outside a repository, the search ends below a folder such as /tmp, where anyone could plant rules.
   const shared = folders.findIndex((at, index) => index > 0 && (statSync(at).mode & 0o002) !== 0);
   const searched = folders.slice(0, root >= 0 ? root + 1 : shared >= 0 ? shared : undefined);
+  const misnamed = searched.map((at) => join(at, '.tfk.yml')).find(existsSync);
+  if (misnamed) throw new Error(`tfk does not read ${relative(process.cwd(), misnamed)}. Name it ${FILE_NAME}.`);
   return searched.map((at) => join(at, FILE_NAME)).filter(existsSync);
 }
 

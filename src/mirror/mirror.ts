@@ -1,15 +1,13 @@
 import { existsSync, readFileSync, realpathSync, watch, type FSWatcher } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { Clusters } from '../cluster/clusters';
-import { resolveConnection } from '../cluster/connection';
 import { kubeconfigText, kubectlPaths, loadKubeconfig, type Kubeconfig } from '../cluster/kubeconfig';
+import type { ClusterOptions } from '../cluster/options';
+import { proxyFromEnvironment } from '../cluster/proxy-environment';
 import { messageOf } from '../errors';
+import { textOf, withField, type JsonObject } from '../json/value';
+import type { Tunnel } from '../proxy/tunnel';
 import type { Reporter } from '../report/report';
-import { textOf, type JsonObject } from '../json/value';
-import { plainRoute } from '../proxy/route';
-import type { Proxy } from '../proxy/server';
-import { Aliases, type RouteFor } from './aliases';
 import { changesBetween, writeBack, type Change } from './write-back';
 
 /** A mirror that has lost this was replaced, not edited. What it lacks was never meant to be deleted. */
@@ -17,38 +15,41 @@ const MARK = 'tfk-mirror';
 
 const textIn = (...paths: string[]) =>
   paths.map((path) => (existsSync(path) ? readFileSync(path, 'utf8') : '')).join('');
-const isRoutable = (user: JsonObject) => !user['auth-provider'];
+const serverOf = (cluster: JsonObject) => URL.parse(textOf(cluster.server));
 
-/** The user's kubeconfig with every cluster at the proxy. It holds none of the user's credentials. */
+/** The user's kubeconfig, in which each cluster has the proxy as its `proxy-url`. Servers and logins stay as they are. */
 export class Mirror {
-  private readonly aliases: Aliases;
   private readonly watchers: FSWatcher[] = [];
   /** The mirror and the user's own files, as they were when the two last agreed. */
   private synced: { config: Kubeconfig; text: string };
   private ownText: string;
-  private readonly commands = new Set<string>();
 
   private constructor(
-    private readonly path: string,
+    readonly path: string,
     private readonly ownPaths: string[],
     private own: Kubeconfig,
-    proxy: Proxy,
-    private readonly clusters: Clusters,
+    private readonly tunnel: Tunnel,
+    private readonly env: NodeJS.ProcessEnv,
     private readonly reporter: Reporter,
   ) {
-    this.aliases = new Aliases(proxy, this.routeFor);
     this.ownText = textIn(...ownPaths);
     this.synced = this.write();
+    tunnel.servers = () => {
+      this.sync();
+      return [...this.own.clusters.values(), ...this.synced.config.clusters.values()].flatMap(
+        (each) => serverOf(each) ?? [],
+      );
+    };
   }
 
   /** Undefined if there is nothing to mirror. */
-  static create(proxy: Proxy, clusters: Clusters, folder: string, reporter: Reporter): Mirror | undefined {
-    const ownPaths = kubectlPaths(clusters.options.env, clusters.options.cwd);
+  static create(tunnel: Tunnel, { env, cwd }: ClusterOptions, folder: string, reporter: Reporter): Mirror | undefined {
+    const ownPaths = kubectlPaths(env, cwd);
     let mirror: Mirror | undefined;
     try {
       const own = loadKubeconfig(ownPaths);
       if (own.contexts.size === 0) return undefined;
-      mirror = new Mirror(join(folder, 'kubeconfig'), ownPaths, own, proxy, clusters, reporter);
+      mirror = new Mirror(join(folder, 'kubeconfig'), ownPaths, own, tunnel, env, reporter);
       for (const path of ownPaths.filter(existsSync))
         mirror.watchers.push(watch(dirname(realpathSync(path)), () => mirror?.sync()));
       return mirror;
@@ -57,11 +58,6 @@ export class Mirror {
       reporter.notice(`KUBECONFIG is left as it is: ${messageOf(error)}`);
       return undefined;
     }
-  }
-
-  /** A user that tfk cannot log in as is still found in the user's own files. */
-  get variable(): string {
-    return [this.path, ...([...this.own.users.values()].every(isRoutable) ? [] : this.ownPaths)].join(delimiter);
   }
 
   /** Carries a change to either side (`aws eks update-kubeconfig`) over to the other. */
@@ -83,7 +79,7 @@ export class Mirror {
   }
 
   warnOfAddressIn(resource: Buffer): void {
-    if (!this.aliases.addressIn(resource)) return;
+    if (!resource.includes(this.tunnel.token)) return;
     this.reporter.notice(
       "a resource is given the address of tfk's proxy, which was read from KUBECONFIG and ends with this run. Use --no-kubeconfig.",
     );
@@ -94,31 +90,23 @@ export class Mirror {
     this.sync();
   }
 
-  private readonly routeFor: RouteFor = (name, login) =>
-    plainRoute((headers) => {
-      this.sync();
-      const user = 'user' in login ? this.own.users.get(login.user) : { token: login.token };
-      const config = { ...this.own, currentContext: '' };
-      const connection = resolveConnection(config, { clusterName: name, user }, this.clusters.options.env);
-      if (!connection) throw new Error(`the cluster "${name}" has no server address. Set one in the kubeconfig.`);
-      const cluster = this.clusters.get(connection);
-      // Each kubectl command would run the exec plugin anew, and the one before it may have logged in as someone else.
-      const command = headers['kubectl-session']?.toString();
-      if (command && this.commands.size < this.commands.add(command).size) cluster.credentials.forget();
-      return cluster;
-    });
+  /** A cluster that has a proxy keeps that one, and without TLS a client asks for no tunnel. */
+  private tunnelled(cluster: JsonObject): JsonObject {
+    const server = serverOf(cluster);
+    const isDirect = server?.protocol === 'https:' && !cluster['proxy-url'] && !proxyFromEnvironment(server, this.env);
+    return isDirect ? { ...cluster, 'proxy-url': this.tunnel.url } : cluster;
+  }
+
+  private isTunnelled({ entry }: Change): boolean {
+    return entry?.['proxy-url'] === this.tunnel.url;
+  }
 
   private write(): { config: Kubeconfig; text: string } {
     const { clusters, users, contexts, currentContext } = this.own;
-    // The proxy wants a token from a context without a user too.
-    const absent = [...contexts.values()].map((context): [string, JsonObject] => [textOf(context.user), {}]);
-    const routable = [...new Map([...absent, ...users])].filter(([, user]) => isRoutable(user));
-    const aliases = (section: 'cluster' | 'user', entries: [string, JsonObject][]) =>
-      entries.map(([name, entry]) => ({ name, [section]: this.aliases.entryFor(section, name, entry) }));
     const text = kubeconfigText({
       'current-context': currentContext,
-      clusters: aliases('cluster', [...clusters]),
-      users: aliases('user', routable),
+      clusters: [...clusters].map(([name, cluster]) => ({ name, cluster: this.tunnelled(cluster) })),
+      users: [...users].map(([name, user]) => ({ name, user })),
       contexts: [...contexts].map(([name, context]) => ({ name, context })),
       extensions: [{ name: MARK, extension: {} }],
     });
@@ -141,12 +129,14 @@ export class Mirror {
   /** A script may copy the mirror over the user's own file, to merge another cluster into it. */
   private restoreOwnFiles(): void {
     const changes = changesBetween(this.own, loadKubeconfig(this.ownPaths));
-    const copied = changes.filter(({ entry }) => entry && this.aliases.restore(entry) !== entry);
+    const copied = changes.filter((change) => this.isTunnelled(change));
     for (const path of writeBack(this.ownPaths, this.restored(copied)))
-      this.reporter.notice(`this run copied the proxy's entries into ${path}. Your own were put back in their place.`);
+      this.reporter.notice(`this run copied the proxy's address into ${path}, and tfk has taken it out again.`);
   }
 
   private restored(changes: readonly Change[]): Change[] {
-    return changes.map((change) => ({ ...change, entry: change.entry && this.aliases.restore(change.entry) }));
+    return changes.map((change) =>
+      this.isTunnelled(change) ? { ...change, entry: withField(change.entry, 'proxy-url', undefined) } : change,
+    );
   }
 }

@@ -1,8 +1,8 @@
-import { fromBinary } from '@bufbuild/protobuf';
+import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import { valueAt } from '../json/path';
-import { parseObject } from '../json/text';
-import { textOf, type JsonObject } from '../json/value';
-import { EnvelopeSchema, NamedSchema, SecretSchema } from './kubernetes_pb';
+import { parseObject, toBytes } from '../json/text';
+import { textOf, withField, type JsonObject } from '../json/value';
+import { ClaimSchema, EnvelopeSchema, NamedSchema, SecretSchema } from './kubernetes_pb';
 
 // A request's body is JSON, or from a newer typed client protobuf.
 
@@ -26,4 +26,20 @@ export function secretIn(body: Buffer): JsonObject | undefined {
   const encoded = Object.entries(data).map(([key, bytes]) => [key, Buffer.from(bytes).toString('base64')]);
   const { name = '', annotations = {} } = metadata ?? {};
   return { metadata: { name, annotations }, type, data: Object.fromEntries(encoded) as JsonObject };
+}
+
+/** The body of a claim, with the storage class that means "none". */
+export function withoutStorageClass(body: Buffer): Buffer {
+  const raw = protobufIn(body);
+  if (!raw) {
+    const claim = parseObject(body);
+    return toBytes(withField(claim, 'spec', withField(claim?.spec, 'storageClassName', '')));
+  }
+  const [envelope, claim] = [
+    fromBinary(EnvelopeSchema, body.subarray(PROTOBUF_MAGIC.length)),
+    fromBinary(ClaimSchema, raw),
+  ];
+  if (claim.spec) claim.spec.storageClassName = '';
+  envelope.raw = toBinary(ClaimSchema, claim);
+  return Buffer.concat([Buffer.from(PROTOBUF_MAGIC), toBinary(EnvelopeSchema, envelope)]);
 }

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file proxy/kubernetes.proto.
  */
 export const file_proxy_kubernetes: GenFile = /*@__PURE__*/
-  fileDesc("ChZwcm94eS9rdWJlcm5ldGVzLnByb3RvEgprdWJlcm5ldGVzIhcKCEVudmVsb3BlEgsKA3JhdxgCIAEoDCKIAQoITWV0YWRhdGESDAoEbmFtZRgBIAEoCRI6Cgthbm5vdGF0aW9ucxgMIAMoCzIlLmt1YmVybmV0ZXMuTWV0YWRhdGEuQW5ub3RhdGlvbnNFbnRyeRoyChBBbm5vdGF0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiLwoFTmFtZWQSJgoIbWV0YWRhdGEYASABKAsyFC5rdWJlcm5ldGVzLk1ldGFkYXRhIpcBCgZTZWNyZXQSJgoIbWV0YWRhdGEYASABKAsyFC5rdWJlcm5ldGVzLk1ldGFkYXRhEioKBGRhdGEYAiADKAsyHC5rdWJlcm5ldGVzLlNlY3JldC5EYXRhRW50cnkSDAoEdHlwZRgDIAEoCRorCglEYXRhRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4AWIGcHJvdG8z");
+  fileDesc("ChZwcm94eS9rdWJlcm5ldGVzLnByb3RvEgprdWJlcm5ldGVzIhcKCEVudmVsb3BlEgsKA3JhdxgCIAEoDCKIAQoITWV0YWRhdGESDAoEbmFtZRgBIAEoCRI6Cgthbm5vdGF0aW9ucxgMIAMoCzIlLmt1YmVybmV0ZXMuTWV0YWRhdGEuQW5ub3RhdGlvbnNFbnRyeRoyChBBbm5vdGF0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiLwoFTmFtZWQSJgoIbWV0YWRhdGEYASABKAsyFC5rdWJlcm5ldGVzLk1ldGFkYXRhIpcBCgZTZWNyZXQSJgoIbWV0YWRhdGEYASABKAsyFC5rdWJlcm5ldGVzLk1ldGFkYXRhEioKBGRhdGEYAiADKAsyHC5rdWJlcm5ldGVzLlNlY3JldC5EYXRhRW50cnkSDAoEdHlwZRgDIAEoCRorCglEYXRhRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4ASJDCglDbGFpbVNwZWMSHwoSc3RvcmFnZV9jbGFzc19uYW1lGAUgASgJSACIAQFCFQoTX3N0b3JhZ2VfY2xhc3NfbmFtZSIsCgVDbGFpbRIjCgRzcGVjGAIgASgLMhUua3ViZXJuZXRlcy5DbGFpbVNwZWNiBnByb3RvMw");
 
 /**
  * @generated from message kubernetes.Envelope
@@ -96,4 +96,38 @@ export type Secret = Message<"kubernetes.Secret"> & {
  */
 export const SecretSchema: GenMessage<Secret> = /*@__PURE__*/
   messageDesc(file_proxy_kubernetes, 3);
+
+/**
+ * @generated from message kubernetes.ClaimSpec
+ */
+export type ClaimSpec = Message<"kubernetes.ClaimSpec"> & {
+  /**
+   * @generated from field: optional string storage_class_name = 5;
+   */
+  storageClassName?: string | undefined;
+};
+
+/**
+ * Describes the message kubernetes.ClaimSpec.
+ * Use `create(ClaimSpecSchema)` to create a new message.
+ */
+export const ClaimSpecSchema: GenMessage<ClaimSpec> = /*@__PURE__*/
+  messageDesc(file_proxy_kubernetes, 4);
+
+/**
+ * @generated from message kubernetes.Claim
+ */
+export type Claim = Message<"kubernetes.Claim"> & {
+  /**
+   * @generated from field: kubernetes.ClaimSpec spec = 2;
+   */
+  spec?: ClaimSpec | undefined;
+};
+
+/**
+ * Describes the message kubernetes.Claim.
+ * Use `create(ClaimSchema)` to create a new message.
+ */
+export const ClaimSchema: GenMessage<Claim> = /*@__PURE__*/
+  messageDesc(file_proxy_kubernetes, 5);
 

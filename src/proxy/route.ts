@@ -18,11 +18,6 @@ export interface Endpoint {
 
 export const newToken = (): string => randomBytes(32).toString('base64url');
 
-/** A route on which the client sees the truth. The cluster is looked up for each request. */
-export function plainRoute(cluster: Route['cluster']): Route {
-  return { cluster, send: (request) => cluster(request.headers ?? {}).send(request) };
-}
-
 /** A route that leads nowhere. */
 export function closedRoute(why: string): Route {
   const refuse = () => {

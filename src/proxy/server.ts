@@ -30,13 +30,10 @@ export class Proxy {
     keepAliveTimeout: 0,
   });
   private readonly routes = new Map<string, Route>();
-  private readonly mounts = new Map<string, (token: string) => Route>();
   private readonly sockets = new Set<Socket>();
   private readonly inFlight = new Set<Promise<unknown>>();
 
   private draining = false;
-  /** For a token that comes without its mount. */
-  unmounted?: (token: string) => Route | undefined;
 
   private constructor(private readonly reporter: Reporter) {
     this.server
@@ -65,13 +62,6 @@ export class Proxy {
     return { url: this.url, ca: this.certificate.cert, token };
   }
 
-  /** An address that nobody can guess, below which `routeFor` picks the route for each token. */
-  mount(routeFor: (token: string) => Route): string {
-    const prefix = `/tfk-${newToken()}`;
-    this.mounts.set(hash(prefix), routeFor);
-    return this.url + prefix;
-  }
-
   /** Takes no new requests, and waits for those in flight. Watches are not waited for. */
   async drain(): Promise<void> {
     this.draining = true;
@@ -84,14 +74,11 @@ export class Proxy {
   }
 
   private routeOf(request: IncomingMessage): Route {
-    const [, prefix = '', path = ''] = /^(\/tfk-[\w-]+)?(\/.*)/.exec(request.url ?? '') ?? [];
     const [, token = ''] = /^Bearer (.+)/i.exec(request.headers.authorization ?? '') ?? [];
-    const route =
-      token && (this.mounts.get(hash(prefix))?.(token) ?? this.routes.get(hash(token)) ?? this.unmounted?.(token));
+    const route = this.routes.get(hash(token));
     if (!route)
       throw new Refusal(401, 'this proxy needs the token of the kubeconfig that it wrote when it last started.');
-    if (!path) throw new Refusal(400, 'the request must name a path on the API server.');
-    request.url = path;
+    if (!request.url?.startsWith('/')) throw new Refusal(400, 'the request must name a path on the API server.');
     return route;
   }
 

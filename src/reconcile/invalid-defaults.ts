@@ -5,8 +5,6 @@ import { equal, isAbsent, type Json, type JsonObject } from '../json/value';
 import { resolveFieldPath } from '../rewrite/field-path';
 import type { Intent } from '../rewrite/intent';
 import { mergedObject } from '../rewrite/merge';
-import { enterField } from '../rewrite/place';
-import { rootPlace } from '../rewrite/subject';
 import { entriesOwning } from '../rewrite/take';
 import { askDefaults, dryRunContent, type DryRun } from './dry-run';
 import type { Target } from './target';
@@ -33,16 +31,12 @@ export async function withoutInvalidDefaults(
     (path) => path.length > 1 && !isAbsent(valueAt(live, path)) && isAbsent(valueAt(intent.declared, path)),
   );
   if (undeclared.length === 0) return undefined;
-  const root = rootPlace(intent, live);
-  // An object's creator owns its defaults too.
-  const owned = undeclared.filter((path) => path.reduce(enterField, root).owners.other);
+  // Only what the server puts back by itself is a default, whoever owns it.
   const asked = await askDefaults(
     target,
-    owned.map((path) => ({ rulePath: toPointer(path), livePath: path })),
+    undeclared.map((path) => ({ rulePath: toPointer(path), livePath: path })),
   );
-  const defaults = undeclared.filter(
-    (path) => !owned.includes(path) || equal(asked.get(toPointer(path))?.restored, valueAt(live, path)),
-  );
+  const defaults = undeclared.filter((path) => equal(asked.get(toPointer(path))?.restored, valueAt(live, path)));
   if (defaults.length === 0) return undefined;
   const dropped = (object: JsonObject) => defaults.reduce<Json>(without, object) as JsonObject;
   const dry = await dryRunContent(target, live, dropped(mergedObject(intent, body, live)));

@@ -46,6 +46,7 @@ const ADVICE: Partial<Record<FindingCode, (take: string) => string>> = {
   'left-behind': () => 'Declare it with the values that you want, or remove it with kubectl.',
   unplanned: () => 'To keep the value, declare it, or manage the object with kubernetes_manifest.',
   unasked: () => "Set run_as_non_root in the container's security_context too.",
+  'has-class': () => 'Declare the class that it has, or set storage_class_name to null.',
   'write-only': () => 'Set data_wo_revision or binary_data_wo_revision, or raise it.',
   'beside-write-only': () => 'Move the key to binary_data, or to data_wo with a revision of its own.',
   'release-drift': (take) =>

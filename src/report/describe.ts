@@ -53,6 +53,7 @@ const REASONS: Record<FindingCode, string> = {
   'left-behind': 'is not in the configuration, and the provider silently keeps it',
   unplanned: 'the update changes this too, although the plan does not show it',
   unasked: "the provider sends false here, which switches off the pod's run_as_non_root",
+  'has-class': 'is declared empty, but the claim has a storage class, which cannot change',
   'write-only': 'lacks a write-only value, which the provider sends only when its revision changes',
   'beside-write-only': 'the provider sends no data while binary_data_wo_revision is set',
   'hand-edit': 'added by hand, and no apply would remove it',

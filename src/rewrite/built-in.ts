@@ -4,6 +4,9 @@ import type { PathRule } from './rules';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+/** The field manager of `kubectl rollout`. Removing its annotation would restart the pods once more. */
+export const RESTARTER = 'kubectl-rollout';
+
 const IGNORED: PathRule[] = [
   // A request to Argo CD rather than a setting: sending it back would start a finished sync again.
   { group: 'argoproj.io', kind: 'Application', path: ['operation'] },

@@ -27,6 +27,7 @@ export const CATEGORIES = {
   'left-behind': 'override',
   unplanned: 'override',
   unasked: 'override',
+  'has-class': 'override',
   'write-only': 'override',
   'beside-write-only': 'override',
   'hand-edit': 'hand-edit',

@@ -2,7 +2,7 @@ import { identify } from './align';
 import { entriesOf, FieldSet, managerOf } from './fieldset';
 import { field, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { valueAt } from '../json/path';
-import { PEOPLE } from './built-in';
+import { PEOPLE, RESTARTER } from './built-in';
 import { matchesAny } from './rules';
 import type { Shape } from './shape';
 
@@ -137,7 +137,7 @@ const PAUSE = FieldSet.of(false, [['f:spec', FieldSet.of(false, [['f:paused', Fi
 
 /** `kubectl rollout restart` is an operation. But after `kubectl rollout pause`, no release reaches a pod. */
 function withPauseApart(claim: Claim): Claim[] {
-  if (claim.manager !== 'kubectl-rollout' || claim.fields.field('spec').field('paused').isEmpty) return [claim];
+  if (claim.manager !== RESTARTER || claim.fields.field('spec').field('paused').isEmpty) return [claim];
   const rest = { ...claim, fields: claim.fields.difference(PAUSE) };
   return [{ ...claim, role: 'person', fields: PAUSE }, ...(rest.fields.isEmpty ? [] : [rest])];
 }

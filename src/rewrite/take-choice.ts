@@ -21,8 +21,8 @@ export interface Limits {
 export interface Donor {
   readonly manager: string;
   readonly holding: Holding;
-  /** Whether this field is wanted of it. Without a place: whether any may be. */
-  readonly gives: (place?: Place) => boolean;
+  /** Whether this field is wanted of it. Without one: whether any may be. */
+  readonly gives: (value?: Holding) => boolean;
 }
 
 /** Where a holding lies. */
@@ -113,7 +113,7 @@ export class Choice {
   /** A value here is ignored, or stays with some manager. Removing the list item or the map would remove that too. */
   private isShared(holding: Holding): boolean {
     const keepsSome = ([donor, own]: [Donor, Holding]) =>
-      !donor.gives() || !valuesIn(own).every((value) => donor.gives(value.place));
+      !donor.gives() || !valuesIn(own).every((value) => donor.gives(value));
     return holdsIgnored(holding) || this.holdersOf(holding).some(keepsSome);
   }
 }
@@ -122,5 +122,5 @@ const holdsIgnored = ({ live = null, place }: Holding) => !equal(withoutIgnored(
 
 function isWantedOf(donor: Donor, value: Holding): boolean {
   if (ignoredBy(value.place) || (isAbsent(value.declared) && holdsIgnored(value))) return false;
-  return donor.gives(value.place);
+  return donor.gives(value);
 }

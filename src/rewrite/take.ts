@@ -1,6 +1,7 @@
 import { toPointer, type Path } from '../json/path';
 import {
   field,
+  isAbsent,
   isObject,
   mapFields,
   unlessEmpty,
@@ -9,9 +10,9 @@ import {
   type JsonObject,
   type Maybe,
 } from '../json/value';
-import { LAST_APPLIED } from './built-in';
+import { LAST_APPLIED, RESTARTER } from './built-in';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
-import { holdingOf } from './holdings';
+import { holdingOf, type Holding } from './holdings';
 import { findingAt, ruleFor, type Finding } from './finding';
 import { refOf, type Intent, type ObjectRef } from './intent';
 import type { Place } from './place';
@@ -38,8 +39,11 @@ export interface Takeover {
   readonly object: JsonObject;
 }
 
-/** Whether a manager's field is to become Terraform's. Without a place: whether any of its fields may. */
-export type Wanted = (manager: string, place?: Place) => boolean;
+/**
+ * Whether a manager's field is to become Terraform's. Without a place: whether any of its fields may. `isDeclared` is
+ * undefined while the manifest is not known.
+ */
+export type Wanted = (manager: string, place?: Place, isDeclared?: boolean) => boolean;
 
 /** The first of these rules that takes a manager's field. Without a place: any of its fields. */
 export function takeRuleOver(
@@ -50,6 +54,19 @@ export function takeRuleOver(
 ): PathRule | undefined {
   const named = rules.filter((rule) => selects(rule, object) && matchesAny(rule.managers, manager));
   return place ? ruleFor(named, { object, ...place }) : named[0];
+}
+
+/**
+ * A plan shows a declared field, and tfk warns of what a person or a former owner has left. Of any other addition
+ * nobody has been told, so it goes only for a rule that spells out its manager. The time of a restart never does.
+ */
+export function wantedUnder(rules: readonly PathRule[], object: ObjectRef): Wanted {
+  return (manager, place, isDeclared) => {
+    const isWarnedOf = place?.owners.claims.some((claim) => claim.manager === manager && claim.role !== 'other');
+    if (!place || isDeclared || isWarnedOf) return takeRuleOver(rules, object, manager, place) !== undefined;
+    const applying = isDeclared === false ? rules.filter(({ managers }) => managers?.includes(manager)) : rules;
+    return manager !== RESTARTER && takeRuleOver(applying, object, manager, place) !== undefined;
+  };
 }
 
 export const isOwnEntry = (entry: Json, { fieldManager }: Intent): boolean =>
@@ -72,8 +89,10 @@ export function takeover(intent: Intent, live: JsonObject, wanted: Wanted, limit
   const donors = [...others, ...orphans].map((entry): Donor => {
     const holding = holdingOf(FieldSet.ofEntry(entry), { place: root, live, declared: foldedManifest(intent) });
     const manager = managerOf(entry);
-    const gives = (place?: Place) =>
-      orphans.includes(entry) || (!field(entry, 'subresource') && wanted(manager, place));
+    const gives = (value?: Holding) => {
+      const isDeclared = limits.listsOnly ? undefined : !isAbsent(value?.declared);
+      return orphans.includes(entry) || (!field(entry, 'subresource') && wanted(manager, value?.place, isDeclared));
+    };
     return { manager, holding, gives };
   });
   const choice = new Choice(donors, limits);

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { Bridge } from '../bridge/bridge';
 import type { RunContext } from '../bridge/run-context';
 import { familiesUnder } from '../bridge/family';
@@ -10,6 +10,7 @@ import { retryingEarlyWrites } from '../proxy/early-writes';
 import { providerRoute } from '../proxy/provider-route';
 import { Proxy } from '../proxy/server';
 import { holdingTokenSecrets } from '../proxy/token-secrets';
+import { Tunnel } from '../proxy/tunnel';
 import { dryRunWithheld } from '../report/notes';
 import { platformOf } from '../terraform/capture';
 import { ErrorLog, type LoggedErrors } from '../terraform/error-log';
@@ -50,10 +51,12 @@ export async function runPass(
   const errorLog = invocation.subcommand === 'apply' || run.ledger.isRead ? new ErrorLog(folder, env) : undefined;
   let proxy: Proxy | undefined;
   let bridge: Bridge | undefined;
+  let tunnel: Tunnel | undefined;
   let mirror: Mirror | undefined;
   try {
     const started = (proxy = await Proxy.start(report));
-    mirror = settings.kubeconfig ? Mirror.create(proxy, clusters, folder, report) : undefined;
+    tunnel = settings.kubeconfig ? await Tunnel.start(report) : undefined;
+    mirror = tunnel && Mirror.create(tunnel, clusters.options, folder, report);
     bridge = new Bridge({
       folder,
       clusters,
@@ -79,11 +82,7 @@ export async function runPass(
     const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);
     const nested = new NestedRuns(folder, { ...errorLog?.env, TF_REATTACH_PROVIDERS: reattach });
     const exit = await runTerraform(program, invocation.args, {
-      env: {
-        ...nested.env,
-        // kubectl would keep a cache for each run's port.
-        ...(mirror && { KUBECONFIG: mirror.variable, KUBECACHEDIR: env.KUBECACHEDIR || join(folder, 'cache') }),
-      },
+      env: { ...nested.env, ...(mirror && { KUBECONFIG: mirror.path }) },
       stdio: guard.stdio,
       onStart: (child) => guard.watch(child, 'terraform'),
       onInterrupt: () => {
@@ -94,6 +93,7 @@ export async function runPass(
     return { ...exit, logged: exit.code === 1 ? await errorLog?.read() : undefined };
   } finally {
     mirror?.close();
+    tunnel?.close();
     proxy?.close();
     await Promise.all([bridge?.close(), clusters.close()]);
     rmSync(folder, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 import { keyOfAny } from '../bridge/resource-object';
 import type { Holder, Surroundings } from '../bridge/run-context';
-import type { Path } from '../json/path';
+import { overlap, type Path } from '../json/path';
 import type { ObjectRef } from '../rewrite/intent';
 import { PARTIAL } from '../rewrite/typed/key';
 import { allFiles, type SourceFile } from '../terraform/configuration';
@@ -59,25 +59,22 @@ export class FolderSurroundings implements Surroundings {
 
   async ignoresManifest(object: ObjectRef): Promise<boolean> {
     // Nothing but the marks would reach the apply of an encrypted plan.
-    return (
-      !(savesPlan(this.invocation) && this.anyResource('ignoresManifest') && this.encrypts) &&
-      this.has('ignoresManifest', object)
-    );
+    if (savesPlan(this.invocation) && this.encrypts) return false;
+    return (await this.ignoredIn('kubernetes_manifest', object, ['manifest'])).some(({ length }) => length <= 1);
   }
 
   hasGeneratedCode({ name }: ObjectRef): boolean {
     return this.files.some(({ text }) => text.includes('__generated__') && text.includes(JSON.stringify(name)));
   }
 
-  ignoresChart(release: ObjectRef): Promise<boolean> {
-    return this.has('ignoresChart', release);
-  }
-
-  private async has(setting: keyof Lifecycle, object: ObjectRef): Promise<boolean> {
-    if (!this.anyResource(setting)) return false;
+  async ignoredIn(type: string, object: ObjectRef, at: Path): Promise<Path[]> {
+    const pathsOf = (lifecycle?: Lifecycle) => (lifecycle?.ignored ?? []).filter((path) => overlap(path, at));
+    const ofType = [...this.lifecycles].filter(([address]) => address.split('.').at(-2) === type);
+    const ofAny = ofType.flatMap(([, lifecycle]) => pathsOf(lifecycle));
+    if (ofAny.length === 0) return [];
     const lifecycles = (await this.holdersOf(object)).map((each) => this.lifecycles.get(resourceOf(each)));
-    // A resource that has been moved may be any of them.
-    return lifecycles.some((lifecycle) => !lifecycle || lifecycle[setting]);
+    // A resource that has been moved or imported may be any of them.
+    return lifecycles.length === 0 || lifecycles.includes(undefined) ? ofAny : lifecycles.flatMap(pathsOf);
   }
 
   private get encrypts(): boolean {

@@ -1,4 +1,4 @@
-import { valueAt } from '../json/path';
+import { valueAt, type Path } from '../json/path';
 import { parseObject } from '../json/text';
 import { field, fieldsOf, itemsOf, textOf, type Maybe } from '../json/value';
 import { withoutComments, type SourceFile } from './configuration';
@@ -7,10 +7,8 @@ import { withoutComments, type SourceFile } from './configuration';
 export interface Lifecycle {
   /** `create_before_destroy`. */
   readonly createsFirst?: boolean;
-  /** `ignore_changes` covers all of `manifest`. */
-  readonly ignoresManifest?: boolean;
-  /** It covers a release's `chart`. */
-  readonly ignoresChart?: boolean;
+  /** The paths of `ignore_changes`. That of `all` is empty. */
+  readonly ignored?: readonly Path[];
   /** A `removed` block with `destroy = false` names this resource or module. */
   readonly isForgotten?: boolean;
 }
@@ -18,9 +16,17 @@ export interface Lifecycle {
 const BEFORE_DECLARATION = /^(?=[ \t]*(?:resource\s[^=\n]*|removed\s*)\{)/m;
 const RESOURCE = /^[ \t\uFEFF]*resource\s+"?([\w-]+)"?\s+"?([\w-]+)"?\s*\{/m;
 const REMOVED = /^[ \t\uFEFF]*removed\s*\{[^]*?\bfrom\s*=\s*([\w.-]+)/m;
-const ignoring = (name: string) =>
-  new RegExp(String.raw`\bignore_changes\s*=\s*(?:all\b|\[(?:[^=}]*?[\s,])?"?${name}"?\s*[,\]])`);
-const [IGNORES_MANIFEST, IGNORES_CHART] = [ignoring('manifest'), ignoring('chart')];
+const IGNORED = /\bignore_changes\s*=\s*(?:"?(all)\b|\[((?:[^[\]]|\[[^\]]*\])*)\])/;
+const REFERENCE = /[\w-]+(?:\.[\w-]+|\[[^\]]*\])*/g;
+const STEP = /\[\s*\\?"(.*?)\\?"\s*\]|[\w-]+/g;
+
+/** From references such as `spec[0].template`, or `all`. */
+function pathsIn(references: string): Path[] {
+  return (references.match(REFERENCE) ?? []).map((reference) => {
+    const steps = [...reference.matchAll(STEP)].map(([word, key]) => key ?? (/^\d+$/.test(word) ? Number(word) : word));
+    return reference === 'all' ? [] : steps;
+  });
+}
 
 /** By each resource's address, without instance keys. */
 export function lifecyclesIn(files: readonly SourceFile[]): Map<string, Lifecycle> {
@@ -42,8 +48,8 @@ function inHcl(text: string): [string, Lifecycle][] {
     if (removed) return [[removed, { isForgotten: /\bdestroy\s*=\s*"?false/.test(declaration) }]];
     const [, type, name] = RESOURCE.exec(declaration) ?? [];
     const createsFirst = /\bcreate_before_destroy\s*=\s*"?true/.test(declaration);
-    const [ignoresManifest, ignoresChart] = [IGNORES_MANIFEST, IGNORES_CHART].map((each) => each.test(declaration));
-    return name ? [[`${type}.${name}`, { createsFirst, ignoresManifest, ignoresChart }]] : [];
+    const [, all, listed = all] = IGNORED.exec(declaration) ?? [];
+    return name ? [[`${type}.${name}`, { createsFirst, ignored: listed ? pathsIn(listed) : undefined }]] : [];
   });
 }
 
@@ -53,13 +59,11 @@ function inJson(text: string): [string, Lifecycle][] {
   const file = parseObject(Buffer.from(text));
   const resources = fieldsOf(file?.resource).flatMap(([type, named]) =>
     fieldsOf(named).map(([name, resource]): [string, Lifecycle] => {
-      const ignored = oneOrMany(valueAt(resource, ['lifecycle', 'ignore_changes']));
+      const listed = oneOrMany(valueAt(resource, ['lifecycle', 'ignore_changes']))
+        .map(textOf)
+        .join();
       const createsFirst = valueAt(resource, ['lifecycle', 'create_before_destroy']) === true;
-      const ignores = (attribute: string) => ignored.includes('all') || ignored.includes(attribute);
-      return [
-        `${type}.${name}`,
-        { createsFirst, ignoresManifest: ignores('manifest'), ignoresChart: ignores('chart') },
-      ];
+      return [`${type}.${name}`, { createsFirst, ignored: listed ? pathsIn(listed) : undefined }];
     }),
   );
   const removed = oneOrMany(file?.removed).map((each): [string, Lifecycle] => [

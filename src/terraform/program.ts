@@ -1,6 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import which from 'which';
+import { readIfFile } from './configuration';
+import { parseInvocation } from './invocation';
 
 /** The Terraform or OpenTofu that tfk runs. */
 export interface Program {
@@ -25,7 +27,10 @@ export function findProgram(
   const [lastCall, ...tried] = (env[CALLERS] ?? '').split('\n');
   const shims = lastCall === call ? tried : [];
 
-  const names = chosen ? [chosen] : ['terraform', 'tofu'];
+  // A shim stands for the program of its name.
+  const lastShim = shims.at(-1);
+  const isTofus = !chosen && (lastShim ? basename(lastShim).startsWith('tofu') : wasInitialisedByTofu(args, env));
+  const names = chosen ? [chosen] : isTofus ? ['tofu'] : ['terraform', 'tofu'];
   const candidates = names.flatMap((name) => which.sync(name, { all: true, nothrow: true, path: env.PATH }) ?? []);
   const found = candidates.find((path) => !shims.includes(path) && realpathSync(path) !== realpathSync(self));
   if (found)
@@ -34,11 +39,23 @@ export function findProgram(
       env: { [CALLERS]: [call, ...shims, found].join('\n') },
       behindTfk: shims.length > 0,
     };
+  if (isTofus && !lastShim)
+    throw new Error(
+      'OpenTofu has initialised this folder, and tofu is not on PATH. Install it, or change over with --binary terraform.',
+    );
   throw new Error(
     chosen
       ? `cannot find the program "${chosen}". Correct --binary or TFK_BINARY.`
       : 'neither terraform nor tofu is on PATH. Install one, or name it with --binary or TFK_BINARY.',
   );
+}
+
+/** The other program would rewrite the lock file and the state. A checkout may have only the latter. */
+function wasInitialisedByTofu(args: readonly string[], env: NodeJS.ProcessEnv): boolean {
+  const { cwd } = parseInvocation(args, env);
+  const text = readIfFile(join(cwd, '.terraform.lock.hcl')) || readIfFile(join(cwd, 'terraform.tfstate'));
+  const maintainer = /^\W*# This file is maintained automatically by "(\w+) init"/.exec(text)?.[1];
+  return maintainer ? maintainer === 'tofu' : /provider(\[\\| +)"registry\.opentofu\.org\//.test(text);
 }
 
 /** The wrappers of setup-terraform and setup-opentofu pass on neither signals, nor input, nor exit code 2. */

@@ -105,3 +105,8 @@ test('the required version is checked in every file, before any key is refused a
   const nested = { '.git': '', '.tfk.yaml': 'strict: true', 'a/.tfk.yaml': 'strict: false' };
   assert.is(loadConfig(join(tree(nested), 'a')).strict, false);
 });
+
+test('a .tfk.yml is an error that gives the right name', () => {
+  const root = tree({ '.git/HEAD': '', '.tfk.yml': 'object: hidden', 'a/.tfk.yaml': '' });
+  assert.throws(() => loadConfig(join(root, 'a')), /does not read \S*\.tfk\.yml\. Name it \.tfk\.yaml/);
+});

@@ -1,53 +1,22 @@
 import * as assert from 'uvu/assert';
+import {
+  api,
+  binding,
+  cronJob,
+  declare,
+  job,
+  limited,
+  patchPod,
+  podOf,
+  quiet,
+  user,
+  warningsOf,
+  workload,
+} from '../support/declared';
 import { status } from '../support/faults';
 import { behindGateway, DENIED, webhook } from '../support/servers';
 import { longTest, onEach, test } from '../support/test';
-import { workspace, type Workspace } from '../support/workspace';
-
-/** Each resource by `type.name`, in the provider's own attributes. */
-function declare(ws: Workspace, resources: Record<string, any>, more = {}) {
-  const resource = {};
-  for (const [address, { metadata, ...rest }] of Object.entries(resources)) {
-    const [type, name] = address.split('.');
-    (resource[`kubernetes_${type}_v1`] ??= {})[name] = { metadata: { name, namespace: ws.ns, ...metadata }, ...rest };
-  }
-  ws.write('main.tf.json', { resource, ...more });
-}
-
-const api = (more = {}) => ({ name: 'api', image: 'api:1', ...more });
-const template = (pod = {}) => ({ metadata: { labels: { app: 'a' } }, spec: { container: [api()], ...pod } });
-const workload = (pod = {}, spec = {}) => ({
-  wait_for_rollout: false,
-  spec: { selector: { match_labels: { app: 'a' } }, template: template(pod), ...spec },
-});
-const job = (pod = {}) => ({ wait_for_completion: false, spec: { template: template(pod) } });
-const cronJob = (pod = {}) => ({
-  spec: { schedule: '0 0 1 1 *', job_template: { metadata: {}, spec: { template: template(pod) } } },
-});
-const binding = (...subject: object[]) => ({
-  role_ref: { api_group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
-  subject,
-});
-const user = (name: string) => ({ kind: 'User', name });
-const limited = { resources: { limits: { cpu: '1' } } };
-
-async function podOf(ws: Workspace, object: string) {
-  const { spec } = await ws.get(object);
-  return (spec.jobTemplate?.spec ?? spec).template.spec;
-}
-const patchPod = (ws: Workspace, object: string, spec: object, manager = 'kubectl-patch') => {
-  const inPod = { spec: { template: { spec } } };
-  const patch = object.startsWith('cronjob') ? { spec: { jobTemplate: inPod } } : inPod;
-  return ws.kubectl('patch', object, `--field-manager=${manager}`, '-p', JSON.stringify(patch));
-};
-const quiet = (ws: Workspace) => ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
-
-/** Each warning's object, code and path. The plan must end with this exit code. */
-async function warningsOf(ws: Workspace, code: number, ...args: string[]) {
-  await ws.expect(code, ws.tfk(['--report=report.json', 'plan', '-detailed-exitcode', ...args]));
-  const findings = JSON.parse(ws.read('report.json')).findings.filter(({ warning }) => warning);
-  return findings.map(({ object, rule, rulePath }) => `${object.name} ${rule} ${rulePath.replace(/.*\/spec\//, '')}`);
-}
+import { workspace } from '../support/workspace';
 
 for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '3.1.0' }])) {
   const under = Object.values(setup).join(' and ');

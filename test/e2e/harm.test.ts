@@ -2,7 +2,7 @@
 import { json } from 'node:stream/consumers';
 import * as assert from 'uvu/assert';
 import { status } from '../support/faults';
-import { configMap, deployment, FREE_FORM, struct, thing, things, WIDGET } from '../support/manifests';
+import { configMap, deployment, forced, FREE_FORM, struct, thing, things, WIDGET } from '../support/manifests';
 import { behindGateway, DENIED, isWrite, webhook } from '../support/servers';
 import { longTest, test } from '../support/test';
 import { typedResources } from '../support/typed';
@@ -56,13 +56,24 @@ test("a replace rule destroys for the manifest's edit of an immutable field, and
   });
 });
 
-test('an import whose manifest is ignored is never destroyed', async () => {
+test('an import whose manifest is ignored is left as it is, until it no longer is', async () => {
   const ws = await workspace();
   await ws.kubectl('create', 'configmap', 'old');
   const id = `apiVersion=v1,kind=ConfigMap,namespace=${ws.ns},name=old`;
   ws.write('import.tf.json', { import: [{ to: 'kubernetes_manifest.old', id }] });
   ws.declare({ old: { manifest: configMap(), lifecycle: { ignore_changes: ['manifest'] } } });
-  assert.not.match((await ws.expect(1, ws.tfk(['plan']))).text, 'replace');
+  const before = await ws.get('configmap/old');
+  await ws.apply();
+  await ws.settled();
+  ws.declare({ old: { ...forced(configMap()), lifecycle: { ignore_changes: ['manifest'] } } });
+  await ws.pending('-out=saved');
+  await ws.apply('saved');
+  await ws.settled();
+  assert.equal(await ws.get('configmap/old'), before);
+  ws.declare({ old: configMap({ mode: 'new' }) });
+  await ws.apply();
+  const { metadata, data } = await ws.get('configmap/old');
+  assert.equal([metadata.uid, data], [before.metadata.uid, { mode: 'new' }]);
 });
 
 test('an object leaves the state on a 404 that names it, and on no other', async () => {

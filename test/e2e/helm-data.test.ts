@@ -82,6 +82,10 @@ for (const helm of onEach(['2.17.0', '3.1.2'])) {
     await ws.apply();
     declareReleases(ws, { app: { values: {}, timeout: 400 } });
     await ws.apply();
+    declareReleases(ws, { app: { values: { claim: 'some', port: 81 } } });
+    await outside(ws, 0);
+    declareReleases(ws, { app: { values: {}, timeout: 400 } });
+    assert.match((await ws.expect(0, ws.tfk(['--take-from=helm', 'apply', '-auto-approve']))).text, 'made outside');
     assert.is(await claimOf(ws), claim);
   });
 

@@ -1,6 +1,9 @@
+import { createServer } from 'node:net';
 import * as assert from 'uvu/assert';
 import { kubeconfigOf } from '../support/control-plane';
+import { execPlugin } from '../support/execs';
 import { configMap, quota } from '../support/manifests';
+import { listen } from '../support/servers';
 import { test } from '../support/test';
 import { cluster, workspace } from '../support/workspace';
 
@@ -32,9 +35,8 @@ test('kubectl in a provisioner goes through the proxy, sees the truth, and loses
   );
   assert.match((await ws.apply()).stderr, 'The change was saved to');
   assert.match(ws.read('seen'), '1536Mi');
-  assert.not.match(ws.read('mirror'), host);
-  assert.not.match(ws.read('mirror'), tokens.admin);
-  assert.not.ok(ws.exists('../home/.kube'));
+  assert.match(ws.read('mirror'), host);
+  assert.match(ws.read('mirror'), /proxy-url: "?http:\/\/tfk:/);
 
   const { clusters, users, contexts } = await own();
   assert.equal(contexts[0].context, { cluster: 'test', user: 'test', namespace: ws.ns });
@@ -45,11 +47,11 @@ test('kubectl in a provisioner goes through the proxy, sees the truth, and loses
   assert.equal(users, [{ name: 'test', user: { token: tokens.admin } }]);
 
   await ws.expect(0, ws.tfk(['--no-kubeconfig', 'apply', '-auto-approve', '-replace=terraform_data.script']));
-  assert.match(ws.read('mirror'), host);
+  assert.not.match(ws.read('mirror'), 'proxy-url');
 });
 
 test("clusters and users keep their names, and a caller's own token gets none of the user's rights", async () => {
-  const { ws, own } = await withOwnKubeconfig();
+  const { ws, own } = await withOwnKubeconfig({ token: tokens.admin });
   ws.provision(
     whoAmI(),
     whoAmI(`--token ${tokens.limited}`),
@@ -59,7 +61,7 @@ test("clusters and users keep their names, and a caller's own token gets none of
     'kubectl config unset users.test',
   );
   await ws.apply();
-  assert.is(ws.read('who'), 'admin limited token-admin ');
+  assert.is(ws.read('who'), 'token-admin limited token-admin ');
   assert.equal((await own()).users, [{ name: 'ci', user: { token: tokens.admin } }]);
 });
 
@@ -86,7 +88,7 @@ test("a copy of the mirror over the user's own file costs no credential", async 
   const { ws, own } = await withOwnKubeconfig();
   const before = await own();
   ws.provision('kubectl config view --raw > merged', 'mv merged own', whoAmI());
-  assert.match((await ws.apply()).stderr, 'Your own were put back');
+  assert.match((await ws.apply()).stderr, 'has taken it out again');
   const { clusters, users } = await own();
   assert.equal([clusters, users, ws.read('who')], [before.clusters, before.users, 'admin ']);
 });
@@ -95,7 +97,26 @@ test("a resource that is given the proxy's address is told of", async () => {
   const { ws } = await withOwnKubeconfig();
   ws.provision('cp "$KUBECONFIG" mirror');
   const server =
-    '${tostring(yamldecode(file(terraform_data.script.id == "" ? "" : "mirror")).clusters[0].cluster.server)}';
+    '${tostring(yamldecode(file(terraform_data.script.id == "" ? "" : "mirror")).clusters[0].cluster["proxy-url"])}';
   ws.declare({ info: configMap({ server }) });
   assert.match((await ws.apply()).stderr, /the address of tfk's proxy.*--no-kubeconfig/);
+});
+
+test("a provisioner logs in by itself and sees the real server, and the proxy leads to the kubeconfig's alone", async () => {
+  const { ws } = await withOwnKubeconfig({
+    exec: execPlugin(`print({ token: process.env.PROFILE ?? '${tokens.admin}' })`),
+  });
+  let visits = 0;
+  const { port } = await listen(createServer((socket) => (visits++, socket.destroy())));
+  ws.provision(
+    whoAmI(),
+    `PROFILE=${tokens.limited} ${whoAmI()}`,
+    "kubectl config view --minify -o 'jsonpath={.clusters[0].cluster.server}' > server",
+    'kubectl get --raw /version',
+    `! kubectl get --raw /version --server https://127.0.0.1:${port}`,
+    `sed 's/tfk:[^@]*@/tfk:wrong@/' "$KUBECONFIG" > guessed`,
+    '! kubectl --kubeconfig guessed get --raw /version',
+  );
+  assert.match((await ws.apply()).stderr, `127.0.0.1:${port} is no server of the kubeconfig`);
+  assert.equal([ws.read('who'), ws.read('server'), visits], ['token-admin limited ', host, 0]);
 });

@@ -8,7 +8,6 @@ import { createInterface } from 'node:readline';
 import { json, text } from 'node:stream/consumers';
 import * as assert from 'uvu/assert';
 import { Cluster } from '../../src/cluster/cluster';
-import { plainRoute } from '../../src/proxy/route';
 import { Proxy } from '../../src/proxy/server';
 import { execPlugin } from '../support/execs';
 import { gateway, listen } from '../support/servers';
@@ -24,7 +23,7 @@ async function proxyTo(connection: object, timeouts = {}) {
   );
   const proxy = await Proxy.start({ notice() {} });
   defer(() => (proxy.close(), upstream.close()));
-  const { url, ca, token } = proxy.open(plainRoute(() => upstream));
+  const { url, ca, token } = proxy.open({ cluster: () => upstream, send: (request) => upstream.send(request) });
   const open = (path: string, { headers = {}, ...options }: any = {}) =>
     https.request(url, {
       path,
@@ -239,4 +238,16 @@ test('past the limits of size and nesting a request is refused, and never sent',
   assert.equal(gate.log, []);
   await post(JSON.stringify({ text: '{'.repeat(20_000) }));
   assert.is(gate.log.length, 1);
+});
+
+test('writes that are held keep no read waiting', async () => {
+  const gate = await gateway(cluster);
+  gate.fault = ({ line }) => line.startsWith('POST');
+  const { open, send } = await proxyTo({ server: gate.url });
+  for (let index = 0; index < 40; index++)
+    open(WHO_AM_I, { method: 'POST' })
+      .on('error', () => {})
+      .end('{}');
+  await until('the writes', () => gate.log.length === 40);
+  assert.is((await send('/version')).statusCode, 200);
 });

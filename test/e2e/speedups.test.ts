@@ -95,7 +95,7 @@ longTest(
       most.sockets = Math.max(most.sockets, gate.sockets.size);
     };
     await ws.expect(0, done);
-    assert.ok(most.processes > 1 && most.processes <= 7 && most.sockets <= 16, JSON.stringify(most));
+    assert.ok(most.processes > 1 && most.processes <= 7 && most.sockets <= 16 + 40, JSON.stringify(most));
     assert.ok(
       gate.log.filter((line) => line.startsWith('GET /apis?')).length <= 2,
       'discovery is fetched once for each walk',

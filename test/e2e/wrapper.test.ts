@@ -129,3 +129,14 @@ test('mistakes on the command line get the cause and the next step', async () =>
   assert.match(await fails(['-chdir=nowhere', 'plan']), 'nowhere');
   assert.match((await ws.tfk(['--tfk-version'])).stdout, /^tfk \d+\.\d+\.\d+\n$/);
 });
+
+test('a folder that OpenTofu has initialised is run by OpenTofu, unless a program is named', async () => {
+  const ws = await workspace({ program: 'tofu' });
+  const unnamed = { env: { TFK_BINARY: '' } };
+  assert.match((await ws.tfk(['version'], unnamed)).stdout, 'OpenTofu');
+  assert.match((await ws.tfk(['-chdir=work', 'version'], { ...unnamed, cwd: ws.root })).stdout, 'OpenTofu');
+  assert.match((await ws.tfk(['version'], { ...unnamed, cwd: ws.root })).stdout, 'Terraform v');
+  assert.match((await ws.tfk(['--binary=terraform', 'version'], unnamed)).stdout, 'Terraform v');
+  const withoutTofu = ws.tfk(['version'], { env: { TFK_BINARY: '', PATH: ws.root } });
+  assert.match((await ws.expect(1, withoutTofu)).stderr, /OpenTofu has initialised.*--binary terraform/);
+});

@@ -1,8 +1,9 @@
 import * as assert from 'uvu/assert';
 import { toPointer } from '../../src/json/path';
 import { FieldSet } from '../../src/rewrite/fieldset';
+import { refOf } from '../../src/rewrite/intent';
 import { mergedObject } from '../../src/rewrite/merge';
-import { entriesRestored, takeover } from '../../src/rewrite/take';
+import { entriesRestored, takeover, wantedUnder } from '../../src/rewrite/take';
 import { intentOf, owned, thing } from '../support/intents';
 import { test } from '../support/test';
 
@@ -120,4 +121,24 @@ test('field sets join and part, and tell a value from its members', () => {
   assert.equal(map.union(key).difference(key).toJson(), map.toJson());
   assert.equal(map.union(key).difference(map).toJson(), key.toJson());
   assert.ok(key.difference(key).isEmpty && set({}).isEmpty);
+});
+
+test("a pattern takes what is shown or warned of, and any other addition goes only by its manager's name", () => {
+  const live = liveOf(
+    { size: 2, note: 'hand', on: true, settings: { restartedAt: 'noon', kept: 'yes' } },
+    {
+      Terraform: ['spec/settings/kept'],
+      'kubectl-edit': ['spec/note'],
+      'kubectl-rollout': ['spec/settings/restartedAt'],
+      operator: ['spec/size', 'spec/on'],
+    },
+  );
+  const taken = (managers: string[], limits = {}) => {
+    const wanted = wantedUnder([{ path: [], managers }], refOf(live));
+    const { fields } = takeover(intentOf(thing({ size: 1, settings: { kept: 'yes' } })), live, wanted, limits);
+    return fields.map(({ place }) => toPointer(place.steps));
+  };
+  assert.equal(taken(['kubectl*', 'oper*']), ['/spec/note', '/spec/size']);
+  assert.equal(taken(['kubectl-rollout', 'operator']), ['/spec/size', '/spec/on']);
+  assert.equal(taken(['kubectl*'], { listsOnly: true }), ['/spec/note']);
 });

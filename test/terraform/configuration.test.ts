@@ -1,4 +1,5 @@
 import * as assert from 'uvu/assert';
+import { toPointer } from '../../src/json/path';
 import { lifecyclesIn } from '../../src/terraform/lifecycle';
 import { pathsReadInObjects } from '../../src/terraform/references';
 import { test } from '../support/test';
@@ -22,18 +23,25 @@ test('create_before_destroy is found in its own block, in HCL as people save it 
 
 test('ignore_changes counts only if it covers the whole manifest', () => {
   const rows = {
-    all: true,
-    '[manifest]': true,
-    '[\n  wait, # why\n  manifest,\n]': true,
-    '[manifest["spec"], manifest]': true,
-    '["manifest"]': true,
-    '[manifest.spec]': undefined,
-    '[manifest["spec"]]': undefined,
-    '[object]\n replace_triggered_by = [a.b.manifest]': undefined,
+    all: '',
+    '[]': undefined,
+    '[manifest]': '/manifest',
+    '[\n  wait, # why\n  manifest,\n]': '/wait,/manifest',
+    '[manifest["spec"], manifest.data]': '/manifest/spec,/manifest/data',
+    '["manifest"]': '/manifest',
+    '[spec[0].limits["a.b/c"], spec.1.port]': '/spec/0/limits/a.b~1c,/spec/1/port',
+    '[object]\n replace_triggered_by = [a.b.manifest]': '/object',
   };
   for (const [list, wanted] of Object.entries(rows)) {
     const text = `locals {\n a = <<-EOT\r\n  conf.d/*.conf\r\n  EOT \r\n}\nresource "a" "b" {\n lifecycle {\n ignore_changes = ${list}\n }\n b = "*/5"\n}`;
-    assert.is(lifecyclesIn([{ module: '', name: 'main.tf', text }]).get('a.b')?.ignoresManifest, wanted, list);
+    assert.is(
+      lifecyclesIn([{ module: '', name: 'main.tf', text }])
+        .get('a.b')
+        ?.ignored?.map(toPointer)
+        .join(),
+      wanted,
+      list,
+    );
   }
 });
 

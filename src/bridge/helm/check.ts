@@ -17,7 +17,7 @@ import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../r
 import type { ObjectRef } from '../../rewrite/intent';
 import { releaseFindings } from '../../rewrite/release';
 import { matchesAny, ruleAt, selects, type PathRule } from '../../rewrite/rules';
-import { takeRuleOver, type Wanted } from '../../rewrite/take';
+import { takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/take';
 import type { Needs } from '../block';
 import { ofStalledRollout } from '../waiting';
 import { tell } from '../warnings';
@@ -110,7 +110,7 @@ async function checkMember(
   )
     return {};
   const rules = take.filter((rule) => selects(rule, object));
-  const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
+  const wanted = wantedUnder(rules, object);
   const inspection = await inspect(member, block.clusters.typed, config, wanted, isAsWritten);
   const live = inspection.kind === 'unchecked' ? undefined : inspection.live;
   const notes = live && timeout ? ofStalledRollout(live, subjectIn(object, release, block), timeout) : [];

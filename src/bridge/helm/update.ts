@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocalChart } from '../../helm/chart';
-import type { JsonObject } from '../../json/value';
-import { isUnknown, type Attributes } from '../../plugin/cty';
+import { givesValues } from '../../helm/values';
+import { fieldsOf, type JsonObject } from '../../json/value';
+import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
@@ -18,7 +19,7 @@ import { changingIn, withChanging } from './metadata';
 import { withReleasePrivate, type Applied, type Private } from './private';
 import { applyOf } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
-import { historyOf, recordOf, refOfRelease, revisionOf } from './resource';
+import { historyOf, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
 
 // The first plan of a release that the state has.
 
@@ -90,8 +91,7 @@ async function judgeUpgrade(
   const [release, { server }] = [refOfRelease(prior), block.objects];
   const { refreshed } = recordOf(release, block.objects);
   const isTaken = block.command.mayTake && takeRuleOver(block.config.take, release, HELM_MANAGER) !== undefined;
-  // With reuse_values, an upgrade would keep the values from outside.
-  const takesBack = refreshed?.outside !== undefined && isTaken && planned.reuse_values !== true;
+  const takesBack = refreshed?.outside !== undefined && isTaken && (await hasOwnValues(call, block));
   const { suspect, cause } = await suspectIn(call, refreshed?.outside ? undefined : refreshed?.record, block);
   const unread = cause ? [notChecked(release, server, cause)] : [];
   const isCertain = takesBack || !isDeepStrictEqual(planned, prior);
@@ -112,6 +112,14 @@ async function judgeUpgrade(
   return { planned, notes: isEdited === undefined ? [notChecked(release, server, doubt)] : [] };
 }
 
+/** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */
+async function hasOwnValues({ prior, planned, applied }: UpdateCall, block: RoutedBlock): Promise<boolean> {
+  if (planned.reuse_values === true) return false;
+  if (givesValues(plainJson(planned)) || applied?.hasWriteOnly) return true;
+  const read = applied && (await historyOf(refOfRelease(prior), block).record(applied.revision));
+  return read !== undefined && 'record' in read && fieldsOf(read.record.config).length === 0;
+}
+
 /** Call it after the provider's plan, which fetches subcharts. `cause` says why the chart cannot be read. */
 async function suspectIn(
   { prior, config, applied }: UpdateCall,
@@ -120,7 +128,8 @@ async function suspectIn(
 ): Promise<{ suspect?: Suspect; cause?: string }> {
   const { chart, unread } = localChartOf(config, block);
   const suspicion = chart && suspicionOf(chart, applied, record);
-  if (!(suspicion || unread) || (await block.surroundings.ignoresChart(refOfRelease(prior)))) return {};
+  if (!suspicion && !unread) return {};
+  if ((await block.surroundings.ignoredIn(RELEASE, refOfRelease(prior), ['chart'])).length > 0) return {};
   return { suspect: suspicion && { chart, suspicion }, cause: unread?.cause };
 }
 

@@ -14,7 +14,7 @@ import { refOf, type Intent } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
 import { selects, type PathRule } from '../../rewrite/rules';
 import type { Shape } from '../../rewrite/shape';
-import { hasOldMark, notTaken, takeover, takeRuleOver, type Wanted } from '../../rewrite/take';
+import { hasOldMark, notTaken, takeover, takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/take';
 import type { TakenField } from '../../rewrite/take-choice';
 import type { Needs } from '../block';
 import { ALL_FIELDS } from './marks';
@@ -44,7 +44,7 @@ export async function listTaken(
   const object = refOf(intent.declared);
   const rules = all.filter((rule) => selects(rule, object));
   if (rules.length === 0 && !hasOldMark(live)) return { findings: [] };
-  const wanted: Wanted = (manager, place) => takeRuleOver(rules, object, manager, place) !== undefined;
+  const wanted = wantedUnder(rules, object);
   // After an import, only the plan knows the manifest.
   const taken: JudgedTakeover = intent.prior
     ? await dryRunTakeover(target, intent, live, wanted)

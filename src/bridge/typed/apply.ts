@@ -17,7 +17,7 @@ import { privateIn, repaired, withCopiesNoted, withPrivate } from './private';
 import { withCorrectedState } from './state';
 import { jsonIn, keyOf, subjectOf, type FindsSchemas } from './subject';
 import { rawAt } from './values';
-import { forProvider, sendUpdate, type Update } from './write';
+import { creatingAsDeclared, forProvider, sendUpdate, type Update } from './write';
 
 const TRIES = 5;
 
@@ -36,7 +36,10 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   const record = block.objects.of(key);
   const before = record.seen;
   const progress: Progress = {};
-  const applying = prior && planned ? applyUpdate(request, forward, key, progress, block) : forward(request);
+  const applying =
+    prior && planned
+      ? applyUpdate(request, forward, key, progress, block)
+      : createOrDelete(request, forward, key, block);
   const answer = await explainingWait(applying, block, () => {
     // The provider reads an object only once it has written it, and waits.
     const now = record.seen;
@@ -68,6 +71,11 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   const findings = [...(record.findings ?? []), ...(outcome ?? [])];
   return withDiagnostics(response, tell(block.report, subjectOf(live, block), { findings }));
 };
+
+function createOrDelete(request: Request<'apply'>, forward: Forward<'apply'>, key: string, block: Context) {
+  const creating = creatingAsDeclared(request, (each) => block.clusters.typed.send(each));
+  return creating ? block.interceptions.inTurn(key, creating, () => forward(request)) : forward(request);
+}
 
 function notDeleted({ typeName, prior, private: own, identity }: Request<'apply'>): Response<'apply'> {
   const diagnostics = [noProof(`Error deleting resource ${typeName} ${typedRef(jsonIn(prior)).name}`, 'its kind')];

@@ -26,13 +26,23 @@ export interface Draft {
   /** Undefined if tfk has not compared the configuration with the last one. */
   readonly edits?: readonly Edit[];
   readonly removals: readonly Removal[];
+  /** Those that would delete data, or what `ignore_changes` names. They are only warned of. */
+  readonly withheld: readonly Removal[];
   readonly findings: readonly Finding[];
   readonly carried: LastApplied['carried'];
 }
 
 export async function draftOf(call: UpdateCall, plan: Response<'plan'>, planned: Attributes): Promise<Draft> {
   const { last, prior, config } = call;
-  const asGiven: Draft = { config, plan, planned, removals: [], findings: [], carried: last?.carried ?? [] };
+  const asGiven: Draft = {
+    config,
+    plan,
+    planned,
+    removals: [],
+    withheld: [],
+    findings: [],
+    carried: last?.carried ?? [],
+  };
   const isUnchanged = isDeepStrictEqual(planned, prior) && (!last || equal(last.config, call.outline));
   const found = !isUnchanged && call.mayChangePlan && (await call.find());
   if (!found) return asGiven;
@@ -48,8 +58,20 @@ export async function draftOf(call: UpdateCall, plan: Response<'plan'>, planned:
   const mended = withPlainDataAgain(mender.block(sides, found.root), prior, config);
   // A token would be issued anew, and a write-only value takes the place of the plain one by itself.
   const keepsData = prior.type === TOKEN_SECRET || Boolean(config.data_wo_revision);
-  const removals = mender.removals.filter(({ path }) => !keepsData || path[0] !== 'data');
-  return { ...kept, planned: isDeepStrictEqual(mended, prior) ? mended : withoutFormerData(mended), removals };
+  const [removals, withheld]: [Removal[], Removal[]] = [[], []];
+  for (const removal of mender.removals.filter(({ path }) => !keepsData || path[0] !== 'data'))
+    ((await mayRemove(removal, found, call)) ? removals : withheld).push(removal);
+  const corrected = isDeepStrictEqual(mended, prior) ? mended : withoutFormerData(mended);
+  return { ...kept, planned: corrected, removals, withheld };
+}
+
+async function mayRemove(
+  { path, place }: Removal,
+  { object }: Found,
+  { block, request }: UpdateCall,
+): Promise<boolean> {
+  if (place.path[0] === 'data') return false;
+  return (await block.surroundings.ignoredIn(request.typeName, object, path)).length === 0;
 }
 
 async function withIgnoredKept(draft: Draft, found: Found, call: UpdateCall): Promise<Draft> {
@@ -80,7 +102,8 @@ function withCarriedRules({ root, object }: Found, { carried }: Draft): Place {
 /** What to remember once this plan is applied. A removal that it does not make stays to be made. */
 export function lastAppliedAfter(planned: Attributes, draft: Draft, { last, outline }: UpdateCall): LastApplied {
   if (last && !draft.edits) return { ...last, isComplete: last.isComplete && equal(last.config, outline) };
-  const unmade = draft.removals.filter(({ path }) => isSame(rawAt(planned, path), rawAt(draft.planned, path)));
+  const isUnmade = ({ path }: Removal) => isSame(rawAt(planned, path), rawAt(draft.planned, path));
+  const unmade = [...draft.removals.filter(isUnmade), ...draft.withheld];
   const config = unmade.reduce((all, removal) => withRawAt(all, removal.path, removal.last), outline);
   return {
     config,

@@ -22,7 +22,7 @@ import { leftoversOf } from './leftovers';
 import { withRemovals, type Removal } from './mend';
 import { withPrivate } from './private';
 import { rehearseUpdate, type Rehearsal } from './rehearse';
-import { settleRemovals, type Attempt } from './removals';
+import { leftBehind, settleRemovals, type Attempt } from './removals';
 import { spare, type Spared } from './replacement';
 import { subjectOf } from './subject';
 import { forPitfalls, isSame, isTerraformsOwn, rawAt } from './values';
@@ -83,7 +83,9 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
   const values = { config: forPitfalls(call.config), planned: plainJson(planned), prior: plainJson(call.prior) };
   const pitfalls = pitfallsOf(call.request.typeName, { ...values, live: call.seen?.live });
   const leftovers = await leftoversOf(config, planned, call);
-  const standing = [...draft.findings, ...settled.findings, ...handEdits, ...leftovers, ...pitfalls];
+  const found = draft.withheld.length > 0 && (await call.find());
+  const withheld = found ? leftBehind(draft.withheld, found) : [];
+  const standing = [...draft.findings, ...settled.findings, ...withheld, ...handEdits, ...leftovers, ...pitfalls];
   const unchanged: Verdict = { plan: emptyPlan(draft.plan, call), standing, foreseen: [], notes: settled.notes };
   if (!isChange(planned)) return unchanged;
 

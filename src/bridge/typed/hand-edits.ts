@@ -5,7 +5,7 @@ import { findingAt, type Finding } from '../../rewrite/finding';
 import { refOf } from '../../rewrite/intent';
 import { Owners, type Claim } from '../../rewrite/owners';
 import { contentOf } from '../../rewrite/subject';
-import { takeRuleOver } from '../../rewrite/take';
+import { takeRuleOver, wantedUnder } from '../../rewrite/take';
 import { asFields, isWriteOnly, TYPED_MANAGER } from '../../rewrite/typed/attributes';
 import { straysIn, type Stray } from '../../rewrite/typed/strays';
 import type { UpdateCall } from './call';
@@ -39,7 +39,8 @@ export async function handEditsOf(config: Attributes, planned: Attributes, call:
     const managers = place.owners.claims.map(({ manager }) => manager);
     const takers = managers.map((manager) => takeRuleOver(rules, object, manager, place));
     const finding = findingAt(object, place, 'hand-edit', undefined, live);
-    if (takers.includes(undefined)) return place.owners.person ? [finding] : [];
+    const isTaken = managers.every((manager) => wantedUnder(rules, object)(manager, place, false));
+    if (!isTaken) return place.owners.person ? [finding] : [];
     return [{ ...finding, code: answer?.isRefused ? 'not-taken' : 'taken', manager: managers[0], takenBy: takers[0] }];
   });
 }

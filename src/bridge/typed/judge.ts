@@ -56,7 +56,7 @@ export function judge({ request, update, after }: Rehearsal, shown: Attributes, 
   const plan = { prior: asFields(jsonIn(request.prior), shape), planned: asFields(plainJson(foreseen), shape) };
   const effects = sideEffectsOf(
     { live: stages[0], sent: stages[1], result: stages[2] },
-    { ...plan, declared: undefined },
+    { ...plan, declared: asFields(jsonIn(request.config), shape) },
     root,
   );
   // A new revision is all that a plan can show of write-only values.

@@ -1,18 +1,23 @@
 import { toPointer, valueAt, type Path } from '../../json/path';
-import { equal, fingerprint, isAbsent } from '../../json/value';
+import { equal, field, fieldsOf, fingerprint, isAbsent } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
 import { findingAt, type Finding } from '../../rewrite/finding';
 import { ignoredBy } from '../../rewrite/place';
 import { isHandedOver } from '../../rewrite/typed/attributes';
 import { placeOf, undeclaredNestedBlocks } from '../../rewrite/typed/leftovers';
 import type { UpdateCall } from './call';
+import { rehearseCreate } from './rehearse';
 import { askWithout, liveAt } from './removals';
+import { attributeOf, isSame, rawAt } from './values';
 
 /** The nested blocks that the provider once wrote, and that left the configuration before tfk remembered it. */
 export async function leftoversOf(config: Attributes, planned: Attributes, call: UpdateCall): Promise<Finding[]> {
   if (call.last?.isComplete || !call.seen || config.data_wo_revision || config.binary_data_wo_revision) return [];
   const values = plainJson(planned);
-  const findings = undeclaredNestedBlocks(plainJson(config), values).map(async (path) => {
+  // An imported Secret has all of its keys in `data`.
+  const isBinary = fieldsOf(field(values, 'data')).every(([key]) => attributeOf(config.binary_data, key) !== null);
+  const undeclared = undeclaredNestedBlocks(plainJson(config), values).filter(([name]) => name !== 'data' || !isBinary);
+  const findings = undeclared.map(async (path) => {
     // What the server has by default for one object, it has for all of their type.
     const { defaultBlocks } = call.block.objects;
     const names = path.filter((step) => typeof step === 'string');
@@ -42,5 +47,9 @@ async function judgeBlock(path: Path, planned: Attributes, call: UpdateCall): Pr
   const live = liveAt(place, found);
   const answer = (await askWithout([place], found, call)).get(toPointer(place.steps));
   if (!answer || answer.isRefused || isAbsent(live)) return 'other';
-  return equal(answer.restored, live) ? 'default' : findingAt(found.object, place, 'left-behind', undefined, live);
+  if (equal(answer.restored, live)) return 'default';
+  // The provider's create gives an autoscaler an empty `behavior`, which the server fills.
+  const created = await rehearseCreate(call.config, found, call).catch(() => undefined);
+  if (created && isSame(rawAt(created, path), rawAt(planned, path))) return 'default';
+  return findingAt(found.object, place, 'left-behind', undefined, live);
 }

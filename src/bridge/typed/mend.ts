@@ -48,11 +48,13 @@ export class Mender {
     return mapAttributes(sides.planned, (planned, name) => {
       const [config, created] = [attributeOf(sides.config, name), attributeOf(sides.created, name)];
       const [prior, last] = [attributeOf(sides.prior, name), field(sides.last, name)];
+      // For `limits = {}` the provider plans the removal by itself.
+      if (isAttributes(config) && isEmpty(config) && isEmpty(planned)) return planned;
       if (isComputed(config, created)) {
         if (last && !isBlank(prior)) this.noteRemoval(name, prior, last, enterAttribute(place, name), [...path, name]);
         return inPlaceOf(prior, planned);
       }
-      if (isAttributes(config)) return emptiesValue(config, planned, last) ? created : planned;
+      if (isAttributes(config)) return withEmptiedValues(config, planned, last);
       const blocks = blocksOf(config);
       if (blocks.length === 0 || blocks.length !== blocksOf(planned).length) return planned;
       const list = { config: blocks, planned: blocksOf(planned), created: blocksOf(created), prior: blocksOf(prior) };
@@ -92,7 +94,10 @@ export class Mender {
       const origin = origins[index];
       const [prior, item] = [list.prior[origin ?? -1] ?? null, itemAt(found, origin)];
       // A name that is not known yet proves nothing, and without the last configuration neither does another name.
-      const isNew = this.knowsLast && !hasUnknownValue(list.config[index]) && isOther(wanted[index], item, place);
+      const isRenewed = this.knowsLast && isOther(wanted[index], item, place);
+      // Without a key, nothing proves which one an item was that has both moved and changed.
+      const isDoubtful = !shape.keys && origin !== index && !holdsAll(item, wanted[index] ?? null);
+      const isNew = (isRenewed || isDoubtful) && !hasUnknownValue(list.config[index]);
       const at = enterItem(place, origin ?? index, item ?? wanted[index], found);
       const own = isNew ? allocatedOf(prior, list.config, at) : prior;
       return this.block(sidesAt(index, own, itemAt(last, inLast[index])), at, [...path, index]);
@@ -136,7 +141,7 @@ function inPlaceOf(own: Raw, other: Raw): Raw {
   return blocks.length > 0 ? blocks : own;
 }
 
-/** A Secret's `data` has left the configuration, and a controller's key in it stays. */
+/** A block or a map has left the configuration, and a controller's part of it stays. */
 function withoutDeclared(prior: Raw, last: Maybe): Raw {
   if (isZero(last)) return prior;
   if (isAttributes(prior)) {
@@ -150,8 +155,10 @@ function withoutDeclared(prior: Raw, last: Maybe): Raw {
   return blocksOf(prior).filter((item) => !itemsOf(last).some((own) => holdsAll(plainJson(item), own)));
 }
 
-/** The provider takes a map whose values are all empty for one that is not declared. */
-function emptiesValue(config: Attributes, planned: Raw, last: Maybe): boolean {
+/** The provider takes a map whose values are all empty for one that is not declared. Its other keys stay, as they would then. */
+function withEmptiedValues(config: Attributes, planned: Raw, last: Maybe): Raw {
   const isEmptied = (key: string) => !isEmpty(attributeOf(planned, key)) && !isZero(field(last, key));
-  return Object.entries(config).some(([key, value]) => value === '' && isEmptied(key));
+  const emptiesOne = Object.entries(config).some(([key, value]) => value === '' && isEmptied(key));
+  const declared = Object.entries(config).filter(([, value]) => value !== null);
+  return emptiesOne && isAttributes(planned) ? { ...planned, ...Object.fromEntries(declared) } : planned;
 }

@@ -15,7 +15,7 @@ import type { Found, UpdateCall } from './call';
 import { correctedState } from './state';
 import { keyOf } from './subject';
 import { withRawAt } from './values';
-import { forProvider, sendUpdate, type Update } from './write';
+import { creatingAsDeclared, forProvider, sendUpdate, type Update } from './write';
 
 export interface Rehearsal {
   readonly request: Request<'apply'>;
@@ -84,7 +84,9 @@ export async function rehearseWrite(
     return stop();
   };
   const { provider, interceptions } = block.rehearsals;
-  await interceptions.inTurn(key, onRequest, () => provider.call('apply', request)).catch(() => {});
+  await interceptions
+    .inTurn(key, creatingAsDeclared(request, onRequest) ?? onRequest, () => provider.call('apply', request))
+    .catch(() => {});
   return reply;
 }
 

@@ -29,6 +29,9 @@ export function liveAt({ steps }: Place, { live, root }: Found): Maybe {
   return path && valueAt(live, path);
 }
 
+export const leftBehind = (removals: readonly Removal[], found: Found): Finding[] =>
+  removals.map(({ place }) => findingAt(found.object, place, 'left-behind', undefined, liveAt(place, found)));
+
 /** An update with some of the draft's removals. */
 export interface Attempt {
   readonly planned: Attributes;
@@ -52,8 +55,6 @@ export async function settleRemovals(
   const all = await attempt(draft.removals);
   const found = draft.removals.length > 0 && (await call.find());
   if (!found) return { ...all, findings: [], notes: [] };
-  const leftBehind = (removals: readonly Removal[]) =>
-    removals.map(({ place }) => findingAt(found.object, place, 'left-behind', undefined, liveAt(place, found)));
   if (isTaken(all))
     return { ...(await withDefaultsOfCreate(all, draft, attempt, found, call)), findings: [], notes: [] };
 
@@ -73,13 +74,13 @@ export async function settleRemovals(
   const paths = doubtful.map(({ place }) => toPointer(place.steps));
   const notes = paths.length > 0 ? [removalsUnchecked(found.object, call.block.objects.server, paths)] : [];
   if (isTaken(some) || made.length === 0 || !some.rehearsal || unjudged.length > 0)
-    return { ...some, findings: leftBehind(refused), notes };
+    return { ...some, findings: leftBehind(refused, found), notes };
 
   const none = await attempt([]);
   const isEditRefused = none.rehearsal !== undefined && !isTaken(none);
   return isEditRefused
-    ? { ...some, findings: leftBehind(refused), notes }
-    : { ...none, findings: leftBehind(draft.removals), notes };
+    ? { ...some, findings: leftBehind(refused, found), notes }
+    : { ...none, findings: leftBehind(draft.removals, found), notes };
 }
 
 /** The server gives some defaults only to a new object, such as an Ingress's class. */

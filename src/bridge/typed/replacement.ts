@@ -33,7 +33,8 @@ export async function spare(draft: Draft, call: UpdateCall): Promise<Spared | un
     all.length > 0 && !isOtherObject && !holdsUnknown(draft.config) && call.mayChangePlan && (await call.find());
   if (!found) return undefined;
   const runsOnce = RUN_ONCE.includes(found.object.kind);
-  const isRemoval = ({ place }: Edit) => draft.removals.some((removal) => startsWith(place.steps, removal.place.steps));
+  const removals = [...draft.removals, ...draft.withheld];
+  const isRemoval = ({ place }: Edit) => removals.some((removal) => startsWith(place.steps, removal.place.steps));
   const isEdited = draft.edits?.some(
     (edit) => found.root.shape.fields?.has(String(edit.place.path[0])) && !isRemoval(edit),
   );

@@ -3,6 +3,7 @@ import { fromPointer, valueAt, without } from '../../json/path';
 import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
+import { withoutStorageClass } from '../../proxy/bodies';
 import { unlessItThrows } from '../../reconcile/target';
 import { sendAmended, type Amend, type Written } from '../../reconcile/typed-write';
 import { findingAt, type Finding } from '../../rewrite/finding';
@@ -13,6 +14,7 @@ import { Amender, withUnseenMetadata } from '../../rewrite/typed/amend';
 import { asFields, asObject } from '../../rewrite/typed/attributes';
 import { editsIn } from '../../rewrite/typed/edits';
 import { Keeper } from '../../rewrite/typed/keep';
+import { wantsNoClass } from '../../rewrite/typed/pitfalls';
 import { privateIn } from './private';
 import { priorFor } from './state';
 import { jsonIn, rootOf, type FindsSchemas } from './subject';
@@ -31,6 +33,12 @@ export function forProvider(request: Request<'apply'>): Request<'apply'> {
   const [planned, prior] = [attributesIn(request.planned), attributesIn(request.prior)];
   const given = planned && prior && priorFor(planned, prior);
   return given && given !== prior ? { ...request, prior: dynamicValue(given) } : request;
+}
+
+/** Undefined if the provider's create sends all that is declared. */
+export function creatingAsDeclared({ typeName, config }: Request<'apply'>, send: Send): Send | undefined {
+  if (!wantsNoClass(typeName, jsonIn(config))) return undefined;
+  return (each) => send(each.method === 'POST' && each.body ? { ...each, body: withoutStorageClass(each.body) } : each);
 }
 
 export function withoutTaken(object: JsonObject, request: { private: Uint8Array }, { shape }: Place): JsonObject {

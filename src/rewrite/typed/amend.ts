@@ -16,7 +16,7 @@ import { align, itemAt, unaligned } from '../align';
 import { enterField, enterItem, type Place } from '../place';
 import { isWhole } from '../shape';
 import { holdsStrangeAttribute, isUnset } from './attributes';
-import { partnersIn, shownField, shownItems, type Shown } from './shown';
+import { isCarried, isRepointed, partnersIn, shownField, shownItems, type Shown } from './shown';
 
 /**
  * The provider replaces a Deployment's whole `spec`. That drops `hostUsers`, for which it has no attribute, and sets
@@ -30,7 +30,10 @@ export class Amender {
 
   /** `next` is the `live` object after the provider's write. */
   object(next: JsonObject, live: JsonObject, shown: Shown, place: Place): JsonObject {
-    const isDoubtful = holdsStrangeAttribute(shown.prior, place) || holdsStrangeAttribute(shown.planned, place);
+    const isDoubtful =
+      isRepointed(shown, place) ||
+      holdsStrangeAttribute(shown.prior, place) ||
+      holdsStrangeAttribute(shown.planned, place);
     const names = new Set([...Object.keys(next), ...Object.keys(live)]);
     const fields = [...names].map((name): [string, Maybe] => {
       const [sent, below, at] = [field(next, name), shownField(shown, name), enterField(place, name)];
@@ -46,8 +49,16 @@ export class Amender {
     // Someone has written this since the refresh, as when an autoscaler has scaled, and the provider sends the old value.
     const isStale = place.owners.other && !place.inAtomic && equal(shown.prior, shown.planned);
     if (isStale && !isAbsent(next) && !isAbsent(live) && isWhole(place.shape, live)) return live;
+    if (isAbsent(live) && !isAbsent(shown.prior)) return this.gone(next, shown, place);
     if (isObject(next) && isObject(live)) return this.object(next, live, shown, place);
     return Array.isArray(next) && Array.isArray(live) ? this.list(next, live, shown, place) : next;
+  }
+
+  /** Someone has removed it since the refresh, and only what the code declares comes back. */
+  private gone(next: Maybe, shown: Shown, place: Place): Maybe {
+    if (isCarried(shown)) return undefined;
+    if (isObject(next) && place.shape.form === 'map') return unlessEmpty(this.object(next, {}, shown, place));
+    return Array.isArray(next) ? unlessEmpty(this.list(next, [], shown, place)) : next;
   }
 
   private unplanned(next: Maybe, live: Maybe, shown: Shown, place: Place, wasUnset: boolean): Maybe {
@@ -74,13 +85,14 @@ export class Amender {
     const [wanted, inLive] = [shownItems(shown, next, shape), align(next, live, shape)];
     const recorded = partnersIn(shown.prior, live, shape);
     const enter = (index: number) => enterItem(place, index, live[index], live);
-    const items = next.map((item, index) => {
+    const items = next.flatMap((item, index): Json[] => {
       const [at, itemShown] = [inLive[index], wanted[index]];
-      if (at === undefined || !itemShown?.planned) return item;
+      if (at === undefined && itemShown && isCarried(itemShown)) return [];
+      if (at === undefined || !itemShown?.planned) return [item];
       // Without a key, only an item that has not changed is known to be the live one.
       const prior = recorded[at];
-      if (!shape.keys && !equal(prior, itemShown.planned)) return item;
-      return this.planned(item, itemAt(live, at), { ...itemShown, prior }, enter(at)) ?? item;
+      if (!shape.keys && !equal(prior, itemShown.planned)) return [item];
+      return [this.planned(item, itemAt(live, at), { ...itemShown, prior }, enter(at)) ?? item];
     });
     // An item that someone has added since the plan.
     const unseen = shape.keys && align(live, itemsOf(shown.prior), shape);

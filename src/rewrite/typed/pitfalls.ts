@@ -15,6 +15,7 @@ const TEMPLATE = ['spec', 'template', 'spec'];
 /** With the blocks that lead to the pod's `spec`. */
 const KINDS = new Map<string, [apiVersion: string, kind: string, pod?: string[]]>([
   ['secrets', ['v1', 'Secret']],
+  ['persistentvolumeclaims', ['v1', 'PersistentVolumeClaim']],
   ['pods', ['v1', 'Pod', POD]],
   ['replicationcontrollers', ['v1', 'ReplicationController', TEMPLATE]],
   ['deployments', ['apps/v1', 'Deployment', TEMPLATE]],
@@ -36,9 +37,20 @@ export function pitfallsOf(typeName: string, values: Planned): Finding[] {
   const [apiVersion, kind, pod] = KINDS.get(pluralOf(typeName)) ?? [];
   if (!apiVersion || !kind) return [];
   const object = { ...typedRef(values.planned), apiVersion, kind };
+  if (kind === 'PersistentVolumeClaim') return unwantedClass(object, values);
   return pod
     ? rootContainers(object, values.config, pod)
     : [...unsentData(object, values), ...unsentWriteOnly(object, values)];
+}
+
+/** `storage_class_name = ""` means no class. The provider leaves it out, and the cluster then gives its default. */
+export const wantsNoClass = (typeName: string, config: Maybe): boolean =>
+  pluralOf(typeName) === 'persistentvolumeclaims' && valueAt(config, ['spec', 0, 'storage_class_name']) === '';
+
+function unwantedClass(object: ObjectRef, { config, live }: Planned): Finding[] {
+  const path = ['spec', 'storageClassName'];
+  const hasOne = wantsNoClass(object.kind, config) && valueAt(live, path);
+  return hasOne ? [{ object, path, code: 'has-class', declared: '', live: valueAt(live, path) }] : [];
 }
 
 const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());

@@ -1,5 +1,6 @@
-import { itemsOf, type Json, type Maybe } from '../../json/value';
+import { equal, field, isAbsent, itemsOf, type Json, type Maybe } from '../../json/value';
 import { align, holdsAll, itemAt } from '../align';
+import type { Place } from '../place';
 import type { Shape } from '../shape';
 import { fieldIn } from './attributes';
 
@@ -15,6 +16,17 @@ export const shownField = ({ prior, planned, declared }: Shown, name: string): S
   planned: fieldIn(planned, name),
   declared: fieldIn(declared, name),
 });
+
+/** A reference that comes to name another object. What others have put into it, such as a `uid`, was about the old one. */
+export function isRepointed({ prior, planned }: Shown, { shape, path }: Place): boolean {
+  const differs = (name: string) => field(prior, name) !== field(planned, name);
+  const isReference = shape.form === 'struct' && typeof path.at(-1) === 'string' && path.at(-1) !== 'metadata';
+  return isReference && Boolean(field(prior, 'name')) && ['name', 'namespace', 'kind'].some(differs);
+}
+
+/** The state has it from another's hand, and the plan only leaves it there. */
+export const isCarried = ({ prior, planned, declared }: Shown): boolean =>
+  isAbsent(declared) && !isAbsent(planned) && equal(prior, planned);
 
 /** For each of an object's items, the same item in `others`. Without a key, that must have nothing that the item lacks. */
 export function partnersIn(others: Maybe, items: readonly Json[], shape: Shape): Maybe[] {

@@ -1,7 +1,7 @@
-import { equal, field, fieldsOf, isObject, isZero, itemsOf, type Maybe } from '../../json/value';
+import { equal, field, fieldsOf, isAbsent, isObject, isZero, itemsOf, type Maybe } from '../../json/value';
 import { align, itemAt } from '../align';
 import { enterField, enterItem, type Place } from '../place';
-import { shownField, shownItems, type Shown } from './shown';
+import { isCarried, isRepointed, shownField, shownItems, type Shown } from './shown';
 
 /** An object before an update, as the update sends it, and as the server then has it. */
 export interface Stages {
@@ -17,7 +17,7 @@ export interface SideEffect extends Stages {
 /** What an update changes where its plan shows no change. What the server or a webhook changes is not the update's doing. */
 export function sideEffectsOf(stages: Stages, shown: Shown, place: Place): SideEffect[] {
   const { live, sent, result } = stages;
-  if (equal(live, sent) || equal(live, result)) return [];
+  if (equal(live, sent) || equal(live, result) || isRepointed(shown, place)) return [];
   if (isObject(live) && isObject(sent)) {
     const names = new Set([...fieldsOf(live), ...fieldsOf(sent)].map(([name]) => name));
     return [...names].flatMap((name) => {
@@ -26,9 +26,11 @@ export function sideEffectsOf(stages: Stages, shown: Shown, place: Place): SideE
     });
   }
   if (Array.isArray(live) && Array.isArray(sent) && place.shape.keys) return inItems(stages, shown, place);
-  const isShown = !equal(shown.prior, shown.planned);
+  const isShown = !equal(shown.prior, shown.planned) || (!isAbsent(result) && equal(shown.planned, result));
   const isServers = !isZero(sent) && !equal(sent, result);
-  return isShown || isServers || (isZero(live) && isZero(result)) ? [] : [{ ...stages, place }];
+  // A Service's state has `allocate_load_balancer_node_ports = true` whatever its type, and its object only as a balancer.
+  const isDefault = isCarried(shown) && place.owners.terraformAlone && equal(shown.planned, live) && isAbsent(result);
+  return isShown || isServers || isDefault || (isZero(live) && isZero(result)) ? [] : [{ ...stages, place }];
 }
 
 function inItems(stages: Stages, shown: Shown, place: Place): SideEffect[] {

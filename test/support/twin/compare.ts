@@ -9,7 +9,8 @@ export interface Side extends Outcome {
   tracked: Map<string, string>;
 }
 
-export type Harm = 'destroyed' | 'forgotten' | 'failed' | 'not written' | 'printed' | 'plan wrote' | 'unreadable';
+export type Harm =
+  'destroyed' | 'lost' | 'forgotten' | 'failed' | 'not written' | 'printed' | 'plan wrote' | 'unreadable';
 export interface Fault {
   harm: Harm;
   text: string;

@@ -1,6 +1,7 @@
 // Plays a batch of histories twice. They share Terraform's runs, and so each run's flags.
 import { seeded } from '../random';
 import { compare, marksIn, type Fault, type Side } from './compare';
+import { Data, dataIn, lossesOfData } from './data';
 import { Story } from './story';
 import { Twin, type Run, type Setting } from './twin';
 
@@ -37,7 +38,9 @@ export async function playTwins(seed: number, size: number) {
     { length: size },
     (_, at) => new Story(`h${at}`, seed * 1000 + at, setting.object === 'hidden'),
   );
-  const twins = await Promise.all([false, true].map((underTfk) => Twin.start(underTfk, setting, stories)));
+  const data = new Data(seed % 3 === 0 ? 2 : 1, seed % 2 === 0);
+  const held = new Set<string>();
+  const twins = await Promise.all([false, true].map((underTfk) => Twin.start(underTfk, setting, stories, data)));
   const faults = new Map<string, Fault>();
   const counts = { steps: 0, compared: 0, inStep: 0 };
   const [printedByPlain, runs] = [new Set<string>(), [] as string[]];
@@ -54,6 +57,7 @@ export async function playTwins(seed: number, size: number) {
     const run = { mode, release, targets: some(stories) };
     runs.push(`${mode} ${release}`);
     if (step > 0 && step <= STEPS) for (const story of stories) await story.happen(twins);
+    await data.happen(step, twins);
     const [plain, tfk] = await Promise.all(twins.map((twin) => sideOf(twin, run)));
 
     for (const story of stories) {
@@ -63,6 +67,8 @@ export async function playTwins(seed: number, size: number) {
       counts.compared += judged.compared;
       if (story.diverged.size === 0) counts.inStep++;
     }
+    for (const name of dataIn(tfk.after)) held.add(name);
+    for (const fault of mode === 'destroy' ? [] : lossesOfData(plain, tfk)) blame(fault.text, fault);
     // For manifests, a hidden object promises more than plain Terraform does.
     const hidden =
       setting.object === 'hidden' ? marksIn(stories.flatMap(({ ofManifests }) => ofManifests).join(' ')) : [];
@@ -79,7 +85,7 @@ export async function playTwins(seed: number, size: number) {
     if (process.env.TWIN_LOG) console.log(`${seed} ${mode}\n${plain.errors.join('')}\n----\n${tfk.output}`);
   }
   await Promise.all(twins.map((twin) => twin.close()));
-  return { faults: [...faults.values()], counts };
+  return { faults: [...faults.values()], counts, held };
 }
 
 const reachesPlan = ({ code, output }: Side) => code === 0 || /^Plan: /m.test(output);

@@ -8,6 +8,7 @@ import { struct, things } from '../manifests';
 import { behindGateway, DENIED, isWrite, webhook, type Exchange } from '../servers';
 import { until } from '../test';
 import { workspace, type Workspace } from '../workspace';
+import type { Data } from './data';
 import { TYPES, type Role, type Story } from './story';
 
 /** What holds for all runs of a batch of histories. */
@@ -64,20 +65,22 @@ export class Twin {
     readonly underTfk: boolean,
     private readonly setting: Setting,
     private readonly stories: Story[],
+    private readonly data: Data,
   ) {
     this.api = apiClient(ws.access);
     this.group = `${ws.ns}.example.com`;
   }
 
-  static async start(underTfk: boolean, setting: Setting, stories: Story[]) {
+  static async start(underTfk: boolean, setting: Setting, stories: Story[], data: Data) {
     const twin = new Twin(
       await workspace({
         program: setting.program,
-        providers: stories.some(({ roles }) => roles.includes('release')) ? ['kubernetes', 'helm'] : undefined,
+        providers: ['kubernetes', 'helm'],
       }),
       underTfk,
       setting,
       stories,
+      data,
     );
     twin.gate = await behindGateway(twin.ws);
     twin.gate.fault = (exchange) => twin.fault(exchange);
@@ -142,7 +145,13 @@ export class Twin {
 
   /** By name. */
   async objects(): Promise<Map<string, any>> {
-    const kinds = { configmaps: 'ConfigMap', secrets: 'Secret', deployments: 'Deployment', things: 'Thing' };
+    const kinds = {
+      configmaps: 'ConfigMap',
+      secrets: 'Secret',
+      deployments: 'Deployment',
+      things: 'Thing',
+      persistentvolumeclaims: 'PersistentVolumeClaim',
+    };
     const lists = Object.entries(kinds).map(async ([plural, kind]) => {
       const { ok, body } = await this.api('GET', this.collection(plural)).catch(() => ({ ok: false, body: {} }));
       return ok ? body.items.map((item) => [item.metadata.name, { ...item, kind }]) : [];
@@ -179,6 +188,8 @@ export class Twin {
     );
     if (forgotten.length > 0) await ws.expect(0, ws.plain(['state', 'rm', ...forgotten]));
     const [objects, tracked] = [await this.objects(), this.tracked()];
+    const mayImport = !['refresh-only', 'unserved', 'destroy'].includes(mode);
+    this.data.declare(ws, mayImport);
     for (const story of stories) {
       const exists = (role: Role) =>
         role === 'release'
@@ -197,7 +208,7 @@ export class Twin {
           id: TYPES[role] === 'kubernetes_manifest' ? asManifest : `${ws.ns}/${metadata.name}`,
         };
       });
-      const importing = ['refresh-only', 'unserved', 'destroy'].includes(mode) ? [] : imports;
+      const importing = mayImport ? imports : [];
       ws.write(`${story.id}.tf.json`, { ...story.configuration(ws.ns, this.group, outside), import: importing });
     }
     ws.write('words.tf.json', { variable: { words: { sensitive: true } } });

@@ -30,6 +30,9 @@ type Ask = (planned: ManifestResource) => Promise<Response<'apply'>>;
 export const applyManifest: Handler<'apply', Context> = async (request, forward, block) => {
   const [prior, planned] = [ManifestResource.in(request.prior), ManifestResource.in(request.planned)];
   if (!planned) return prior ? destroy(request, forward, prior, block) : forward(request);
+  // An import whose manifest is ignored has only settings such as `field_manager` to save.
+  if (prior && !planned.manifest)
+    return responseOf('apply', { state: request.planned, private: request.private, identity: request.identity });
   const facts = await gather(request, prior, planned, block);
   const ask: Ask = (resource) => {
     const before = facts.prior?.marked({}).encoded ?? request.prior;

@@ -37,7 +37,11 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
     return withDiagnostics(await forward(request), clashes);
   }
   // After an import, ignore_changes copies the state's lack of a manifest. That names no other object, and none to write.
-  if (!proposed.manifest && proposed.pending.length === 0) return forward(request);
+  if (!proposed.manifest && proposed.pending.length === 0) {
+    if (!prior || prior.manifest) return forward(request);
+    const { private: own, identity } = request;
+    return responseOf('plan', { state: proposed.withObject(prior.object).encoded, private: own, identity });
+  }
 
   const facts = await gather(callOf(request, prior, proposed, block), block);
   const fresh = await act(decidePlan(facts), facts, request, forward, block);
