@@ -32,19 +32,28 @@ const SETTINGS = new RegExp(`${IN_ANY_CHART}(Chart|values|requirements)\\.yaml$`
 /** A chart may share its folder with Terraform's own files. */
 const WRITTEN_BY_TOOLS = /(^|\/)((Chart|requirements)\.lock$|\.terraform|[^/]*\.tfstate)/;
 
-/** A checkout on Windows is the same chart. */
-const plainText = (data: Buffer) =>
-  data
-    .toString('latin1')
-    .replace(/^\xef\xbb\xbf/, '')
-    .replaceAll('\r\n', '\n');
+/** Helm drops a byte order mark. YAML reads Windows' line endings as any others, but `.Files` passes them on. */
+function plainText(name: string, data: Buffer): string {
+  const text = data.toString('latin1').replace(/^\xef\xbb\xbf/, '');
+  return TEMPLATE.test(name) || SETTINGS.test(name) ? text.replaceAll('\r\n', '\n') : text;
+}
+
 const yamlIn = (data: Buffer | undefined): Maybe => documentsIn(data?.toString() ?? '')?.[0];
+
+/** No file can have this name. */
+const READ_BY_VALUES = '/values';
+
+/** A release's own values may read the chart's files, through `tpl`. */
+export const withValues = (files: ChartFiles, values: string): ChartFiles =>
+  values.includes('.Files') ? new Map([...files, [READ_BY_VALUES, Buffer.alloc(0)]]) : files;
 
 /** What can change a release. A README cannot, unless a template reads the chart's files. */
 function renderedFiles(files: ChartFiles): [string, Buffer][] {
   const rendered = [...files].filter(([name]) => TEMPLATE.test(name) || SETTINGS.test(name));
-  const readsFiles = rendered.some(([, data]) => data.includes('.Files'));
-  const all = readsFiles ? [...files].filter(([name]) => !WRITTEN_BY_TOOLS.test(name)) : rendered;
+  const readsFiles = files.has(READ_BY_VALUES) || rendered.some(([, data]) => data.includes('.Files'));
+  const all = readsFiles
+    ? [...files].filter(([name]) => !WRITTEN_BY_TOOLS.test(name) && name !== READ_BY_VALUES)
+    : rendered;
   return all.toSorted(([a], [b]) => Number(a > b) - Number(a < b));
 }
 
@@ -58,7 +67,7 @@ const ofBytes = (files: ChartFiles) => hashed(files, (_, data) => data);
 const ofMeaning = (files: ChartFiles) =>
   hashed(files, (name, data) => {
     const documents = SETTINGS.test(name) ? documentsIn(data.toString()) : undefined;
-    return documents ? fingerprint(documents[0]) : plainText(data);
+    return documents ? fingerprint(documents[0]) : plainText(name, data);
   });
 
 /** Its first half is quick to compare, and its second does not mind a comment in `values.yaml`. */
@@ -99,13 +108,13 @@ const dependenciesOf = (files: ChartFiles) =>
 export function filesDiffer(own: ChartFiles, chart: Maybe): boolean {
   const recorded = [...itemsOf(field(chart, 'templates')), ...itemsOf(field(chart, 'files'))];
   const texts = new Map(
-    recorded.map((file) => [
-      textOf(field(file, 'name')),
-      plainText(Buffer.from(textOf(field(file, 'data')), 'base64')),
-    ]),
+    recorded.map((file) => {
+      const name = textOf(field(file, 'name'));
+      return [name, plainText(name, Buffer.from(textOf(field(file, 'data')), 'base64'))];
+    }),
   );
   const kept = renderedFiles(own).filter(([name]) => name !== 'values.schema.json' && !SETTINGS.test(name));
-  const isEdited = kept.some(([name, data]) => texts.get(name) !== plainText(data));
+  const isEdited = kept.some(([name, data]) => texts.get(name) !== plainText(name, data));
   const isRemoved = [...texts.keys()].some((name) => name.startsWith('templates/') && !own.has(name));
   return isEdited || isRemoved;
 }

@@ -1,5 +1,6 @@
 import { valueAt } from '../json/path';
-import { equal, field, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
+import { equal, field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import type { Trial } from './losses';
 import type { Revision } from './record';
 import { documentsIn, splitDocuments } from './yaml';
 
@@ -24,15 +25,37 @@ const SHOWN = [['info', 'notes'], ...['name', 'version', 'appVersion'].map((name
 /** The same objects and hooks, and the same `metadata` for the state. A comment or a template's name does not count. */
 export function renderAlike(a: JsonObject, b: JsonObject): boolean {
   if (!SHOWN.every((path) => equal(valueAt(a, path), valueAt(b, path)))) return false;
-  const [ofA, ofB] = [textsIn(a), textsIn(b)];
+  const [ofA, ofB] = [new Set(textsIn(a)), new Set(textsIn(b))];
   const onlyIn = (own: Set<string>, other: Set<string>): Json[] =>
-    [...own].filter((text) => !other.has(text)).flatMap((text): Json[] => documentsIn(text) ?? [text]);
+    [...own].filter((text) => !other.has(text)).flatMap(contentOf);
   return equal(onlyIn(ofA, ofB), onlyIn(ofB, ofA));
 }
 
-function textsIn({ manifest, hooks }: JsonObject): Set<string> {
-  return new Set([
-    ...splitDocuments(textOf(manifest)),
-    ...itemsOf(hooks).map((hook) => textOf(field(hook, 'manifest'))),
-  ]);
+/** Whether they render alike but for the lines in which two rehearsals differ too. */
+export function differOnlyByChance({ before, after, again }: Trial): boolean {
+  const rendered = (record: JsonObject): Json => [
+    SHOWN.map((path) => valueAt(record, path) ?? null),
+    textsIn(record).flatMap(contentOf),
+  ];
+  return isAlikeOrDrawn(rendered(before), rendered(after), rendered(again));
 }
+
+function isAlikeOrDrawn(before: Maybe, after: Maybe, again: Maybe): boolean {
+  if (equal(after, again)) return equal(before, after);
+  const [ofBefore, ofAfter, ofAgain] = [partsIn(before), partsIn(after), partsIn(again)];
+  if (ofAfter.size === 0) return before !== undefined;
+  const keys = [...ofBefore.keys(), ...ofAfter.keys()];
+  return [...new Set(keys)].every((key) => isAlikeOrDrawn(ofBefore.get(key), ofAfter.get(key), ofAgain.get(key)));
+}
+
+function partsIn(value: Maybe): Map<string, Json> {
+  const whole = typeof value === 'string' && value.includes('\n') ? value.split('\n') : value;
+  return new Map(typeof whole === 'object' && whole !== null ? Object.entries(whole) : []);
+}
+
+const contentOf = (text: string): Json[] => documentsIn(text) ?? [text];
+
+const textsIn = ({ manifest, hooks }: JsonObject): string[] => [
+  ...splitDocuments(textOf(manifest)),
+  ...itemsOf(hooks).map((hook) => textOf(field(hook, 'manifest'))),
+];

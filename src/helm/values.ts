@@ -1,13 +1,16 @@
-import { valueAt, type Path } from '../json/path';
+import { startsWith, valueAt, type Path } from '../json/path';
 import { toText } from '../json/text';
-import { field, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { equal, field, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { documentsIn } from './yaml';
 
 // The values that a release's arguments give. `attributes` are a state's or a plan's.
 
+const setsIn = (attributes: Maybe) =>
+  ['set', 'set_list', 'set_sensitive'].flatMap((name) => itemsOf(field(attributes, name)));
+
 /** `values = ["{}"]` gives none. Undefined if that depends on a text that tfk cannot read. */
 export function givesValues(attributes: Maybe): boolean | undefined {
-  if (['set', 'set_list', 'set_sensitive'].some((name) => itemsOf(field(attributes, name)).length > 0)) return true;
+  if (setsIn(attributes).length > 0) return true;
   const files = itemsOf(field(attributes, 'values')).map((text) => documentsIn(textOf(text)));
   if (files.some((documents) => Object.keys(documents?.[0] ?? {}).length > 0)) return true;
   return files.includes(undefined) ? undefined : false;
@@ -21,15 +24,31 @@ function pathOfName(name: string): Path {
 
 const escaped = (value: Json) => (typeof value === 'string' ? value.replace(/[\\,{}]/g, '\\$&') : toText(value));
 
+const isLiteral = (entry: Json) => field(entry, 'type') === 'literal';
+const pathOfEntry = (entry: Json): Path =>
+  isLiteral(entry) ? [textOf(field(entry, 'name'))] : pathOfName(textOf(field(entry, 'name')));
+
+/** What a record's `config` has at the name of this entry of `set_wo`. */
+export const valueOfEntry = (entry: Json, config: Maybe): Maybe => valueAt(config, pathOfEntry(entry));
+
+/** Whether the name leads through a list that the other arguments change. `users[0]` may then be someone else. */
+export function mayHaveMoved(entry: Json, prior: Maybe, planned: Maybe): boolean {
+  const path = pathOfEntry(entry);
+  const end = path.findIndex((step) => typeof step === 'number');
+  if (end < 0) return false;
+  const list = path.slice(0, end);
+  const givenIn = (attributes: Maybe): Json[] => [
+    ...itemsOf(field(attributes, 'values')).flatMap((text) => valueAt(documentsIn(textOf(text))?.[0], list) ?? []),
+    ...setsIn(attributes).filter((each) => startsWith(pathOfEntry(each), list)),
+  ];
+  return !equal(givenIn(prior), givenIn(planned));
+}
+
 /** The entry of `set_wo` that gives the value which a record's `config` has at this entry's name. Undefined if none does. */
 export function entryKeeping(entry: Json, config: Maybe): JsonObject | undefined {
-  const name = textOf(field(entry, 'name'));
-  if (field(entry, 'type') === 'literal') {
-    const literal = field(config, name);
-    return literal === undefined ? undefined : { name, type: 'literal', value: toText(literal) };
-  }
-  const value = valueAt(config, pathOfName(name));
+  const [name, value] = [textOf(field(entry, 'name')), valueOfEntry(entry, config)];
   if (value === undefined) return undefined;
+  if (isLiteral(entry)) return { name, type: 'literal', value: toText(value) };
   const items = Array.isArray(value) ? value : [value];
   const areTexts = items.every((item) => typeof item === 'string');
   if (items.length === 0 || !(areTexts || items.every(survivesAuto))) return undefined;

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync, watch, type FSWatcher } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { kubeconfigText, kubectlPaths, loadKubeconfig, type Kubeconfig } from '../cluster/kubeconfig';
 import type { ClusterOptions } from '../cluster/options';
@@ -8,6 +8,7 @@ import { messageOf } from '../errors';
 import { textOf, withField, type JsonObject } from '../json/value';
 import type { Tunnel } from '../proxy/tunnel';
 import type { Reporter } from '../report/report';
+import { allFiles } from '../terraform/configuration';
 import { changesBetween, writeBack, type Change } from './write-back';
 
 /** A mirror that has lost this was replaced, not edited. What it lacks was never meant to be deleted. */
@@ -17,9 +18,19 @@ const textIn = (...paths: string[]) =>
   paths.map((path) => (existsSync(path) ? readFileSync(path, 'utf8') : '')).join('');
 const serverOf = (cluster: JsonObject) => URL.parse(textOf(cluster.server));
 
+const firstMissingOrSelf = (path: string): string =>
+  existsSync(dirname(path)) ? path : firstMissingOrSelf(dirname(path));
+
+/** To a provisioner with a `working_dir` or a `HOME` of its own, the variables name another user's file. */
+function mayMeanAnotherFile(env: NodeJS.ProcessEnv, cwd = '.'): boolean {
+  const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  if (listed.length > 0) return !listed.every((path) => isAbsolute(path));
+  return allFiles(cwd, env).some(({ text }) => /\bHOME"?\s*[=:]/.test(text));
+}
+
 /** The user's kubeconfig, in which each cluster has the proxy as its `proxy-url`. Servers and logins stay as they are. */
 export class Mirror {
-  private readonly watchers: FSWatcher[] = [];
+  private readonly watchers = new Map<string, FSWatcher>();
   /** The mirror and the user's own files, as they were when the two last agreed. */
   private synced: { config: Kubeconfig; text: string };
   private ownText: string;
@@ -42,16 +53,15 @@ export class Mirror {
     };
   }
 
-  /** Undefined if there is nothing to mirror. */
+  /** Undefined if no one kubeconfig is there to mirror. */
   static create(tunnel: Tunnel, { env, cwd }: ClusterOptions, folder: string, reporter: Reporter): Mirror | undefined {
     const ownPaths = kubectlPaths(env, cwd);
     let mirror: Mirror | undefined;
     try {
       const own = loadKubeconfig(ownPaths);
-      if (own.contexts.size === 0) return undefined;
+      if (own.contexts.size === 0 || mayMeanAnotherFile(env, cwd)) return undefined;
       mirror = new Mirror(join(folder, 'kubeconfig'), ownPaths, own, tunnel, env, reporter);
-      for (const path of ownPaths.filter(existsSync))
-        mirror.watchers.push(watch(dirname(realpathSync(path)), () => mirror?.sync()));
+      mirror.watch();
       return mirror;
     } catch (error) {
       mirror?.close();
@@ -63,6 +73,7 @@ export class Mirror {
   /** Carries a change to either side (`aws eks update-kubeconfig`) over to the other. */
   sync(): void {
     try {
+      this.watch();
       const [text, ownText] = [textIn(this.path), textIn(...this.ownPaths)];
       // An empty file is one that is being written.
       const edited = text !== '' && text !== this.synced.text;
@@ -86,8 +97,17 @@ export class Mirror {
   }
 
   close(): void {
-    for (const watcher of this.watchers) watcher.close();
     this.sync();
+    for (const watcher of this.watchers.values()) watcher.close();
+  }
+
+  /** A file may be made, replaced or linked elsewhere, which only its folder tells. */
+  private watch(): void {
+    const targets = this.ownPaths.filter(existsSync).map((path) => realpathSync(path));
+    for (const path of [this.path, ...this.ownPaths, ...targets].map(firstMissingOrSelf)) {
+      const onChange = (_: string, name: string | null) => name === basename(path) && this.sync();
+      if (!this.watchers.has(path)) this.watchers.set(path, watch(dirname(path), onChange));
+    }
   }
 
   /** A cluster that has a proxy keeps that one, and without TLS a client asks for no tunnel. */

@@ -27,6 +27,7 @@ export type NoteCode =
   | 'deleted'
   | 'changed-outside'
   | 'chart-edited'
+  | 'chart-held-back'
   | 'finishes'
   | 'tainted'
   | 'write-only'

@@ -48,6 +48,15 @@ export const chartWasEdited = (release: ObjectRef, cluster: string): Note => ({
   detail: 'No argument has changed, so the plan shows only a new revision.',
 });
 
+export const editIsHeldBack = (release: ObjectRef, cluster: string, costs: readonly string[]): Note =>
+  warningAbout(
+    release,
+    cluster,
+    'chart-held-back',
+    ': its local chart has changed, and no upgrade is planned',
+    `An upgrade would ${printable(costs.join(' and '))}. If that is meant, change any argument of the release, such as its description.`,
+  );
+
 export const nameIsTaken = (release: ObjectRef, cluster: string, { status }: Revision): Note =>
   warningAbout(
     release,
@@ -67,7 +76,7 @@ export const isFinished = (release: ObjectRef, cluster: string): Note =>
   );
 
 const afterObstacle = (release: ObjectRef, obstacle: string) =>
-  `tfk does not upgrade it in place, because ${printable(obstacle)}. Mend that, or give the release another name, or import it with the id ${idOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
+  `tfk does not upgrade it in place, because ${printable(obstacle)}. If that is meant, set upgrade_install = true, or replace = true to have the install hooks run. Otherwise give the release another name, or import it with the id ${idOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
 
 export const isNotFinished = (release: ObjectRef, cluster: string, obstacle: string): Note =>
   warningAbout(
@@ -98,7 +107,7 @@ export const losesWriteOnly = (release: ObjectRef, cluster: string, cause: strin
     cluster,
     'write-only',
     ': this upgrade may leave the release without a write-only value',
-    `The provider sends set_wo only when set_wo_revision rises, and tfk cannot keep the old value, because ${printable(cause)}. Raise set_wo_revision to send the values anew.`,
+    `The provider sends set_wo only when set_wo_revision rises. tfk cannot make up for that, because ${printable(cause)}. Raise set_wo_revision to send the values anew.`,
   );
 
 export function isStuck(release: ObjectRef, cluster: string, { number, status, created }: Revision): Note {

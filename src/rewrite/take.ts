@@ -60,9 +60,10 @@ export function takeRuleOver(
  * A plan shows a declared field, and tfk warns of what a person or a former owner has left. Of any other addition
  * nobody has been told, so it goes only for a rule that spells out its manager. The time of a restart never does.
  */
-export function wantedUnder(rules: readonly PathRule[], object: ObjectRef): Wanted {
+export function wantedUnder(rules: readonly PathRule[], object: ObjectRef, accept: readonly PathRule[] = []): Wanted {
   return (manager, place, isDeclared) => {
-    const isWarnedOf = place?.owners.claims.some((claim) => claim.manager === manager && claim.role !== 'other');
+    const isLeftover = place?.owners.claims.some((claim) => claim.manager === manager && claim.role !== 'other');
+    const isWarnedOf = place && isLeftover && !ruleFor(accept, { object, ...place });
     if (!place || isDeclared || isWarnedOf) return takeRuleOver(rules, object, manager, place) !== undefined;
     const applying = isDeclared === false ? rules.filter(({ managers }) => managers?.includes(manager)) : rules;
     return manager !== RESTARTER && takeRuleOver(applying, object, manager, place) !== undefined;

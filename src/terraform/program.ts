@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import which from 'which';
 import { readIfFile } from './configuration';
@@ -53,7 +53,13 @@ export function findProgram(
 /** The other program would rewrite the lock file and the state. A checkout may have only the latter. */
 function wasInitialisedByTofu(args: readonly string[], env: NodeJS.ProcessEnv): boolean {
   const { cwd } = parseInvocation(args, env);
-  const text = readIfFile(join(cwd, '.terraform.lock.hcl')) || readIfFile(join(cwd, 'terraform.tfstate'));
+  const workspaces = join(cwd, 'terraform.tfstate.d');
+  const folders = [
+    cwd,
+    ...(existsSync(workspaces) ? readdirSync(workspaces) : []).map((name) => join(workspaces, name)),
+  ];
+  const state = folders.map((folder) => join(folder, 'terraform.tfstate')).find((path) => existsSync(path));
+  const text = readIfFile(join(cwd, '.terraform.lock.hcl')) || readIfFile(state ?? cwd);
   const maintainer = /^\W*# This file is maintained automatically by "(\w+) init"/.exec(text)?.[1];
   return maintainer ? maintainer === 'tofu' : /provider(\[\\| +)"registry\.opentofu\.org\//.test(text);
 }

@@ -193,3 +193,46 @@ for (const driver of onEach(['configmap', 'secret']))
     await ws.apply();
     assert.equal(await held(), {});
   });
+
+const DRAWN = 'apiVersion: v1\nkind: Secret\nmetadata: { name: login }\nstringData: { pin: {{ randAlpha 9 | quote }} }';
+
+longTest('neither a retry nor an edit of the chart draws a password anew, until an argument asks for it', async () => {
+  const ws = await workspace({ helm: '3.1.2' });
+  const pin = async () => (await ws.get('secret/login')).data.pin;
+  const write = (front: string) => writeChart(ws, 'app', { login: DRAWN, front });
+  write(FRONT);
+  declareReleases(ws, { app: { values: { port: 99999 } } });
+  await ws.failingApply();
+  declareReleases(ws, { app: { values: { port: 80 } } });
+  assert.match((await ws.failingApply()).text, 'would draw new values for Secret login');
+  declareReleases(ws, { app: { values: { port: 80 }, replace: true } });
+  await ws.apply();
+  const first = await pin();
+
+  write(`# a comment\n${FRONT}`);
+  await quiet(ws);
+  write(FRONT.replace('[{', '[{ name: web,'));
+  assert.equal((await notesOf(ws, 'apply', '-auto-approve')).rules, { app: 'chart-held-back' });
+  assert.is(await pin(), first);
+  declareReleases(ws, { app: { values: { port: 80 }, replace: true, description: 'meant' } });
+  await ws.apply();
+  assert.is((await ws.get('service/app')).spec.ports[0].name, 'web');
+});
+
+longTest('a write-only value stays while the code leaves it out, and no error quotes it', async () => {
+  const ws = await workspace({ helm: '3.1.2' });
+  const settings = configMap({ pin: '{{ .Values.pin }}' });
+  const declare = (set_wo: object[], timeout: number) =>
+    declareReleases(ws, { app: { set_wo, set_wo_revision: 1, timeout } });
+  writeChart(ws, 'app', { settings });
+  declare([{ name: 'pin', value: 'MARK-one' }], 300);
+  await ws.apply();
+  declare([], 301);
+  await ws.apply();
+  assert.equal((await ws.get('configmap/settings')).data, { pin: 'MARK-one' });
+  writeChart(ws, 'app', { settings, broken: '{{ fail .Values.pin }}' });
+  declare([{ name: 'pin', value: 'MARK-two' }], 302);
+  const { text } = await ws.failingApply();
+  assert.match(text, 'Helm refuses it');
+  assert.not.match(text, 'MARK');
+});

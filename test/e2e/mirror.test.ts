@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import * as assert from 'uvu/assert';
 import { kubeconfigOf } from '../support/control-plane';
@@ -119,4 +120,23 @@ test("a provisioner logs in by itself and sees the real server, and the proxy le
   );
   assert.match((await ws.apply()).stderr, `127.0.0.1:${port} is no server of the kubeconfig`);
   assert.equal([ws.read('who'), ws.read('server'), visits], ['token-admin limited ', host, 0]);
+});
+
+test('a provisioner acts as the user whom it chooses by a link, a new file, its folder or its HOME', async () => {
+  const choices: [string | undefined, string][] = [
+    ['link', 'ln -sf limited link && sleep 1'],
+    ['new/first', 'mkdir new && cp limited new/first && sleep 1'],
+    ['relative', 'mkdir team && cp limited team/own && ln -s ../who team/who && cd team'],
+    [undefined, 'mkdir -p other/.kube && cp limited other/.kube/config && export HOME=$PWD/other'],
+  ];
+  for (const [first, choose] of choices) {
+    const { ws } = await withOwnKubeconfig();
+    symlinkSync('own', ws.path('link'));
+    ws.write('home/.kube/config', ws.read('own'));
+    ws.env.HOME = ws.path('home');
+    ws.env.KUBECONFIG = first === 'relative' ? 'own' : first ? `${ws.path(first)}:${ws.path('own')}` : '';
+    ws.provision(choose, whoAmI());
+    await ws.apply();
+    assert.is(ws.read('who'), 'limited ', choose);
+  }
 });

@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { create } from 'tar';
 import * as assert from 'uvu/assert';
-import { digestsOf, isRealEdit, suspicionOf } from '../../src/bridge/helm/local-chart';
-import { digestOf, hasDigest, partsOf } from '../../src/helm/chart';
+import { digestsOf, rendersNoEdit, suspicionOf } from '../../src/bridge/helm/local-chart';
+import { digestOf, hasDigest, partsOf, withValues } from '../../src/helm/chart';
 import { ignoring, loadChart } from '../../src/helm/chart-files';
 import { recordIn } from '../../src/helm/record';
 import { objectsIn } from '../../src/helm/yaml';
@@ -102,12 +102,17 @@ test("a rehearsal's record judges an edit", () => {
     ...more,
   });
   const deployed = record('a: 1\n---\nb: 1\n', 'one');
-  const judged = (rehearsed: any) => isRealEdit('files', deployed, rehearsed);
+  const judged = (rehearsed: any) => !rendersNoEdit('files', deployed, rehearsed);
   assert.is(judged(record('# why\na:   1\n---\nb: 1\n', 'two')), false);
   assert.is(judged(record('a: drawn\n---\nb: 1\n', 'one')), false);
   assert.is(judged(record('a: 2\n---\nb: 1\n', 'two')), true);
   assert.is(judged(record('a: 1\n---\nb: 1\n', 'two', { hooks: [{ manifest: 'c: 1' }] })), true);
-  assert.equal([judged(undefined), isRealEdit('settings', deployed, undefined)], [true, undefined]);
+});
+
+test('a file that is read by .Files counts byte for byte, also if only the values read it', () => {
+  const read = (text: string, values: string) => withValues(chartOf({ 'run.sh': text }), values);
+  assert.ok(hasDigest(read('a\n', 'x'), digestOf(read('b\n', 'x'))));
+  assert.not.ok(hasDigest(read('a\n', '.Files.Get'), digestOf(read('a\r\n', '.Files.Get'))));
 });
 
 test('.helmignore is read as Helm reads it', () => {

@@ -133,12 +133,13 @@ test("a pattern takes what is shown or warned of, and any other addition goes on
       operator: ['spec/size', 'spec/on'],
     },
   );
-  const taken = (managers: string[], limits = {}) => {
-    const wanted = wantedUnder([{ path: [], managers }], refOf(live));
+  const taken = (managers: string[], limits = {}, accept: any[] = []) => {
+    const wanted = wantedUnder([{ path: [], managers }], refOf(live), accept);
     const { fields } = takeover(intentOf(thing({ size: 1, settings: { kept: 'yes' } })), live, wanted, limits);
     return fields.map(({ place }) => toPointer(place.steps));
   };
   assert.equal(taken(['kubectl*', 'oper*']), ['/spec/note', '/spec/size']);
   assert.equal(taken(['kubectl-rollout', 'operator']), ['/spec/size', '/spec/on']);
+  assert.equal(taken(['kubectl*'], {}, [{ path: ['spec', 'note'] }]), []);
   assert.equal(taken(['kubectl*'], { listsOnly: true }), ['/spec/note']);
 });

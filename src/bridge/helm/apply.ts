@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { installedAt, type History } from '../../helm/record';
+import { givesValues } from '../../helm/values';
 import { mapFields, type JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, UNKNOWN, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
@@ -52,7 +53,8 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   if (!state || answer.diagnostics.some(isError)) return withReleasePrivate(answer, { applied });
 
   const { diagnostics, ...found } = await settle(state, repairs, history, block);
-  const hasWriteOnly = writeOnlyIn(attributesIn(request.config)).length > 0 || undefined;
+  const isReused = applied?.hasWriteOnly && !givesValues(plainJson(planned)) && planned.set_wo_revision;
+  const hasWriteOnly = writeOnlyIn(attributesIn(request.config)).length > 0 || Boolean(isReused) || undefined;
   const made = {
     revision: revisionOf(state),
     values: digestOfValues(state),

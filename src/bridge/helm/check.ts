@@ -110,7 +110,7 @@ async function checkMember(
   )
     return {};
   const rules = take.filter((rule) => selects(rule, object));
-  const wanted = wantedUnder(rules, object);
+  const wanted = wantedUnder(rules, object, config.accept);
   const inspection = await inspect(member, block.clusters.typed, config, wanted, isAsWritten);
   const live = inspection.kind === 'unchecked' ? undefined : inspection.live;
   const notes = live && timeout ? ofStalledRollout(live, subjectIn(object, release, block), timeout) : [];

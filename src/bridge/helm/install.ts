@@ -45,12 +45,14 @@ export async function planInstall(
     if (!isReused) return warning(nameIsTaken(release, server, latest));
   }
   const create = applyOf(request, plan, planned);
-  const foreseen = await foreseeWrite({ applying: finishes ? asUpgrade(create) : create, drifted: [] }, block);
-  const obstacle = finishes && foreseen.staging && (await whyNotFinished(foreseen.staging, revisions, history));
+  const applying = finishes ? asUpgrade(create) : create;
+  const foreseen = await foreseeWrite({ applying, drifted: [], mayHaveNewDefinitions: finishes }, block);
+  const obstacle = finishes && foreseen.staging && (await whyNotFinished(foreseen.staging, revisions, history, block));
   if (obstacle) return warning(isNotFinished(release, server, obstacle));
   block.noteEffects(foreseen.effects);
   const notes = [...(finishes ? [isFinished(release, server)] : []), ...foreseen.notes];
-  return withDiagnostics(plan, tellRelease(release, { ...foreseen, notes }, block));
+  const told = tellRelease(release, { ...foreseen, notes }, block);
+  return withDiagnostics(plan, [...told, ...tellNotes(block.report, foreseen.lasting)]);
 }
 
 /** The name is held by the release that goes, whose objects would be in a rehearsal's way. Terraform drops this call's warnings. */

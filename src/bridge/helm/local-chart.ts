@@ -6,13 +6,16 @@ import {
   localChartPath,
   partsOf,
   settingsMayDiffer,
+  withValues,
   type LocalChart,
 } from '../../helm/chart';
 import { loadChart } from '../../helm/chart-files';
+import { deletedData, deletedHooks, redrawnSecrets, type Trial } from '../../helm/losses';
 import type { Unread } from '../../helm/record';
 import { haveSameChart, renderAlike } from '../../helm/revisions';
-import type { JsonObject } from '../../json/value';
-import { holdsUnknown, type Attributes } from '../../plugin/cty';
+import { toText } from '../../json/text';
+import { equal, type JsonObject } from '../../json/value';
+import { holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Needs } from '../block';
 import type { Applied } from './private';
 import { textAt } from './resource';
@@ -28,7 +31,8 @@ export function localChartOf(state: Attributes, block: Needs<'cwd'>): { chart?: 
   if (!path) return {};
   try {
     const files = loadChart(path);
-    if (files.has('Chart.yaml')) return { chart: partsOf(files, state.dependency_update === true) };
+    const given = toText(['values', 'set', 'set_list'].map((name) => plainJson(state[name])));
+    if (files.has('Chart.yaml')) return { chart: partsOf(withValues(files, given), state.dependency_update === true) };
     return { unread: { cause: 'tfk finds no Chart.yaml in its local chart' } };
   } catch (error) {
     return { unread: { cause: `tfk cannot read its local chart (${codeOf(error) || messageOf(error)})` } };
@@ -59,11 +63,13 @@ export function suspicionOf(
   return settingsMayDiffer(own, record.chart) ? 'settings' : undefined;
 }
 
-/**
- * Judges by the record that an upgrade would make. A template that draws a password never renders alike, so the chart
- * has to differ as well. Undefined if nothing proves either answer.
- */
-export function isRealEdit(suspicion: Suspicion, deployed?: JsonObject, rehearsed?: JsonObject): boolean | undefined {
-  if (!deployed || !rehearsed) return suspicion === 'settings' ? undefined : true;
-  return (suspicion === 'subcharts' || !haveSameChart(deployed, rehearsed)) && !renderAlike(deployed, rehearsed);
+/** Whether the record that an upgrade would make shows the chart to be as good as the deployed one. */
+export const rendersNoEdit = (suspicion: Suspicion, deployed: JsonObject, rehearsed: JsonObject): boolean =>
+  (suspicion !== 'subcharts' && haveSameChart(deployed, rehearsed)) || renderAlike(deployed, rehearsed);
+
+/** What the upgrade for an edit would do that the edit has not asked for. */
+export function costsOfEdit(trial: Trial): string[] {
+  const hasSameValues = equal(trial.before.config ?? {}, trial.after.config ?? {});
+  const ofValues = hasSameValues ? [] : ['replace values that this state has not applied'];
+  return [...ofValues, ...deletedData(trial, true), ...deletedHooks(trial), ...redrawnSecrets(trial)];
 }

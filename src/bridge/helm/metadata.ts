@@ -1,7 +1,7 @@
 import { labelsOf, type LocalChart } from '../../helm/chart';
-import { isUnknown, UNKNOWN, type Attributes } from '../../plugin/cty';
+import { isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { filledFrom } from '../../plugin/cty-repeat';
-import { metadataOf, withMetadata } from './resource';
+import { hasSecretInput, metadataOf, withMetadata } from './resource';
 
 // The provider plans `metadata` to stay unless an argument changes, and provider 3 then fails on the new revision.
 // Only what changes is made unknown, for an unknown could replace what reads it, or print the old notes.
@@ -13,7 +13,8 @@ const OF_THE_CHART = ['chart', 'version', 'app_version'];
 export function changingIn(prior: Attributes, rehearsed: Attributes | undefined, edited?: LocalChart): string[] {
   const before = metadataOf(prior) ?? {};
   const after = rehearsed ? metadataOf(rehearsed) : edited && labelsOf(edited.own);
-  const candidates = edited ? [...OF_THE_CHART, 'notes'] : OF_THE_CHART;
+  // The old notes may hold a password.
+  const candidates = edited && !hasSecretInput(plainJson(prior)) ? [...OF_THE_CHART, 'notes'] : OF_THE_CHART;
   return after ? candidates.filter((name) => after[name] !== before[name]) : [];
 }
 

@@ -1,5 +1,6 @@
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
+import type { Trial } from '../../helm/losses';
 import { recordIn } from '../../helm/record';
 import { documentsIn } from '../../helm/yaml';
 import { valueAt } from '../../json/path';
@@ -21,6 +22,7 @@ import { FREE } from '../../rewrite/shape';
 import type { Needs } from '../block';
 import { keyOfAny } from '../resource-object';
 import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
+import { recordedValues } from './values';
 
 export type RehearsesReleases = ReadsRecords &
   Needs<'config' | 'objects' | 'rehearseApart' | 'surroundings' | 'switches'>;
@@ -34,6 +36,7 @@ export type Rehearsed =
 /** A rehearsal that has come to its end, with the record and the state that the apply would leave. */
 export interface Staging {
   readonly kind: 'staged';
+  readonly request: Request<'apply'>;
   readonly stage: ReleaseStage;
   readonly record?: JsonObject;
   readonly state?: Attributes;
@@ -91,7 +94,8 @@ export async function rehearseRelease(request: Request<'apply'>, block: Rehearse
     .rehearseApart(withArguments(request, WITHOUT_SIDE_EFFECTS), stage.send)
     .catch(() => undefined);
   const failure = answer?.diagnostics.find(isError);
-  if (answer && !failure) return { kind: 'staged', stage, record: recordOn(stage), state: attributesIn(answer.state) };
+  if (answer && !failure)
+    return { kind: 'staged', request, stage, record: recordOn(stage), state: attributesIn(answer.state) };
   if (stage.failedRead) return { kind: 'unchecked', cause: whyNoResult(stage.failedRead) };
   // Before its first request, Helm fetches the chart.
   if (!failure || !stage.hasBeenAsked) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
@@ -101,8 +105,20 @@ export async function rehearseRelease(request: Request<'apply'>, block: Rehearse
   const mayBeLookedUp = stage.lookups.missed && block.objects.isGaining && /template: |execution error/.test(message);
   if (mayMakeWay) return { kind: 'unchecked', cause: UNCHECKED.inTheWay };
   if (LACKS_DEFINITION.test(message) || mayBeLookedUp) return { kind: 'unchecked', cause: UNCHECKED.needsMore };
-  const quotable = { object: release, exposure: releaseExposure(release, block), forms: inputsOf(request) };
+  const forms = [...inputsOf(request), await recordedValues(historyOf(release, block))];
+  const quotable = { object: release, exposure: releaseExposure(release, block), forms };
   return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
+}
+
+/** Rehearses once more. Undefined if that does not come to its end. */
+export async function trialOf(
+  before: JsonObject,
+  first: Staging,
+  block: RehearsesReleases,
+): Promise<Trial | undefined> {
+  const second = await rehearseRelease(first.request, block);
+  const [after, again] = [first.record, second.kind === 'staged' ? second.record : undefined];
+  return after && again && { before, after, again };
 }
 
 function recordOn({ record }: ReleaseStage): JsonObject | undefined {

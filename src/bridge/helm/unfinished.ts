@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Send } from '../../cluster/api';
-import { holdsOthers } from '../../cluster/contents';
 import { saysAbsent } from '../../cluster/refusal';
+import { changedWriteOnly, deletedData, deletedHooks, redrawnSecrets, skippedHooks } from '../../helm/losses';
 import { membersIn, type Member } from '../../helm/members';
 import type { History, Revision, Unread } from '../../helm/record';
 import { chartNameIn, wasNeverDeployed } from '../../helm/revisions';
@@ -9,12 +9,11 @@ import { field, textOf } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
-import { nameOf } from '../../report/describe';
-import { refOf, type ObjectRef } from '../../rewrite/intent';
 import type { Needs } from '../block';
 import { AT_ONCE } from './check';
-import { withArguments, type Staging } from './rehearse';
+import { trialOf, withArguments, type RehearsesReleases, type Staging } from './rehearse';
 import { recordOf, refOfRelease } from './resource';
+import { writeOnlyIn } from './values';
 
 // An install that has failed may be running, and hold data. So its retry upgrades it, and uninstalls nothing.
 
@@ -49,20 +48,29 @@ export function asUpgrade(create: Request<'apply'>): Request<'apply'> {
   return withArguments({ ...create, prior: dynamicValue(withoutRevision) }, { id, ...AS_AN_INSTALL });
 }
 
-const holdsData = (object: ObjectRef) => holdsOthers(object) || /^(PersistentVolume(Claim)?|Secret)$/.test(object.kind);
-
 /** Why the rehearsed upgrade must not be made. Undefined if it may. */
 export async function whyNotFinished(
-  { stage, record }: Staging,
+  staging: Staging,
   revisions: readonly Revision[],
   history: History,
+  block: RehearsesReleases,
 ): Promise<string | undefined> {
-  const failed = await history.record(revisions.length);
+  const [first, failed] = await Promise.all([history.record(1), history.record(revisions.length)]);
+  if ('cause' in first) return first.cause;
   if ('cause' in failed) return failed.cause;
-  if (!record || chartNameIn(record) !== chartNameIn(failed.record)) return 'it is of another chart';
-  const deleted = stage.writes.filter(({ sent }) => !sent).map(({ live }) => refOf(live));
-  const lost = deleted.filter(holdsData).map(nameOf);
-  return lost.length > 0 ? `that would delete ${lost.join(' and ')}` : undefined;
+  const trial = await trialOf(failed.record, staging, block);
+  if (!trial) return 'a second rehearsal has failed';
+  if (chartNameIn(trial.after) !== chartNameIn(trial.before)) return 'it is of another chart';
+  // Only the first revision was an install, and has run its hooks.
+  const installed = { ...trial, before: first.record };
+  const costs = [
+    ...deletedData(trial, false),
+    ...deletedHooks(installed),
+    ...redrawnSecrets(trial),
+    ...changedWriteOnly(trial, writeOnlyIn(attributesIn(staging.request.config))),
+    ...skippedHooks(installed),
+  ];
+  return costs.length > 0 ? `that would ${costs.join(' and ')}` : undefined;
 }
 
 /** Whether all of a failed install's objects are proven to be its own work. Helm adopts one that has its labels. */

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocalChart } from '../../helm/chart';
+import { differOnlyByChance } from '../../helm/revisions';
 import { givesValues } from '../../helm/values';
 import { fieldsOf, type JsonObject } from '../../json/value';
 import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { chartWasEdited, isStuck, notChecked } from '../../report/release-notes';
+import { chartWasEdited, editIsHeldBack, isStuck, notChecked } from '../../report/release-notes';
+import type { ObjectRef } from '../../rewrite/intent';
 import { HELM_MANAGER } from '../../rewrite/release';
 import { takeRuleOver } from '../../rewrite/take';
 import type { Needs, RoutedBlock } from '../block';
@@ -14,10 +16,10 @@ import { tellNotes } from '../warnings';
 import { tellRelease, type CheckedObject } from './check';
 import { withRepairEffects } from './effects';
 import { foreseeWrite, type Foreseen } from './foresight';
-import { isRealEdit, localChartOf, suspicionOf, type Suspicion } from './local-chart';
+import { costsOfEdit, localChartOf, rendersNoEdit, suspicionOf, type Suspicion } from './local-chart';
 import { changingIn, withChanging } from './metadata';
 import { withReleasePrivate, type Applied, type Private } from './private';
-import { applyOf } from './rehearse';
+import { applyOf, trialOf, type Staging } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
 import { historyOf, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
 
@@ -106,10 +108,29 @@ async function judgeUpgrade(
   if (isCertain || !suspect) return { planned: upgraded, upgrade, foreseen, notes: unread };
 
   const deployed = refreshed?.record ?? (await recordInState(prior, block));
-  const isEdited = isRealEdit(suspect.suspicion, deployed, foreseen?.staging?.record);
-  if (isEdited) return { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release, server)] };
-  const doubt = 'only a rehearsal would tell whether its local chart has been edited';
-  return { planned, notes: isEdited === undefined ? [notChecked(release, server, doubt)] : [] };
+  const notes = await whyNotUpgraded(suspect, deployed, foreseen?.staging, release, block);
+  return notes
+    ? { planned, notes }
+    : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release, server)] };
+}
+
+/** What to say instead of an upgrade that only the chart's files ask for. Undefined if it is to be made. */
+async function whyNotUpgraded(
+  { suspicion }: Suspect,
+  before: JsonObject | undefined,
+  staging: Staging | undefined,
+  release: ObjectRef,
+  block: RoutedBlock,
+): Promise<Note[] | undefined> {
+  const doubting = (cause: string) => [notChecked(release, block.objects.server, cause)];
+  if (!before || !staging?.record)
+    return suspicion === 'settings' ? doubting('only a rehearsal would tell whether its chart was edited') : undefined;
+  if (rendersNoEdit(suspicion, before, staging.record)) return [];
+  const trial = await trialOf(before, staging, block);
+  if (!trial) return doubting('its chart has changed, and a second rehearsal has failed');
+  if (differOnlyByChance(trial)) return doubting('its chart has changed, but renders the same except in random lines');
+  const costs = costsOfEdit(trial);
+  return costs.length > 0 ? [editIsHeldBack(release, block.objects.server, costs)] : undefined;
 }
 
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */

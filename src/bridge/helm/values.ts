@@ -1,7 +1,7 @@
 import type { History, Unread } from '../../helm/record';
 import { currentOf } from '../../helm/revisions';
-import { entryKeeping, givesValues } from '../../helm/values';
-import { field, itemsOf, type Json, type JsonObject } from '../../json/value';
+import { entryKeeping, givesValues, mayHaveMoved } from '../../helm/values';
+import { itemsOf, type Json, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import { privateOfRelease, withReleasePrivate } from './private';
@@ -10,7 +10,7 @@ import { privateOfRelease, withReleasePrivate } from './private';
 
 export interface ForHelm {
   readonly request: Request<'apply'>;
-  /** Why a write-only value is not kept. */
+  /** Why a write-only value may not be the one that is meant. */
   readonly unkept?: string;
 }
 
@@ -30,17 +30,28 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
   const { applied, upgrade } = privateOfRelease(given);
   const writeOnly = writeOnlyIn(config);
   const gives = givesValues(plainJson(planned));
-  const gave = givesValues(plainJson(prior)) === true || (applied?.hasWriteOnly === true && writeOnly.length === 0);
+  // Only the revision shows in a plan. While that stays, a `set_wo` that is missing has not been seen to go.
+  const isMissing = applied?.hasWriteOnly === true && writeOnly.length === 0;
+  const isRemoved =
+    isMissing && itemsOf(plainJson(config.set_wo)).length === 0 && revisionIn(planned) !== revisionIn(prior);
+  if (isMissing && !isRemoved) {
+    const keepsAll = gives === false && planned.reset_values !== true;
+    return { request, unkept: keepsAll ? undefined : 'the code gives no set_wo with a revision any more' };
+  }
+  const gave = givesValues(plainJson(prior)) === true || isRemoved;
   const resets = upgrade === 'outside' || (gave && gives === false);
   const resetting = resets ? { ...request, planned: dynamicValue({ ...planned, reset_values: true }) } : request;
   const keepsOldValues = gives === false && !resets && planned.reset_values !== true;
-  if (writeOnly.length === 0 || revisionIn(planned) > revisionIn(prior) || keepsOldValues)
-    return { request: resetting };
+  if (writeOnly.length === 0 || revisionIn(planned) > revisionIn(prior)) return { request: resetting };
+  const fallen = revisionIn(planned) < revisionIn(prior) ? 'set_wo_revision has fallen' : undefined;
+  if (keepsOldValues) return { request, unkept: fallen };
 
   // The provider sends write-only values only when their revision rises. Their source may have made new ones since.
   const read = await recordOfValues(history, upgrade === 'outside' ? applied?.revision : undefined);
   if ('cause' in read) return { request, unkept: read.cause };
-  const entries = writeOnly.map((entry) => entryKeeping(entry, field(read.record, 'config')));
+  const entries = writeOnly.map((entry) =>
+    mayHaveMoved(entry, plainJson(prior), plainJson(planned)) ? undefined : entryKeeping(entry, read.record.config),
+  );
   const lacking = entries.flatMap((entry, index) => (entry ? [] : [`set_wo[${index}]`]));
   return {
     request: {
@@ -48,8 +59,15 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
       prior: dynamicValue({ ...prior, set_wo_revision: null }),
       config: dynamicValue({ ...config, set_wo: entries.filter((entry) => entry !== undefined) }),
     },
-    unkept: lacking.length > 0 ? `its record has no value for ${lacking.join(' and ')}` : undefined,
+    unkept:
+      lacking.length > 0 ? `its record has no value for ${lacking.join(' and ')}, or its list has changed` : fallen,
   };
+}
+
+/** What Helm reuses, and so may quote in an error. */
+export async function recordedValues(history: History): Promise<JsonObject> {
+  const read = await recordOfValues(history);
+  return { values: 'record' in read ? (read.record.config ?? null) : null };
 }
 
 /** By default that of the revision which the upgrade replaces. */

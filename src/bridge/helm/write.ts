@@ -1,7 +1,10 @@
 import type { History, Revision } from '../../helm/record';
+import { valueOfEntry } from '../../helm/values';
+import { field } from '../../json/value';
 import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
+import { withoutValues } from '../../report/redact';
 import { isFinished, losesWriteOnly, notFinishedError } from '../../report/release-notes';
 import { keyOfObject } from '../../rewrite/intent';
 import type { Forward, Needs } from '../block';
@@ -11,7 +14,7 @@ import type { Checks } from './check';
 import { rehearseRelease, type RehearsesReleases } from './rehearse';
 import { timeoutOf } from './resource';
 import { AS_AN_INSTALL, asUpgrade, hasOnlyNewObjects, meetsUnfinished, whyNotFinished } from './unfinished';
-import { forHelm } from './values';
+import { forHelm, recordedValues, writeOnlyIn } from './values';
 import { whatHoldsUp } from './wait';
 
 // An install or an upgrade, by the provider.
@@ -22,7 +25,20 @@ export async function upgrade(given: Request<'apply'>, forward: Forward<'apply'>
   const { request, unkept } = await forHelm(given, history);
   const answer = withOwnArguments(await write(request, forward, history, block), given);
   const notes = unkept ? [losesWriteOnly(history.release, block.objects.server, unkept)] : [];
-  return withDiagnostics(answer, tellNotes(block.report, notes));
+  const diagnostics = answer.diagnostics.some(isError)
+    ? await withoutWriteOnly(answer, given, history)
+    : answer.diagnostics;
+  return withDiagnostics({ ...answer, diagnostics }, tellNotes(block.report, notes));
+}
+
+/** A template's error may quote a write-only value, the recorded one too. */
+async function withoutWriteOnly({ diagnostics }: Response<'apply'>, { config }: Request<'apply'>, history: History) {
+  const entries = writeOnlyIn(attributesIn(config));
+  if (entries.length === 0) return diagnostics;
+  const recorded = field(await recordedValues(history), 'values');
+  const values = entries.flatMap((entry) => [field(entry, 'value') ?? null, valueOfEntry(entry, recorded) ?? null]);
+  const quotable = { object: history.release, exposure: 'hidden', forms: [{ values }] } as const;
+  return diagnostics.map((each) => ({ ...each, detail: withoutValues(each.detail, quotable) }));
 }
 
 export function install(request: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Writes) {
@@ -51,7 +67,7 @@ async function finish(
   const [request, { release }, nothing] = [asUpgrade(create), history, dynamicValue(null)];
   const rehearsed = await rehearseRelease(request, block);
   let obstacle: string | undefined;
-  if (rehearsed.kind === 'staged') obstacle = await whyNotFinished(rehearsed, revisions, history);
+  if (rehearsed.kind === 'staged') obstacle = await whyNotFinished(rehearsed, revisions, history, block);
   else obstacle = rehearsed.kind === 'refused' ? `Helm refuses it: ${rehearsed.message}` : rehearsed.cause;
   if (obstacle)
     return responseOf('apply', { state: nothing, diagnostics: [error(...notFinishedError(release, obstacle))] });

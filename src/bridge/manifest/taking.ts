@@ -40,11 +40,12 @@ export async function listTaken(
   intent: Intent,
   live: JsonObject,
   all: readonly PathRule[],
+  accept: readonly PathRule[],
 ): Promise<Listed> {
   const object = refOf(intent.declared);
   const rules = all.filter((rule) => selects(rule, object));
   if (rules.length === 0 && !hasOldMark(live)) return { findings: [] };
-  const wanted = wantedUnder(rules, object);
+  const wanted = wantedUnder(rules, object, accept);
   // After an import, only the plan knows the manifest.
   const taken: JudgedTakeover = intent.prior
     ? await dryRunTakeover(target, intent, live, wanted)

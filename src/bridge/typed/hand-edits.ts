@@ -39,7 +39,7 @@ export async function handEditsOf(config: Attributes, planned: Attributes, call:
     const managers = place.owners.claims.map(({ manager }) => manager);
     const takers = managers.map((manager) => takeRuleOver(rules, object, manager, place));
     const finding = findingAt(object, place, 'hand-edit', undefined, live);
-    const isTaken = managers.every((manager) => wantedUnder(rules, object)(manager, place, false));
+    const isTaken = managers.every((manager) => wantedUnder(rules, object, block.config.accept)(manager, place, false));
     if (!isTaken) return place.owners.person ? [finding] : [];
     return [{ ...finding, code: answer?.isRefused ? 'not-taken' : 'taken', manager: managers[0], takenBy: takers[0] }];
   });

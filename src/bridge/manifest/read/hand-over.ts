@@ -52,11 +52,12 @@ async function fieldsToTake(
   if (!target || !command.mayTake) return { findings: [] };
   const mover = moverIn(state.marks);
   const rules = mover ? [...config.take, { path: [], managers: [mover], source: 'moved' }] : config.take;
-  if (intent) return outcome?.live ? listTaken(target, intent, outcome.live, rules) : { findings: [] };
+  const accept = [...config.accept, ...state.accepted];
+  if (intent) return outcome?.live ? listTaken(target, intent, outcome.live, rules, accept) : { findings: [] };
 
   // Until its first apply, an imported object has no manifest but its name.
   const { live } = rules.some((rule) => selects(rule, target.object)) ? await readBeforeWrite(target) : {};
   const { apiVersion, kind, ...metadata } = target.object;
   const imported = { ...state.intent(target.shape, config), declared: { apiVersion, kind, metadata } };
-  return live ? listTaken(target, imported, live, rules) : { findings: [] };
+  return live ? listTaken(target, imported, live, rules, accept) : { findings: [] };
 }

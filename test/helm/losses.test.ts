@@ -1,0 +1,65 @@
+import * as assert from 'uvu/assert';
+import { costsOfEdit } from '../../src/bridge/helm/local-chart';
+import { changedWriteOnly, deletedData, skippedHooks } from '../../src/helm/losses';
+import { differOnlyByChance } from '../../src/helm/revisions';
+import { mayHaveMoved } from '../../src/helm/values';
+import { test } from '../support/test';
+
+const object = (kind: string, more = {}, annotations = {}) =>
+  `# Source: app/templates/a.yaml\n${JSON.stringify({ kind, metadata: { name: 'a', annotations }, ...more })}\n`;
+const record = (manifest: string, more = {}) => ({
+  manifest,
+  chart: { templates: [{ name: 'templates/a.yaml' }] },
+  ...more,
+});
+const trial = (before: any, after: any, again = after) => ({ before, after, again });
+const hook = (kind: string, events: string[], more = {}) =>
+  record('', { hooks: [{ manifest: object(kind), events, ...more }] });
+
+test('lines that two rehearsals draw anew are no edit, and any other line is', () => {
+  const text = (mode: string, drawn: string) => record(object('ConfigMap', { data: { a: `${mode}\n${drawn}\n` } }));
+  assert.ok(differOnlyByChance(trial(text('plain', '1'), text('plain', '2'), text('plain', '3'))));
+  assert.not.ok(differOnlyByChance(trial(text('plain', '1'), text('fancy', '2'), text('fancy', '3'))));
+  assert.not.ok(differOnlyByChance(trial(record(''), text('plain', '2'), text('plain', '3'))));
+});
+
+test('an edit may change a Secret or remove its template, and costs nothing else', () => {
+  const secret = (password: string) => record(object('Secret', { data: { password } }));
+  const claim = hook('PersistentVolumeClaim', ['pre-install', 'pre-upgrade']);
+  const fleeting = hook('PersistentVolumeClaim', ['pre-upgrade'], { delete_policies: ['hook-succeeded'] });
+  const removed = trial(secret('1'), record('', { chart: {} }));
+  const rows: [any, string[]][] = [
+    [trial(secret('1'), secret('2')), []],
+    [trial(secret('1'), secret('2'), secret('3')), ['draw new values for Secret a']],
+    [trial(record(''), secret('2'), secret('3')), []],
+    [trial(secret('1'), record('')), ['delete Secret a']],
+    [removed, []],
+    [trial(record(object('Secret', {}, { 'helm.sh/resource-policy': 'keep' })), record('')), []],
+    [trial(record(object('ConfigMap')), record('')), []],
+    [trial(claim, claim), ['delete PersistentVolumeClaim a, which is a hook']],
+    [trial(fleeting, fleeting), []],
+    [trial(record('', { config: { a: 1 } }), record('')), ['replace values that this state has not applied']],
+  ];
+  for (const [given, costs] of rows) assert.equal(costsOfEdit(given), costs);
+  assert.equal(deletedData(removed, false), ['delete Secret a']);
+});
+
+test('an install is not finished past a hook that has not run, or with another write-only value', () => {
+  const gate = (phase: string, events = ['pre-install']) => hook('Job', events, { last_run: { phase } });
+  assert.equal(skippedHooks(trial(gate('Failed'), gate(''))), ['skip the install hook Job a']);
+  assert.equal(skippedHooks(trial(gate('Succeeded'), gate(''))), []);
+  assert.equal(skippedHooks(trial(gate('Failed'), gate('', ['pre-install', 'pre-upgrade']))), []);
+  const values = trial({ config: { a: 1, b: 1 } }, { config: { a: 1, b: 2, c: 1 } });
+  const entries = ['a', 'b', 'c'].map((name) => ({ name }));
+  assert.equal(changedWriteOnly(values, entries), ['change the value of set_wo[1]']);
+});
+
+test("a write-only value in a list is not kept once the list's other values change", () => {
+  const users = (name: string, other: string) => ({
+    set: [{ name: 'users[0].name', value: name }],
+    values: [`other: ${other}`],
+  });
+  assert.not.ok(mayHaveMoved({ name: 'users[0].pin' }, users('a', 'x'), users('a', 'y')));
+  assert.ok(mayHaveMoved({ name: 'users[0].pin' }, users('a', 'x'), users('b', 'x')));
+  assert.not.ok(mayHaveMoved({ name: 'pin' }, users('a', 'x'), users('b', 'x')));
+});
