@@ -38,7 +38,7 @@ export class Bridge {
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
     try {
       const protocol = await launcher.unconfigured().protocol;
-      const ownAnswers = new OwnAnswers(run.switches.speedups && family.compared.includes(version));
+      const ownAnswers = new OwnAnswers(run.switches.speedups && family.compared?.test(version) === true);
       const host: Host = { ...this.options, provider, protocol, launcher, ownAnswers, pools: new Map() };
       const relay = await startRelay(socket, () => {
         const instance = new ProviderInstance(host);

@@ -1,6 +1,6 @@
+import { idOf, type ObjectRef } from '../identity/id';
 import type { Note } from '../report/note';
 import { clashOver } from '../report/notes';
-import { keyOfObject, type ObjectRef } from '../rewrite/intent';
 
 /** Which objects the resources of one provider block want and give up in one walk. The later of two calls finds their clash. */
 export class Claims {
@@ -13,13 +13,13 @@ export class Claims {
 
   /** A resource that has this object in its state has been planned. */
   isHeld(object: ObjectRef): boolean {
-    return this.held.has(keyOfObject(object));
+    return this.held.has(idOf(object));
   }
 
   /** One resource goes from one object to another, which is mostly the same. */
   planned(from: ObjectRef | undefined, to: ObjectRef | undefined): Note[] {
     const notes: Note[] = [];
-    const [fromKey, toKey] = [from && keyOfObject(from), to && keyOfObject(to)];
+    const [fromKey, toKey] = [from && idOf(from), to && idOf(to)];
     if (fromKey) this.held.add(fromKey);
     if (to && toKey) {
       if (this.wanted.has(toKey)) notes.push(clashOver(to, this.cluster, 'two-addresses'));
@@ -35,7 +35,7 @@ export class Claims {
 
   /** An apply removes all that its field manager wrote before, even for another resource. */
   applies(object: ObjectRef, manager: string, writer: string): Note[] {
-    const key = keyOfObject({ ...object, namespace: object.namespace || 'default' }) + manager;
+    const key = idOf({ ...object, namespace: object.namespace || 'default' }) + manager;
     const first = this.writers.get(key) ?? writer;
     this.writers.set(key, first);
     return first === writer ? [] : [clashOver(object, this.cluster, 'shared-manager')];

@@ -1,11 +1,11 @@
+import { refOf } from '../identity/id';
+import { objectOfResource } from '../identity/resource';
 import { field, type Maybe } from '../json/value';
 import { attributesIn, plainJson } from '../plugin/cty';
 import type { Diagnostic } from '../plugin/diagnostics';
 import { GrpcFailure } from '../plugin/grpc';
 import type { Request, Response } from '../plugin/protocol';
 import { withoutValues, type Quotable } from '../report/redact';
-import { refOf } from '../rewrite/intent';
-import { typedRef } from '../rewrite/typed/key';
 import type { Needs } from './block';
 import { manifestExposure, typedExposure } from './warnings';
 
@@ -20,8 +20,7 @@ function quotableIn(request: Request<AboutResource>, block: Needs<'config'>): Qu
     const forms: Maybe[] = resources.flatMap((each) => [field(each, 'manifest'), field(each, 'object')]);
     return { object: refOf(forms.find((form) => form)), exposure: manifestExposure(block), forms };
   }
-  const kind = request.typeName.startsWith('kubernetes_secret') ? 'Secret' : '';
-  const object = { ...typedRef(resources[0]), apiVersion: 'v1', kind };
+  const object = objectOfResource(request.typeName, resources[0]) ?? refOf(null);
   return { object, exposure: typedExposure(block), forms: resources };
 }
 

@@ -28,8 +28,8 @@ const atTheTop = (block: Attributes): Connecting => ({
 
 /** All that differs between the providers that tfk stands before. */
 export interface Family extends Known {
-  /** `test/e2e/speedups.test.ts` compares tfk's own answers with these versions. */
-  readonly compared: readonly string[];
+  /** The versions in whose place tfk answers for speed. `test/e2e/speedups.test.ts` compares it with them. */
+  readonly compared?: RegExp;
   readonly sides: Sides;
   readonly connecting: (block: Attributes, provider: Client) => Connecting | Promise<Connecting>;
   /** In place of the route on which tfk rewrites and waits. */
@@ -48,7 +48,8 @@ const FAMILIES: readonly Family[] = [
     type: 'kubernetes',
     namespaces: ['hashicorp', 'opentofu'],
     versions: /^[23]\./,
-    compared: ['2.38.0', '3.1.0'],
+    // From 3.0.0 to 3.2.1, the provider's manifest code has changed only the severity of errors in a provider block.
+    compared: /^(2\.38\.0|3\.[01]\.\d+|3\.2\.[01])$/,
     sides: { manifest: 'manifest', typed: 'typed' },
     connecting: atTheTop,
     plansWithoutCluster: true,
@@ -58,7 +59,6 @@ const FAMILIES: readonly Family[] = [
     type: 'kubectl',
     namespaces: ['alekc', 'gavinbunney', 'hashicorp'],
     versions: /^/,
-    compared: [],
     sides: { manifest: 'kubectl', typed: 'kubectl' },
     connecting: atTheTop,
     plansWithoutCluster: false,
@@ -70,7 +70,6 @@ const FAMILIES: readonly Family[] = [
     type: 'helm',
     namespaces: ['hashicorp', 'opentofu'],
     versions: /^[23]\./,
-    compared: [],
     sides: { manifest: 'helm', typed: 'helm' },
     connecting: helmConnecting,
     route: helmRoute,

@@ -172,7 +172,7 @@ export class ProviderInstance {
   /** Left alone, the provider would fall back on localhost, or on the cluster that a variable names. */
   private leaveUnknown(request: Request<'configure'>, { routed }: Connecting, outage?: string) {
     const { run, provider } = this.host;
-    if (!run.switches.openPlan || !provider.family.plansWithoutCluster) return this.leaveUnrouted(request);
+    if (!provider.family.plansWithoutCluster) return this.leaveUnrouted(request);
     const nowhere = this.host.open(closedRoute(UNKNOWN_CLUSTER));
     const config = dynamicValue(routed(nowhere));
     const { pool, client } = this.addPool({ ...request, config }, new Interceptions());

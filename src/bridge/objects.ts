@@ -1,3 +1,4 @@
+import type { ObjectRef } from '../identity/id';
 import type { JsonObject } from '../json/value';
 import type { DynamicValue } from '../plugin/tfplugin_pb';
 import type { Expectations } from '../proxy/patience';
@@ -60,8 +61,8 @@ export class ClusterRecord implements Expectations {
   private readonly objects = new Map<string, ObjectRecord>();
   /** The definitions and namespaces that are planned and not written yet, with their manifests where those are known. */
   readonly coming = new Map<string, JsonObject | undefined>();
-  /** The `keyOfAny` of each object that the plan deletes so far. Terraform plans a resource after those that it depends on. */
-  readonly going = new Set<string>();
+  /** By id, the objects that the plan deletes so far. Terraform plans a resource after those that it depends on. */
+  readonly going = new Map<string, ObjectRef>();
   /** The plan creates something so far. */
   isGaining = false;
   /** Of typed resources: whether the server has a nested block by default. Fifty Deployments have one `strategy`. */

@@ -1,8 +1,8 @@
 import { create } from '@bufbuild/protobuf';
+import type { ObjectRef } from '../identity/id';
 import { dynamicValue } from '../plugin/cty';
-import { IdentitySchema, type Identity, type IdentitySchemas } from '../plugin/tfplugin_pb';
 import type { Response } from '../plugin/protocol';
-import type { ObjectRef } from '../rewrite/intent';
+import { IdentitySchema, type Identity, type IdentitySchemas } from '../plugin/tfplugin_pb';
 
 const IDENTITY = ['api_version', 'kind', 'name', 'namespace'];
 

@@ -1,6 +1,8 @@
+import { PARTIAL } from '../identity/typed-kinds';
+import { isError } from '../plugin/diagnostics';
 import type { Call } from '../plugin/protocol';
-import { PARTIAL } from '../rewrite/typed/key';
-import type { Handler, RoutedBlock } from './block';
+import type { DynamicValue } from '../plugin/tfplugin_pb';
+import type { Block, Handler, RoutedBlock } from './block';
 import { row, type Row } from './dispatch';
 import { applyRelease } from './helm/apply';
 import { validateHelmBlock } from './helm/connection';
@@ -10,10 +12,12 @@ import { RELEASE } from './helm/resource';
 import { helmSchemas } from './helm/schema';
 import { applyManifest } from './manifest/apply/apply';
 import { readResourceData, readResourcesData } from './manifest/data';
-import { manifestSchema } from './manifest/object-setting';
 import { moveFromKubectl } from './manifest/move';
+import { manifestSchema } from './manifest/object-setting';
 import { planManifest, planWithoutCluster } from './manifest/plan/plan';
+import { forProvider } from './manifest/private';
 import { readManifest } from './manifest/read/read';
+import { ManifestResource } from './manifest/resource';
 import { upgradeManifest } from './manifest/upgrade';
 import { validateManifest } from './manifest/validate';
 import { warnOfLosses } from './review/losses';
@@ -44,6 +48,17 @@ const NAMESPACE = named(['kubernetes_namespace', 'kubernetes_namespace_v1']);
 const TYPED = (typeName: string) => typeName.startsWith('kubernetes_') && !MANIFEST(typeName);
 const ALWAYS = ['unconfigured', 'unknown', 'unroutable', 'routed'] as const;
 
+const unmarked = (value?: DynamicValue) => ManifestResource.in(value)?.marked({}).encoded ?? value;
+
+/** For `--no-open-plan`: a manifest that the provider cannot plan by itself fails with the provider's error. */
+const onlyIfProviderCan: Handler<'plan', Block & { state: 'unknown' | 'routed' }> = async (request, forward, block) => {
+  const own = await forward({ ...request, prior: unmarked(request.prior), private: forProvider(request) });
+  if (own.diagnostics.some(isError)) return own;
+  return block.state === 'routed'
+    ? around(warnOfLosses, planManifest)(request, forward, block)
+    : planWithoutCluster(request, forward, block);
+};
+
 export const COMMON_ROWS: readonly Row[] = [row(['unconfigured'], 'validateBlock', ANY, validateBlock)];
 
 export const KUBERNETES_ROWS: readonly Row[] = [
@@ -61,6 +76,7 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['unconfigured', 'routed'], 'validate', TYPED, validateOnce),
   row(['unknown', 'routed'], 'upgrade', MANIFEST, upgradeManifest),
 
+  { ...row(['unknown', 'routed'], 'plan', MANIFEST, onlyIfProviderCan), when: ({ switches }) => !switches.openPlan },
   row(['unknown'], 'read', ANY, keepState),
   row(['unknown'], 'plan', MANIFEST, planWithoutCluster),
   row(['unknown'], 'plan', TYPED, planTypedWithoutCluster),

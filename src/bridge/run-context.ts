@@ -1,8 +1,8 @@
 import type { Config } from '../config/config';
+import type { ObjectRef } from '../identity/id';
 import type { Path } from '../json/path';
 import type { Patience } from '../proxy/patience';
 import type { Report } from '../report/report';
-import type { ObjectRef } from '../rewrite/intent';
 import type { Records } from './objects';
 import { Ledger } from './review/ledger';
 import type { StalePlanClues } from './stale-plan';

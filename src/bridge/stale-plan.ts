@@ -1,4 +1,6 @@
-import { field, fieldsOf, fingerprint, isAbsent, itemsOf, type Json, type Maybe } from '../json/value';
+import { idOf, refOf } from '../identity/id';
+import { objectOfResource } from '../identity/resource';
+import { fieldsOf, isAbsent, type Json, type Maybe } from '../json/value';
 import { attributesIn, plainJson, type Attributes } from '../plugin/cty';
 import { fills } from '../plugin/cty-repeat';
 import type { Call, Request } from '../plugin/protocol';
@@ -35,21 +37,11 @@ export class StalePlanClues {
     return this.plans.some(({ server, request }) => {
       if (request.typeName !== type) return false;
       const config = plainJson(attributesIn(request.config));
-      const object = `${server} ${identityOf(config)}`;
+      const object = idOf(objectOfResource(type, config) ?? refOf(null), server);
       if (!first.has(object)) first.set(object, config);
       return contradicts(first.get(object), config);
     });
   }
-}
-
-function identityOf(config: Json): string {
-  const manifest = field(config, 'manifest');
-  const metadata = field(manifest, 'metadata') ?? itemsOf(field(config, 'metadata'))[0];
-  return fingerprint([
-    field(manifest, 'kind') ?? null,
-    field(metadata, 'namespace') ?? null,
-    field(metadata, 'name') ?? null,
-  ]);
 }
 
 /** What was unknown at first is null here, and contradicts nothing. */

@@ -4,7 +4,7 @@ import type { Answer } from '../plugin/grpc';
 import { nameOf } from '../report/describe';
 import { trace } from '../report/trace';
 import type { Block } from './block';
-import { objectOfResource } from './resource-object';
+import { objectOfResource } from '../identity/resource';
 
 /** The decisions of a handler, as `TFK_LOG` explains them. */
 const WHY = {

@@ -74,7 +74,7 @@ export const keepState: Handler<'read', Needs<'report'> & { outage?: string }> =
     : unrefreshed(request, block);
 
 /** A login that lacks its token may be let in, and still not be allowed to read this object. */
-export const keepStateIfRefused: Handler<'read', Needs<'report' | 'misses' | 'partialLogin' | 'switches'>> = async (
+export const keepStateIfRefused: Handler<'read', Needs<'report' | 'misses' | 'partialLogin'>> = async (
   request,
   forward,
   block,
@@ -82,5 +82,5 @@ export const keepStateIfRefused: Handler<'read', Needs<'report' | 'misses' | 'pa
   const deniedBefore = block.misses.denials;
   const response = await forward(request);
   const denied = block.partialLogin && block.misses.denials > deniedBefore && response.diagnostics.some(isError);
-  return denied && block.switches.openPlan ? unrefreshed(request, block) : response;
+  return denied ? unrefreshed(request, block) : response;
 };

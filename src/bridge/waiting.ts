@@ -1,16 +1,16 @@
+import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
 import { itemsOf, type JsonObject, type Maybe } from '../json/value';
 import { isError } from '../plugin/diagnostics';
 import type { Response } from '../plugin/protocol';
 import { objectIn, type Target } from '../reconcile/target';
-import { rolloutIsStuck } from '../report/notes';
-import type { Subject } from '../report/report';
 import { nameOf } from '../report/describe';
 import type { Exposure } from '../report/disclosure';
 import { holdups } from '../report/holdups';
 import type { Note } from '../report/note';
+import { rolloutIsStuck } from '../report/notes';
+import type { Subject } from '../report/report';
 import { printable } from '../report/safe-text';
-import { refOf } from '../rewrite/intent';
 import { hasStalled } from '../rewrite/progress';
 import type { Needs } from './block';
 

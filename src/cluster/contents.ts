@@ -1,8 +1,8 @@
 import pMap from 'p-map';
+import type { ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import { field, isObject, itemsOf, textOf, type JsonObject } from '../json/value';
-import type { ObjectRef } from '../rewrite/intent';
 import type { Send } from './api';
 import { DEFINITIONS, kindsServed, NAMES_ONLY, preferredVersions } from './discovery';
 

@@ -1,7 +1,7 @@
+import { groupOf, type ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import { field, itemsOf, textOf, type JsonObject } from '../json/value';
-import { groupOf, type ObjectRef } from '../rewrite/intent';
 import type { Send } from './api';
 import { saysAbsent } from './refusal';
 import { registrationOf } from './registrations';

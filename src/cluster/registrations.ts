@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { parseApiPath } from '../identity/api-path';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import type { Send } from './api';
@@ -45,7 +46,7 @@ export class DryRunGuard {
 
   /** The group and version in this path, unless a dry run is safe there. */
   async unsafeGroupAt(path: string): Promise<string | undefined> {
-    const apiVersion = /^\/apis\/([^/]+\/[^/?]+)/.exec(path)?.[1];
+    const { apiVersion } = parseApiPath(path);
     return apiVersion && !(await this.byApiVersion.forceFetch(apiVersion)) ? apiVersion : undefined;
   }
 }

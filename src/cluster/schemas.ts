@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import type { ObjectRef } from '../rewrite/intent';
+import type { ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
+import { parseObject } from '../json/text';
 import { fieldsOf, type JsonObject } from '../json/value';
 import { BUILT_IN, findKind, type KindSchema } from '../rewrite/openapi';
 import type { Shape } from '../rewrite/shape';
-import { parseObject } from '../json/text';
 import { describeStatus, type Send } from './api';
 
 export interface Located {

@@ -1,10 +1,11 @@
 import { describeStatus, succeeded, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
-import { objectIn } from '../reconcile/target';
-import { refOf, type ObjectRef } from '../rewrite/intent';
-import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
+import { parseApiPath } from '../identity/api-path';
+import { groupOf, refOf, type ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { toBytes } from '../json/text';
+import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
+import { objectIn } from '../reconcile/target';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
 // Reviews are questions: the server stores nothing for them.
@@ -82,10 +83,10 @@ async function checkDryRuns(cluster: Cluster, objects: readonly ObjectRef[]): Pr
   for (const [label, object] of byKind) {
     const { namespace, name, apiVersion } = object;
     const resource = await cluster.schemas.locate(object).then(
-      (located) => located?.path.split('/').at(-2),
+      (located) => located && parseApiPath(located.path).plural,
       () => undefined,
     );
-    const group = apiVersion.includes('/') ? (apiVersion.split('/')[0] ?? '') : '';
+    const group = groupOf({ apiVersion });
     if (!resource || !(await may(cluster, { verb: 'patch', group, resource, namespace, name }))) denied.push(label);
   }
   if (denied.length === 0) return passed('dry runs', `allowed for ${[...byKind.keys()].join(', ')}`);

@@ -3,6 +3,12 @@ import { chosenCluster } from '../cluster/chosen';
 import { Cluster } from '../cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
 import { TFK_VERSION } from '../config/version';
+import type { ObjectRef } from '../identity/id';
+import { parseObject } from '../json/text';
+import { printable } from '../report/safe-text';
+import { clusterOptions, type Settings } from '../run/settings';
+import { capture } from '../terraform/capture';
+import { findProgram } from '../terraform/program';
 import { SELF } from '../terraform/self';
 import { failedWith, passed, warned, type Check } from './check';
 import { checkCluster, manifestsIn } from './cluster';
@@ -16,12 +22,6 @@ import {
   helmModeIn,
   rootMentions,
 } from './folder';
-import { printable } from '../report/safe-text';
-import type { ObjectRef } from '../rewrite/intent';
-import { capture } from '../terraform/capture';
-import { findProgram } from '../terraform/program';
-import { parseObject } from '../json/text';
-import { clusterOptions, type Settings } from '../run/settings';
 import { checkReleases, releasesIn } from './releases';
 
 interface DoctorOptions {

@@ -1,8 +1,9 @@
 import type { Cluster } from '../cluster/cluster';
-import { History, releaseRef } from '../helm/record';
+import { History } from '../helm/record';
+import type { ObjectRef } from '../identity/id';
+import { releaseRef } from '../identity/resource';
 import { field, itemsOf, textOf, type Maybe } from '../json/value';
 import { count } from '../report/report';
-import type { ObjectRef } from '../rewrite/intent';
 import { passed, warned, type Check } from './check';
 
 /** The releases in the output of `terraform state pull`. */

@@ -10,11 +10,11 @@ import {
   isObject,
   itemsOf,
   mapFields,
+  scalarText,
   textOf,
   type Json,
   type Maybe,
 } from '../json/value';
-import { scalarText } from '../rewrite/normalize';
 import type { ChartFiles } from './chart-files';
 import { documentsIn } from './yaml';
 

@@ -1,6 +1,6 @@
+import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
 import { equal, field, fieldsOf, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
-import { refOf } from '../rewrite/intent';
 import { valueOfEntry } from './values';
 import { objectsIn, splitDocuments } from './yaml';
 

@@ -1,7 +1,7 @@
 import type { Send } from '../cluster/api';
 import { kindsServed, type ServedKind } from '../cluster/discovery';
+import { refOf, type ObjectRef } from '../identity/id';
 import { field, fieldsOf, fromEntries, textOf, withField, type Json, type JsonObject } from '../json/value';
-import { refOf, type ObjectRef } from '../rewrite/intent';
 import { objectsIn, splitDocuments } from './yaml';
 
 /** One object of a release. */

@@ -2,22 +2,14 @@ import { gunzipSync } from 'node:zlib';
 import { describeStatus, type Send } from '../cluster/api';
 import { NAMES_ONLY } from '../cluster/discovery';
 import { messageOf } from '../errors';
+import type { ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import { itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
-import type { ObjectRef } from '../rewrite/intent';
 
 // Helm keeps one record for each revision of a release, by default in the Secret `sh.helm.release.v1.NAME.vN`.
 
 export const LARGEST_RECORD_MIB = 64;
-
-/** How warnings and rules name a release. */
-export const releaseRef = (namespace: string, name: string): ObjectRef => ({
-  apiVersion: 'helm.sh/v3',
-  kind: 'Release',
-  namespace,
-  name,
-});
 
 export interface Revision {
   readonly number: number;

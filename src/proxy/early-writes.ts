@@ -1,4 +1,5 @@
-import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../cluster/api';
+import { isDryRun, statusReply, type ApiRequest, type Reply } from '../cluster/api';
+import { parseApiPath } from '../identity/api-path';
 import { parseObject } from '../json/text';
 import { field, textOf } from '../json/value';
 import { GAVE_WAY } from '../terraform/second-pass';
@@ -28,7 +29,7 @@ function lackedBy(request: ApiRequest, reply: Reply): string | undefined {
     const webhook = /failed calling webhook ("[\w.-]+"): failed to call webhook/.exec(message)?.[1];
     return webhook && `the webhook ${webhook}`;
   }
-  const namespace = /\/namespaces\/([^/]+)\/[^/]+/.exec(pathOf(request))?.[1];
+  const { namespace } = parseApiPath(request.path);
   const lacksIt = namespace && request.method !== 'DELETE' && message.includes(`namespaces "${namespace}" not found`);
   return lacksIt ? theNamespace(namespace) : undefined;
 }

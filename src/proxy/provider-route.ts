@@ -10,22 +10,17 @@ export interface ProviderClusters {
   readonly typed: Cluster;
 }
 
-export interface RouteOptions {
-  readonly speedups: boolean;
-  readonly openPlan: boolean;
-}
-
 /** The route of one configured provider. Only requests that the bridge has an intent for are rewritten. */
 export function providerRoute(
   { manifest, typed }: ProviderClusters,
   interceptions: Interceptions,
-  { speedups, openPlan }: RouteOptions,
+  { speedups }: { speedups: boolean },
 ): Route {
   // The provider dry-runs a kind without a schema while it plans.
   const passed: Send = async (request) =>
     isDryRun(request) && (await manifest.withholds(request)) ? echo(request) : manifest.send(request);
   const intercepted: Send = (request) => interceptions.find(request)?.(request) ?? passed(request);
-  const tolerant = openPlan ? withoutForbiddenDefinitions(intercepted, interceptions) : intercepted;
+  const tolerant = withoutForbiddenDefinitions(intercepted, interceptions);
   const forManifests = speedups ? sharingDiscovery(tolerant, interceptions) : tolerant;
   return {
     cluster: (headers: Headers) => (isTypedClient(headers) ? typed : manifest),

@@ -1,6 +1,6 @@
 import { pathOf, queryOf, statusReply, type Send } from '../cluster/api';
+import { parseApiPath } from '../identity/api-path';
 import type { Interceptions } from '../reconcile/interceptions';
-import { typedKeyAt } from '../rewrite/typed/key';
 import { closedRoute, type Route } from './route';
 
 export const REHEARSED = 'this is a rehearsal, which writes nothing';
@@ -11,16 +11,14 @@ export function dryOnly(send: Send): Send {
     const [{ method }, path] = [request, pathOf(request)];
     if (method === 'GET') return send(request);
     // A subresource such as `proxy` would pass `dryRun` to something that ignores it.
-    const isOfObject = method === 'POST' ? isCollection(path) : /^(PUT|PATCH)$/.test(method) && typedKeyAt(path);
+    const { plural, name, subresource } = parseApiPath(path);
+    const isOfObject = method === 'POST' ? plural && !name : /^(PUT|PATCH)$/.test(method) && name && !subresource;
     if (!isOfObject) return Promise.resolve(statusReply(424, REHEARSED));
     const query = queryOf(request);
     query.set('dryRun', 'All');
     return send({ ...request, path: `${path}?${query.toString()}` });
   };
 }
-
-const isCollection = (path: string) =>
-  typedKeyAt(`${path}/name`) !== undefined && !/^\/api\/v1\/namespaces\/[^/]+\/(finalize|status)$/.test(path);
 
 /** The route of the provider processes that rehearse. It has no streams, and its handlers send through `dryOnly` too. */
 export function rehearsalRoute(upstream: Send, interceptions: Interceptions): Route {

@@ -10,10 +10,11 @@ import {
 } from '../cluster/api';
 import { DEFINITIONS } from '../cluster/discovery';
 import { saysExists } from '../cluster/refusal';
+import { isOfRecords, parseApiPath } from '../identity/api-path';
+import { groupOf, type ObjectRef } from '../identity/id';
 import { parseObject } from '../json/text';
 import type { JsonObject } from '../json/value';
 import { objectIn } from '../reconcile/target';
-import type { ObjectRef } from '../rewrite/intent';
 import { versionOf } from '../rewrite/subject';
 import { nameIn } from './bodies';
 import { dryOnly, REHEARSED } from './rehearsal-route';
@@ -28,7 +29,6 @@ export interface StagedWrite {
   readonly reply?: Reply;
 }
 
-const RECORDS = /^\/api\/v1\/namespaces\/[^/]+\/(secrets|configmaps)(\/[^/]+)?$/;
 const DELETED = jsonReply(200, { kind: 'Status', apiVersion: 'v1', status: 'Success' });
 const alreadyExists = (path: string) =>
   jsonReply(409, {
@@ -71,7 +71,8 @@ export class ReleaseStage {
     const { method, body, headers } = request;
     if (method === 'GET') return this.read(request);
     const path = pathOf(request) + (method === 'POST' && body ? `/${encodeURIComponent(nameIn(body))}` : '');
-    if (RECORDS.test(path) && path.includes(`/sh.helm.release.v1.${this.release.name}.v`)) {
+    const at = parseApiPath(path);
+    if (isOfRecords(at) && at.name.startsWith(`sh.helm.release.v1.${this.release.name}.v`)) {
       if (method === 'POST') this.record = body;
       return method === 'DELETE' || !body
         ? DELETED
@@ -84,16 +85,17 @@ export class ReleaseStage {
 
   private async read(request: ApiRequest): Promise<Reply> {
     const path = pathOf(request);
+    const { apiVersion, plural } = parseApiPath(path);
     const created = this.created.get(path);
     if (created) return jsonReply(200, created);
     const reply = await this.upstream(request).catch(() => statusReply(502, 'the cluster did not answer'));
     if (!this.record && queryOf(request).get('labelSelector')?.includes('owner=helm') !== true) {
-      this.lookups.foundSecret ||= succeeded(reply) && /\/secrets(\/|$)/.test(path);
+      this.lookups.foundSecret ||= succeeded(reply) && plural === 'secrets';
       this.lookups.missed ||= reply.status === 404;
     }
     if (succeeded(reply)) this.reads.set(path, reply);
     // Helm goes on without a group whose own server is down.
-    else if (reply.status !== 404 && !/^\/apis\/[^/]+\/[^/]+$/.test(path)) this.failedRead ??= reply;
+    else if (reply.status !== 404 && (plural || !groupOf({ apiVersion }))) this.failedRead ??= reply;
     return reply;
   }
 
@@ -133,7 +135,8 @@ export function collectingDefinitions(ask: Send, found: JsonObject[]): Send {
     }
     // Its next step begins with asking for the version again.
     if (method !== 'GET' || (hasListed && path === '/version')) return statusReply(424, REHEARSED);
-    const plural = RECORDS.exec(path)?.[1];
+    const at = parseApiPath(path);
+    const plural = isOfRecords(at) ? at.plural : undefined;
     hasListed ||= plural !== undefined;
     const kind = plural === 'secrets' ? 'SecretList' : 'ConfigMapList';
     return plural ? jsonReply(200, { kind, apiVersion: 'v1', metadata: {}, items: [] }) : ask(request);

@@ -4,19 +4,19 @@ import type { Duplex } from 'node:stream';
 import httpProxy from 'http-proxy';
 import type { Headers } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
+import { parseApiPath } from '../identity/api-path';
 import { endToEnd, requestHeaders } from './headers';
 
 // http-proxy is given one socket that is already connected, and is kept from touching the path and the headers.
 
-const SUBRESOURCE =
-  /^\/api\/v1\/(namespaces\/[^/]+\/)?(pods|services|nodes)\/[^/]+\/(log|proxy|exec|attach|portforward)(\/|$)/;
-const LEGACY_WATCH = /^\/(api\/[^/]+|apis\/[^/]+\/[^/]+)\/watch\//;
+const OF_STREAMS = /^(pods|services|nodes)\/(log|proxy|exec|attach|portforward)(\/|$)/;
 
 /** An answer that may never end, and so cannot be buffered or timed out. */
 export function isStream(url: string): boolean {
-  const [path = '', query] = url.split('?');
-  const watch = new URLSearchParams(query).get('watch');
-  return (watch !== null && !/^(0|false)$/i.test(watch)) || SUBRESOURCE.test(path) || LEGACY_WATCH.test(path);
+  const { apiVersion, plural, subresource } = parseApiPath(url);
+  const watch = new URLSearchParams(url.split('?')[1]).get('watch');
+  const isWatch = (watch !== null && !/^(0|false)$/i.test(watch)) || plural === 'watch';
+  return isWatch || (apiVersion === 'v1' && OF_STREAMS.test(`${plural}/${subresource}`));
 }
 
 class SingleUseAgent extends Agent {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDryRun, pathOf, statusReply, type ApiRequest, type Reply } from '../cluster/api';
-import type { Reporter } from '../report/report';
-import { textOf } from '../json/value';
+import { isDryRun, statusReply, type ApiRequest, type Reply } from '../cluster/api';
+import { parseApiPath } from '../identity/api-path';
 import { valueAt } from '../json/path';
+import { textOf } from '../json/value';
+import type { Reporter } from '../report/report';
 import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/secret';
 import { secretIn } from './bodies';
 import { isManifestClient, isOwnClient, isTypedClient, type Route } from './route';
@@ -14,8 +15,6 @@ export interface HoldOptions {
   readonly interrupted: AbortSignal;
 }
 
-const SECRETS = /^(\/api\/v1\/namespaces\/([^/]+))\/secrets(\/[^/]+)?$/;
-
 /** Kubernetes deletes a token Secret whose ServiceAccount does not exist, so a provider's write of one waits for it. */
 export function holdingTokenSecrets(route: Route, options: HoldOptions): Route {
   return { ...route, send: async (request) => (await hold(route, request, options)) ?? route.send(request) };
@@ -23,20 +22,15 @@ export function holdingTokenSecrets(route: Route, options: HoldOptions): Route {
 
 /** Resolves to a refusal, or to nothing once the write may pass. */
 async function hold(route: Route, request: ApiRequest, { seconds, reporter, interrupted }: HoldOptions) {
-  const [, namespacePath, namespace] = SECRETS.exec(pathOf(request)) ?? [];
+  const { namespace, plural } = parseApiPath(request.path);
   const { body, headers = {}, signal } = request;
-  if (
-    !namespacePath ||
-    !body ||
-    isDryRun(request) ||
-    ![isManifestClient, isTypedClient, isOwnClient].some((is) => is(headers))
-  )
-    return;
+  const isOfProvider = [isManifestClient, isTypedClient, isOwnClient].some((is) => is(headers));
+  if (plural !== 'secrets' || !body || isDryRun(request) || !isOfProvider) return;
   const { name, type, account } = readSecret(body);
   if (type !== TOKEN_SECRET || !account) return;
 
   const [secret, wanted] = [`the token Secret ${namespace}/${name}`, `the ServiceAccount ${namespace}/${account}`];
-  const path = `${namespacePath}/serviceaccounts/${encodeURIComponent(account)}`;
+  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/serviceaccounts/${encodeURIComponent(account)}`;
   const deadline = Date.now() + seconds * 1000;
   // Any other answer, such as a 403, says nothing against the write.
   while ((await route.cluster(headers).ask({ method: 'GET', path, signal })).status === 404) {

@@ -1,11 +1,12 @@
 import type { Reply } from '../cluster/api';
 import { invalidFields, isMalformed, isVerdict, refusesReplacement, rivalsIn, saysExists } from '../cluster/refusal';
+import { refOf } from '../identity/id';
+import type { JsonObject } from '../json/value';
 import type { ForeseenFailure } from '../report/refusal';
-import { notTaken, takeover, type Wanted } from '../rewrite/take';
 import { aftermath, likelyWarnings } from '../rewrite/aftermath';
 import { isWarning, type Finding } from '../rewrite/finding';
-import { refOf, type Intent } from '../rewrite/intent';
-import type { JsonObject } from '../json/value';
+import type { Intent } from '../rewrite/intent';
+import { notTaken, takeover, type Wanted } from '../rewrite/take';
 import { buildDryRun, buildWrite } from '../rewrite/write';
 import { preparePatch, readBeforeWrite } from './apply';
 import { askDefaults, dryRun, dryRunAsNew, dryRunContent, type DryRun } from './dry-run';

@@ -1,6 +1,6 @@
 import { pathOf, type ApiRequest, type Send } from '../cluster/api';
+import { idAt } from '../identity/api-path';
 import { nameIn } from '../proxy/bodies';
-import { typedKeyAt } from '../rewrite/typed/key';
 
 /**
  * The link from the bridge to the proxy: while the provider works on a call about an object, its requests for that
@@ -38,10 +38,10 @@ export class Interceptions {
   findTyped(request: ApiRequest): Send | undefined {
     const { method, body } = request;
     const name = method === 'POST' && body ? `/${encodeURIComponent(nameIn(body))}` : '';
-    return this.handlers.get(typedKeyAt(pathOf(request) + name) ?? '');
+    return this.handlers.get(idAt(pathOf(request) + name) ?? '');
   }
 
-  /** A typed resource's object goes by its `typedKey`. */
+  /** A typed resource's object goes by its id. */
   async inTurn<T>(key: string, handler: Send | undefined, call: () => Promise<T>): Promise<T> {
     const turn = (this.queues.get(key) ?? Promise.resolve()).then(() => {
       if (handler) this.handlers.set(key, handler);

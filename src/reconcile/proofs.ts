@@ -1,8 +1,8 @@
 import type { Cluster } from '../cluster/cluster';
 import { DEFINITIONS, NAMES_ONLY } from '../cluster/discovery';
 import { digest } from '../digest';
+import { refOf } from '../identity/id';
 import { field, isObject, itemsOf, textOf, withField, type JsonObject } from '../json/value';
-import { refOf } from '../rewrite/intent';
 import { versionOf } from '../rewrite/subject';
 import { objectIn } from './target';
 

@@ -1,12 +1,13 @@
 import type { Reply } from '../cluster/api';
+import { refOf } from '../identity/id';
+import { toBytes } from '../json/text';
+import { equal, type JsonObject } from '../json/value';
 import { nameOf } from '../report/describe';
 import { isDrift } from '../rewrite/finding';
-import { refOf, type Intent } from '../rewrite/intent';
-import { equal, type JsonObject } from '../json/value';
+import type { Intent } from '../rewrite/intent';
 import { versionOf } from '../rewrite/subject';
 import { view, type View } from '../rewrite/view';
 import { buildDryRun } from '../rewrite/write';
-import { toBytes } from '../json/text';
 import { askDefaults, dryRun } from './dry-run';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 

@@ -4,6 +4,7 @@ import { equal, field, type JsonObject } from '../json/value';
 import { entriesOf, withEntries } from '../rewrite/fieldset';
 import type { Intent } from '../rewrite/intent';
 import { mergedObject } from '../rewrite/merge';
+import { withoutOldMark } from '../rewrite/old-mark';
 import { entriesRestored, isOwnEntry, takeover, type Takeover, type Wanted } from '../rewrite/take';
 import { buildWrite } from '../rewrite/write';
 import { readBeforeWrite } from './apply';
@@ -30,7 +31,7 @@ export async function dryRunTakeover(
   wanted: Wanted,
 ): Promise<JudgedTakeover> {
   async function leaving(refused: readonly string[]): Promise<JudgedTakeover> {
-    const taken = takeover(intent, live, wanted, { refused: new Set(refused) });
+    const taken = takeover(intent, withoutOldMark(live), wanted, { refused: new Set(refused) });
     if (!taken.managedFields) return taken;
     const { body } = buildWrite(intent, taken.object);
     const dry = await dryRunContent(target, live, mergedObject(intent, body, taken.object));

@@ -2,12 +2,12 @@ import { succeeded, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import type { Located } from '../cluster/schemas';
 import { messageOf } from '../errors';
+import type { ObjectRef } from '../identity/id';
+import { parseObject } from '../json/text';
+import type { JsonObject } from '../json/value';
 import { nameOf } from '../report/describe';
 import type { Reporter } from '../report/report';
-import type { ObjectRef } from '../rewrite/intent';
-import type { JsonObject } from '../json/value';
 import type { View } from '../rewrite/view';
-import { parseObject } from '../json/text';
 
 /** One object in one cluster. */
 export interface Target extends Located {

@@ -1,6 +1,6 @@
-import type { ObjectRef } from '../rewrite/intent';
-import { noteAbout } from './notes';
+import type { ObjectRef } from '../identity/id';
 import type { Note } from './note';
+import { noteAbout } from './notes';
 
 // The words of the notes about objects that Terraform has not made.
 

@@ -1,8 +1,8 @@
+import type { ObjectRef } from '../identity/id';
+import { PARTIAL } from '../identity/typed-kinds';
 import { toPointer } from '../json/path';
 import { isAbsent, type Maybe } from '../json/value';
 import { ACTIONS, runsPods, type Action, type Effect } from '../rewrite/effect';
-import type { ObjectRef } from '../rewrite/intent';
-import { PARTIAL } from '../rewrite/typed/key';
 import { nameOf } from './describe';
 import { mayPrintChanged, type Marks } from './disclosure';
 import { valueAsText, WITHHELD } from './safe-text';

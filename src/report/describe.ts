@@ -1,6 +1,6 @@
-import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/finding';
-import type { ObjectRef } from '../rewrite/intent';
+import { groupOf, type ObjectRef } from '../identity/id';
 import { toPointer } from '../json/path';
+import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/finding';
 import type { PathRule } from '../rewrite/rules';
 import { adviceFor, howToAccept } from './advice';
 import type { Exposure } from './disclosure';
@@ -94,8 +94,10 @@ export function toEntry(
 /** The JSON report and the proxy's log call a code `rule`. */
 export const asJson = ({ code, ...rest }: { code: string }): object => ({ rule: code, ...rest });
 
-export function nameOf({ kind, namespace, name }: ObjectRef): string {
-  return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+export function nameOf(object: ObjectRef, withGroup = false): string {
+  const { kind, namespace, name } = object;
+  const group = withGroup && groupOf(object);
+  return `${kind}${group ? `.${group}` : ''} ${namespace ? `${namespace}/` : ''}${name}`;
 }
 
 function details({ declared, live, manager, ignoredBy, takenBy, acceptedBy, ruleReason }: Entry): string[] {

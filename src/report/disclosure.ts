@@ -1,7 +1,7 @@
+import { isSecret, type ObjectRef } from '../identity/id';
 import type { Path } from '../json/path';
 import { field, isAbsent, textOf, type Json, type Maybe } from '../json/value';
 import { LAST_APPLIED } from '../rewrite/built-in';
-import { isSecret, type ObjectRef } from '../rewrite/intent';
 
 /**
  * What tfk knows of how Terraform prints a resource, for Terraform never tells a provider which values are sensitive.

@@ -1,7 +1,7 @@
+import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
 import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { entriesOf, FieldSet, managerOf } from '../rewrite/fieldset';
-import { refOf } from '../rewrite/intent';
 import { staleGeneration } from '../rewrite/progress';
 import { TOKEN_SECRET } from '../rewrite/secret';
 import type { Exposure } from './disclosure';

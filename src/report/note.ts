@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../rewrite/intent';
+import type { ObjectRef } from '../identity/id';
 import type { Aliases } from '../rewrite/rules';
 
 /** Two resources of the configuration get in each other's way. */

@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../rewrite/intent';
+import type { ObjectRef } from '../identity/id';
 import type { PathRule } from '../rewrite/rules';
 import { howToAccept, ruleToPaste } from './advice';
 import { nameOf } from './describe';
@@ -187,7 +187,7 @@ export const takesAlong = (object: ObjectRef, cluster: string, others: readonly 
     cluster,
     'takes-along',
     `: deleting it also deletes ${count(others.length, 'object')} that ${which}`,
-    `${listOf(others.map(nameOf))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
+    `${listOf(others.map((each) => nameOf(each)))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
   );
 
 export const contentsUnchecked = (object: ObjectRef, cluster: string): Note => ({

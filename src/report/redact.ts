@@ -1,7 +1,7 @@
+import { isSecret } from '../identity/id';
 import type { Path } from '../json/path';
 import { isAbsent, isObject, type Maybe } from '../json/value';
 import { LAST_APPLIED } from '../rewrite/built-in';
-import { isSecret } from '../rewrite/intent';
 import { toBase64 } from '../rewrite/secret';
 import { mayPrint, type Subject } from './disclosure';
 import { escape, printable, WITHHELD } from './safe-text';

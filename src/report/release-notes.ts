@@ -1,5 +1,5 @@
 import type { Revision } from '../helm/record';
-import type { ObjectRef } from '../rewrite/intent';
+import type { ObjectRef } from '../identity/id';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Note } from './note';
@@ -9,7 +9,7 @@ import { printable } from './safe-text';
 
 // The words of each note about a Helm release.
 
-const idOf = ({ namespace, name }: ObjectRef) => printable(`${namespace}/${name}`);
+const importIdOf = ({ namespace, name }: ObjectRef) => printable(`${namespace}/${name}`);
 const onCommandLine = ({ namespace, name }: ObjectRef) => printable(`${name} --namespace ${namespace}`);
 
 export const notChecked = (object: ObjectRef, cluster: string, cause: string): Note => ({
@@ -26,7 +26,7 @@ export const wasDeleted = (object: ObjectRef, cluster: string, release: ObjectRe
     object,
     cluster,
     'deleted',
-    ` belongs to the Helm release ${idOf(release)}, and has been deleted`,
+    ` belongs to the Helm release ${importIdOf(release)}, and has been deleted`,
     `No plan shows that. To make it anew, run tfk ${takeFlag(['kubectl*'])} apply.`,
   );
 
@@ -63,7 +63,7 @@ export const nameIsTaken = (release: ObjectRef, cluster: string, { status }: Rev
     cluster,
     'exists',
     `: the apply will fail, because a release of this name exists already, and is ${status}`,
-    `Give the release another name, or import it with this id:\n\n  ${idOf(release)}`,
+    `Give the release another name, or import it with this id:\n\n  ${importIdOf(release)}`,
   );
 
 export const isFinished = (release: ObjectRef, cluster: string): Note =>
@@ -76,7 +76,7 @@ export const isFinished = (release: ObjectRef, cluster: string): Note =>
   );
 
 const afterObstacle = (release: ObjectRef, obstacle: string) =>
-  `tfk does not upgrade it in place, because ${printable(obstacle)}. If that is meant, set upgrade_install = true, or replace = true to have the install hooks run. Otherwise give the release another name, or import it with the id ${idOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
+  `tfk does not upgrade it in place, because ${printable(obstacle)}. If that is meant, set upgrade_install = true, or replace = true to have the install hooks run. Otherwise give the release another name, or import it with the id ${importIdOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
 
 export const isNotFinished = (release: ObjectRef, cluster: string, obstacle: string): Note =>
   warningAbout(
@@ -145,7 +145,10 @@ export const deletesObjects = (release: ObjectRef, cluster: string, objects: rea
   cluster,
   object: release,
   summary: printable(`${nameOf(release)}: this upgrade deletes ${count(objects.length, 'object')}`),
-  detail: listOf(objects.map(nameOf), 50),
+  detail: listOf(
+    objects.map((each) => nameOf(each)),
+    50,
+  ),
 });
 
 export const definitionStays = (release: ObjectRef, cluster: string, definitions: readonly ObjectRef[]): Note =>

@@ -1,7 +1,7 @@
-import { isWarning, type Finding } from '../rewrite/finding';
 import { combined, type Config } from '../config/config';
+import { idOf, type ObjectRef } from '../identity/id';
+import { isWarning, type Finding } from '../rewrite/finding';
 import { ruleAt, type PathRule } from '../rewrite/rules';
-import { groupOf, type ObjectRef } from '../rewrite/intent';
 import type { Change } from './changes';
 import { explainLine, toEntry, warningText, type Entry } from './describe';
 import type { Exposure } from './disclosure';
@@ -87,7 +87,7 @@ export class Report implements Reporter {
   get entries(): Entry[] {
     const ofWarnings = [...this.warnings.values()].flatMap(({ entries }) => entries);
     const distinct = new Map([...this.lastingEntries.values(), ...ofWarnings].map((each) => [keyOfEntry(each), each]));
-    return sortedBy([...distinct.values()], ({ cluster, object }) => keyOf(cluster, object));
+    return sortedBy([...distinct.values()], ({ cluster, object }) => idOf(object, cluster));
   }
 
   get notes(): Note[] {
@@ -152,7 +152,7 @@ export class Report implements Reporter {
       else this.lastingNotes.set(keyOfNote(note), note);
       return note;
     });
-    this.warnings.set(keyOf(cluster, object) + writer, warnings);
+    this.warnings.set(idOf(object, cluster) + writer, warnings);
     return { entries, notes };
   }
 
@@ -196,7 +196,7 @@ export class Report implements Reporter {
     for (const text of misspeltKinds(this.config, [...this.kinds])) this.print(text);
     if (this.explain) for (const text of unusedRules(this.config, entries, this.notes)) this.print(text);
     if (additions.length === 0) return;
-    const objects = new Set(additions.map((entry) => keyOf(entry.cluster, entry.object))).size;
+    const objects = new Set(additions.map((entry) => idOf(entry.object, entry.cluster))).size;
     const hint = this.explain ? '' : ' Run tfk --explain plan to list them.';
     this.print(
       `hid ${count(additions.length, 'addition')} that the cluster made to ${count(objects, 'object')}.${hint}`,
@@ -212,11 +212,9 @@ export class Report implements Reporter {
 
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
-const keyOf = (cluster: string, object: ObjectRef) =>
-  JSON.stringify([cluster, object.kind, object.namespace, object.name, groupOf(object)]);
-const keyOfEntry = ({ cluster, object, code, rulePath }: Entry) => `${keyOf(cluster, object)} ${code} ${rulePath}`;
+const keyOfEntry = ({ cluster, object, code, rulePath }: Entry) => `${idOf(object, cluster)} ${code} ${rulePath}`;
 const keyOfNote = ({ cluster, summary }: Note) => `${cluster} ${summary}`;
-const objectOfNote = ({ cluster = '', object }: Note) => object && keyOf(cluster, object);
+const objectOfNote = ({ cluster = '', object }: Note) => object && idOf(object, cluster);
 
 function sortedBy<T>(items: readonly T[], keyOfItem: (item: T) => string): T[] {
   const keyed = items.map((item) => ({ item, key: keyOfItem(item) }));

@@ -1,3 +1,4 @@
+import { isSecret, refOf } from '../identity/id';
 import { startsWith, without, type Path } from '../json/path';
 import { parseObject } from '../json/text';
 import {
@@ -17,7 +18,6 @@ import {
 import { align, itemAt } from './align';
 import { LAST_APPLIED, PEOPLE, STANDARD_ADDITIONS } from './built-in';
 import { entriesOf, FieldSet, managerOf } from './fieldset';
-import { isSecret, refOf } from './intent';
 import { Owners } from './owners';
 import { enterField, enterItem, ignoredBy, placeAtRoot, type Place } from './place';
 import { cursorsFor, matchesAny } from './rules';

@@ -1,9 +1,5 @@
-import { align, alignExactly, itemAt, orderOf, unaligned } from './align';
-import { STANDARD_ADDITIONS } from './built-in';
-import { ruleAt } from './rules';
-import { covers, isFilledIn } from './covers';
-import { findingAt, type Finding, type FindingCode } from './finding';
-import { refOf, type Intent, type ObjectRef } from './intent';
+import { refOf, type ObjectRef } from '../identity/id';
+import { toPointer, without, type Path } from '../json/path';
 import {
   equal,
   field,
@@ -20,13 +16,18 @@ import {
   type JsonObject,
   type Maybe,
 } from '../json/value';
+import { align, alignExactly, itemAt, orderOf, unaligned } from './align';
+import { STANDARD_ADDITIONS } from './built-in';
+import { covers, isFilledIn } from './covers';
+import { findingAt, type Finding, type FindingCode } from './finding';
+import type { Intent } from './intent';
+import { leftoversIn, type Defaults, type PossibleDefault } from './leftovers';
 import { unrecordedPart } from './owned';
-import { toPointer, without, type Path } from '../json/path';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';
 import { plansNoChange } from './plan';
+import { ruleAt } from './rules';
 import { isUnlisted } from './shape';
 import { looksRespelt, provenRespelling } from './spelling';
-import { leftoversIn, type Defaults, type PossibleDefault } from './leftovers';
 
 /**
  * Someone adds `hostNetwork`, which an apply would remove. The provider plans nothing for an undeclared field, so it

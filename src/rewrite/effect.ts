@@ -1,7 +1,7 @@
+import { refOf, type ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { equal, type JsonObject, type Maybe } from '../json/value';
 import { differencesIn, type Difference } from './differences';
-import { refOf, type ObjectRef } from './intent';
 import { Owners } from './owners';
 import { placeAtRoot } from './place';
 import type { Shape } from './shape';

@@ -1,8 +1,8 @@
-import { ruleAt, type Aliases, type PathRule } from './rules';
-import { isSecret, type ObjectRef } from './intent';
-import type { Maybe } from '../json/value';
+import { isSecret, type ObjectRef } from '../identity/id';
 import { toPointer, type Path } from '../json/path';
+import type { Maybe } from '../json/value';
 import { ignoredBy, type Place } from './place';
+import { ruleAt, type Aliases, type PathRule } from './rules';
 
 export const CATEGORIES = {
   quantity: 'respelling',

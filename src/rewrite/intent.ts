@@ -1,15 +1,6 @@
+import type { JsonObject } from '../json/value';
 import type { PathRule } from './rules';
-import { field, textOf, type JsonObject, type Maybe } from '../json/value';
-import { scalarText } from './normalize';
 import type { Shape } from './shape';
-
-export interface ObjectRef {
-  readonly apiVersion: string;
-  readonly kind: string;
-  /** Empty for a cluster-wide object. */
-  readonly namespace: string;
-  readonly name: string;
-}
 
 /** What Terraform wants of one object. */
 export interface Intent {
@@ -34,22 +25,3 @@ export interface Intent {
   /** No plan follows the refresh, so outputs are computed from what is shown. */
   readonly refreshOnly?: boolean;
 }
-
-/** The provider reads the unquoted `name: 4711` as "4711". */
-export function refOf(object: Maybe): ObjectRef {
-  const metadata = field(object, 'metadata');
-  return {
-    apiVersion: textOf(field(object, 'apiVersion')),
-    kind: textOf(field(object, 'kind')),
-    namespace: scalarText(field(metadata, 'namespace')),
-    name: scalarText(field(metadata, 'name')),
-  };
-}
-
-export const isSecret = (object: ObjectRef): boolean => object.kind === 'Secret' && object.apiVersion === 'v1';
-
-export const groupOf = ({ apiVersion }: Pick<ObjectRef, 'apiVersion'>): string => /^(.*)\//.exec(apiVersion)?.[1] ?? '';
-
-/** A key that is the same for every version through which an object can be seen. */
-export const keyOfObject = (object: ObjectRef): string =>
-  JSON.stringify([groupOf(object), object.kind, object.namespace, object.name]);

@@ -1,5 +1,15 @@
 import { exactInteger } from '../json/text';
-import { field, isAbsent, isObject, itemsOf, mapFields, type Json, type JsonObject, type Maybe } from '../json/value';
+import {
+  field,
+  isAbsent,
+  isObject,
+  itemsOf,
+  mapFields,
+  scalarText,
+  type Json,
+  type JsonObject,
+  type Maybe,
+} from '../json/value';
 import { fieldShape, isUnlisted, itemShape, type Shape } from './shape';
 
 /**
@@ -37,22 +47,7 @@ function coerce(value: string | number | bigint | boolean, { form }: Shape): Jso
   return form === 'boolean' ? (parseGoBoolean(value) ?? value) : value;
 }
 
-/** What the provider makes of a value where the schema wants a string. */
-export function scalarText(value: Maybe): string {
-  if (typeof value === 'number' || typeof value === 'bigint') return goNumberText(value);
-  return isAbsent(value) || typeof value === 'object' ? '' : String(value);
-}
-
 export function parseGoBoolean(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
-}
-
-/** Go's `%.10g`, which is how the provider turns a number into a string. */
-function goNumberText(value: number | bigint): string {
-  const rounded = Number(Number(value).toPrecision(10));
-  const [digits, exponent] = rounded.toExponential().split('e');
-  const power = Number(exponent);
-  if (power >= -4 && power < 10) return String(rounded);
-  return `${digits}e${power < 0 ? '-' : '+'}${String(Math.abs(power)).padStart(2, '0')}`;
 }

@@ -1,10 +1,11 @@
+import { refOf } from '../identity/id';
 import type { Path, Step } from '../json/path';
-import { computedPaths } from './computed';
-import { maskedPaths } from './secret';
-import { findingAt, type Finding } from './finding';
-import { refOf, type Intent } from './intent';
 import { equal, field, fieldsOf, isObject, isZero, type Json, type Maybe } from '../json/value';
+import { computedPaths } from './computed';
+import { findingAt, type Finding } from './finding';
+import type { Intent } from './intent';
 import { enterField, enterItem, ignoredBy, isComputed, type Place } from './place';
+import { maskedPaths } from './secret';
 import { fieldShape, isUnlisted, itemShape, type Shape } from './shape';
 import { rootPlace } from './subject';
 

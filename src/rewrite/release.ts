@@ -1,3 +1,4 @@
+import { isSecret, refOf } from '../identity/id';
 import { valueAt, without } from '../json/path';
 import {
   field,
@@ -14,7 +15,7 @@ import {
 import { PEOPLE } from './built-in';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
 import { isDrift, type Finding } from './finding';
-import { isSecret, refOf, type Intent } from './intent';
+import type { Intent } from './intent';
 import { normalize } from './normalize';
 import { matchesAny, type PathRule } from './rules';
 import { foldSecret } from './secret';

@@ -1,5 +1,5 @@
+import { groupOf, type ObjectRef } from '../identity/id';
 import type { Path } from '../json/path';
-import { groupOf, type ObjectRef } from './intent';
 
 /** A rule of `.tfk.yaml`. It covers its path, and all below it, in the objects that it selects. */
 export interface PathRule {

@@ -1,11 +1,12 @@
+import { isSecret, refOf } from '../identity/id';
+import { field, mapFields, withField, type JsonObject, type Maybe } from '../json/value';
+import { alwaysIgnored } from './built-in';
 import { computedPaths } from './computed';
 import { formerOwners } from './former-owners';
-import { alwaysIgnored } from './built-in';
-import { cursorsFor } from './rules';
-import { isSecret, refOf, type Intent } from './intent';
-import { field, mapFields, withField, type JsonObject, type Maybe } from '../json/value';
+import type { Intent } from './intent';
 import { Owners } from './owners';
 import { placeAtRoot, type Place } from './place';
+import { cursorsFor } from './rules';
 import { foldSecret } from './secret';
 
 const SERVER_METADATA = new Set([

@@ -1,3 +1,4 @@
+import { refOf, type ObjectRef } from '../identity/id';
 import { toPointer, type Path } from '../json/path';
 import {
   field,
@@ -12,9 +13,9 @@ import {
 } from '../json/value';
 import { LAST_APPLIED, RESTARTER } from './built-in';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from './fieldset';
-import { holdingOf, type Holding } from './holdings';
 import { findingAt, ruleFor, type Finding } from './finding';
-import { refOf, type Intent, type ObjectRef } from './intent';
+import { holdingOf, type Holding } from './holdings';
+import type { Intent } from './intent';
 import type { Place } from './place';
 import { matchesAny, selects, type PathRule } from './rules';
 import { foldPlace } from './secret';
@@ -23,9 +24,6 @@ import { Choice, type Donor, type Limits, type TakenField } from './take-choice'
 
 // A takeover is two requests. The first moves fields into Terraform's entry of `managedFields`. The apply then gives the
 // declared ones their value, and removes the others.
-
-/** An earlier tfk listed the fields under this one between its two requests, and left it there if the second failed. */
-const OLD_MARK = 'f:(taken over)';
 
 export interface Takeover {
   readonly fields: readonly TakenField[];
@@ -73,39 +71,29 @@ export function wantedUnder(rules: readonly PathRule[], object: ObjectRef, accep
 export const isOwnEntry = (entry: Json, { fieldManager }: Intent): boolean =>
   managerOf(entry) === fieldManager && field(entry, 'operation') === 'Apply';
 
-export const hasOldMark = (live: Maybe): boolean =>
-  entriesOf(live).some((entry) => !FieldSet.ofEntry(entry).member(OLD_MARK).isEmpty);
-
 export function takeover(intent: Intent, live: JsonObject, wanted: Wanted, limits: Limits = {}): Takeover {
   const own = entriesOf(live).find((entry) => isOwnEntry(entry, intent));
-  const marked = FieldSet.ofEntry(own).member(OLD_MARK);
-  const ownFields = FieldSet.ofEntry(own)
-    .difference(FieldSet.of(false, [[OLD_MARK, marked]]))
-    .difference(marked);
   const others = entriesOf(live).filter((entry) => entry !== own);
-  // The marked fields are taken anew. Their former manager is not known, so what is left of them has no owner.
-  const orphans = entryWith({ manager: intent.fieldManager, operation: 'Update' }, marked);
-
-  const root = rootOf(intent, withEntries(live, [...entryWith(own ?? {}, ownFields), ...others, ...orphans]));
-  const donors = [...others, ...orphans].map((entry): Donor => {
+  const root = rootOf(intent, live);
+  const donors = others.map((entry): Donor => {
     const holding = holdingOf(FieldSet.ofEntry(entry), { place: root, live, declared: foldedManifest(intent) });
     const manager = managerOf(entry);
     const gives = (value?: Holding) => {
       const isDeclared = limits.listsOnly ? undefined : !isAbsent(value?.declared);
-      return orphans.includes(entry) || (!field(entry, 'subresource') && wanted(manager, value?.place, isDeclared));
+      return !field(entry, 'subresource') && wanted(manager, value?.place, isDeclared);
     };
     return { manager, holding, gives };
   });
   const choice = new Choice(donors, limits);
   const given = donors.map((donor) => choice.takenFrom(donor, donor.holding));
   const { fields, left, removals, edits } = choice;
-  if (fields.length === 0 && !hasOldMark(live)) return { fields, left, removals: [], object: live };
+  if (fields.length === 0) return { fields, left, removals: [], object: live };
 
   const managedFields = [
     withField(
       own ?? freshEntry(intent, live),
       'fieldsV1',
-      given.reduce((all, each) => all.union(each), ownFields).toJson(),
+      given.reduce((all, each) => all.union(each), FieldSet.ofEntry(own)).toJson(),
     ),
     ...others.flatMap((entry, index) =>
       entryWith(entry, FieldSet.ofEntry(entry).difference(given[index] ?? FieldSet.EMPTY)),

@@ -1,9 +1,10 @@
+import { refOf } from '../identity/id';
+import { field, fieldsOf, isObject, type JsonObject } from '../json/value';
 import { Comparison, type Reveal } from './compare';
 import { isDrift, type Finding } from './finding';
-import { refOf, type Intent } from './intent';
-import { field, fieldsOf, isObject, type JsonObject } from '../json/value';
-import { foldPlace, unfoldFindings, unfoldView } from './secret';
+import type { Intent } from './intent';
 import type { Defaults, PossibleDefault } from './leftovers';
+import { foldPlace, unfoldFindings, unfoldView } from './secret';
 import { contentOf, declaresSecret, foldedManifest, rootPlace, withBookkeeping } from './subject';
 
 /** What the provider is shown of a live object. */

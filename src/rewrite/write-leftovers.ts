@@ -1,6 +1,4 @@
-import { align, itemAt } from './align';
-import { findingAt, type Finding } from './finding';
-import { refOf, type Intent } from './intent';
+import { refOf } from '../identity/id';
 import {
   field,
   fieldsOf,
@@ -13,6 +11,9 @@ import {
   type JsonObject,
   type Maybe,
 } from '../json/value';
+import { align, itemAt } from './align';
+import { findingAt, type Finding } from './finding';
+import type { Intent } from './intent';
 import { enterField, enterItem, ignoredBy, type Place } from './place';
 import { foldSecret, toBase64, unfoldFindings } from './secret';
 import { isWhole } from './shape';

@@ -1,7 +1,4 @@
-import { align, itemAt, nameOfItem, unaligned } from './align';
-import { covers, isEdited, isFilledIn } from './covers';
-import { findingAt, type Finding, type FindingCode } from './finding';
-import { refOf, type Intent } from './intent';
+import { refOf } from '../identity/id';
 import {
   equal,
   field,
@@ -14,6 +11,10 @@ import {
   type JsonObject,
   type Maybe,
 } from '../json/value';
+import { align, itemAt, nameOfItem, unaligned } from './align';
+import { covers, isEdited, isFilledIn } from './covers';
+import { findingAt, type Finding, type FindingCode } from './finding';
+import type { Intent } from './intent';
 import { allocations, isRenamed, lineage } from './lineage';
 import { ownedPart, unrecordedPart } from './owned';
 import { enterField, enterItem, ignoredBy, isComputed, withoutIgnored, type Place } from './place';

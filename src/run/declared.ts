@@ -1,10 +1,10 @@
 import { hasSecretInput } from '../bridge/helm/resource';
+import { PARTIAL } from '../identity/typed-kinds';
 import { valueAt, type Path } from '../json/path';
 import { field, itemsOf, textOf, withField, type Maybe } from '../json/value';
 import { attributesIn, encodedValue, plainJson } from '../plugin/cty';
 import { scalarsIn, SHORTEST_PART, type Marks } from '../report/disclosure';
 import type { Action } from '../rewrite/effect';
-import { PARTIAL } from '../rewrite/typed/key';
 import type { SavedChange, Side } from '../terraform/plan-file';
 import type { Instance } from './instances';
 

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { keyOfAny, objectOfResource } from '../bridge/resource-object';
+import { idOf } from '../identity/id';
+import { objectOfResource } from '../identity/resource';
 import { parseObject, toText } from '../json/text';
 import { field, itemsOf, textOf, withField, type Maybe } from '../json/value';
 import { capture } from '../terraform/capture';
@@ -33,12 +34,12 @@ function inState(state: Maybe): Instance[] {
   });
 }
 
-/** The `keyOfAny` of each object that it may stand for. A manifest may give a cluster-wide object a namespace. */
+/** The `idOf` of each object that it may stand for. A manifest may give a cluster-wide object a namespace. */
 export function keysOf({ type, attributes }: Pick<Instance, 'type' | 'attributes'>): string[] {
   const objects = [attributes, withField(attributes, 'manifest', undefined)].map((each) =>
     objectOfResource(type, each),
   );
-  return [...new Set(objects.flatMap((object) => (object?.name ? [keyOfAny(object)] : [])))];
+  return [...new Set(objects.flatMap((object) => (object?.name ? [idOf(object)] : [])))];
 }
 
 export async function instancesInState(

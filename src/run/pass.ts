@@ -70,7 +70,7 @@ export async function runPass(
       routeFor: (upstream, interceptions) => {
         const route = holdingTokenSecrets(providerRoute(upstream, interceptions, run.switches), hold);
         const objects = run.records.of(upstream.manifest.connection.server);
-        return run.switches.openPlan ? retryingEarlyWrites(route, run.patience, objects) : route;
+        return retryingEarlyWrites(route, run.patience, objects);
       },
       open: (route) => started.open(route),
     });

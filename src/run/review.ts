@@ -1,11 +1,10 @@
-import { keyOfAny } from '../bridge/resource-object';
 import { keyOfResource, Ledger, type ResourceChange } from '../bridge/review/ledger';
 import { resourceOf } from '../bridge/review/observe';
 import type { Config } from '../config/config';
+import { idOf, type ObjectRef } from '../identity/id';
 import { changesOf, inReviewOrder, type Change } from '../report/changes';
 import type { Results } from '../report/report';
 import { UNCHECKED } from '../report/unchecked';
-import type { ObjectRef } from '../rewrite/intent';
 import type { Declared } from './declared';
 import { keysOf } from './instances';
 
@@ -28,7 +27,7 @@ export function withAddresses<T extends Pick<Results, 'findings' | 'notes'>>(res
   );
   const addressed = <Item extends { object?: ObjectRef; release?: ObjectRef }>(item: Item): Item => {
     const object = item.release ?? item.object;
-    const address = object && onlyAddressOf(byObject.get(keyOfAny(object)));
+    const address = object && onlyAddressOf(byObject.get(idOf(object)));
     return address ? { ...item, address } : item;
   };
   return { ...results, findings: results.findings.map(addressed), notes: results.notes.map(addressed) };
@@ -36,6 +35,8 @@ export function withAddresses<T extends Pick<Results, 'findings' | 'notes'>>(res
 
 const resourcesOf = ({ type, before, after }: Declared) =>
   [before, after].flatMap((attributes) => resourceOf(type, attributes) ?? []);
+
+const inAnyCluster = (change: ResourceChange) => keyOfResource({ ...change, cluster: '' });
 
 interface Run {
   readonly config: Config;
@@ -49,7 +50,7 @@ export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Ch
   const byResource = grouped(all, (declared) => resourcesOf(declared).map(keyOfResource));
   const seen = ledger.all;
   const changes = [...seen, ...(run.hasSavedPlan ? unseen(seen, all) : [])].flatMap((change) => {
-    const known = byResource.get(keyOfResource(change)) ?? [];
+    const known = byResource.get(inAnyCluster(change)) ?? [];
     const candidates = run.hasSavedPlan ? known.filter(({ action }) => action) : known;
     // Terraform plans a tainted resource as if it were new.
     const isReplaced = change.action === 'create' && candidates.some(({ action }) => action === 'replace');
@@ -68,7 +69,7 @@ export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Ch
 
 /** The changes of a saved plan that no call has shown, as those of a provider that is left to Terraform. */
 function unseen(seen: readonly ResourceChange[], all: readonly Declared[]): ResourceChange[] {
-  const keys = new Set(seen.map(keyOfResource));
+  const keys = new Set(seen.map(inAnyCluster));
   const ledger = new Ledger(true);
   for (const { type, action, before, after } of all) {
     const [old, planned] = [resourceOf(type, before), resourceOf(type, after)];

@@ -1,8 +1,7 @@
-import { keyOfAny } from '../bridge/resource-object';
 import type { Holder, Surroundings } from '../bridge/run-context';
+import { idOf, type ObjectRef } from '../identity/id';
+import { PARTIAL } from '../identity/typed-kinds';
 import { overlap, type Path } from '../json/path';
-import type { ObjectRef } from '../rewrite/intent';
-import { PARTIAL } from '../rewrite/typed/key';
 import { allFiles, type SourceFile } from '../terraform/configuration';
 import { savesPlan, type Invocation } from '../terraform/invocation';
 import { lifecyclesIn, type Lifecycle } from '../terraform/lifecycle';
@@ -102,7 +101,7 @@ export class FolderSurroundings implements Surroundings {
   private async holdersOf(object: ObjectRef): Promise<Instance[]> {
     const instances = await this.instances;
     this.byObject ??= indexByObject(instances);
-    return this.byObject.get(keyOfAny(object)) ?? [];
+    return this.byObject.get(idOf(object)) ?? [];
   }
 }
 

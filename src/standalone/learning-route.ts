@@ -1,20 +1,21 @@
 import { LRUCache } from 'lru-cache';
 import { isApply, isDryRun, pathOf, queryOf, succeeded, type ApiRequest, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
+import type { Config } from '../config/config';
+import { refOf, type ObjectRef } from '../identity/id';
+import { parseObject, toBytes } from '../json/text';
+import type { JsonObject } from '../json/value';
 import { isManifestClient, type Route } from '../proxy/route';
 import { apply, readBeforeWrite } from '../reconcile/apply';
 import { refresh } from '../reconcile/refresh';
 import { locate, unlessItThrows, type Outcome, type Target } from '../reconcile/target';
 import type { Log } from '../report/log';
-import type { Config } from '../config/config';
-import { refOf, type Intent, type ObjectRef } from '../rewrite/intent';
-import type { JsonObject } from '../json/value';
-import { conformToWrite, learnIntent } from './learn';
+import type { Intent } from '../rewrite/intent';
 import { normalize } from '../rewrite/normalize';
 import { uidOf } from '../rewrite/owners';
 import type { Shape } from '../rewrite/shape';
 import { view } from '../rewrite/view';
-import { parseObject, toBytes } from '../json/text';
+import { conformToWrite, learnIntent } from './learn';
 import type { Memory, Remembered } from './memory';
 import { unseal } from './seal';
 

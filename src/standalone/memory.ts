@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '../errors';
-import type { Reporter } from '../report/report';
-import { isSecret, refOf, type Intent } from '../rewrite/intent';
-import { isObject, type JsonObject } from '../json/value';
+import { isSecret, refOf } from '../identity/id';
 import { parseObject, toBytes } from '../json/text';
+import { isObject, type JsonObject } from '../json/value';
+import type { Reporter } from '../report/report';
+import type { Intent } from '../rewrite/intent';
 import { seal } from './seal';
 
 const VERSION = 1;

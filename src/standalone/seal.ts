@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
-import { LAST_APPLIED } from '../rewrite/built-in';
-import { isSecret, refOf } from '../rewrite/intent';
-import { field, mapFields, textOf, withField, type JsonObject } from '../json/value';
+import { isSecret, refOf } from '../identity/id';
 import { valueAt } from '../json/path';
+import { field, mapFields, textOf, withField, type JsonObject } from '../json/value';
+import { LAST_APPLIED } from '../rewrite/built-in';
 import { HASH_PREFIX, toBase64 } from '../rewrite/secret';
 
 const hash = (salt: string, value: string) => HASH_PREFIX + createHmac('sha256', salt).update(value).digest('hex');

@@ -41,17 +41,14 @@ test("a manifest's first plan is repeated if it started from the same state, and
   const prior = manifestResource(thing({ size: 1 }));
   const first = manifestResource(thing({ size: 2, note: 'later' }), { unknown: ['/spec/note'] });
   objects.notePlan(keyOfPlan(prior, first), { ...plan, state: first.encoded, basis: basisOf(prior) });
-  const repeats = (spec: object, from = prior, openPlan = true) => {
+  const repeats = (spec: object, from = prior) => {
     const proposed = manifestResource(thing(spec));
     const call = { prior: from, proposed, key: keyOfPlan(from, proposed), isSecond: true, continuesReplacement: false };
-    return planToRepeat({ ...call, firstPlans: candidatesFor(call, objects, applying) }, openPlan) !== undefined;
+    return planToRepeat({ ...call, firstPlans: candidatesFor(call, objects, applying) }) !== undefined;
   };
   const drifted = manifestResource(thing({ size: 1 }), { object: thing({ size: 5 }) });
   const filled = { size: 2, note: 'x' };
-  assert.equal(
-    [repeats(filled), repeats({ size: 3, note: 'x' }), repeats(filled, drifted), repeats(filled, prior, false)],
-    [true, false, false, false],
-  );
+  assert.equal([repeats(filled), repeats({ size: 3, note: 'x' }), repeats(filled, drifted)], [true, false, false]);
 });
 
 test("what becomes of a typed resource's plan", () => {

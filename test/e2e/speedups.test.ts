@@ -1,12 +1,11 @@
 import * as assert from 'uvu/assert';
-import { familiesUnder } from '../../src/bridge/family';
 import { generateManifest } from '../support/generate';
 import { configMap, forced, quota, times, WIDGET } from '../support/manifests';
-import { usualKinds } from '../support/usual-kinds';
 import { descendants } from '../support/process';
 import { seeded } from '../support/random';
 import { behindGateway, isWrite } from '../support/servers';
 import { longTest, onEach, test, until } from '../support/test';
+import { usualKinds } from '../support/usual-kinds';
 import { workspace } from '../support/workspace';
 
 async function compare(version: string) {
@@ -66,7 +65,7 @@ async function compare(version: string) {
   assert.equal([...writers], ['terraform']);
 }
 
-for (const version of onEach(familiesUnder({})[0].compared))
+for (const version of onEach(['2.38.0', '3.1.0']))
   test(`plans and states are the same with and without the speed-ups, on provider ${version}`, () => compare(version));
 
 test('tfk does not answer for speed on a version that it has not been compared with', async () => {

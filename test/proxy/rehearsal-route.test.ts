@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { jsonReply } from '../../src/cluster/api';
-import { releaseRef } from '../../src/helm/record';
+import { releaseRef } from '../../src/identity/resource';
 import { dryOnly, rehearsalRoute } from '../../src/proxy/rehearsal-route';
 import { collectingDefinitions, ReleaseStage } from '../../src/proxy/release-stage';
 import { Interceptions } from '../../src/reconcile/interceptions';

@@ -1,8 +1,9 @@
 import * as assert from 'uvu/assert';
+import { refOf } from '../../src/identity/id';
 import { toPointer } from '../../src/json/path';
 import { FieldSet } from '../../src/rewrite/fieldset';
-import { refOf } from '../../src/rewrite/intent';
 import { mergedObject } from '../../src/rewrite/merge';
+import { withoutOldMark } from '../../src/rewrite/old-mark';
 import { entriesRestored, takeover, wantedUnder } from '../../src/rewrite/take';
 import { intentOf, owned, thing } from '../support/intents';
 import { test } from '../support/test';
@@ -142,4 +143,13 @@ test("a pattern takes what is shown or warned of, and any other addition goes on
   assert.equal(taken(['kubectl-rollout', 'operator']), ['/spec/size', '/spec/on']);
   assert.equal(taken(['kubectl*'], {}, [{ path: ['spec', 'note'] }]), []);
   assert.equal(taken(['kubectl*'], { listsOnly: true }), ['/spec/note']);
+});
+
+test('the mark that 711930d left in managedFields goes, with the fields that it lists', () => {
+  const live = liveOf({ size: 1, note: 'hand' }, { Terraform: ['spec/size', 'spec/note', '(taken over)/spec/note'] });
+  const intent = intentOf(thing({ size: 1 }));
+  const { object, managedFields } = takeover(intent, withoutOldMark(live), (manager) => manager === 'Terraform');
+  assert.equal(object.spec, { size: 1 });
+  assert.not.match(JSON.stringify(managedFields), 'taken over');
+  assert.is(withoutOldMark(object), object);
 });

@@ -1,15 +1,14 @@
 import * as assert from 'uvu/assert';
+import { refOf } from '../../src/identity/id';
 import { fromPointer, toPointer } from '../../src/json/path';
-import { refOf } from '../../src/rewrite/intent';
-import { asObject, typedPlace } from '../../src/rewrite/typed/attributes';
-import { Keeper } from '../../src/rewrite/typed/keep';
 import { Amender, withUnseenMetadata } from '../../src/rewrite/typed/amend';
+import { asObject, typedPlace } from '../../src/rewrite/typed/attributes';
 import { editsIn } from '../../src/rewrite/typed/edits';
-import { sideEffectsOf } from '../../src/rewrite/typed/side-effects';
-import { straysIn } from '../../src/rewrite/typed/strays';
-import { pluralOf, typedKey, typedKeyAt } from '../../src/rewrite/typed/key';
+import { Keeper } from '../../src/rewrite/typed/keep';
 import { placeOf, undeclaredNestedBlocks } from '../../src/rewrite/typed/leftovers';
 import { outcomeOf } from '../../src/rewrite/typed/outcome';
+import { sideEffectsOf } from '../../src/rewrite/typed/side-effects';
+import { straysIn } from '../../src/rewrite/typed/strays';
 import { owned, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 
@@ -17,20 +16,6 @@ function rootOf(live: any, ...ignored: string[]) {
   const ignore = ignored.map((path) => ({ path: fromPointer(path), typed: true, source: 'f:1' }));
   return typedPlace(live, SHAPE, { ignore, people: [] });
 }
-
-test("a resource's type, its kind and its path give one key", () => {
-  const names = [
-    'kubernetes_daemon_set_v1',
-    'kubernetes_network_policy',
-    'Ingress',
-    'kubernetes_endpoints_v1',
-    'kubernetes_default_service_account',
-  ];
-  assert.equal(names.map(pluralOf), ['daemonsets', 'networkpolicies', 'ingresses', 'endpoints', 'serviceaccounts']);
-  const key = typedKey('kubernetes_role_v1', refOf({ metadata: { namespace: 'n', name: 'system:a' } }));
-  const path = '/apis/rbac.authorization.k8s.io/v1/namespaces/n/roles/system%3Aa';
-  assert.equal([typedKeyAt(path), typedKeyAt(`${path}/status`)], [key, undefined]);
-});
 
 test("attributes take the API's names, and lose their zeros", () => {
   const attributes = { spec: [{ size: 0, on: true, container: [{ name: 'a', image: '' }], settings: { a_b: '' } }] };

@@ -24,4 +24,4 @@ export function manifestResource(
 
 export const targetOf = (shape = {}): any => ({ object: { name: 'a', namespace: 'n' }, shape: { ...SHAPE, ...shape } });
 
-export const DEFAULTS = { config: combined([]), forSpeed: true, openPlan: true };
+export const DEFAULTS = { config: combined([]), forSpeed: true };

@@ -27,12 +27,9 @@ export function scriptedTarget(...answers: (object | number)[]) {
 }
 
 /** A routed provider block before such a cluster. */
-export function scriptedBlock(
-  target: ReturnType<typeof scriptedTarget>,
-  { speedups = true, openPlan = true } = {},
-): any {
+export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, { speedups = true } = {}): any {
   const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
-  const settings: any = { speedups, 'open-plan': openPlan, 'ready-wait': 1 };
+  const settings: any = { speedups, 'ready-wait': 1 };
   const surroundings = { ignoresManifest: async () => false };
   const pass: any = {
     report: target.reporter,

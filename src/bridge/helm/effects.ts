@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { DEFINITIONS } from '../../cluster/discovery';
 import { isVerdict } from '../../cluster/refusal';
 import { membersIn, type Member } from '../../helm/members';
+import { groupOf, idOf, refOf, type ObjectRef } from '../../identity/id';
 import { overlap, valueAt } from '../../json/path';
 import { parseObject } from '../../json/text';
 import { field, isAbsent, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
@@ -15,7 +16,6 @@ import { covers } from '../../rewrite/covers';
 import type { Difference } from '../../rewrite/differences';
 import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
 import type { Finding } from '../../rewrite/finding';
-import { groupOf, keyOfObject, refOf, type ObjectRef } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
 import { intentOfRendered, overridesAmong, storedPart, withHelmAsApplier } from '../../rewrite/release';
 import { FREE, type Shape } from '../../rewrite/shape';
@@ -42,7 +42,7 @@ interface Rehearsal {
 export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<Staged> {
   const { stage, record, release, drifted } = rehearsal;
   const rendered = record && (await membersIn(record, release, (each) => block.clusters.typed.ask(each)));
-  const members = new Map(rendered?.members.map((member) => [keyOfObject(member.object), member]));
+  const members = new Map(rendered?.members.map((member) => [idOf(member.object), member]));
   const judged = await pMap(stage.writes, (write) => judgeWrite(write, members, rehearsal, block), {
     concurrency: AT_ONCE,
   });
@@ -50,11 +50,11 @@ export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<S
     .flatMap((each) => each.effects)
     .map((each) => ({ ...each, isSensitive: stage.lookups.foundSecret }));
 
-  const written = new Map(judged.map(({ remarks }) => [keyOfObject(remarks.object), remarks]));
+  const written = new Map(judged.map(({ remarks }) => [idOf(remarks.object), remarks]));
   const remaining = await pMap(drifted, async (checked): Promise<CheckedObject[]> => {
-    const key = keyOfObject(checked.object);
+    const key = idOf(checked.object);
     if (rendered?.isComplete && !members.has(key)) return [];
-    const effect = effects.find(({ object }) => keyOfObject(object) === key);
+    const effect = effects.find(({ object }) => idOf(object) === key);
     const after = afterUpgrade(checked, effect, members.get(key), await shapeOf(checked.object, block));
     const { findings = [], notes = [] } = written.get(key) ?? {};
     const isJudgedAnew = ({ code }: Finding) => written.has(key) && (code === 'overridden' || code === 'pruned');
@@ -79,7 +79,7 @@ async function judgeWrite(
   const result = reply && objectIn(reply);
   const object = refOf(live ?? result ?? (sent && parseObject(sent)));
   const action = !sent ? 'delete' : live ? 'update' : 'create';
-  const declared = members.get(keyOfObject(object))?.declared;
+  const declared = members.get(idOf(object))?.declared;
   if (!sent) return { effects: [{ object, action }], remarks: { object } };
   if (!result) {
     // The definition that this very upgrade writes may come to allow it.
@@ -132,14 +132,14 @@ function afterUpgrade(
 
 /** What a repair changes, beside what an upgrade does first. */
 export function withRepairEffects(effects: readonly Effect[], objects: readonly CheckedObject[]): Effect[] {
-  const all = new Map(effects.map((effect) => [keyOfObject(effect.object), effect]));
+  const all = new Map(effects.map((effect) => [idOf(effect.object), effect]));
   for (const { object, repair } of objects) {
-    const first = all.get(keyOfObject(object));
+    const first = all.get(idOf(object));
     if (!repair || (first && !first.differences)) continue;
     const isNew = ({ place }: Difference) =>
       !first?.differences?.some((each) => overlap(each.place.steps, place.steps));
     const differences = [...(first?.differences ?? []), ...(repair.differences ?? []).filter(isNew)];
-    all.set(keyOfObject(object), {
+    all.set(idOf(object), {
       ...first,
       ...repair,
       differences,

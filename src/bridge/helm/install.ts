@@ -1,11 +1,11 @@
 import { wasNeverDeployed } from '../../helm/revisions';
+import { idOf } from '../../identity/id';
 import { holdsUnknown, type Attributes } from '../../plugin/cty';
 import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { createsFirst } from '../../report/notes';
 import { isFinished, isNotFinished, isStuck, nameIsTaken, taintUninstalls } from '../../report/release-notes';
-import { keyOfObject } from '../../rewrite/intent';
 import type { RoutedBlock } from '../block';
 import { tellNotes } from '../warnings';
 import { tellRelease } from './check';
@@ -22,7 +22,7 @@ export async function planInstall(
   block: RoutedBlock,
 ): Promise<Response<'plan'>> {
   const [release, { server }] = [refOfRelease(planned), block.objects];
-  const isFirst = block.objects.notesFirstPlan({ object: keyOfObject(release), resource: '' }, block.provider);
+  const isFirst = block.objects.notesFirstPlan({ object: idOf(release), resource: '' }, block.provider);
   const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
   if (!isFirst || !isNamed || block.command.appliesSavedPlan) return plan;
   const warning = (note: Note) => withDiagnostics(plan, tellRelease(release, { objects: [], notes: [note] }, block));

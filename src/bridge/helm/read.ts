@@ -1,5 +1,6 @@
 import { describeStatus, succeeded } from '../../cluster/api';
 import { installedAt, type History, type Revision, type Unread } from '../../helm/record';
+import type { ObjectRef } from '../../identity/id';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import { error, isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
@@ -7,7 +8,6 @@ import { responseOf, type Response } from '../../plugin/protocol';
 import { nameOf } from '../../report/describe';
 import { changedOutside } from '../../report/release-notes';
 import { printable } from '../../report/safe-text';
-import type { ObjectRef } from '../../rewrite/intent';
 import type { Handler, Needs } from '../block';
 import { checkRelease, tellRelease, unchecked, type Checks } from './check';
 import { digestsOf, localChartOf, suspicionOf } from './local-chart';
@@ -21,8 +21,9 @@ import {
   resourceKeyOfRelease,
   revisionOf,
   timeoutOf,
+  type ReadsRecords,
+  type RefreshedRelease,
 } from './resource';
-import type { ReadsRecords, RefreshedRelease } from './resource';
 
 type Known = Omit<Applied, 'values'>;
 type Context = Checks & ReadsRecords & Needs<'command' | 'cwd' | 'switches'>;

@@ -3,6 +3,7 @@ import { saysAbsent } from '../../cluster/refusal';
 import type { Trial } from '../../helm/losses';
 import { recordIn } from '../../helm/record';
 import { documentsIn } from '../../helm/yaml';
+import { refOf, type ObjectRef } from '../../identity/id';
 import { valueAt } from '../../json/path';
 import { field, isZero, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
@@ -17,10 +18,8 @@ import { redacted } from '../../report/redact';
 import { definitionStays } from '../../report/release-notes';
 import { UNCHECKED, whyNoResult } from '../../report/unchecked';
 import { covers } from '../../rewrite/covers';
-import { refOf, type ObjectRef } from '../../rewrite/intent';
 import { FREE } from '../../rewrite/shape';
 import type { Needs } from '../block';
-import { keyOfAny } from '../resource-object';
 import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
 import { recordedValues } from './values';
 
@@ -101,7 +100,8 @@ export async function rehearseRelease(request: Request<'apply'>, block: Rehearse
   if (!failure || !stage.hasBeenAsked) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
   const message = failure.detail || failure.summary;
   const [, kind = '', name = '', namespace = ''] = IN_THE_WAY.exec(message) ?? [];
-  const mayMakeWay = block.objects.going.has(keyOfAny({ apiVersion: '', kind, namespace, name }));
+  const isInTheWay = (each: ObjectRef) => each.kind === kind && each.name === name && each.namespace === namespace;
+  const mayMakeWay = [...block.objects.going.values()].some(isInTheWay);
   const mayBeLookedUp = stage.lookups.missed && block.objects.isGaining && /template: |execution error/.test(message);
   if (mayMakeWay) return { kind: 'unchecked', cause: UNCHECKED.inTheWay };
   if (LACKS_DEFINITION.test(message) || mayBeLookedUp) return { kind: 'unchecked', cause: UNCHECKED.needsMore };

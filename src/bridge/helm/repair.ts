@@ -1,6 +1,7 @@
 import { describeStatus, messageIn, succeeded, type Reply } from '../../cluster/api';
 import { messageOf } from '../../errors';
 import { membersIn, type Member } from '../../helm/members';
+import type { ObjectRef } from '../../identity/id';
 import { fromPointer, overlap, type Path } from '../../json/path';
 import { parseObject, toText } from '../../json/text';
 import { field, fieldsOf, fromEntries, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
@@ -12,9 +13,8 @@ import { nameOf } from '../../report/describe';
 import { redacted } from '../../report/redact';
 import { printable } from '../../report/safe-text';
 import { rulePathOf } from '../../rewrite/finding';
-import { groupOf, type ObjectRef } from '../../rewrite/intent';
 import type { Wanted } from '../../rewrite/take';
-import { type Checked, type Checks } from './check';
+import type { Checked, Checks } from './check';
 import { releaseExposure } from './resource';
 
 // A plan lists its repairs in the release's `manifest`. There Terraform prints them, and any saved plan carries them.
@@ -24,8 +24,8 @@ const ANEW = 'is made anew';
 const NOBODY = 'nobody';
 const TRIES = 5;
 
-const labelOf = (object: ObjectRef) =>
-  nameOf({ ...object, kind: [object.kind, groupOf(object)].filter(Boolean).join('.') });
+/** A saved plan lists each object so. */
+const listedAs = (object: ObjectRef) => nameOf(object, true);
 const manifestIn = ({ manifest }: Attributes) => parseObject(Buffer.from(textOf(plainJson(manifest))));
 
 /** By object: each path with the manager whose value goes. */
@@ -33,14 +33,14 @@ export function repairsOf({ objects }: Checked): JsonObject {
   const listed = objects.map(({ object, repaired }): [string, Maybe] => {
     const taken = repaired?.filter(({ code }) => code === 'taken');
     const paths = taken?.map((finding): [string, Json] => [rulePathOf(finding), finding.manager ?? NOBODY]);
-    return [labelOf(object), paths && (paths.length > 0 ? fromEntries(paths) : ANEW)];
+    return [listedAs(object), paths && (paths.length > 0 ? fromEntries(paths) : ANEW)];
   });
   return fromEntries(listed);
 }
 
 /** The cluster is not known, so it may be a new one. An empty plan would leave that without the release. */
 export const installIfGone = (release: ObjectRef): JsonObject => ({
-  [labelOf(release)]: 'is installed, if its cluster turns out to lack it',
+  [listedAs(release)]: 'is installed, if its cluster turns out to lack it',
 });
 
 export const repairsIn = (planned: Attributes): JsonObject => fromEntries(fieldsOf(manifestIn(planned)?.[MARK]));
@@ -61,7 +61,7 @@ export async function repairRelease(
   const errors: Diagnostic[] = [];
   const { members } = await membersIn(record, release, (request) => block.clusters.typed.ask(request));
   for (const member of members) {
-    const listed = field(repairs, labelOf(member.object));
+    const listed = field(repairs, listedAs(member.object));
     const cause = listed && (await repairMember(member, release, listed, block).catch(messageOf));
     if (cause) errors.push(cannotRepair(member.object, cause));
   }

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Reply } from '../../cluster/api';
 import { Cluster } from '../../cluster/cluster';
-import { History, releaseRef, type Revision } from '../../helm/record';
+import { History, type Revision } from '../../helm/record';
+import { idOf, type ObjectRef } from '../../identity/id';
+import { releaseRef } from '../../identity/resource';
 import { field, fingerprint, isZero, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { Exposure } from '../../report/disclosure';
 import type { Note } from '../../report/note';
 import type { Subject } from '../../report/report';
-import { keyOfObject, type ObjectRef } from '../../rewrite/intent';
 import type { Needs } from '../block';
 import type { ClusterRecord, ResourceKey } from '../objects';
 import type { Checked } from './check';
@@ -42,7 +43,7 @@ export const refOfRelease = (state: Attributes): ObjectRef =>
   releaseRef(textAt(state, 'namespace') || 'default', textAt(state, 'name'));
 
 export function recordOf(release: ObjectRef, objects: ClusterRecord): ReleaseRecord {
-  return (objects.of(keyOfObject(release)).release ??= { told: [] });
+  return (objects.of(idOf(release)).release ??= { told: [] });
 }
 
 /** Provider 2 has it as a list of one. */
@@ -63,7 +64,7 @@ export const revisionOf = (state: Attributes): number => Number(plainJson(metada
 
 /** Two clusters may have a release of one name, and a saved plan names neither. */
 export const resourceKeyOfRelease = (state: Attributes): ResourceKey => ({
-  object: keyOfObject(refOfRelease(state)),
+  object: idOf(refOfRelease(state)),
   resource: fingerprint([revisionOf(state), plainJson(metadataOf(state)?.first_deployed)]),
 });
 

@@ -1,17 +1,17 @@
-import { pathOf, queryOf, type ApiRequest, type Reply } from '../../cluster/api';
+import { queryOf, type ApiRequest, type Reply } from '../../cluster/api';
 import type { Cluster } from '../../cluster/cluster';
-import { releaseRef } from '../../helm/record';
+import { isOfRecords, parseApiPath } from '../../identity/api-path';
+import { releaseRef } from '../../identity/resource';
 import type { Route } from '../../proxy/route';
 import type { ClusterRecord } from '../objects';
 import { recordOf } from './resource';
-
-const RECORDS = /^\/api\/v1\/namespaces\/([^/]+)\/(?:secrets|configmaps)$/;
 
 /** Helm sees the truth. */
 export function helmRoute(cluster: Cluster, objects: ClusterRecord): Route {
   /** A refresh lists all of a release's records twice: to see that it exists, and then for its values. */
   function listOnce(request: ApiRequest): Promise<Reply> | undefined {
-    const namespace = request.method === 'GET' ? RECORDS.exec(pathOf(request))?.[1] : undefined;
+    const at = parseApiPath(request.path);
+    const namespace = request.method === 'GET' && isOfRecords(at) && at.namespace;
     const name = /^name=([^,]+),owner=helm$/.exec(queryOf(request).get('labelSelector') ?? '')?.[1];
     const reading = namespace && name ? recordOf(releaseRef(namespace, name), objects).reading : undefined;
     return reading?.cluster === cluster ? (reading.list ??= cluster.send(request)) : undefined;

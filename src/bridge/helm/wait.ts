@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import { memberFinder } from '../../helm/members';
 import { objectsIn } from '../../helm/yaml';
+import type { ObjectRef } from '../../identity/id';
 import { field, itemsOf, textOf } from '../../json/value';
 import { objectIn } from '../../reconcile/target';
 import { shortfallOf } from '../../report/holdups';
 import type { Note } from '../../report/note';
-import type { ObjectRef } from '../../rewrite/intent';
 import type { Needs } from '../block';
 import { whyWaiting } from '../waiting';
 import { AT_ONCE } from './check';

@@ -1,12 +1,12 @@
 import type { History, Revision } from '../../helm/record';
 import { valueOfEntry } from '../../helm/values';
 import { field } from '../../json/value';
+import { idOf } from '../../identity/id';
 import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import { withoutValues } from '../../report/redact';
 import { isFinished, losesWriteOnly, notFinishedError } from '../../report/release-notes';
-import { keyOfObject } from '../../rewrite/intent';
 import type { Forward, Needs } from '../block';
 import { explainingWait } from '../waiting';
 import { tellNotes } from '../warnings';
@@ -43,7 +43,7 @@ async function withoutWriteOnly({ diagnostics }: Response<'apply'>, { config }: 
 
 export function install(request: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Writes) {
   // Two resources may name one release, and the second must not take the first one's install for its own.
-  return block.interceptions.inTurn(keyOfObject(history.release), undefined, async () => {
+  return block.interceptions.inTurn(idOf(history.release), undefined, async () => {
     const before = await history.revisions();
     if (Array.isArray(before) && (await meetsUnfinished(attributesIn(request.planned) ?? {}, before, block)))
       return finish(request, forward, before, history, block);

@@ -1,10 +1,10 @@
+import { refOf } from '../../identity/id';
 import { field, itemsOf, textOf } from '../../json/value';
 import { attributesIn, plainJson } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
+import { locate } from '../../reconcile/target';
 import { nameOf } from '../../report/describe';
 import { printable } from '../../report/safe-text';
-import { refOf } from '../../rewrite/intent';
-import { locate } from '../../reconcile/target';
 import type { Handler, Needs } from '../block';
 
 /** `data "kubernetes_resource"` sends the same request as a refresh, and must not get the answer to one. */

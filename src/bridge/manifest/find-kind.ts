@@ -1,9 +1,9 @@
 import { discover, type Served } from '../../cluster/discovery';
+import type { ObjectRef } from '../../identity/id';
 import { locate, targetAt, type Target } from '../../reconcile/target';
-import type { ObjectRef } from '../../rewrite/intent';
 import type { Needs } from '../block';
 
-export type FindsKinds = Needs<'clusters' | 'objects' | 'patience' | 'report' | 'switches'>;
+export type FindsKinds = Needs<'clusters' | 'objects' | 'patience' | 'report'>;
 
 /** With neither, tfk does not know, and the provider is left to it. */
 export interface Kind {
@@ -40,9 +40,9 @@ export async function findKind(block: FindsKinds, object: ObjectRef, afresh = fa
   // Null where the server gives an error, which no wait would cure.
   const inSchemas = () => cluster.schemas.locate(object, afresh).catch(() => null);
   let located = await inSchemas();
-  const instead = located?.shape.custom && block.switches.openPlan && (await servedInstead(block, object));
+  const instead = located?.shape.custom && (await servedInstead(block, object));
   if (instead) return { instead };
-  if (!located && block.switches.openPlan) {
+  if (!located) {
     const group = await servedGroup(block, object);
     if (group && !serves(group, object)) return { instead: group };
     // A new kind is served a moment before its schema.

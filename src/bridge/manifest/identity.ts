@@ -1,5 +1,5 @@
+import { groupOf, refOf, type ObjectRef } from '../../identity/id';
 import { startsWith, type Path } from '../../json/path';
-import { groupOf, refOf, type ObjectRef } from '../../rewrite/intent';
 import type { Needs } from '../block';
 import type { ManifestResource } from './resource';
 
@@ -28,12 +28,12 @@ export const unknownIdentity = (prior: ManifestResource, proposed: ManifestResou
 export function needsReplacement(
   prior: ManifestResource,
   proposed: ManifestResource,
-  { switches, command }: Needs<'switches' | 'command'>,
+  { command }: Needs<'command'>,
 ): boolean {
   if (namesAnotherObject(prior, proposed)) return true;
   const unknown = unknownIdentity(prior, proposed);
   if (unknown.length === 0) return false;
   // An unknown name often changes, and an update that turns out to be a replacement takes a second pass.
   const byItself = proposed.pending.some((pending) => unknown.some((path) => startsWith(pending, path)));
-  return !switches.openPlan || (byItself && !command.mayPassAgain);
+  return byItself && !command.mayPassAgain;
 }

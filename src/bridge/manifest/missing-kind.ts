@@ -1,11 +1,11 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { isOlder, type Served } from '../../cluster/discovery';
+import { groupOf, type ObjectRef } from '../../identity/id';
 import { valueAt } from '../../json/path';
 import { textOf } from '../../json/value';
 import { error, type Diagnostic } from '../../plugin/diagnostics';
 import { theKind, theNamespace } from '../../proxy/patience';
 import { printable } from '../../report/safe-text';
-import { groupOf, type ObjectRef } from '../../rewrite/intent';
 import { shapeDefinedBy } from '../../rewrite/openapi';
 import { fieldShape, type Shape } from '../../rewrite/shape';
 import type { Needs } from '../block';

@@ -1,9 +1,10 @@
 import { documentsIn } from '../../helm/yaml';
+import { parseApiPath } from '../../identity/api-path';
+import { isSecret, refOf } from '../../identity/id';
 import { parseObject } from '../../json/text';
 import { fieldsOf, fromEntries, textOf } from '../../json/value';
 import { infer, wrap } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
-import { isSecret, refOf } from '../../rewrite/intent';
 import type { Handler } from '../block';
 import { ALL_FIELDS } from './marks';
 import { privateData } from './private';
@@ -18,7 +19,7 @@ export const moveFromKubectl: Handler<'move'> = async (request, forward) => {
     request.sourceTypeName === 'kubectl_manifest' && parseObject(Buffer.from(request.sourceState?.json ?? []));
   if (!source) return forward(request);
   // Only its id, which is the object's path, has a namespace that the document left to the default.
-  const namespace = /^\/(?:api|apis\/[^/]+)\/[^/]+\/namespaces\/([^/]+)\/./.exec(textOf(source.id))?.[1];
+  const { namespace } = parseApiPath(textOf(source.id));
   const metadata = { name: textOf(source.name), ...(namespace && { namespace }) };
   const head = { apiVersion: textOf(source.api_version), kind: textOf(source.kind), metadata };
   const [document] = documentsIn(textOf(source.yaml_body)) ?? [];

@@ -1,8 +1,8 @@
 import type { Config } from '../../config/config';
+import type { ObjectRef } from '../../identity/id';
 import { field } from '../../json/value';
 import type { Subject } from '../../report/report';
 import type { Finding } from '../../rewrite/finding';
-import type { ObjectRef } from '../../rewrite/intent';
 import { unknownFields, unsentStatus } from '../../rewrite/plan';
 import { FREE, type Shape } from '../../rewrite/shape';
 import type { Needs } from '../block';

@@ -1,8 +1,6 @@
+import type { Config } from '../../config/config';
+import { refOf, type ObjectRef } from '../../identity/id';
 import { valueAt, without, type Path } from '../../json/path';
-import { unknownsIn, withJsonAt } from '../../plugin/cty-edit';
-import { millisecondsIn } from '../../rewrite/spelling';
-import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
-import { refOf, type Intent, type ObjectRef } from '../../rewrite/intent';
 import {
   field,
   fieldsOf,
@@ -14,13 +12,6 @@ import {
   type JsonObject,
   type Maybe,
 } from '../../json/value';
-import { parseFieldPath } from '../../rewrite/field-path';
-import type { PathRule } from '../../rewrite/rules';
-import { normalize } from '../../rewrite/normalize';
-import { unlistedFields, type Shape } from '../../rewrite/shape';
-import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import type { Config } from '../../config/config';
-import { hasMarks, splitMarks, withMarks, type Marks } from './marks';
 import {
   attributesIn,
   dynamicValue,
@@ -32,6 +23,16 @@ import {
   type Attributes,
   type Value,
 } from '../../plugin/cty';
+import { unknownsIn, withJsonAt } from '../../plugin/cty-edit';
+import type { DynamicValue } from '../../plugin/tfplugin_pb';
+import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
+import { parseFieldPath } from '../../rewrite/field-path';
+import type { Intent } from '../../rewrite/intent';
+import { normalize } from '../../rewrite/normalize';
+import type { PathRule } from '../../rewrite/rules';
+import { unlistedFields, type Shape } from '../../rewrite/shape';
+import { millisecondsIn } from '../../rewrite/spelling';
+import { hasMarks, splitMarks, withMarks, type Marks } from './marks';
 
 const NAMESPACE = ['metadata', 'namespace'];
 

@@ -1,20 +1,22 @@
 import { TAKE_FLAG } from '../../config/config';
+import { refOf } from '../../identity/id';
 import { fromPointer, toPointer, valueAt, type Path } from '../../json/path';
 import { equal, field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
 import { withForecasts, type Forecast } from '../../plugin/cty-edit';
-import type { Note } from '../../report/note';
-import { takesFields, type TakenPath } from '../../report/notes';
-import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
-import { declaresSecret, foldedManifest } from '../../rewrite/subject';
 import { dryRunTakeover, type JudgedTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
+import type { Note } from '../../report/note';
+import { takesFields, type TakenPath } from '../../report/notes';
 import { LAST_APPLIED } from '../../rewrite/built-in';
 import type { Finding } from '../../rewrite/finding';
-import { refOf, type Intent } from '../../rewrite/intent';
+import type { Intent } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
+import { withoutOldMark } from '../../rewrite/old-mark';
 import { selects, type PathRule } from '../../rewrite/rules';
+import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
 import type { Shape } from '../../rewrite/shape';
-import { hasOldMark, notTaken, takeover, takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/take';
+import { declaresSecret, foldedManifest } from '../../rewrite/subject';
+import { notTaken, takeover, takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/take';
 import type { TakenField } from '../../rewrite/take-choice';
 import type { Needs } from '../block';
 import { ALL_FIELDS } from './marks';
@@ -23,7 +25,6 @@ import type { ManifestResource } from './resource';
 // A refresh lists the fields to take. The plan shows each of them, and the apply takes those and no others.
 
 const APART = ', ';
-const OLD_MARK_PATH = '/metadata/managedFields';
 
 export interface Listed {
   readonly taken?: JsonObject;
@@ -43,8 +44,9 @@ export async function listTaken(
   accept: readonly PathRule[],
 ): Promise<Listed> {
   const object = refOf(intent.declared);
-  const rules = all.filter((rule) => selects(rule, object));
-  if (rules.length === 0 && !hasOldMark(live)) return { findings: [] };
+  const ofOldMark = withoutOldMark(live) === live ? [] : [{ path: [], managers: [intent.fieldManager] }];
+  const rules = [...all.filter((rule) => selects(rule, object)), ...ofOldMark];
+  if (rules.length === 0) return { findings: [] };
   const wanted = wantedUnder(rules, object, accept);
   // After an import, only the plan knows the manifest.
   const taken: JudgedTakeover = intent.prior
@@ -52,7 +54,7 @@ export async function listTaken(
     : takeover(intent, live, wanted, { listsOnly: true });
   if (!taken.managedFields) return { findings: notTaken(intent, taken) };
 
-  const marks = new Map<string, Set<string>>(hasOldMark(live) ? [[OLD_MARK_PATH, new Set([intent.fieldManager])]] : []);
+  const marks = new Map<string, Set<string>>();
   for (const { manager, place } of taken.fields)
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
   const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
@@ -151,7 +153,7 @@ export function takeoverNotes(
   block: Needs<'objects' | 'config'>,
 ): Note[] {
   const fields = fieldsOf(taken)
-    .filter(([pointer]) => pointer !== ALL_FIELDS && pointer !== OLD_MARK_PATH)
+    .filter(([pointer]) => pointer !== ALL_FIELDS)
     .map(([path, managers]): TakenPath => {
       const fate = result ? fateOf(path, live, result, target.shape) : 'unknown';
       return { path, managers: textOf(managers).split(APART), fate };

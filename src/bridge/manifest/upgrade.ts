@@ -11,17 +11,12 @@ const ATTRIBUTES = 'computed_fields,field_manager,manifest,object,timeouts,wait,
  * The provider only turns a current state from JSON into msgpack. But first it checks the object against the cluster's
  * schema, and fails on a kind that has gone or a field whose type has changed.
  */
-export const upgradeManifest: Handler<'upgrade', Needs<'ownAnswers' | 'switches'>> = async (
-  request,
-  forward,
-  { ownAnswers, switches },
-) => {
+export const upgradeManifest: Handler<'upgrade', Needs<'ownAnswers'>> = async (request, forward, { ownAnswers }) => {
   const json = request.state?.json;
   const inState = json?.length ? parseKeepingNumerals(Buffer.from(json).toString()) : null;
-  const answers = ownAnswers.forSpeed || (switches.openPlan && ownAnswers.possible);
   const attributes = fieldsOf(inState);
   const names = attributes.map(([name]) => name).toSorted();
-  if (!answers || request.version !== VERSION || names.join() !== ATTRIBUTES) return forward(request);
+  if (!ownAnswers.possible || request.version !== VERSION || names.join() !== ATTRIBUTES) return forward(request);
   const state = attributes.map(([name, value]): [string, Raw] => [
     name,
     name === 'manifest' || name === 'object' ? dynamic(value) : value,

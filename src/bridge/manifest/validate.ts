@@ -4,15 +4,11 @@ import { responseOf } from '../../plugin/protocol';
 import type { Handler, Needs } from '../block';
 import { ManifestResource } from './resource';
 
-export const validateManifest: Handler<'validate', Needs<'ownAnswers' | 'switches'>> = async (
-  request,
-  forward,
-  block,
-) => {
+export const validateManifest: Handler<'validate', Needs<'ownAnswers'>> = async (request, forward, block) => {
   const config = ManifestResource.in(request.config);
   if (!config) return forward(request);
   if (block.ownAnswers.forSpeed && isPlainlyValid(config)) return responseOf('validate');
-  return forward(block.switches.openPlan ? { ...request, config: config.forProvider().encoded } : request);
+  return forward({ ...request, config: config.forProvider().encoded });
 };
 
 /** Whether the configuration passes each of the provider's checks, so that the provider would have nothing to say. */

@@ -1,6 +1,6 @@
 import { definitionIsGone, type Served } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
-import type { ObjectRef } from '../../rewrite/intent';
+import type { ObjectRef } from '../../identity/id';
 import type { Needs } from '../block';
 import { servedGroup } from './find-kind';
 

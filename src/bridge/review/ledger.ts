@@ -1,7 +1,6 @@
+import { idOf, type ObjectRef } from '../../identity/id';
 import type { Note } from '../../report/note';
 import type { Action, Effect } from '../../rewrite/effect';
-import type { ObjectRef } from '../../rewrite/intent';
-import { keyOfAny } from '../resource-object';
 
 /** Terraform gives a provider no address, so a resource goes by what it manages. */
 export interface Resource {
@@ -22,8 +21,8 @@ export interface ResourceChange extends Resource {
   readonly outcome?: 'done' | 'failed';
 }
 
-export const keyOfResource = ({ type, object, writer }: Omit<Resource, 'cluster'>): string =>
-  `${type} ${keyOfAny(object)} ${writer}`;
+export const keyOfResource = ({ type, object, writer, cluster }: Resource): string =>
+  `${type} ${idOf(object, cluster)} ${writer}`;
 
 /** The changes of a whole run, put together from Terraform's calls. */
 export class Ledger {
@@ -47,13 +46,13 @@ export class Ledger {
 
   /** The resource is in the state. With `-replace`, an empty plan of it comes before the plan of a create. */
   noteHeld(resource: Resource): void {
-    this.held.add(this.keyOf(resource));
+    this.held.add(keyOfResource(resource));
   }
 
   /** A replacement comes as a delete and a create, in either order. A second plan repeats the first, without effects. */
   note(change: ResourceChange): void {
-    const key = change.object.name ? this.keyOf(change) : String(this.nameless++);
-    const unplaced = this.keyOf({ ...change, cluster: '' });
+    const key = change.object.name ? keyOfResource(change) : String(this.nameless++);
+    const unplaced = keyOfResource({ ...change, cluster: '' });
     const earlier = this.changes.get(key) ?? this.changes.get(unplaced);
     this.changes.delete(unplaced);
 
@@ -65,9 +64,5 @@ export class Ledger {
     // Of a replacement, one half may fail before the other succeeds.
     const outcome = earlier?.outcome === 'failed' && change.action === 'delete' ? 'failed' : change.outcome;
     this.changes.set(key, { ...change, action, effects, unchecked, outcome });
-  }
-
-  private keyOf(resource: Resource): string {
-    return `${resource.cluster} ${keyOfResource(resource)}`;
   }
 }

@@ -1,7 +1,8 @@
 import type { Reply } from '../../cluster/api';
 import { contentsOf, holdsOthers } from '../../cluster/contents';
 import { isDueToOldObject, saysExists } from '../../cluster/refusal';
-import { releaseRef } from '../../helm/record';
+import { groupOf, idOf, refOf, type ObjectRef } from '../../identity/id';
+import { objectOfResource, releaseRef } from '../../identity/resource';
 import { valueAt } from '../../json/path';
 import { field, itemsOf, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, isNull, plainJson } from '../../plugin/cty';
@@ -9,10 +10,8 @@ import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import type { Note } from '../../report/note';
 import { contentsUnchecked, takesAlong } from '../../report/notes';
 import { entriesOf, managerOf } from '../../rewrite/fieldset';
-import { groupOf, refOf, type ObjectRef } from '../../rewrite/intent';
 import type { Handler, Needs } from '../block';
 import { ClusterRecord } from '../objects';
-import { keyOfAny, objectOfResource } from '../resource-object';
 import { tellNotes } from '../warnings';
 
 export type FindsLosses = Needs<'clusters' | 'command' | 'ledger' | 'objects' | 'report' | 'surroundings' | 'switches'>;
@@ -70,7 +69,7 @@ async function unplannedAmong(managed: readonly Managed[], deleted: ObjectRef, b
   const { going, server } = block.objects;
   const staying: ObjectRef[] = [];
   for (const { object, holder } of managed) {
-    const isGoing = [object, holder].some((each) => going.has(keyOfAny(each)));
+    const isGoing = [object, holder].some((each) => going.has(idOf(each)));
     // Terraform tells the kubectl provider of no delete before the apply.
     if (!isGoing && (await block.surroundings.typeHolding(holder)) !== 'kubectl_manifest') staying.push(object);
   }
@@ -79,7 +78,7 @@ async function unplannedAmong(managed: readonly Managed[], deleted: ObjectRef, b
 
 /** The refusal of a create is due to a name, a port or a quota that a delete in this plan may free. Without one, the name is taken. */
 export function isFreedByPlan(refusal: Reply | undefined, object: ObjectRef, { going }: ClusterRecord): boolean {
-  if (!refusal || saysExists(refusal)) return going.has(keyOfAny(object));
+  if (!refusal || saysExists(refusal)) return going.has(idOf(object));
   return isDueToOldObject(refusal) && going.size > 0;
 }
 

@@ -1,4 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { idOf } from '../../identity/id';
+import { objectOfResource } from '../../identity/resource';
+import { PARTIAL } from '../../identity/typed-kinds';
 import { field, textOf, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown, isNull, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
@@ -6,9 +9,7 @@ import type { Call, Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Effect } from '../../rewrite/effect';
-import { PARTIAL } from '../../rewrite/typed/key';
 import type { Block, RoutedBlock } from '../block';
-import { keyOfAny, objectOfResource } from '../resource-object';
 import type { Resource } from './ledger';
 
 // Every plan and apply passes here, whoever answers it. So no change is left out: at worst it is listed as not checked.
@@ -35,13 +36,8 @@ export function resourceOf(type: string, attributes: Maybe, cluster = ''): Resou
   return object && { type, object, writer, cluster };
 }
 
-function resourceIn(type: string, value: DynamicValue | undefined, block: Block): Resource | undefined {
-  const objects = block.state === 'routed' ? block.objects : undefined;
-  const resource = resourceOf(type, plainJson(attributesIn(value)), objects?.server);
-  const live = resource && objects?.of(keyOfAny(resource.object)).seen?.live;
-  if (!resource || !live) return resource;
-  return { ...resource, object: { ...resource.object, apiVersion: textOf(live.apiVersion), kind: textOf(live.kind) } };
-}
+const resourceIn = (type: string, value: DynamicValue | undefined, block: Block) =>
+  resourceOf(type, plainJson(attributesIn(value)), block.state === 'routed' ? block.objects.server : '');
 
 const areSame = (a: DynamicValue | undefined, b: DynamicValue | undefined) =>
   (a && b && Buffer.compare(a.msgpack, b.msgpack) === 0) || isDeepStrictEqual(attributesIn(a), attributesIn(b));
@@ -84,7 +80,7 @@ function noteComingAndGoing(
   const prior =
     isDelete && !(request.typeName in PARTIAL) ? resourceIn(request.typeName, request.prior, block) : undefined;
   for (const { object } of [...effects.filter(({ action }) => action === 'delete'), ...(prior ? [prior] : [])])
-    objects.going.add(keyOfAny(object));
+    objects.going.set(idOf(object), object);
   objects.isGaining ||= isCreate || effects.some(({ action }) => action === 'create');
 }
 

@@ -1,11 +1,11 @@
 import { isDryRun, pathOf, succeeded, type Send } from '../../cluster/api';
+import { typedRef } from '../../identity/typed-kinds';
 import { attributesIn } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, responseOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
 import { versionOf } from '../../rewrite/subject';
-import { typedRef } from '../../rewrite/typed/key';
 import type { Forward, Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait, whyWaiting } from '../waiting';
@@ -15,7 +15,7 @@ import { RESOURCE_VERSION } from './forecast';
 import { judgeApplied } from './judge';
 import { privateIn, repaired, withCopiesNoted, withPrivate } from './private';
 import { withCorrectedState } from './state';
-import { jsonIn, keyOf, subjectOf, type FindsSchemas } from './subject';
+import { jsonIn, subjectOf, typedId, type FindsSchemas } from './subject';
 import { rawAt } from './values';
 import { creatingAsDeclared, forProvider, sendUpdate, type Update } from './write';
 
@@ -32,7 +32,7 @@ interface Progress {
 export const applyTyped: Handler<'apply', Context> = async (given, forward, block) => {
   const request = repaired(given);
   const [prior, planned] = [jsonIn(request.prior), attributesIn(request.planned)];
-  const key = keyOf(request.typeName, jsonIn(request.planned) ?? prior);
+  const key = typedId(request.typeName, jsonIn(request.planned) ?? prior);
   const record = block.objects.of(key);
   const before = record.seen;
   const progress: Progress = {};
@@ -78,7 +78,9 @@ function createOrDelete(request: Request<'apply'>, forward: Forward<'apply'>, ke
 }
 
 function notDeleted({ typeName, prior, private: own, identity }: Request<'apply'>): Response<'apply'> {
-  const diagnostics = [noProof(`Error deleting resource ${typeName} ${typedRef(jsonIn(prior)).name}`, 'its kind')];
+  const diagnostics = [
+    noProof(`Error deleting resource ${typeName} ${typedRef(typeName, jsonIn(prior)).name}`, 'its kind'),
+  ];
   return responseOf('apply', { state: prior, private: own, identity, diagnostics });
 }
 

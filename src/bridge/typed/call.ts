@@ -1,14 +1,14 @@
 import { isUtf8 } from 'node:buffer';
+import { refOf, type ObjectRef } from '../../identity/id';
 import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
-import { refOf, type ObjectRef } from '../../rewrite/intent';
 import type { Place } from '../../rewrite/place';
 import type { Forward, Needs } from '../block';
 import type { Seen } from '../objects';
 import { outlineOf, privateIn, type LastApplied } from './private';
 import { bytesIn } from './secret/lossy';
-import { keyOf, rootOf, type FindsSchemas } from './subject';
+import { rootOf, typedId, type FindsSchemas } from './subject';
 
 export type Plans = FindsSchemas &
   Needs<'objects' | 'provider' | 'rehearsals' | 'command' | 'switches' | 'settings' | 'noteEffects' | 'surroundings'>;
@@ -34,7 +34,7 @@ export class UpdateCall {
     readonly forward: Forward<'plan'>,
     readonly block: Plans,
   ) {
-    this.key = keyOf(request.typeName, plainJson(prior));
+    this.key = typedId(request.typeName, plainJson(prior));
     this.last = privateIn(request).applied;
     this.outline = outlineOf(config);
   }

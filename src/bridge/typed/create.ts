@@ -1,5 +1,7 @@
 import type { Reply } from '../../cluster/api';
 import { isDueToOldObject, isVerdict, refusesReplacement, saysExists } from '../../cluster/refusal';
+import { refOf, type ObjectRef } from '../../identity/id';
+import { objectOfResource } from '../../identity/resource';
 import { field, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { withDiagnostics } from '../../plugin/diagnostics';
@@ -9,25 +11,23 @@ import { failureNote, type ForeseenFailure } from '../../report/refusal';
 import type { Remarks } from '../../report/report';
 import { UNCHECKED, whyNoResult } from '../../report/unchecked';
 import { isWarning, type Finding } from '../../rewrite/finding';
-import { refOf, type ObjectRef } from '../../rewrite/intent';
 import { asObject } from '../../rewrite/typed/attributes';
 import { outcomeOf } from '../../rewrite/typed/outcome';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { ResourceKey } from '../objects';
-import { objectOfResource } from '../resource-object';
 import { isFreedByPlan } from '../review/losses';
 import { tell, typedExposure } from '../warnings';
 import type { Plans } from './call';
 import { outlineOf, withPrivate } from './private';
 import { rehearseWrite, stateOf } from './rehearse';
-import { jsonIn, keyOf, rootOf, subjectAbout, subjectOf, type FindsSchemas } from './subject';
+import { jsonIn, rootOf, subjectAbout, subjectOf, typedId, type FindsSchemas } from './subject';
 import { forPitfalls } from './values';
 
 /** These create no object of their name. */
 const NO_CREATE = /^kubernetes_(default_|token_request)/;
 
 export const keyOfCreate = ({ typeName, config }: Request<'plan'>): ResourceKey => ({
-  object: keyOf(typeName, jsonIn(config)),
+  object: typedId(typeName, jsonIn(config)),
   resource: typeName + textOf(field(jsonIn(config), 'field_manager')),
 });
 
@@ -40,7 +40,7 @@ export function isFirstPlan(request: Request<'plan'>, block: Plans): boolean {
 export async function planCreate(request: Request<'plan'>, own: Response<'plan'>, block: Plans) {
   const { typeName } = request;
   const [config = {}, planned = {}] = [attributesIn(request.config), attributesIn(own.state)];
-  const record = block.objects.of(keyOf(typeName, plainJson(config)));
+  const record = block.objects.of(typedId(typeName, plainJson(config)));
   const plan = withPrivate(own, { planned: { config: outlineOf(config), isComplete: true, carried: [] } });
   const pitfalls = (record.findings = pitfallsOf(typeName, {
     config: forPitfalls(config),
@@ -68,7 +68,7 @@ async function foresee(
   block: Plans,
 ): Promise<Remarks> {
   const { typeName, prior, config } = request;
-  const key = keyOf(typeName, jsonIn(config));
+  const key = typedId(typeName, jsonIn(config));
   const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
   const reply = await rehearseWrite(applying, key, block);
   if (!reply) return {};

@@ -1,7 +1,7 @@
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { dataIsAbsent } from '../../report/adoption-notes';
 import type { Handler, Needs } from '../block';
-import { objectOfResource } from '../resource-object';
+import { objectOfResource } from '../../identity/resource';
 import { tellNotes } from '../warnings';
 import { jsonIn } from './subject';
 

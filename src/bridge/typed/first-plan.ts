@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import { refOf } from '../../identity/id';
 import { toPointer } from '../../json/path';
 import { dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import type { Note } from '../../report/note';
 import { takesFields, undoesControllers, type TakenPath } from '../../report/notes';
-import { safeSteps } from '../../report/safe-text';
 import type { Subject } from '../../report/report';
+import { safeSteps } from '../../report/safe-text';
 import { whyNoResult } from '../../report/unchecked';
 import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
 import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/finding';
-import { refOf } from '../../rewrite/intent';
 import { FREE } from '../../rewrite/shape';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { UpdateCall } from './call';

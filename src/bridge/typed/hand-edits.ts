@@ -1,8 +1,8 @@
+import { refOf } from '../../identity/id';
 import { toPointer } from '../../json/path';
 import { equal, itemsOf, textOf } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
 import { findingAt, type Finding } from '../../rewrite/finding';
-import { refOf } from '../../rewrite/intent';
 import { Owners, type Claim } from '../../rewrite/owners';
 import { contentOf } from '../../rewrite/subject';
 import { takeRuleOver, wantedUnder } from '../../rewrite/take';

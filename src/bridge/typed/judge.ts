@@ -1,5 +1,6 @@
 import { messageIn, type Reply } from '../../cluster/api';
 import { isVerdict } from '../../cluster/refusal';
+import { refOf } from '../../identity/id';
 import { overlap, without } from '../../json/path';
 import { equal, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, plainJson, type Attributes } from '../../plugin/cty';
@@ -9,7 +10,6 @@ import type { Note } from '../../report/note';
 import { failureNote } from '../../report/refusal';
 import type { Subject } from '../../report/report';
 import { CATEGORIES, findingAt, type Finding } from '../../rewrite/finding';
-import { refOf } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
 import { FREE } from '../../rewrite/shape';
 import { contentOf } from '../../rewrite/subject';

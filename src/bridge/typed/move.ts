@@ -1,18 +1,18 @@
 import { fromBinary } from '@bufbuild/protobuf';
+import { typedRef } from '../../identity/typed-kinds';
 import { isZero } from '../../json/value';
 import { attributesIn, dynamicValue, isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import { error, isError } from '../../plugin/diagnostics';
 import { requestOf, responseOf } from '../../plugin/protocol';
 import { SchemaSchema, type Schema_Block as SchemaBlock } from '../../plugin/tfplugin_pb';
 import type { Handler, Needs } from '../block';
-import { pluralOf } from '../../rewrite/typed/key';
 
 /** Provider 3 deprecates `kubernetes_config_map`, and refuses a `moved` block to `kubernetes_config_map_v1`. */
 export const moveToSuccessor: Handler<'move', Needs<'provider'>> = async (request, forward, { provider }) => {
   const { sourceTypeName, typeName } = request;
   const isDefault = (name: string) => name.startsWith('kubernetes_default_');
   const succeeds =
-    pluralOf(sourceTypeName) === pluralOf(typeName) &&
+    typedRef(sourceTypeName).kind === typedRef(typeName).kind &&
     isDefault(sourceTypeName) === isDefault(typeName) &&
     /_v\d$/.test(typeName);
   const own = await forward(request);

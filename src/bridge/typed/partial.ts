@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Send } from '../../cluster/api';
 import { isVerdict } from '../../cluster/refusal';
+import { idAt } from '../../identity/api-path';
+import type { ObjectRef } from '../../identity/id';
+import { objectOfResource } from '../../identity/resource';
 import { toPointer } from '../../json/path';
 import { field, fingerprint, isAbsent, textOf, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown } from '../../plugin/cty';
@@ -13,11 +16,8 @@ import type { Remarks, Subject } from '../../report/report';
 import { UNCHECKED, whyNoResult } from '../../report/unchecked';
 import type { Difference } from '../../rewrite/differences';
 import { effectsOfUpdate } from '../../rewrite/effect';
-import type { ObjectRef } from '../../rewrite/intent';
 import { Owners } from '../../rewrite/owners';
-import { typedKeyAt } from '../../rewrite/typed/key';
 import type { Handler, Needs } from '../block';
-import { objectOfResource } from '../resource-object';
 import { tell, tellNotes, typedExposure } from '../warnings';
 import type { Plans } from './call';
 import { isFirstPlan } from './create';
@@ -31,7 +31,7 @@ const managerIn = (attributes: Maybe) => textOf(field(attributes, 'field_manager
 
 function objectNamedBy(typeName: string, attributes: Maybe): ObjectRef | undefined {
   const object = objectOfResource(typeName, attributes);
-  return object?.name && object.kind ? { ...object, apiVersion: object.apiVersion || 'v1' } : undefined;
+  return object?.name && object.kind ? object : undefined;
 }
 
 /** A namespaced object that the resource gives no namespace is in `default`. */
@@ -103,7 +103,7 @@ async function foresee(
 }
 
 const pathOfDifference = ({ place }: Difference) => toPointer(place.steps);
-const keyOfPath = ({ path }: Target) => typedKeyAt(path) ?? '';
+const keyOfPath = ({ path }: Target) => idAt(path) ?? '';
 
 /** Notes the values of others that an apply overwrites. A later destroy removes those keys, and puts nothing back. */
 export const applyPartial: Handler<'apply', FindsSchemas & Needs<'interceptions' | 'objects'>> = async (

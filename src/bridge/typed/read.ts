@@ -1,22 +1,23 @@
 import { pathOf, succeeded, type Reply, type Send } from '../../cluster/api';
+import { idAt } from '../../identity/api-path';
+import { typedRef } from '../../identity/typed-kinds';
 import { attributesIn } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
 import type { ProviderClusters } from '../../proxy/provider-route';
 import { isTypedClient, type Route } from '../../proxy/route';
 import { objectIn } from '../../reconcile/target';
-import { typedKeyAt, typedRef } from '../../rewrite/typed/key';
 import type { Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import type { ClusterRecord } from '../objects';
 import { repaired } from './private';
 import { withCorrectedState } from './state';
-import { jsonIn, keyOf, resourceKeyOf } from './subject';
+import { jsonIn, resourceKeyOf, typedId } from './subject';
 
 /** Records each object as the provider reads it, so that it costs no request of tfk's. */
 export function watchingTypedReads(route: Route, objects: ClusterRecord): Route {
   const send: Send = async (request) => {
     const path = pathOf(request);
-    const key = isTypedClient(request.headers) && request.method === 'GET' && typedKeyAt(path);
+    const key = isTypedClient(request.headers) && request.method === 'GET' && idAt(path);
     if (!key) return route.send(request);
     // Provider 3 prefers protobuf, and reads JSON as well.
     const reply = await route.send({ ...request, headers: { ...request.headers, accept: 'application/json' } });
@@ -42,7 +43,7 @@ type Context = Needs<'objects' | 'misses' | 'clusters' | 'interceptions' | 'swit
 export const readTyped: Handler<'read', Context> = async (request, forward, block) => {
   const { objects, misses, interceptions } = block;
   const reading = block.switches.speedups ? readingOnce(block.clusters) : undefined;
-  const object = keyOf(request.typeName, jsonIn(request.state));
+  const object = typedId(request.typeName, jsonIn(request.state));
   const response = await interceptions.inTurn(object, reading, () => forward(repaired(request)));
   const read = jsonIn(response.state);
   if (read) {
@@ -52,6 +53,6 @@ export const readTyped: Handler<'read', Context> = async (request, forward, bloc
   }
   const prior = jsonIn(request.state);
   if (!prior || !misses.doubtsTyped(request.typeName, prior)) return response;
-  const summary = `Cannot GET resource ${request.typeName} ${typedRef(prior).name}`;
+  const summary = `Cannot GET resource ${request.typeName} ${typedRef(request.typeName, prior).name}`;
   return responseOf('read', { diagnostics: [noProof(summary, 'its kind')] });
 };

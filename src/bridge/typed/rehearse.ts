@@ -13,7 +13,7 @@ import { versionOf } from '../../rewrite/subject';
 import type { Needs } from '../block';
 import type { Found, UpdateCall } from './call';
 import { correctedState } from './state';
-import { keyOf } from './subject';
+import { typedId } from './subject';
 import { withRawAt } from './values';
 import { creatingAsDeclared, forProvider, sendUpdate, type Update } from './write';
 
@@ -108,7 +108,7 @@ export async function rehearseCreate(
     config: dynamicValue(withRawAt(config, NAME, alias)),
     private: plan.private,
   });
-  const reply = await rehearseWrite(request, keyOf(typeName, plainJson(planned)), call.block);
+  const reply = await rehearseWrite(request, typedId(typeName, plainJson(planned)), call.block);
   const result = reply && objectIn(reply);
   const named = result && parseObject(Buffer.from(toText(result).replaceAll(alias, name)));
   return named && stateOf(named, { ...created, id: call.prior.id ?? null }, call.request, call.block);
@@ -125,7 +125,7 @@ export async function stateOf(
   const showResult: Send = ({ method }) => Promise.resolve(method === 'GET' ? jsonReply(200, result) : stop());
   const known = plainJson(planned);
   const reading = requestOf('read', { typeName, state: dynamicValue(known as Attributes), identity });
-  const read = await interceptions.inTurn(keyOf(typeName, known), showResult, () => provider.call('read', reading));
+  const read = await interceptions.inTurn(typedId(typeName, known), showResult, () => provider.call('read', reading));
   const state = read.diagnostics.some(isError) ? undefined : attributesIn(read.state);
   return state && correctedState(state, planned, result);
 }

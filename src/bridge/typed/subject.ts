@@ -1,13 +1,13 @@
+import { idOf, refOf, type ObjectRef } from '../../identity/id';
+import { typedRef } from '../../identity/typed-kinds';
 import { valueAt } from '../../json/path';
 import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, plainJson } from '../../plugin/cty';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import { refOf, type ObjectRef } from '../../rewrite/intent';
-import type { Place } from '../../rewrite/place';
-import { typedPlace } from '../../rewrite/typed/attributes';
-import { typedKey, typedRef } from '../../rewrite/typed/key';
 import { locate } from '../../reconcile/target';
 import type { Subject } from '../../report/report';
+import type { Place } from '../../rewrite/place';
+import { typedPlace } from '../../rewrite/typed/attributes';
 import type { Needs } from '../block';
 import type { ResourceKey } from '../objects';
 import { typedExposure } from '../warnings';
@@ -16,10 +16,10 @@ export type FindsSchemas = Needs<'clusters' | 'config' | 'report'>;
 
 export const jsonIn = (value: DynamicValue | undefined): Maybe => plainJson(attributesIn(value)) ?? undefined;
 
-export const keyOf = (typeName: string, attributes: Maybe): string => typedKey(typeName, typedRef(attributes));
+export const typedId = (typeName: string, attributes: Maybe): string => idOf(typedRef(typeName, attributes));
 
 export const resourceKeyOf = (typeName: string, state: Maybe): ResourceKey => ({
-  object: keyOf(typeName, state),
+  object: typedId(typeName, state),
   resource: [typeName, field(state, 'id'), valueAt(state, ['metadata', 0, 'uid'])].map(textOf).join(' '),
 });
 

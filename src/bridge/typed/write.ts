@@ -1,4 +1,5 @@
 import type { ApiRequest, Send } from '../../cluster/api';
+import { refOf } from '../../identity/id';
 import { fromPointer, valueAt, without } from '../../json/path';
 import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue } from '../../plugin/cty';
@@ -7,7 +8,6 @@ import { withoutStorageClass } from '../../proxy/bodies';
 import { unlessItThrows } from '../../reconcile/target';
 import { sendAmended, type Amend, type Written } from '../../reconcile/typed-write';
 import { findingAt, type Finding } from '../../rewrite/finding';
-import { refOf } from '../../rewrite/intent';
 import { follow } from '../../rewrite/item-name';
 import type { Place } from '../../rewrite/place';
 import { Amender, withUnseenMetadata } from '../../rewrite/typed/amend';

@@ -1,3 +1,4 @@
+import { refOf } from '../../identity/id';
 import {
   field,
   fieldsOf,
@@ -11,7 +12,6 @@ import {
   type JsonObject,
   type Maybe,
 } from '../../json/value';
-import { refOf } from '../intent';
 import { Owners } from '../owners';
 import { enterField, placeAtRoot, type Place } from '../place';
 import { cursorsFor, type PathRule } from '../rules';

@@ -1,7 +1,6 @@
-import { equal, field, fieldsOf, isObject, itemsOf, type Maybe } from '../../json/value';
+import { equal, field, fieldsOf, isObject, itemsOf, scalarText, type Maybe } from '../../json/value';
 import { align, holdsAll, itemAt, unaligned } from '../align';
 import { isRenamed, lineage } from '../lineage';
-import { scalarText } from '../normalize';
 import { enterField, enterItem, type Place } from '../place';
 
 /** What is wanted `now`, what was wanted `last` time, and the `current` value. All under the API's names. */

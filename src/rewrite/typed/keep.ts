@@ -1,3 +1,5 @@
+import type { ObjectRef } from '../../identity/id';
+import { toPointer } from '../../json/path';
 import {
   field,
   fieldsOf,
@@ -11,11 +13,9 @@ import {
   type JsonObject,
   type Maybe,
 } from '../../json/value';
-import { toPointer } from '../../json/path';
 import { align, itemAt, nameOfItem, unaligned } from '../align';
 import { covers } from '../covers';
 import { findingAt, type Finding } from '../finding';
-import type { ObjectRef } from '../intent';
 import { enterField, enterItem, ignoredBy, type Place } from '../place';
 import { itemShape } from '../shape';
 import { asObject, enterAttribute, isNestedBlock } from './attributes';

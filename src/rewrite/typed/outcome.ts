@@ -1,8 +1,8 @@
+import type { ObjectRef } from '../../identity/id';
 import { overlap, type Path } from '../../json/path';
 import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type Maybe } from '../../json/value';
 import { align, itemAt, unaligned } from '../align';
 import { findingAt, type Finding, type FindingCode } from '../finding';
-import type { ObjectRef } from '../intent';
 import { enterField, enterItem, ignoredBy, type Place } from '../place';
 import { looksRespelt, provenRespelling } from '../spelling';
 

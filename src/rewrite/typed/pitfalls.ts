@@ -1,28 +1,23 @@
+import { isSecret, type ObjectRef } from '../../identity/id';
+import { typedRef } from '../../identity/typed-kinds';
 import { valueAt, type Path } from '../../json/path';
 import { field, fieldsOf, isAbsent, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import type { Finding } from '../finding';
-import type { ObjectRef } from '../intent';
 import { Owners } from '../owners';
 import { toBase64 } from '../secret';
 import { TYPED_MANAGER } from './attributes';
-import { pluralOf, typedRef } from './key';
 
 // What the provider makes of some configurations is not what they say. These need no schema, and no object yet.
 
-const POD = ['spec'];
 const TEMPLATE = ['spec', 'template', 'spec'];
 
-/** With the blocks that lead to the pod's `spec`. */
-const KINDS = new Map<string, [apiVersion: string, kind: string, pod?: string[]]>([
-  ['secrets', ['v1', 'Secret']],
-  ['persistentvolumeclaims', ['v1', 'PersistentVolumeClaim']],
-  ['pods', ['v1', 'Pod', POD]],
-  ['replicationcontrollers', ['v1', 'ReplicationController', TEMPLATE]],
-  ['deployments', ['apps/v1', 'Deployment', TEMPLATE]],
-  ['statefulsets', ['apps/v1', 'StatefulSet', TEMPLATE]],
-  ['daemonsets', ['apps/v1', 'DaemonSet', TEMPLATE]],
-  ['jobs', ['batch/v1', 'Job', TEMPLATE]],
-  ['cronjobs', ['batch/v1', 'CronJob', ['spec', 'job_template', ...TEMPLATE]]],
+/** By kind: the blocks that lead to the pod's `spec`. */
+const PODS = new Map([
+  ['Pod', ['spec']],
+  ...['ReplicationController', 'Deployment', 'StatefulSet', 'DaemonSet', 'Job'].map(
+    (kind) => [kind, TEMPLATE] as const,
+  ),
+  ['CronJob', ['spec', 'job_template', ...TEMPLATE]],
 ]);
 
 export interface Planned {
@@ -34,23 +29,20 @@ export interface Planned {
 }
 
 export function pitfallsOf(typeName: string, values: Planned): Finding[] {
-  const [apiVersion, kind, pod] = KINDS.get(pluralOf(typeName)) ?? [];
-  if (!apiVersion || !kind) return [];
-  const object = { ...typedRef(values.planned), apiVersion, kind };
-  if (kind === 'PersistentVolumeClaim') return unwantedClass(object, values);
-  return pod
-    ? rootContainers(object, values.config, pod)
-    : [...unsentData(object, values), ...unsentWriteOnly(object, values)];
+  const object = typedRef(typeName, values.planned);
+  if (isSecret(object)) return [...unsentData(object, values), ...unsentWriteOnly(object, values)];
+  if (wantsNoClass(typeName, values.config)) return unwantedClass(object, values);
+  const pod = PODS.get(object.kind);
+  return pod ? rootContainers(object, values.config, pod) : [];
 }
 
 /** `storage_class_name = ""` means no class. The provider leaves it out, and the cluster then gives its default. */
 export const wantsNoClass = (typeName: string, config: Maybe): boolean =>
-  pluralOf(typeName) === 'persistentvolumeclaims' && valueAt(config, ['spec', 0, 'storage_class_name']) === '';
+  typedRef(typeName).kind === 'PersistentVolumeClaim' && valueAt(config, ['spec', 0, 'storage_class_name']) === '';
 
-function unwantedClass(object: ObjectRef, { config, live }: Planned): Finding[] {
+function unwantedClass(object: ObjectRef, { live }: Planned): Finding[] {
   const path = ['spec', 'storageClassName'];
-  const hasOne = wantsNoClass(object.kind, config) && valueAt(live, path);
-  return hasOne ? [{ object, path, code: 'has-class', declared: '', live: valueAt(live, path) }] : [];
+  return valueAt(live, path) ? [{ object, path, code: 'has-class', declared: '', live: valueAt(live, path) }] : [];
 }
 
 const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());

@@ -30,7 +30,6 @@ test('who reads a manifest', () => {
     ['changed, built in', { target: builtIn, outcome: showing(two) }, 'own'],
     ['changed, custom', { outcome: showing(two) }, 'provider or own'],
     ['without speed-ups', { forSpeed: false }, 'provider or own'],
-    ['without open plans either', { forSpeed: false, openPlan: false }, 'provider'],
     ['imported', { outcome: undefined }, 'provider'],
     ['no schema', { target: undefined, outcome: undefined }, 'provider'],
     ['deleted', { outcome: missing({ name: 'a' }) }, 'provider'],
@@ -61,7 +60,6 @@ test('who plans a manifest', () => {
     ['a coming definition', { isRedefined: true }, 'open schema-may-change'],
     ['a field that the schema lacks', { proposed: manifestResource(thing({ zone: 'a' })) }, 'open schema-may-change'],
     ['the same, built in', { proposed: manifestResource(thing({ zone: 'a' })), target: builtIn }, 'provider'],
-    ['without open plans', { isRedefined: true, openPlan: false }, 'provider'],
   ]);
 });
 
@@ -75,7 +73,6 @@ test("when the provider's plan stands", () => {
     ['put off', { answer: responseOf('plan', { deferred: {} }) }, 'open provider-cannot'],
     ['no types', { answer: typing }, 'open provider-cannot'],
     ['no types, and no kind', { answer: typing, isServed: false }, 'provider'],
-    ['no types, without open plans', { answer: typing, openPlan: false }, 'provider'],
     ['an invalid manifest', { answer: invalid }, 'provider'],
     [
       'the same with an unknown value',

@@ -30,8 +30,8 @@ test('the provider is asked only about a changed object of a custom kind, or wit
     await read({}, manifest),
     await read({ speedups: false }, manifest),
     await read({}, thing({ size: 2 }), manifest),
-    await read({ custom: true, openPlan: false }, manifest),
-    await read({ custom: true, openPlan: false }, thing({ size: 2 }), manifest),
+    await read({ custom: true }, manifest),
+    await read({ custom: true }, thing({ size: 2 }), manifest),
   ];
   assert.equal(
     results.map(({ asked }) => asked),

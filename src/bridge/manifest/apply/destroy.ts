@@ -8,7 +8,7 @@ import { noProof } from '../../misses';
 import type { ManifestResource } from '../resource';
 import { traceObject } from '../vanished';
 
-export type Destroys = Needs<'clusters' | 'misses' | 'renewProvider' | 'switches'>;
+export type Destroys = Needs<'clusters' | 'misses' | 'renewProvider'>;
 
 /** The provider cannot delete through a version that is no longer served. Its definition may have gone a moment ago. */
 export async function destroyManifest(
@@ -23,7 +23,7 @@ export async function destroyManifest(
     ({ diagnostics }) => diagnostics.some(isError),
     (cause) => cause instanceof GrpcFailure,
   );
-  if (failed ? !block.switches.openPlan : !block.misses.doubtsManifest(object)) return first;
+  if (!failed && !block.misses.doubts(object)) return first;
 
   const fate = await traceObject(block, object);
   if (fate === 'gone') return responseOf('apply', { state: request.planned });
@@ -31,7 +31,7 @@ export async function destroyManifest(
     block.renewProvider(Date.now());
     const state = prior.withObject(withJsonAt(prior.object, ['apiVersion'], fate.apiVersion));
     const second = await forward({ ...request, prior: state.marked({}).encoded });
-    if (!block.misses.doubtsManifest({ ...object, apiVersion: fate.apiVersion })) return second;
+    if (!block.misses.doubts({ ...object, apiVersion: fate.apiVersion })) return second;
   } else if (failed) return first;
   const diagnostics = [noProof(`Error deleting resource ${nameOf(object)}`, object.apiVersion)];
   return responseOf('apply', { state: request.prior, identity: request.identity, diagnostics });

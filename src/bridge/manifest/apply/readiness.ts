@@ -23,7 +23,7 @@ export async function awaitKind(
   let kind = await findKind(block, ref);
   const failure = kind.instead && (await neverComing(block, ref, kind.instead));
   if (failure) return { failure };
-  if (!block.switches.openPlan || !(kind.instead || lacksFields(kind))) return kind;
+  if (!kind.instead && !lacksFields(kind)) return kind;
 
   const again = () => findKind(block, ref, true);
   const isStillComing = (found: Kind) => found.instead || (lacksFields(found) && objects.expects(awaited));

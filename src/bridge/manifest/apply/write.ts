@@ -14,7 +14,7 @@ import { notTaken, type Wanted } from '../../../rewrite/take';
 import { wantedBy } from '../taking';
 import { untypableMaps } from '../../../object/types';
 
-export type Writes = Needs<'command' | 'config' | 'interceptions' | 'report' | 'route' | 'switches'>;
+export type Writes = Needs<'command' | 'config' | 'interceptions' | 'report' | 'route'>;
 
 /** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
 export class ManifestWrite {
@@ -79,10 +79,7 @@ export class ManifestWrite {
 
   /** The provider would crash on some of the object's maps, and is kept from seeing them. */
   get hidesMaps(): boolean {
-    return (
-      this.block.switches.openPlan &&
-      untypableMaps(this.target.shape, this.outcome?.view?.object ?? this.planned.manifest).length > 0
-    );
+    return untypableMaps(this.target.shape, this.outcome?.view?.object ?? this.planned.manifest).length > 0;
   }
 
   /** The answers to the reads of a `wait` block. */

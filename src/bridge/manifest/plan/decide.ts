@@ -18,7 +18,6 @@ export interface PlanFacts extends PlanCall, Kind {
   readonly isRedefined: boolean;
   readonly config: Config;
   readonly forSpeed: boolean;
-  readonly openPlan: boolean;
 }
 
 export type WhyOpen = 'missing-kind' | 'unknown-name' | 'mixed-map' | 'schema-may-change' | 'provider-cannot';
@@ -36,7 +35,7 @@ export function decidePlan(facts: PlanFacts): PlanDecision {
   if (facts.hopeless) return { kind: 'refuse', error: facts.hopeless };
   if (facts.instead) return { kind: 'open', why: 'missing-kind' };
   if (facts.forSpeed && changesNothing(facts)) return { kind: 'empty' };
-  const why = facts.openPlan ? whyOpen(facts) : undefined;
+  const why = whyOpen(facts);
   return why ? ownPlan(facts, why) : { kind: 'provider' };
 }
 
@@ -66,7 +65,6 @@ export function decideAfterProvider(
   answer: Response<'plan'> | 'crashed',
   isServed: boolean,
 ): PlanDecision {
-  if (!facts.openPlan) return { kind: 'provider' };
   // A provider that started before the definition came asks to put the resource off, which an apply cannot do.
   const cannot = facts.target && (answer === 'crashed' || answer.deferred);
   const errors = answer === 'crashed' ? [] : answer.diagnostics.filter(isError).map(({ summary }) => summary);

@@ -13,7 +13,7 @@ import type { Plan, PlanCall } from './call';
 import { mended, revealed } from './mend';
 import { childOf, objectAsRead, OPEN, plannedObject } from '../../../object/open';
 
-export type PlansItself = Needs<'switches' | 'command' | 'surroundings'>;
+export type PlansItself = Needs<'command' | 'surroundings'>;
 
 /** A plan that tfk makes itself, so it needs no cluster. `shape` is the best that is known of the schema with which the apply will write. */
 export function openPlan(call: PlanCall, shape: Shape | undefined, block: PlansItself): Plan {

@@ -114,9 +114,9 @@ function callOf(
 }
 
 async function gather(call: PlanCall, block: Context): Promise<PlanFacts> {
-  const [{ ref }, { objects, config, switches }] = [call.proposed, block];
-  const toRepeat = planToRepeat(call, switches.openPlan);
-  const facts = { ...call, toRepeat, config, forSpeed: block.ownAnswers.forSpeed, openPlan: switches.openPlan };
+  const [{ ref }, { objects, config }] = [call.proposed, block];
+  const toRepeat = planToRepeat(call);
+  const facts = { ...call, toRepeat, config, forSpeed: block.ownAnswers.forSpeed };
   if (toRepeat) return { ...facts, isRedefined: false };
   // A large definition takes seconds to plan, and its resources may be waiting to hear of it.
   if (call.prior) objects.missingKinds.heard();
@@ -146,12 +146,12 @@ async function act(
       return openPlan(facts, (await comingShape(proposed.ref, block)) ?? target?.shape, block);
     case 'provider': {
       const answer = await askProvider(request, forward, facts, block).catch((cause: unknown) => {
-        if (!(cause instanceof GrpcFailure) || !target || !facts.openPlan) throw cause;
+        if (!(cause instanceof GrpcFailure) || !target) throw cause;
         block.report.notice(`the provider crashed while it planned ${nameOf(target.object)}, so tfk has planned it.`);
         return 'crashed' as const;
       });
       const failed = answer !== 'crashed' && answer.diagnostics.some(isError);
-      const group = failed && facts.openPlan ? await servedGroup(block, proposed.ref) : undefined;
+      const group = failed ? await servedGroup(block, proposed.ref) : undefined;
       const isServed = group !== undefined && (serves(group, proposed.ref) || target?.shape.custom === true);
       const next = decideAfterProvider(facts, answer, isServed);
       return next.kind === 'provider' && answer !== 'crashed'

@@ -23,7 +23,7 @@ export async function askProvider(
   facts: PlanFacts,
   block: AsksProvider,
 ): Promise<Response<'plan'>> {
-  const { proposed, target, openPlan } = facts;
+  const { proposed, target } = facts;
   const prior = revealed(facts);
   const shapeOfState = prior && isLean(prior.object) ? (await findKind(block, prior.held)).target?.shape : undefined;
   const encoded = (resource: ManifestResource) => inFullTypes(resource, shapeOfState).marked({}).encoded;
@@ -31,7 +31,7 @@ export async function askProvider(
     forward({
       ...request,
       prior: prior ? encoded(prior) : request.prior,
-      proposed: encoded(openPlan ? proposed.forProvider(target?.shape) : proposed),
+      proposed: encoded(proposed.forProvider(target?.shape)),
       private: forProvider(request),
     });
   // For a kind without a schema the provider dry-runs its own form of the write, even in a namespace that is yet to come.

@@ -1,9 +1,9 @@
 import { digest } from '../../../digest';
+import { idOf } from '../../../identity/id';
 import { unwrap, type Value } from '../../../plugin/cty';
 import { isCompatible } from '../../../plugin/cty-compatible';
 import { responseOf } from '../../../plugin/protocol';
 import type { DynamicValue } from '../../../plugin/tfplugin_pb';
-import { keyOfObject } from '../../../rewrite/intent';
 import type { ClusterRecord, FirstPlan, ResourceKey } from '../../objects';
 import { namesAnObject, namesAnotherObject } from '../identity';
 import { expect } from '../missing-kind';
@@ -17,13 +17,13 @@ import { sameSettings } from './mend';
 const UNNAMED: ResourceKey = { object: 'unnamed', resource: '' };
 
 export const resourceKeyOf = (prior: ManifestResource): ResourceKey => ({
-  object: keyOfObject(prior.held),
+  object: idOf(prior.held),
   resource: digest(prior.given),
 });
 
 export function keyOfPlan(prior: ManifestResource | undefined, proposed: ManifestResource): ResourceKey {
   if (prior) return resourceKeyOf(prior);
-  return namesAnObject(proposed) ? { object: keyOfObject(proposed.ref), resource: '' } : UNNAMED;
+  return namesAnObject(proposed) ? { object: idOf(proposed.ref), resource: '' } : UNNAMED;
 }
 
 export const basisOf = (prior: ManifestResource | undefined): string | undefined => prior && digest(prior.content);
@@ -66,15 +66,12 @@ function bestOf(candidates: readonly Candidate[]): Candidate | undefined {
   return candidates.toReversed().toSorted((a, b) => served(b) - served(a))[0];
 }
 
-/** The first plan to repeat without a question to anyone. Without open plans, only the provider can fill in a value. */
-export function planToRepeat(
-  { prior, proposed, firstPlans, isSecond }: PlanCall,
-  openPlan: boolean,
-): Candidate | undefined {
+/** The first plan to repeat without a question to anyone. */
+export function planToRepeat({ prior, proposed, firstPlans, isSecond }: PlanCall): Candidate | undefined {
   const best = bestOf(firstPlans);
   if (!best || !isSecond || (prior && namesAnotherObject(prior, proposed))) return undefined;
   const servesAll = servedBy(best.planned.object, firstPlans) === firstPlans.length;
-  return servesAll && (openPlan || best.planned.pending.length === 0) ? best : undefined;
+  return servesAll ? best : undefined;
 }
 
 /** The provider writes what `object` holds, so a plan that lacked some of the manifest is left to tfk to write. */

@@ -1,8 +1,9 @@
+import { parseApiPath } from '../../../identity/api-path';
+import { groupOf, idOf } from '../../../identity/id';
 import type { Diagnostic } from '../../../plugin/diagnostics';
 import type { Target } from '../../../reconcile/target';
 import type { Note } from '../../../report/note';
 import { changesAreIgnored, kindIsMissing, mayBeReplaced } from '../../../report/notes';
-import { groupOf, keyOfObject } from '../../../rewrite/intent';
 import { FREE } from '../../../rewrite/shape';
 import type { Needs } from '../../block';
 import { tell, tellNotes } from '../../warnings';
@@ -62,9 +63,9 @@ export async function tellPlan(
 
 /** The state has the kind's definition, and its plan is either a change or yet to come. */
 async function mayBeRedefined({ object, path }: Target, { objects, surroundings }: TellsPlans): Promise<boolean> {
-  const name = `${path.split('/').at(-2)}.${groupOf(object)}`;
+  const name = `${parseApiPath(path).plural}.${groupOf(object)}`;
   const definition = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', namespace: '', name };
-  const isPlanned = () => objects.of(keyOfObject(definition)).plans.size > 0;
+  const isPlanned = () => objects.of(idOf(definition)).plans.size > 0;
   if (!isPlanned() && (await surroundings.holderOf(definition)) === 'none') return false;
   await objects.missingKinds.untilQuiet(isPlanned);
   return !isPlanned() || objects.expects(kindOf(object));

@@ -16,7 +16,6 @@ export interface ReadFacts extends Kind {
   /** Why the server could not be reached. */
   readonly failure?: string;
   readonly forSpeed: boolean;
-  readonly openPlan: boolean;
 }
 
 export type ReadDecision =
@@ -27,7 +26,7 @@ export type ReadDecision =
   /** With a `fallback`, the object has been read, and the provider can only fail to give it types. */
   | { readonly kind: 'provider'; readonly isUnchanged?: boolean; readonly fallback?: () => Value };
 
-export function decideRead({ state, instead, target, outcome, failure, forSpeed, openPlan }: ReadFacts): ReadDecision {
+export function decideRead({ state, instead, target, outcome, failure, forSpeed }: ReadFacts): ReadDecision {
   if (failure) return { kind: 'refuse', why: failure };
   if (instead || (target && outcome && isUnserved(target, outcome))) return { kind: 'trace' };
   if (!target || !outcome?.view) return { kind: 'provider' };
@@ -37,8 +36,8 @@ export function decideRead({ state, instead, target, outcome, failure, forSpeed,
   const own = () => (unchanged ? state.object : objectWithTypes(shape, shown));
   // The provider types a custom kind from its definition, which may say more than the published schema.
   if (forSpeed && (unchanged || !shape.custom)) return { kind: 'own', object: own() };
-  if (openPlan && untypableMaps(shape, contentOf(shown)).length > 0) return { kind: 'own', object: own() };
-  return { kind: 'provider', isUnchanged: unchanged, fallback: openPlan ? own : undefined };
+  if (untypableMaps(shape, contentOf(shown)).length > 0) return { kind: 'own', object: own() };
+  return { kind: 'provider', isUnchanged: unchanged, fallback: own };
 }
 
 /** The schema outlives its definition by a moment. */

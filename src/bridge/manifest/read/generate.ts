@@ -1,8 +1,8 @@
+import { isSecret } from '../../../identity/id';
 import { infer } from '../../../plugin/cty';
 import type { Diagnostic } from '../../../plugin/diagnostics';
 import { manifestFor } from '../../../reconcile/adopt';
 import { defaultsStay, fieldsLeftOut, secretValuesLeftOut } from '../../../report/adoption-notes';
-import { isSecret } from '../../../rewrite/intent';
 import type { Needs } from '../../block';
 import { tellNotes } from '../../warnings';
 import { findKind, type FindsKinds } from '../find-kind';

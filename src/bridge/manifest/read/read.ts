@@ -47,7 +47,7 @@ export const readManifest: Handler<'read', Context> = async (request, forward, b
 
 async function gather(state: ManifestResource, block: Context): Promise<ReadFacts> {
   const { target, instead } = await findKind(block, state.ref);
-  const facts = { state, target, instead, forSpeed: block.ownAnswers.forSpeed, openPlan: block.switches.openPlan };
+  const facts = { state, target, instead, forSpeed: block.ownAnswers.forSpeed };
   if (!target || !state.manifest) return facts;
   const intent = { ...state.intent(target.shape, block.config, state), refreshOnly: block.command.refreshesOnly };
   const get = () => target.cluster.ask({ method: 'GET', path: target.path });
@@ -100,7 +100,7 @@ async function askProvider(reading: Reading, block: Context): Promise<Read> {
   );
   const object = ManifestResource.in(response.state)?.object;
   const isDropped = !object && !diagnostics.some(isError);
-  if (isDropped && block.misses.doubtsManifest(state.held)) return trace(reading, block);
+  if (isDropped && block.misses.doubts(state.held)) return trace(reading, block);
   return { answer: { ...response, diagnostics }, object };
 }
 

@@ -1,10 +1,10 @@
+import { isSecret } from '../../../identity/id';
 import { toPointer, valueAt } from '../../../json/path';
 import { isAbsent, type JsonObject } from '../../../json/value';
 import type { Exposure } from '../../../report/disclosure';
 import { safeSteps } from '../../../report/safe-text';
 import type { Reveal } from '../../../rewrite/compare';
 import { isDrift } from '../../../rewrite/finding';
-import { isSecret } from '../../../rewrite/intent';
 import type { View } from '../../../rewrite/view';
 import type { ManifestResource } from '../resource';
 

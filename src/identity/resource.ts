@@ -1,14 +1,15 @@
-import { releaseRef } from '../helm/record';
 import { valueAt } from '../json/path';
 import { field, textOf, type Maybe } from '../json/value';
-import { refOf, type ObjectRef } from '../rewrite/intent';
-import { PARTIAL, typedKey, typedRef } from '../rewrite/typed/key';
+import { refOf, type ObjectRef } from './id';
+import { PARTIAL, typedRef } from './typed-kinds';
 
-/** `ServiceAccount`, for `kubernetes_service_account_v1`. Only the cluster knows the true spelling. */
-const kindOfType = (type: string) =>
-  type
-    .replace(/^kubernetes(_default)?|_v\d(beta\d)?$/g, '')
-    .replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+/** How warnings and rules name a release. */
+export const releaseRef = (namespace: string, name: string): ObjectRef => ({
+  apiVersion: 'helm.sh/v3',
+  kind: 'Release',
+  namespace,
+  name,
+});
 
 /** The object or the release that a resource stands for. What is not known yet is empty. */
 export function objectOfResource(type: string, attributes: Maybe): ObjectRef | undefined {
@@ -26,9 +27,8 @@ export function objectOfResource(type: string, attributes: Maybe): ObjectRef | u
   if (type === 'kubectl_manifest')
     return { apiVersion: text('api_version'), kind: text('kind'), namespace: text('namespace'), name: text('name') };
   if (!type.startsWith('kubernetes_')) return undefined;
-  const kind = PARTIAL[type] || text('kind') || kindOfType(type);
-  return { ...typedRef(attributes), apiVersion: text('api_version'), kind };
+  const object = typedRef(type, attributes);
+  return type in PARTIAL
+    ? { ...object, apiVersion: text('api_version') || 'v1', kind: PARTIAL[type] || text('kind') }
+    : object;
 }
-
-/** The same for every resource type and version through which an object can be managed. */
-export const keyOfAny = (object: ObjectRef): string => typedKey(object.kind, object);
