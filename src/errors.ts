@@ -3,3 +3,10 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** Node's or a library's code for an error, such as `ENOENT`. */
 export const codeOf = (error: unknown): string =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : '';
+
+/** Why something could not be read, in words that hold no value. It is never the same as empty. */
+export interface Unread {
+  readonly cause: string;
+}
+
+export type Fact<Value> = { readonly value: Value } | Unread;

@@ -4,13 +4,30 @@ import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
 import type { Interceptions } from '../reconcile/interceptions';
-import type { Effect } from '../rewrite/effect';
+import type { Effect } from '../rewrite/write/effect';
 import type { Claims } from './claims';
 import type { Misses } from './misses';
 import type { ClusterRecord } from './objects';
 import type { OwnAnswers } from './own-answers';
 import type { RunContext } from './run-context';
-import type { Decision } from './traced';
+
+/** What a handler has decided. `traced.ts` has the words for each. */
+export interface Decision {
+  readonly kind:
+    | 'own'
+    | 'provider'
+    | 'empty'
+    | 'first'
+    | 'repeat'
+    | 'drafted'
+    | 'create'
+    | 'delete'
+    | 'open'
+    | 'trace'
+    | 'unchecked'
+    | 'refuse';
+  readonly why?: string;
+}
 
 interface Common extends RunContext {
   readonly provider: Client;

@@ -9,8 +9,6 @@ export class Claims {
   private readonly held = new Set<string>();
   private readonly writers = new Map<string, string>();
 
-  constructor(private readonly cluster: string) {}
-
   /** A resource that has this object in its state has been planned. */
   isHeld(object: ObjectRef): boolean {
     return this.held.has(idOf(object));
@@ -22,12 +20,12 @@ export class Claims {
     const [fromKey, toKey] = [from && idOf(from), to && idOf(to)];
     if (fromKey) this.held.add(fromKey);
     if (to && toKey) {
-      if (this.wanted.has(toKey)) notes.push(clashOver(to, this.cluster, 'two-addresses'));
-      else if (this.given.has(toKey)) notes.push(clashOver(to, this.cluster, 'changes-addresses'));
+      if (this.wanted.has(toKey)) notes.push(clashOver(to, 'two-addresses'));
+      else if (this.given.has(toKey)) notes.push(clashOver(to, 'changes-addresses'));
       this.wanted.add(toKey);
     }
     if (from && fromKey && fromKey !== toKey) {
-      if (this.wanted.has(fromKey)) notes.push(clashOver(from, this.cluster, 'changes-addresses'));
+      if (this.wanted.has(fromKey)) notes.push(clashOver(from, 'changes-addresses'));
       this.given.add(fromKey);
     }
     return notes;
@@ -38,6 +36,6 @@ export class Claims {
     const key = idOf({ ...object, namespace: object.namespace || 'default' }) + manager;
     const first = this.writers.get(key) ?? writer;
     this.writers.set(key, first);
-    return first === writer ? [] : [clashOver(object, this.cluster, 'shared-manager')];
+    return first === writer ? [] : [clashOver(object, 'shared-manager')];
   }
 }

@@ -34,7 +34,7 @@ export async function dispatch(all: readonly Row[], block: Block, path: string, 
   const rows = all.filter(
     (each) => each.states.includes(block.state) && each.call === call && (each.when?.(block) ?? true),
   );
-  const isObserved = (call === 'plan' || call === 'apply') && block.ledger.isRead;
+  const isObserved = call === 'plan' || (call === 'apply' && block.ledger.isRead);
   if (!call || (rows.length === 0 && !isObserved)) return passOn();
   const request = requestIn(call, body);
   if (block.state === 'routed') block.clues.observe(request, block.clusters.typed.connection.server);

@@ -4,33 +4,20 @@ import { Cluster } from '../cluster/cluster';
 import type { Config } from '../config/config';
 import type { Attributes } from '../plugin/cty';
 import { Client } from '../plugin/protocol';
-import type { Endpoint, Route } from '../proxy/route';
+import type { Route } from '../proxy/route';
 import type { Known } from '../terraform/installed/installed';
+import type { Row } from './dispatch';
 import { helmConnecting } from './helm/connection';
 import { helmRoute } from './helm/route';
 import { ClusterRecord } from './objects';
-import { routedBlock, type Sides } from './routing';
-import type { Row } from './dispatch';
+import { atTheTop, type Connecting, type Readers } from './routing';
 import { COMMON_ROWS, HELM_ROWS, KUBERNETES_ROWS } from './rows';
-
-/** How a provider block names its cluster. */
-export interface Connecting {
-  /** As the kubernetes provider's block has them. */
-  readonly settings: Attributes;
-  /** The block, leading to the proxy. */
-  readonly routed: (endpoint: Endpoint) => Attributes;
-}
-
-const atTheTop = (block: Attributes): Connecting => ({
-  settings: block,
-  routed: (endpoint) => routedBlock(block, endpoint),
-});
 
 /** All that differs between the providers that tfk stands before. */
 export interface Family extends Known {
   /** The versions in whose place tfk answers for speed. `test/e2e/speedups.test.ts` compares it with them. */
   readonly compared?: RegExp;
-  readonly sides: Sides;
+  readonly sides: Readers;
   readonly connecting: (block: Attributes, provider: Client) => Connecting | Promise<Connecting>;
   /** In place of the route on which tfk rewrites and waits. */
   readonly route?: (cluster: Cluster, objects: ClusterRecord) => Route;
@@ -62,7 +49,7 @@ const FAMILIES: readonly Family[] = [
     sides: { manifest: 'kubectl', typed: 'kubectl' },
     connecting: atTheTop,
     plansWithoutCluster: false,
-    // It caches discovery under the home folder, by the server's address, which all routes share.
+    // The kubectl provider caches discovery under the home folder, by the server's address, which all routes share.
     variables: (folder) => ({ HOME: mkdtempSync(join(folder, 'home')) }),
     rows: COMMON_ROWS,
   },

@@ -22,17 +22,17 @@ import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
 import { printable } from '../report/safe-text';
 import { trace } from '../report/trace';
-import type { Block } from './block';
-import { dispatch } from './dispatch';
-import type { Connecting, Family } from './family';
 import type { Provider } from '../terraform/installed/installed';
-import type { OwnAnswers } from './own-answers';
-import { clustersOf, explainingExpiry } from './routing';
+import type { Block } from './block';
 import { Claims } from './claims';
+import { dispatch } from './dispatch';
+import type { Family } from './family';
+import { Misses } from './misses';
+import type { OwnAnswers } from './own-answers';
+import { clustersOf, explainingExpiry, type Connecting } from './routing';
+import type { RunContext } from './run-context';
 import { traced } from './traced';
 import { watchingTypedReads } from './typed/read';
-import type { RunContext } from './run-context';
-import { Misses } from './misses';
 import { tryLogin, UNKNOWN_CLUSTER, unknownPartOf } from './unknown-cluster';
 
 type Pool = ProviderPool<Response<'configure'>>;
@@ -136,13 +136,14 @@ export class ProviderInstance {
   ) {
     const { routeFor, open, run, provider } = this.host;
     const objects = run.records.of(upstream.manifest.connection.server);
+    if (!run.report.clusters.includes(objects.server)) run.report.clusters.push(objects.server);
     const [interceptions, misses] = [new Interceptions(), new Misses()];
     const own = provider.family.route?.(upstream.typed, objects);
     const watched = misses.watching(own ?? watchingTypedReads(routeFor(upstream, interceptions), objects));
     const route = run.command.appliesSavedPlan && settings.token ? explainingExpiry(watched, run.report) : watched;
     const { pool, client } = this.addPool({ ...request, config: dynamicValue(routed(open(route))) }, interceptions);
     const [rehearsed, { typed }] = [new Interceptions(), upstream];
-    const stage = open(rehearsalRoute((each) => typed.send(each), rehearsed));
+    const stage = open(rehearsalRoute(typed.send, rehearsed));
     const rehearsing = this.addPool({ ...request, config: dynamicValue(routed(stage)) }, rehearsed);
     this.block = {
       ...this.block,
@@ -152,7 +153,7 @@ export class ProviderInstance {
       route,
       interceptions,
       objects,
-      claims: new Claims(objects.server),
+      claims: new Claims(),
       misses,
       partialLogin,
       settings: attributesIn(request.config) ?? {},

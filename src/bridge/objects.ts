@@ -2,10 +2,10 @@ import type { ObjectRef } from '../identity/id';
 import type { JsonObject } from '../json/value';
 import type { DynamicValue } from '../plugin/tfplugin_pb';
 import type { Expectations } from '../proxy/patience';
-import type { Reveal } from '../rewrite/compare';
-import type { Finding } from '../rewrite/finding';
-import type { Intent } from '../rewrite/intent';
-import type { ReleaseRecord } from './helm/resource';
+import type { Intent } from '../rewrite/intent/intent';
+import type { Reveal } from '../rewrite/view/compare';
+import type { Finding } from '../rewrite/view/finding';
+import type { ReleaseRecord } from './helm/known';
 import type { Marks } from './manifest/marks';
 import { MissingKinds } from './missing-kinds';
 
@@ -37,7 +37,7 @@ export interface FirstPlan {
   readonly basis?: string | DynamicValue;
   /** The provider block that made it, in that walk. None made a saved plan. */
   readonly maker?: object;
-  /** Its cluster or its name was unknown, or a test made it. So a call that fits it may be another resource's first plan. */
+  /** The plan's cluster or name was unknown, or a test made it. So a call that fits it may be another resource's first plan. */
   readonly isAmbiguous?: boolean;
 }
 
@@ -63,7 +63,7 @@ export class ClusterRecord implements Expectations {
   readonly coming = new Map<string, JsonObject | undefined>();
   /** By id, the objects that the plan deletes so far. Terraform plans a resource after those that it depends on. */
   readonly going = new Map<string, ObjectRef>();
-  /** The plan creates something so far. */
+  /** A resource that has been planned creates an object or changes a definition, which a later one may need. */
   isGaining = false;
   /** Of typed resources: whether the server has a nested block by default. Fifty Deployments have one `strategy`. */
   readonly defaultBlocks = new Map<string, Promise<boolean>>();
@@ -106,13 +106,6 @@ export class ClusterRecord implements Expectations {
     if (refreshes.has(key.resource)) return [];
     const own = (plans.get(key.resource) ?? []).filter(({ maker }) => maker !== caller);
     return [...own, ...(this.unplaced?.firstPlans(key, caller) ?? [])];
-  }
-
-  /** For a plan that the apply need not repeat. Returns false if an earlier walk has made it. */
-  notesFirstPlan(key: ResourceKey, maker: object): boolean {
-    const isFirst = this.firstPlans(key, maker).length === 0;
-    if (isFirst) this.notePlan(key, { private: new Uint8Array(), maker });
-    return isFirst;
   }
 
   expects(awaited: string): boolean {

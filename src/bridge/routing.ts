@@ -15,12 +15,12 @@ import type { Forward, Handler, Needs } from './block';
 import { knownSettings } from './unknown-cluster';
 
 /** By whose rules each of a provider's two clients reads its block. */
-export type Sides = Record<keyof ProviderClusters, Reader['side']>;
+export type Readers = Record<keyof ProviderClusters, Reader['side']>;
 
 /** Where a provider block leads. Undefined if it names no cluster. Throws if tfk cannot reproduce it. */
 export function clustersOf(
   block: Attributes,
-  sides: Sides,
+  sides: Readers,
   version: string,
   clusters: Clusters,
 ): ProviderClusters | undefined {
@@ -73,3 +73,16 @@ export function missManifest<C extends Call>(
 /** The provider's own variables would override the route. */
 export const withoutConnection = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !/^KUBE(_|CONFIG$)/.test(name)));
+
+/** How a provider block names its cluster. */
+export interface Connecting {
+  /** As the kubernetes provider's block has them. */
+  readonly settings: Attributes;
+  /** The block, leading to the proxy. */
+  readonly routed: (endpoint: Endpoint) => Attributes;
+}
+
+export const atTheTop = (block: Attributes): Connecting => ({
+  settings: block,
+  routed: (endpoint) => routedBlock(block, endpoint),
+});

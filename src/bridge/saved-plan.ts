@@ -1,9 +1,9 @@
-import { attributesIn, encodedValue } from '../plugin/cty';
+import { attributesIn, encodedValue, jsonIn } from '../plugin/cty';
 import type { SavedPlan } from '../terraform/plan-file';
 import { RELEASE, resourceKeyOfRelease } from './helm/resource';
 import { noteSavedManifest } from './manifest/plan/second-plan';
 import { Records } from './objects';
-import { resourceKeyOf, jsonIn } from './typed/subject';
+import { resourceKeyOf } from './typed/subject';
 
 /** The records with which the apply of a saved plan starts. */
 export function recordsOf({ changes, lacksTypes }: SavedPlan): Records {

@@ -1,18 +1,21 @@
+import { objectOfResource } from '../identity/resource';
 import { attributesIn, plainJson } from '../plugin/cty';
-import { callAt, requestIn, type Request } from '../plugin/protocol';
 import type { Answer } from '../plugin/grpc';
+import { callAt, requestIn, type Request } from '../plugin/protocol';
 import { nameOf } from '../report/describe';
 import { trace } from '../report/trace';
-import type { Block } from './block';
-import { objectOfResource } from '../identity/resource';
+import type { Block, Decision } from './block';
 
 /** The decisions of a handler, as `TFK_LOG` explains them. */
-const WHY = {
+const WHY: Record<Decision['kind'], string> = {
   own: 'the provider would say just the same, or cannot do it',
   provider: 'the usual way',
   empty: 'nothing has changed',
   first: 'a first plan, which is checked against the cluster',
   repeat: "the apply's plan repeats the first",
+  create: "the provider's plan of a create, which is checked against the cluster",
+  delete: "the provider's plan of a delete",
+  drafted: 'a plan that is corrected, and not checked',
   open: 'the provider cannot plan it',
   trace: 'the object is not at its path, and is searched for',
   unchecked: 'there is no schema',
@@ -23,11 +26,6 @@ const BLOCKS = {
   unknown: 'its cluster is not known yet',
   unroutable: 'its provider block names no cluster, or one that tfk cannot reach alike',
 };
-
-export interface Decision {
-  readonly kind: keyof typeof WHY;
-  readonly why?: string;
-}
 
 /** Logs one of Terraform's calls: what it is about, who has answered it, and why. */
 export async function traced(

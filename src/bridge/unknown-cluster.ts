@@ -1,7 +1,8 @@
 import { describeStatus, succeeded } from '../cluster/api';
 import { CONNECTION_ATTRIBUTES, type Reader } from '../cluster/provider-settings';
 import { messageOf } from '../errors';
-import { mapFields, type Json, type JsonObject } from '../json/value';
+import { mapFields } from '../json/build';
+import type { Json, JsonObject } from '../json/value';
 import { holdsUnknown, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../plugin/cty';
 import { error, isError } from '../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../plugin/protocol';
@@ -63,18 +64,22 @@ export async function tryLogin({ manifest, typed }: ProviderClusters, block: Att
 
 function unrefreshed(
   { state, identity, private: own }: Request<'read'>,
-  { report }: Needs<'report'>,
+  block: Needs<'report' | 'objects'>,
 ): Response<'read'> {
-  return responseOf('read', { state, identity, private: own, diagnostics: tellNotes(report, [NOT_REFRESHED]) });
+  return responseOf('read', { state, identity, private: own, diagnostics: tellNotes(block, [NOT_REFRESHED]) });
 }
 
-export const keepState: Handler<'read', Needs<'report'> & { outage?: string }> = async (request, _, block) =>
+export const keepState: Handler<'read', Needs<'report' | 'objects'> & { outage?: string }> = async (
+  request,
+  _,
+  block,
+) =>
   block.outage
     ? responseOf('read', { diagnostics: [error(printable(`tfk: cannot refresh: ${block.outage}`))] })
     : unrefreshed(request, block);
 
 /** A login that lacks its token may be let in, and still not be allowed to read this object. */
-export const keepStateIfRefused: Handler<'read', Needs<'report' | 'misses' | 'partialLogin'>> = async (
+export const keepStateIfRefused: Handler<'read', Needs<'report' | 'objects' | 'misses' | 'partialLogin'>> = async (
   request,
   forward,
   block,

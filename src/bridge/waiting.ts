@@ -9,9 +9,8 @@ import type { Exposure } from '../report/disclosure';
 import { holdups } from '../report/holdups';
 import type { Note } from '../report/note';
 import { rolloutIsStuck } from '../report/notes';
-import type { Subject } from '../report/report';
 import { printable } from '../report/safe-text';
-import { hasStalled } from '../rewrite/progress';
+import { hasStalled } from '../rewrite/view/progress';
 import type { Needs } from './block';
 
 const LONG = 15_000;
@@ -78,12 +77,6 @@ export async function whyWaiting(
 const USUAL_TIMEOUT = 600_000;
 
 /** For a workload that Terraform waits for. After a wait has failed, the state has the new template, and the plan is empty. */
-export function ofStalledRollout(
-  live: JsonObject,
-  { cluster, exposure }: Pick<Subject, 'cluster' | 'exposure'>,
-  timeout = USUAL_TIMEOUT,
-): Note[] {
-  return hasStalled(live, timeout, Date.now())
-    ? [rolloutIsStuck(refOf(live), cluster, holdups(live, [], exposure))]
-    : [];
+export function ofStalledRollout(live: JsonObject, exposure: Exposure, timeout = USUAL_TIMEOUT): Note[] {
+  return hasStalled(live, timeout, Date.now()) ? [rolloutIsStuck(refOf(live), holdups(live, [], exposure))] : [];
 }

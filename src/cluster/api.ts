@@ -6,7 +6,7 @@ export type Headers = Record<string, string | string[] | undefined>;
 
 export interface ApiRequest {
   readonly method: string;
-  /** With its query. */
+  /** The path has the query too. */
   readonly path: string;
   readonly headers?: Headers;
   readonly body?: Buffer;

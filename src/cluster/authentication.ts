@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { codeOf } from '../errors';
-import { field, fieldsOf, itemsOf, mapFields, textOf, type JsonObject, type Maybe } from '../json/value';
+import { mapFields } from '../json/build';
+import { field, fieldsOf, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
 
 // What a kubeconfig's user logs in with. Whatever client-go refuses throws here too.
 

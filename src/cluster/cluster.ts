@@ -5,7 +5,7 @@ import poolRequest from 'undici/lib/api/api-request.js';
 import Pool from 'undici/lib/dispatcher/pool.js';
 import { messageOf } from '../errors';
 import { trace, tracedPath } from '../report/trace';
-import { isDryRun, type ApiRequest, type Headers, type Reply } from './api';
+import { isDryRun, type ApiRequest, type Headers, type Reply, type Send } from './api';
 import type { Connection } from './connection';
 import { Credentials, type Credential } from './credentials';
 import { dialer, type Dial } from './dial';
@@ -15,7 +15,7 @@ import { redirected } from './redirect';
 import { DryRunGuard } from './registrations';
 import { Schemas } from './schemas';
 
-/** Each takes one request at a time. A webhook may hold a write for 30 s, so no read waits behind one. */
+/** A connection takes one request at a time. A webhook may hold a write for 30 s, so no read waits behind one. */
 const CONNECTIONS = { reads: 16, writes: 256 };
 const LARGEST_ANSWER = 256 * 2 ** 20;
 const LONGEST_CONNECT = 30_000;
@@ -49,12 +49,12 @@ export class Cluster {
   ) {
     this.url = new URL(connection.server);
     this.credentials = new Credentials(connection, options, this.closed.signal);
-    this.schemas = new Schemas((request) => this.ask(request));
-    this.dryRuns = new DryRunGuard((request) => this.ask(request), this.schemas);
+    this.schemas = new Schemas(this.ask);
+    this.dryRuns = new DryRunGuard(this.ask, this.schemas);
   }
 
   /** Passes a request on. A write is repeated only after a 401 or a redirect, which mean that it was not looked at. */
-  async send(request: ApiRequest): Promise<Reply> {
+  readonly send: Send = async (request) => {
     const started = performance.now();
     let reply: Reply | undefined;
     try {
@@ -67,7 +67,7 @@ export class Cluster {
         started,
       );
     }
-  }
+  };
 
   private async sendAsUser(request: ApiRequest): Promise<Reply> {
     try {
@@ -81,14 +81,14 @@ export class Cluster {
   }
 
   /** For tfk's own reads and dry runs, which no client will retry after a 429. */
-  async ask(request: ApiRequest): Promise<Reply> {
+  readonly ask: Send = async (request) => {
     if (await this.withholds(request)) throw new ClusterError('an aggregated API server may take it for a real write');
     const headers = { accept: 'application/json', 'user-agent': 'tfk', ...request.headers };
     for (let tries = 1; ; tries++) {
       const reply = await this.send({ ...request, headers });
       if (reply.status !== 429 || tries === TRIES_AFTER_429) return reply;
     }
-  }
+  };
 
   /** Whether this is a dry run that must not be sent. */
   async withholds(request: ApiRequest): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { fieldsOf, fromEntries, isAbsent, isObject, isZero, mapFields, textOf, type JsonObject } from '../json/value';
+import { fromEntries, mapFields } from '../json/build';
+import { fieldsOf, isAbsent, isObject, isZero, textOf, type JsonObject } from '../json/value';
 import { impersonationOf, loginOf, pem, type Login } from './authentication';
 import type { Kubeconfig } from './kubeconfig';
 import { proxyFromEnvironment } from './proxy-environment';

@@ -28,7 +28,7 @@ async function list(ask: Send, path: string, kind: string, mayBeAbsent = false):
 export interface ServedKind {
   readonly kind: string;
   readonly isNamespaced: boolean;
-  /** Not so a review, or a pod's metrics. */
+  /** False for a kind such as a review, or a pod's metrics. */
   readonly isStored: boolean;
   readonly collectionIn: (namespace: string) => string;
   readonly pathOf: (object: ObjectRef) => string;

@@ -79,7 +79,7 @@ async function outputOf(
     try {
       if (child.pid) process.kill(detached ? -child.pid : child.pid, 'SIGKILL');
     } catch {
-      // It has ended by itself.
+      // The plugin has ended by itself.
     }
   };
   for (const signal of [timeout, closed]) signal.addEventListener('abort', kill);

@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parseAllDocuments, parseDocument, stringify, type Document, type ScalarTag, type Tags } from 'yaml';
 import { codeOf } from '../errors';
-import { field, isObject, itemsOf, mapFields, textOf, type JsonObject } from '../json/value';
+import { mapFields } from '../json/build';
+import { field, isObject, itemsOf, textOf, type JsonObject } from '../json/value';
 import { homeOf } from './home';
 import { whyRefused } from './kubeconfig-check';
 

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { field, fieldsOf, itemsOf, fromEntries, textOf, type JsonObject } from '../json/value';
-import { parseGoBoolean } from '../rewrite/normalize';
+import { fromEntries } from '../json/build';
+import { field, fieldsOf, itemsOf, textOf, type JsonObject } from '../json/value';
+import { parseGoBoolean } from '../rewrite/schema/normalize';
 import { resolveConnection, type Connection, type Overrides } from './connection';
 import { homeOf } from './home';
 import { loadKubeconfig } from './kubeconfig';

@@ -3,8 +3,8 @@ import type { ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import { fieldsOf, type JsonObject } from '../json/value';
-import { BUILT_IN, findKind, type KindSchema } from '../rewrite/openapi';
-import type { Shape } from '../rewrite/shape';
+import { BUILT_IN, findKind, type KindSchema } from '../rewrite/schema/openapi';
+import type { Shape } from '../rewrite/schema/shape';
 import { describeStatus, type Send } from './api';
 
 export interface Located {

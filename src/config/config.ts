@@ -1,4 +1,4 @@
-import type { PathRule } from '../rewrite/rules';
+import type { PathRule } from '../rewrite/intent/rules';
 
 export const RULE_LISTS = ['ignore', 'accept', 'take', 'replace'] as const;
 export type RuleList = (typeof RULE_LISTS)[number];

@@ -1,5 +1,5 @@
 import { fromPointer } from '../json/path';
-import type { PathRule } from '../rewrite/rules';
+import type { PathRule } from '../rewrite/intent/rules';
 import {
   combined,
   HELM_MODES,

@@ -1,3 +1,5 @@
+import { messageOf } from '../errors';
+
 export interface Check {
   readonly name: string;
   /** After a `warn`, tfk works but does less. After a `fail`, it does not work. */
@@ -12,7 +14,7 @@ export const failed = (name: string, detail: string, fix: string): Check => ({ n
 
 /** The last sentence of each of tfk's errors is the next step. */
 export function failedWith(name: string, error: unknown): Check {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const [, detail = message, fix = 'Run tfk plan for more.'] = /^(.*\.) ([A-Z].*)$/s.exec(message) ?? [];
   return failed(name, detail, fix);
 }

@@ -1,10 +1,10 @@
 import { describeStatus, succeeded, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import { parseApiPath } from '../identity/api-path';
-import { groupOf, refOf, type ObjectRef } from '../identity/id';
+import { groupOf, type ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { toBytes } from '../json/text';
-import { field, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
+import { textOf, type JsonObject } from '../json/value';
 import { objectIn } from '../reconcile/target';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
@@ -20,13 +20,6 @@ const review = (cluster: Cluster, group: string, kind: string, spec?: JsonObject
 async function may(cluster: Cluster, resourceAttributes: JsonObject): Promise<boolean> {
   const reply = await review(cluster, 'authorization.k8s.io', 'SelfSubjectAccessReview', { resourceAttributes });
   return valueAt(objectIn(reply), ['status', 'allowed']) === true;
-}
-
-/** The objects of `kubernetes_manifest` in the output of `terraform state pull`. */
-export function manifestsIn(state: Maybe): ObjectRef[] {
-  const resources = itemsOf(field(state, 'resources')).filter((each) => field(each, 'type') === 'kubernetes_manifest');
-  const instances = resources.flatMap((each) => itemsOf(field(each, 'instances')));
-  return instances.map((each) => refOf(valueAt(each, ['attributes', 'object', 'value'])));
 }
 
 /** `objects` are those whose dry runs matter. Without `hasManifests`, typed resources may be all that the folder has. */

@@ -4,14 +4,16 @@ import { Cluster } from '../cluster/cluster';
 import { CONNECTION_ATTRIBUTES, providerConnection } from '../cluster/provider-settings';
 import { TFK_VERSION } from '../config/version';
 import type { ObjectRef } from '../identity/id';
+import { objectOfResource } from '../identity/resource';
 import { parseObject } from '../json/text';
 import { printable } from '../report/safe-text';
 import { clusterOptions, type Settings } from '../run/settings';
 import { capture } from '../terraform/capture';
 import { findProgram } from '../terraform/program';
 import { SELF } from '../terraform/self';
+import { instancesIn } from '../terraform/state';
 import { failedWith, passed, warned, type Check } from './check';
-import { checkCluster, manifestsIn } from './cluster';
+import { checkCluster } from './cluster';
 import {
   checkConfigFiles,
   checkLoading,
@@ -22,7 +24,7 @@ import {
   helmModeIn,
   rootMentions,
 } from './folder';
-import { checkReleases, releasesIn } from './releases';
+import { checkReleases } from './releases';
 
 interface DoctorOptions {
   readonly kubeconfig?: string;
@@ -44,9 +46,13 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
     checks.push(check);
     if ([check, ...providers].every(({ status }) => status === 'ok'))
       providers.push(...(await checkLoading(program, cwd)));
-    objects = manifestsIn(state && parseObject(state));
-    releases = helmModeIn(cwd, settings).helm === 'off' ? [] : releasesIn(state && parseObject(state));
-    stateSize = state && objects.length > 0 ? checkStateSize(state, cwd, settings) : [];
+    const instances = 'value' in state ? instancesIn(parseObject(state.value)) : [];
+    const ofType = (wanted: string) =>
+      instances.flatMap(({ type, attributes }) => (type === wanted && objectOfResource(type, attributes)) || []);
+    objects = ofType('kubernetes_manifest');
+    releases = helmModeIn(cwd, settings).helm === 'off' ? [] : ofType('helm_release');
+    if ('cause' in state) stateSize = [warned('state', `${state.cause}.`, 'Run tfk state pull, which says why.')];
+    else if (objects.length > 0) stateSize = checkStateSize(state.value, cwd, settings);
   } catch (error) {
     checks.push(failedWith('program', error));
   }

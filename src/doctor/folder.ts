@@ -1,25 +1,23 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { familiesUnder } from '../bridge/family';
-import { findProviders, lockFile, PROBLEMS } from '../terraform/installed/installed';
-import { moduleFiles } from '../terraform/configuration';
-import { findConfigFiles, loadConfig } from '../config/files';
 import { RULE_LISTS, type Config } from '../config/config';
+import { findConfigFiles, loadConfig } from '../config/files';
+import { field, textOf } from '../json/value';
 import { count } from '../report/report';
-import { textOf } from '../json/value';
 import { configOf, type Settings } from '../run/settings';
-import { capture, platformOf } from '../terraform/capture';
+import { capture, captureJson, platformOf } from '../terraform/capture';
+import { moduleFiles } from '../terraform/configuration';
+import { findProviders, lockFile, PROBLEMS } from '../terraform/installed/installed';
 import { dataFolder } from '../terraform/invocation';
 import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
 import { makeRunFolder } from '../terraform/run-folder';
-import { parseObject } from '../json/text';
 import { SELF } from '../terraform/self';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
 export async function checkProgram(program: Program, cwd: string): Promise<Check> {
-  const output = await capture(program, cwd, ['version', '-json']);
-  const version = output && textOf(parseObject(output)?.terraform_version);
+  const version = textOf(field(await captureJson(program, cwd, ['version', '-json']), 'terraform_version'));
   return version
     ? passed('program', `${program.path}, version ${version}`)
     : failed(
@@ -68,7 +66,7 @@ export const helmModeIn = (cwd: string, settings: Settings): Pick<Config, 'helm'
 
 /** Only the program knows whether it accepts the lock file, which the other of Terraform and OpenTofu may have written. */
 export async function checkLoading(program: Program, cwd: string): Promise<Check[]> {
-  if (await capture(program, cwd, ['providers', 'schema', '-json'])) return [];
+  if ('value' in (await capture(program, cwd, ['providers', 'schema', '-json']))) return [];
   return [
     failed(
       'providers',

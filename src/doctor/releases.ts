@@ -1,17 +1,8 @@
 import type { Cluster } from '../cluster/cluster';
 import { History } from '../helm/record';
 import type { ObjectRef } from '../identity/id';
-import { releaseRef } from '../identity/resource';
-import { field, itemsOf, textOf, type Maybe } from '../json/value';
 import { count } from '../report/report';
 import { passed, warned, type Check } from './check';
-
-/** The releases in the output of `terraform state pull`. */
-export function releasesIn(state: Maybe): ObjectRef[] {
-  const resources = itemsOf(field(state, 'resources')).filter((each) => field(each, 'type') === 'helm_release');
-  const all = resources.flatMap((each) => itemsOf(field(each, 'instances'))).map((each) => field(each, 'attributes'));
-  return all.map((attributes) => releaseRef(textOf(field(attributes, 'namespace')), textOf(field(attributes, 'name'))));
-}
 
 export async function checkReleases(
   cluster: Cluster,
@@ -20,7 +11,7 @@ export async function checkReleases(
 ): Promise<Check[]> {
   const problems: string[] = [];
   for (const release of releases) {
-    const problem = await problemOf(new History((request) => cluster.ask(request), release, driver));
+    const problem = await problemOf(new History(cluster.ask, release, driver));
     if (problem) problems.push(`${release.namespace}/${release.name}: ${problem}`);
   }
   if (releases.length === 0) return [];

@@ -1,20 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { mapFields } from '../json/build';
 import { valueAt } from '../json/path';
-import {
-  equal,
-  field,
-  fieldsOf,
-  fingerprint,
-  isObject,
-  itemsOf,
-  mapFields,
-  scalarText,
-  textOf,
-  type Json,
-  type Maybe,
-} from '../json/value';
+import { scalarText } from '../json/scalar-text';
+import { equal, field, fieldsOf, fingerprint, isObject, itemsOf, textOf, type Json, type Maybe } from '../json/value';
 import type { ChartFiles } from './chart-files';
 import { documentsIn } from './yaml';
 
@@ -70,7 +60,7 @@ const ofMeaning = (files: ChartFiles) =>
     return documents ? fingerprint(documents[0]) : plainText(name, data);
   });
 
-/** Its first half is quick to compare, and its second does not mind a comment in `values.yaml`. */
+/** The digest's first half is quick to compare, and its second does not mind a comment in `values.yaml`. */
 export const digestOf = (files: ChartFiles): string => `${ofBytes(files)}.${ofMeaning(files)}`;
 
 export const hasDigest = (files: ChartFiles, digest: string): boolean =>

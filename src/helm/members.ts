@@ -1,8 +1,10 @@
 import type { Send } from '../cluster/api';
 import { kindsServed, type ServedKind } from '../cluster/discovery';
 import { refOf, type ObjectRef } from '../identity/id';
-import { field, fieldsOf, fromEntries, textOf, withField, type Json, type JsonObject } from '../json/value';
-import { objectsIn, splitDocuments } from './yaml';
+import { fromEntries, withField } from '../json/build';
+import { valueAt } from '../json/path';
+import { field, fieldsOf, textOf, type Json, type JsonObject } from '../json/value';
+import { documentsIn, objectsOf, splitDocuments } from './yaml';
 
 /** One object of a release. */
 export interface Member {
@@ -11,18 +13,21 @@ export interface Member {
   readonly declared: JsonObject;
   /** Undefined if the cluster does not serve its kind, or does not say. */
   readonly path?: string;
+  /** The cluster says that it does not. */
+  readonly isUnserved: boolean;
 }
 
 /** Finds where each rendered object is. It asks for no schema, which would take longer than all the rest. */
 export function memberFinder(release: ObjectRef, ask: Send): (rendered: readonly JsonObject[]) => Promise<Member[]> {
-  const groups = new Map<string, Promise<ServedKind[]>>();
+  const groups = new Map<string, Promise<ServedKind[] | undefined>>();
   async function find(given: JsonObject): Promise<Member> {
     const named = refOf(given);
-    const kinds = groups.get(named.apiVersion) ?? kindsServed(ask, named.apiVersion).catch(() => []);
+    const kinds = groups.get(named.apiVersion) ?? kindsServed(ask, named.apiVersion).catch(() => undefined);
     groups.set(named.apiVersion, kinds);
-    const served = (await kinds).find(({ kind }) => kind === named.kind);
+    const served = (await kinds)?.find(({ kind }) => kind === named.kind);
     const object = { ...named, namespace: served?.isNamespaced === false ? '' : named.namespace || release.namespace };
-    return { object, declared: asHelmSendsIt(given, object, release), path: served?.pathOf(object) };
+    const isUnserved = (await kinds) !== undefined && !served;
+    return { object, declared: asHelmSendsIt(given, object, release), path: served?.pathOf(object), isUnserved };
   }
   return (rendered) => Promise.all(rendered.filter((each) => refOf(each).name).map(find));
 }
@@ -53,8 +58,18 @@ export interface Members {
 
 export const NOT_YAML = 'a part of its record is not YAML';
 
-export async function membersIn(record: JsonObject, release: ObjectRef, ask: Send): Promise<Members> {
-  const documents = splitDocuments(textOf(record.manifest)).map(objectsIn);
-  const members = await memberFinder(release, ask)(documents.flatMap((objects) => objects ?? []));
+/** An uninstall spares a document with any resource policy, and does not look at the items of a `List`. */
+export const isUninstalled = (document: JsonObject): boolean =>
+  valueAt(document, ['metadata', 'annotations', 'helm.sh/resource-policy']) === undefined;
+
+export async function membersIn(
+  record: JsonObject,
+  release: ObjectRef,
+  ask: Send,
+  isWanted = (_: JsonObject) => true,
+): Promise<Members> {
+  const documents = splitDocuments(textOf(record.manifest)).map(documentsIn);
+  const wanted = documents.flatMap((each) => each ?? []).filter(isWanted);
+  const members = await memberFinder(release, ask)(wanted.flatMap(objectsOf));
   return { members, isComplete: !documents.includes(undefined) };
 }

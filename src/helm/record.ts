@@ -1,7 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { describeStatus, type Send } from '../cluster/api';
 import { NAMES_ONLY } from '../cluster/discovery';
-import { messageOf } from '../errors';
+import { messageOf, type Unread } from '../errors';
 import type { ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
@@ -15,11 +15,6 @@ export interface Revision {
   readonly number: number;
   readonly status: string;
   readonly created: string;
-}
-
-/** Why something could not be read, in words that hold no value. */
-export interface Unread {
-  readonly cause: string;
 }
 
 /** The records of one release. `driver` is the provider's `helm_driver`. */
@@ -56,6 +51,14 @@ export class History {
   async record(revision: number): Promise<{ readonly record: JsonObject } | Unread> {
     const items = await this.list(`,version=${revision}`, 'application/json');
     return Array.isArray(items) ? recordIn(items[0], this.plural === 'configmaps') : items;
+  }
+
+  /** The one that an uninstall goes by. */
+  async latest(): Promise<{ readonly record: JsonObject } | Unread> {
+    const revisions = await this.revisions();
+    if ('cause' in revisions) return revisions;
+    const last = revisions.at(-1);
+    return last ? this.record(last.number) : { cause: 'it has no record' };
   }
 
   /** Helm itself lists them, so no other right is needed. */

@@ -22,7 +22,7 @@ export const haveSameChart = (a: JsonObject, b: JsonObject): boolean =>
 
 const SHOWN = [['info', 'notes'], ...['name', 'version', 'appVersion'].map((name) => ['chart', 'metadata', name])];
 
-/** The same objects and hooks, and the same `metadata` for the state. A comment or a template's name does not count. */
+/** Both records have the same objects and hooks, and the same `metadata`. A comment or a template's name does not count. */
 export function renderAlike(a: JsonObject, b: JsonObject): boolean {
   if (!SHOWN.every((path) => equal(valueAt(a, path), valueAt(b, path)))) return false;
   const [ofA, ofB] = [new Set(textsIn(a)), new Set(textsIn(b))];

@@ -1,5 +1,5 @@
 import { parseAllDocuments, type ScalarTag, type Tags } from 'yaml';
-import { isObject, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
+import { isObject, textOf, type Json, type JsonObject } from '../json/value';
 
 /** Go reads `0644` and `0o644` as octal, and `12:30` as text. */
 const GO_INTEGER: ScalarTag = {
@@ -44,10 +44,12 @@ export function documentsIn(text: string): JsonObject[] | undefined {
 }
 
 /** Helm installs the items of a `List`. */
-export const objectsIn = (text: string): JsonObject[] | undefined =>
-  documentsIn(text)?.flatMap((each) =>
-    textOf(each.kind).endsWith('List') && Array.isArray(each.items) ? itemsOf(each.items).filter(isObject) : [each],
-  );
+export const objectsOf = (document: JsonObject): JsonObject[] =>
+  textOf(document.kind).endsWith('List') && Array.isArray(document.items)
+    ? document.items.filter(isObject)
+    : [document];
+
+export const objectsIn = (text: string): JsonObject[] | undefined => documentsIn(text)?.flatMap(objectsOf);
 
 /** The text of each document. Helm splits a manifest in the same way. */
 export const splitDocuments = (manifest: string): string[] => manifest.split(/^---(?=\s|$)/m);

@@ -1,4 +1,5 @@
-import { field, scalarText, textOf, type Maybe } from '../json/value';
+import { scalarText } from '../json/scalar-text';
+import { field, textOf, type Maybe } from '../json/value';
 
 export interface ObjectRef {
   readonly apiVersion: string;

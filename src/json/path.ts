@@ -1,4 +1,5 @@
-import { field, isObject, itemsOf, mapFields, type Json, type Maybe } from './value';
+import { mapFields } from './build';
+import { field, isObject, itemsOf, type Json, type Maybe } from './value';
 
 export type Step = string | number;
 export type Path = readonly Step[];
@@ -21,7 +22,7 @@ export function fromPointer(pointer: string): string[] {
 
 export const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, index) => path[index] === step);
 
-/** One of them lies at or below the other. */
+/** One of the two paths lies at or below the other. */
 export const overlap = (a: Path, b: Path): boolean => startsWith(a, b) || startsWith(b, a);
 
 export function without(value: Json, [step, ...rest]: Path): Json {

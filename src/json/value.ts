@@ -24,22 +24,6 @@ export const fieldsOf = (value: Maybe): [string, Json][] => (isObject(value) ? O
 export const itemsOf = (value: Maybe): Json[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: Maybe): string => (typeof value === 'string' ? value : '');
 
-/** Builds an object, leaving out the entries that have no value. */
-export function fromEntries(entries: (readonly [string, Maybe])[]): JsonObject {
-  return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
-}
-
-export function mapFields(value: Maybe, change: (value: Json, key: string) => Maybe): JsonObject {
-  return fromEntries(fieldsOf(value).map(([key, each]) => [key, change(each, key)]));
-}
-
-export function withField(object: Maybe, key: string, value: Maybe): JsonObject {
-  return fromEntries([...fieldsOf(object).filter(([name]) => name !== key), [key, value]]);
-}
-
-export const unlessEmpty = <T extends JsonObject | Json[]>(value: T): T | undefined =>
-  Object.keys(value).length > 0 ? value : undefined;
-
 export function equal(a: Maybe, b: Maybe): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
@@ -69,19 +53,4 @@ export function isZero(value: Maybe): boolean {
 /** Null, or objects that hold nothing else. */
 export function isHollow(value: Maybe): boolean {
   return isObject(value) ? Object.values(value).every(isHollow) : isAbsent(value);
-}
-
-/** What the provider makes of a value where the schema wants a string. */
-export function scalarText(value: Maybe): string {
-  if (typeof value === 'number' || typeof value === 'bigint') return goNumberText(value);
-  return isAbsent(value) || typeof value === 'object' ? '' : String(value);
-}
-
-/** Go's `%.10g`, which is how the provider turns a number into a string. */
-function goNumberText(value: number | bigint): string {
-  const rounded = Number(Number(value).toPrecision(10));
-  const [digits, exponent] = rounded.toExponential().split('e');
-  const power = Number(exponent);
-  if (power >= -4 && power < 10) return String(rounded);
-  return `${digits}e${power < 0 ? '-' : '+'}${String(Math.abs(power)).padStart(2, '0')}`;
 }

@@ -5,7 +5,8 @@ import { kubeconfigText, kubectlPaths, loadKubeconfig, type Kubeconfig } from '.
 import type { ClusterOptions } from '../cluster/options';
 import { proxyFromEnvironment } from '../cluster/proxy-environment';
 import { messageOf } from '../errors';
-import { textOf, withField, type JsonObject } from '../json/value';
+import { withField } from '../json/build';
+import { textOf, type JsonObject } from '../json/value';
 import type { Tunnel } from '../proxy/tunnel';
 import type { Reporter } from '../report/report';
 import { allFiles } from '../terraform/configuration';

@@ -1,5 +1,5 @@
 import { childType, isAttributes, isUnknown, keysOf, type Raw, type Type, type Value } from '../plugin/cty';
-import { fieldShape, itemShape, type Shape } from '../rewrite/shape';
+import { fieldShape, itemShape, type Shape } from '../rewrite/schema/shape';
 import { typeOf } from './types';
 
 // Most of a state is the types of lists that are null: every field that a volume could have, for a pod without volumes.

@@ -15,7 +15,7 @@ import {
   type Value,
 } from '../plugin/cty';
 import { children, leavesTypesOpen } from '../plugin/cty-edit';
-import { normalizeAs } from '../rewrite/normalize';
+import { normalizeAs } from '../rewrite/schema/normalize';
 
 // The `object` of an open plan. Were a declared value unknown in it, Terraform would replace the resources that read it.
 
@@ -37,7 +37,7 @@ export function childOf(value: Value | undefined, step: Step): Value | undefined
 }
 
 /** One place in the object. */
-interface Sides {
+interface Slot {
   /** The type that the place should have. */
   readonly type: Type;
   readonly declared: Value;
@@ -52,24 +52,24 @@ interface Sides {
  * Plans as the provider does: a declared value is known, and an undeclared one stays as the state has it. The types
  * come `fromSchema`, or else from the state. Where the manifest does not fit them, its own types stand.
  */
-export function plannedObject(root: Sides, fromSchema: boolean): Value {
+export function plannedObject(root: Slot, fromSchema: boolean): Value {
   // The state cannot tell a struct from a free-form value, which may change its type.
   const unknown = (type: Type, inList: boolean): Value =>
     (fromSchema || inList || typeof type === 'string') && !holdsDynamic(type) ? { type, raw: UNKNOWN } : OPEN;
 
-  function undeclared(sides: Sides, inList: boolean): Value {
+  function undeclared(sides: Slot, inList: boolean): Value {
     const { type, before, declaredBefore } = sides;
     if (fromSchema && type[0] === 'object') return struct(sides, inList);
     if (!before || !isAbsent(declaredBefore)) return unknown(type, inList);
     return holdsDynamic(type) ? before : { type, raw: fromJson(type, toJson(before)) };
   }
 
-  function struct(sides: Sides, inList: boolean): Value {
+  function struct(sides: Slot, inList: boolean): Value {
     const keys = new Set([...keysOf(sides.type), ...children(sides.declared).map(([key]) => String(key))]);
     return objectValue([...keys].map((key) => [key, planned(enter(sides, key), inList)]));
   }
 
-  function list(sides: Sides): Value {
+  function list(sides: Slot): Value {
     const items = children(sides.declared).map(([index, item]) => {
       const below = enter(sides, index);
       // Without a schema nothing tells whether an edited item is still the one that stood in this place.
@@ -81,14 +81,14 @@ export function plannedObject(root: Sides, fromSchema: boolean): Value {
     return { type: ['list', items[0]?.type ?? childType(sides.type, 0)], raw: tuple.raw };
   }
 
-  function map(sides: Sides): Value {
+  function map(sides: Slot): Value {
     const keys = children(sides.declared).map(([key]) => String(key));
     const values = keys.map((key) => planned(enter(sides, key), true));
     const object = objectValue(values.map((value, index) => [keys[index] ?? '', value]));
     return areAlike(values) ? { type: ['map', values[0]?.type ?? childType(sides.type, '')], raw: object.raw } : object;
   }
 
-  function planned(sides: Sides, inList: boolean): Value {
+  function planned(sides: Slot, inList: boolean): Value {
     const { type, declared, declaredBefore } = sides;
     if (isUnknown(declared.raw)) return unknown(type, inList);
     if (declared.raw === null) return undeclared(sides, inList);
@@ -105,9 +105,9 @@ export function plannedObject(root: Sides, fromSchema: boolean): Value {
   return planned(root, false);
 }
 
-const asDeclared = (sides: Sides): Sides => ({ ...sides, type: sides.declared.type });
+const asDeclared = (sides: Slot): Slot => ({ ...sides, type: sides.declared.type });
 
-function enter({ type, declared, before, declaredBefore, computed }: Sides, step: Step): Sides {
+function enter({ type, declared, before, declaredBefore, computed }: Slot, step: Step): Slot {
   // A schema's list of free-form items is a tuple of one.
   const typeStep = type[0] === 'tuple' && type[1]?.length === 1 ? 0 : step;
   return {

@@ -1,8 +1,8 @@
 import type { Path } from '../json/path';
 import { field, fieldsOf, isAbsent, isObject, type JsonObject, type Maybe } from '../json/value';
 import { fromJson, infer, objectValue, tupleValue, type Type, type Value } from '../plugin/cty';
-import { fieldShape, itemShape, type Shape } from '../rewrite/shape';
-import { contentOf } from '../rewrite/subject';
+import { fieldShape, itemShape, type Shape } from '../rewrite/schema/shape';
+import { contentOf } from '../rewrite/intent/subject';
 
 // The types that the provider gives `object`.
 
@@ -55,7 +55,7 @@ function withTypes(shape: Shape, json: Maybe): Value {
   return { type, raw: typeof type === 'string' ? fromJson(type, json) : null };
 }
 
-const withoutStatus = (shape: Shape): Shape => ({
+export const withoutStatus = (shape: Shape): Shape => ({
   ...shape,
   fields: shape.fields && new Map([...shape.fields].filter(([name]) => name !== 'status')),
 });

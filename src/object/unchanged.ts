@@ -1,15 +1,15 @@
 import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type JsonObject, type Maybe } from '../json/value';
-import { fieldShape, itemShape, type Shape } from '../rewrite/shape';
-import { contentOf } from '../rewrite/subject';
 import { childType, isAttributes, toJson, unwrap, type Raw, type Type, type Value } from '../plugin/cty';
+import { contentOf } from '../rewrite/intent/subject';
+import { fieldShape, itemShape, type Shape } from '../rewrite/schema/shape';
+import { withoutStatus } from './types';
 
 /**
  * Proves that reading `shown` leaves the state's object as it is: every value is the same, and every struct has
  * exactly the fields that the schema has today. Free-form values keep the types that the manifest gave them.
  */
 export function isUnchanged(state: Value, shown: JsonObject, shape: Shape): boolean {
-  const fields = shape.fields && new Map([...shape.fields].filter(([name]) => name !== 'status'));
-  return holds(state.type, state.raw, contentOf(shown), { ...shape, fields });
+  return holds(state.type, state.raw, contentOf(shown), withoutStatus(shape));
 }
 
 function holds(type: Type, raw: Raw, json: Maybe, shape: Shape): boolean {

@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { holdsUnknown, isAttributes, isUnknown, type Attributes, type Raw } from './cty';
+import { attributeOf, holdsUnknown, isAttributes, isUnknown, type Attributes, type Raw } from './cty';
 
-// These work without types, so a list may be a set, whose items change places as they become known.
-
-const partOf = (value: Raw | undefined, name: string): Raw => (isAttributes(value) ? (value[name] ?? null) : null);
+// These functions work without types, so a list may be a set, whose items change places as they become known.
 
 /** `later` is `first`, but for what that left unknown. */
 export function fills(first: Raw, later: Raw): boolean {
@@ -11,7 +9,7 @@ export function fills(first: Raw, later: Raw): boolean {
   if (Array.isArray(first) && Array.isArray(later) && holdsUnknown(first))
     return first.length === later.length && !partnersOf(first, later).includes(undefined);
   if (!isAttributes(first) || !isAttributes(later)) return isDeepStrictEqual(first, later);
-  return Object.keys({ ...first, ...later }).every((name) => fills(partOf(first, name), partOf(later, name)));
+  return Object.keys({ ...first, ...later }).every((name) => fills(attributeOf(first, name), attributeOf(later, name)));
 }
 
 /** For each item, the index of a later one that fills it. Known items choose first, and each prefers its own place. */
@@ -32,7 +30,7 @@ export function filledFrom(first: Raw, fresh: Raw): Raw {
   if (Array.isArray(first)) return itemsFilledFrom(first, Array.isArray(fresh) ? fresh : []);
   const parts = Object.entries(first as Attributes).map(([name, part]) => [
     name,
-    filledFrom(part, partOf(fresh, name)),
+    filledFrom(part, attributeOf(fresh, name)),
   ]);
   return Object.fromEntries(parts) as Attributes;
 }
@@ -44,7 +42,7 @@ function itemsFilledFrom(first: readonly Raw[], fresh: readonly Raw[]): Raw[] {
   return first.flatMap((item, index): Raw[] => {
     const partner = partners[index];
     if (partner !== undefined) return [fresh[partner] ?? null];
-    const namesake = unpaired.findIndex((other) => fills(partOf(item, 'name'), partOf(other, 'name')));
+    const namesake = unpaired.findIndex((other) => fills(attributeOf(item, 'name'), attributeOf(other, 'name')));
     if (namesake < 0) return holdsUnknown(item) ? [] : [item];
     return [filledFrom(item, unpaired.splice(namesake, 1)[0] ?? null)];
   });

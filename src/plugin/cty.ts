@@ -36,6 +36,9 @@ export function isAttributes(raw: Raw | undefined): raw is Attributes {
   return isObject(raw) && !(raw instanceof ExtData) && !(raw instanceof Uint8Array);
 }
 
+export const attributeOf = (value: Raw | undefined, name: string): Raw =>
+  isAttributes(value) && Object.hasOwn(value, name) ? (value[name] ?? null) : null;
+
 export function holdsUnknown(raw: Raw | undefined): boolean {
   return isUnknown(raw) || ((Array.isArray(raw) || isAttributes(raw)) && Object.values(raw).some(holdsUnknown));
 }
@@ -112,6 +115,8 @@ export function toJson({ type, raw }: Value): Json {
 
 /** For attributes whose type holds no numbers that matter. */
 export const plainJson = (raw: Raw | undefined): Json => toJson({ type: 'dynamic', raw: raw ?? null });
+
+export const jsonIn = (value: DynamicValue | undefined): Maybe => plainJson(attributesIn(value)) ?? undefined;
 
 /** The value that the provider makes of free-form JSON. */
 export function infer(json: Maybe): Value {

@@ -29,7 +29,7 @@ export class ProviderProcess {
   private readonly child: ChildProcess;
   private readonly ended: Promise<string>;
   private readonly panic = new Panic();
-  /** Its stderr has been read to the end. */
+  /** The process's stderr has been read to the end. */
   private readonly silent: Promise<unknown>;
   private readonly session: Promise<ClientHttp2Session>;
   private readonly calls = new Set<Promise<Answer>>();

@@ -1,7 +1,8 @@
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
+import { withField } from '../json/build';
 import { valueAt } from '../json/path';
 import { parseObject, toBytes } from '../json/text';
-import { textOf, withField, type JsonObject } from '../json/value';
+import { textOf, type JsonObject } from '../json/value';
 import { ClaimSchema, EnvelopeSchema, NamedSchema, SecretSchema } from './kubernetes_pb';
 
 // A request's body is JSON, or from a newer typed client protobuf.

@@ -9,13 +9,13 @@ import {
   type Send,
 } from '../cluster/api';
 import { DEFINITIONS } from '../cluster/discovery';
-import { saysExists } from '../cluster/refusal';
+import { alreadyExists, saysExists } from '../cluster/refusal';
 import { isOfRecords, parseApiPath } from '../identity/api-path';
 import { groupOf, type ObjectRef } from '../identity/id';
 import { parseObject } from '../json/text';
 import type { JsonObject } from '../json/value';
 import { objectIn } from '../reconcile/target';
-import { versionOf } from '../rewrite/subject';
+import { versionOf } from '../rewrite/intent/subject';
 import { nameIn } from './bodies';
 import { dryOnly, REHEARSED } from './rehearsal-route';
 
@@ -30,25 +30,16 @@ export interface StagedWrite {
 }
 
 const DELETED = jsonReply(200, { kind: 'Status', apiVersion: 'v1', status: 'Success' });
-const alreadyExists = (path: string) =>
-  jsonReply(409, {
-    kind: 'Status',
-    apiVersion: 'v1',
-    status: 'Failure',
-    reason: 'AlreadyExists',
-    code: 409,
-    message: `${path} already exists`,
-  });
 const ESTABLISHED = { conditions: [{ type: 'Established', status: 'True' }] };
 
 /**
- * The cluster, as Helm sees it in a rehearsal. All that it sends on goes through `dryOnly`. Deletes and the writes of
+ * The cluster, as Helm sees it in a rehearsal. All that it sends on goes through `dryOnly`. Deletes and the updates of
  * records end here. A refused write passes for made, so that Helm goes on to the other objects.
  */
 export class ReleaseStage {
   readonly writes: StagedWrite[] = [];
-  /** The body with which Helm has last written its new record. */
-  record?: Buffer;
+  /** The create of Helm's new record. */
+  record?: StagedWrite;
   hasBeenAsked = false;
   /** What a template's `lookup` has met. Helm itself reads no object before it has rendered, but for those that it will create. */
   readonly lookups = { foundSecret: false, missed: false };
@@ -73,7 +64,7 @@ export class ReleaseStage {
     const path = pathOf(request) + (method === 'POST' && body ? `/${encodeURIComponent(nameIn(body))}` : '');
     const at = parseApiPath(path);
     if (isOfRecords(at) && at.name.startsWith(`sh.helm.release.v1.${this.release.name}.v`)) {
-      if (method === 'POST') this.record = body;
+      if (method === 'POST') this.record = { path, sent: body, reply: await this.dryRun(request) };
       return method === 'DELETE' || !body
         ? DELETED
         : { status: 200, headers: { 'content-type': headers?.['content-type'] }, body };
@@ -82,6 +73,11 @@ export class ReleaseStage {
     this.writes.push({ path, live: await this.liveAt(path) });
     return DELETED;
   };
+
+  /** Helm has written a definition of this group. */
+  defines(group: string): boolean {
+    return this.writes.some(({ path }) => path.startsWith(DEFINITIONS) && path.endsWith(`.${group}`));
+  }
 
   private async read(request: ApiRequest): Promise<Reply> {
     const path = pathOf(request);
@@ -99,11 +95,18 @@ export class ReleaseStage {
     return reply;
   }
 
+  /** Helm asks for some answers in protobuf, which the judge cannot read. */
+  private dryRun(request: ApiRequest): Promise<Reply | undefined> {
+    return this.upstream({ ...request, headers: { ...request.headers, accept: 'application/json' } }).catch(
+      () => undefined,
+    );
+  }
+
   private async write(request: ApiRequest, path: string): Promise<Reply> {
     const { method, body: sent = Buffer.alloc(0) } = request;
     if (method === 'POST' && this.begun.has(path)) return alreadyExists(path);
     this.begun.add(path);
-    const reply = await this.upstream(request).catch(() => undefined);
+    const reply = await this.dryRun(request);
     // Helm creates its namespace and the definitions in `crds/` without looking first.
     if (reply && saysExists(reply)) return reply;
     const result = reply && objectIn(reply);
@@ -133,7 +136,7 @@ export function collectingDefinitions(ask: Send, found: JsonObject[]): Send {
       found.push((body && parseObject(body)) ?? {});
       return alreadyExists(path);
     }
-    // Its next step begins with asking for the version again.
+    // Helm's next step begins with asking for the version again.
     if (method !== 'GET' || (hasListed && path === '/version')) return statusReply(424, REHEARSED);
     const at = parseApiPath(path);
     const plural = isOfRecords(at) ? at.plural : undefined;

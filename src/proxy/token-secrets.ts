@@ -4,7 +4,7 @@ import { parseApiPath } from '../identity/api-path';
 import { valueAt } from '../json/path';
 import { textOf } from '../json/value';
 import type { Reporter } from '../report/report';
-import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/secret';
+import { ACCOUNT_ANNOTATION, TOKEN_SECRET } from '../rewrite/intent/secret';
 import { secretIn } from './bodies';
 import { isManifestClient, isOwnClient, isTypedClient, type Route } from './route';
 

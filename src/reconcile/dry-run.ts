@@ -1,17 +1,20 @@
 import { APPLY_PATCH, describeRefusal, JSON_PATCH, succeeded, type Reply } from '../cluster/api';
 import { isMalformed } from '../cluster/refusal';
 import { messageOf } from '../errors';
-import type { Intent } from '../rewrite/intent';
+import type { Intent } from '../rewrite/intent/intent';
 import type { Json, JsonObject, Maybe } from '../json/value';
 import { toPointer, valueAt, type Path } from '../json/path';
-import type { Defaults, PossibleDefault } from '../rewrite/leftovers';
+import type { Defaults, PossibleDefault } from '../rewrite/view/leftovers';
 import { toBytes } from '../json/text';
 import { objectIn, type Target } from './target';
 
 /** What the server would store, or else why it did not say. */
-export type DryRun =
-  | { readonly result: JsonObject; readonly creates: boolean; readonly cause?: undefined; readonly refusal?: undefined }
-  | { readonly result?: undefined; readonly creates?: undefined; readonly cause: string; readonly refusal?: Reply };
+export interface DryRun {
+  readonly reply?: Reply;
+  readonly result?: JsonObject;
+  readonly refusal?: Reply;
+  readonly cause?: string;
+}
 
 async function dryRunPatch(
   { cluster, path }: Pick<Target, 'cluster' | 'path'>,
@@ -27,8 +30,10 @@ async function dryRunPatch(
       body: toBytes(body),
     });
     const result = objectIn(reply);
-    if (result) return { result, creates: reply.status === 201 };
-    return succeeded(reply) ? { cause: 'the answer is not JSON' } : { cause: describeRefusal(reply), refusal: reply };
+    if (result) return { reply, result };
+    return succeeded(reply)
+      ? { cause: 'the answer is not JSON' }
+      : { reply, cause: describeRefusal(reply), refusal: reply };
   } catch (error) {
     return { cause: messageOf(error) };
   }
@@ -48,7 +53,11 @@ export async function dryRunAsNew(target: Target, intent: Intent, body: JsonObje
   return refusal && isMalformed(refusal) ? refusal : dryRunCreate(target, body, intent.fieldManager);
 }
 
-export function dryRunCreate(target: Target, body: JsonObject, fieldManager = 'Terraform'): Promise<Reply | undefined> {
+export function dryRunCreate(
+  target: Pick<Target, 'cluster' | 'path'>,
+  body: JsonObject,
+  fieldManager = 'Terraform',
+): Promise<Reply | undefined> {
   const collection = target.path.slice(0, target.path.lastIndexOf('/'));
   const query = new URLSearchParams({ dryRun: 'All', fieldManager });
   const headers = { 'content-type': 'application/json' };
@@ -60,7 +69,11 @@ export function dryRunCreate(target: Target, body: JsonObject, fieldManager = 'T
 const CONTENT_OF_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
 
 /** An update that gives the live object this content, whoever owns its fields. */
-export function dryRunContent(target: Target, live: JsonObject, content: JsonObject): Promise<DryRun> {
+export function dryRunContent(
+  target: Pick<Target, 'cluster' | 'path'>,
+  live: JsonObject,
+  content: JsonObject,
+): Promise<DryRun> {
   const keys = [...new Set([...Object.keys(live), ...Object.keys(content)])];
   const paths = [
     ...keys.filter((key) => !['apiVersion', 'kind', 'metadata', 'status'].includes(key)).map((key) => [key]),

@@ -1,15 +1,14 @@
 import type { Reply } from '../cluster/api';
-import { invalidFields, isMalformed, isVerdict, refusesReplacement, rivalsIn, saysExists } from '../cluster/refusal';
+import { alreadyExists, invalidFields, isMalformed, isVerdict, rivalsIn } from '../cluster/refusal';
 import { refOf } from '../identity/id';
 import type { JsonObject } from '../json/value';
-import type { ForeseenFailure } from '../report/refusal';
-import { aftermath, likelyWarnings } from '../rewrite/aftermath';
-import { isWarning, type Finding } from '../rewrite/finding';
-import type { Intent } from '../rewrite/intent';
-import { notTaken, takeover, type Wanted } from '../rewrite/take';
-import { buildDryRun, buildWrite } from '../rewrite/write';
+import { aftermath, likelyWarnings } from '../rewrite/view/aftermath';
+import { isWarning, type Finding } from '../rewrite/view/finding';
+import type { Intent } from '../rewrite/intent/intent';
+import { notTaken, takeover, type Wanted } from '../rewrite/takeover/take';
+import { buildDryRun, buildWrite } from '../rewrite/write/write';
 import { preparePatch, readBeforeWrite } from './apply';
-import { askDefaults, dryRun, dryRunAsNew, dryRunContent, type DryRun } from './dry-run';
+import { askDefaults, dryRun, type DryRun } from './dry-run';
 import { withoutInvalidDefaults } from './invalid-defaults';
 import { dryRunTakeover, type JudgedTakeover } from './take';
 import { unlessItThrows, type Target } from './target';
@@ -17,22 +16,21 @@ import { unlessItThrows, type Target } from './target';
 export interface Foresight {
   /** The warnings that will hold once the write is made. */
   readonly warnings: readonly Finding[];
-  readonly failure?: ForeseenFailure;
   /** Undefined if the server was not asked. */
   readonly dry?: DryRun;
 }
 
-interface Update {
+interface UpdateToForesee {
   readonly live: JsonObject;
   /** The warnings of the refresh. */
   readonly refreshed: readonly Finding[];
-  /** Not, for one, while the manifest holds unknown values. */
+  /** False while the manifest holds unknown values, for example. */
   readonly mayDryRun: boolean;
   readonly wanted?: Wanted;
 }
 
 /** What an update will leave to warn of. */
-export async function foreseeUpdate(target: Target, intent: Intent, update: Update): Promise<Foresight> {
+export async function foreseeUpdate(target: Target, intent: Intent, update: UpdateToForesee): Promise<Foresight> {
   const { refreshed, mayDryRun, wanted } = update;
   const guarded = <T>(rewrite: () => T) => unlessItThrows(target.reporter, refOf(intent.declared), rewrite);
   const taken: JudgedTakeover | undefined =
@@ -42,14 +40,13 @@ export async function foreseeUpdate(target: Target, intent: Intent, update: Upda
   const patch = await preparePatch(target, intent, live);
   const asIs = patch && mayDryRun ? await dryRunUpdate(target, intent, patch.body, live) : undefined;
   const dry = taken?.dry && wanted && !outlastsTaking(asIs, wanted) ? taken.dry : asIs;
-  const { result, refusal } = dry ?? {};
+  const result = dry?.result;
   const defaults = await askDefaults(target, guarded(() => aftermath(intent, live).possibleDefaults) ?? []);
   const findings = guarded(() =>
     result ? aftermath(intent, result, defaults).findings : likelyWarnings(intent, live, refreshed, defaults),
   );
   return {
     warnings: [...(patch?.findings ?? []), ...notTaken(intent, taken), ...(findings ?? []).filter(isWarning)],
-    failure: refusal && (await judgeUpdate(target, intent, update.live, refusal)),
     dry,
   };
 }
@@ -66,29 +63,6 @@ function outlastsTaking(dry: DryRun | undefined, wanted: Wanted): boolean {
   return refusal !== undefined && (isMalformed(refusal) || rivalsIn(refusal).some((manager) => !wanted(manager)));
 }
 
-async function judgeUpdate(
-  target: Target,
-  intent: Intent,
-  live: JsonObject,
-  refusal: Reply,
-): Promise<ForeseenFailure | undefined> {
-  if (!isVerdict(refusal)) return undefined;
-  return { code: (await isImmutable(target, intent, live, refusal)) ? 'immutable' : 'refused', refusal };
-}
-
-/** The server would take the manifest as a new object, and its own validation keeps this object from becoming that. */
-async function isImmutable(target: Target, intent: Intent, live: JsonObject, refusal: Reply): Promise<boolean> {
-  // A definition may not drop a version that its status has as stored. That is a migration to make, and no immutable field.
-  const fields = invalidFields(refusal).filter((field) => !/^status\b/.test(field));
-  if (fields.length === 0) return false;
-  const { body } = buildWrite(intent, undefined);
-  // `value` is refused beside a `valueFrom` that someone else has set. Without what is undeclared, that update passes.
-  const alone = await dryRunContent(target, live, body);
-  if (!alone.refusal || !invalidFields(alone.refusal).some((field) => fields.includes(field))) return false;
-  const asNew = await dryRunAsNew(target, intent, body);
-  return asNew !== undefined && saysExists(asNew);
-}
-
 /** Someone has grown a claim, which cannot shrink. Then the `last` manifest is refused too: that is drift, and no edit. */
 export async function isDueToEdit(target: Target, last: Intent, live: JsonObject, refusal: Reply): Promise<boolean> {
   const unedited = await dryRun(target, last, buildDryRun(last, live));
@@ -97,24 +71,15 @@ export async function isDueToEdit(target: Target, last: Intent, live: JsonObject
   return standing.length > 0 && invalidFields(refusal).some((field) => !standing.includes(field));
 }
 
+/** An apply of an object that exists is judged as an update, where the provider would refuse to send it. */
 export async function foreseeCreate(target: Target, intent: Intent): Promise<Foresight> {
   const dry = await dryRun(target, intent, buildWrite(intent, undefined).body);
-  const { result, creates, refusal } = dry;
-  if (result && creates) {
+  const { reply, result, refusal } = dry;
+  if (result && reply?.status === 201) {
     const findings = unlessItThrows(target.reporter, target.object, () => aftermath(intent, result).findings);
     return { warnings: findings?.filter(isWarning) ?? [], dry };
   }
-  if (!result && !(refusal && isVerdict(refusal))) return { warnings: [], dry };
-  // If it exists, the server has judged an update.
-  const exists = result ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
-  return { warnings: [], dry, failure: refusal && !exists ? { code: 'refused', refusal } : { code: 'exists' } };
-}
-
-/** `answer` is the server's to a create of what exists. */
-export async function foreseeReplacement(
-  target: Target,
-  intent: Intent,
-): Promise<{ failure?: ForeseenFailure; answer?: Reply }> {
-  const answer = await dryRunAsNew(target, intent, buildWrite(intent, undefined).body);
-  return { answer, failure: answer && refusesReplacement(answer) ? { code: 'refused', refusal: answer } : undefined };
+  const exists =
+    result ?? (refusal && isVerdict(refusal) && (await readBeforeWrite(target).catch(() => undefined))?.live);
+  return { warnings: [], dry: exists ? { reply: alreadyExists(target.path) } : dry };
 }

@@ -2,10 +2,10 @@ import type { Reply } from '../cluster/api';
 import { invalidFields } from '../cluster/refusal';
 import { toPointer, valueAt, without } from '../json/path';
 import { equal, isAbsent, type Json, type JsonObject } from '../json/value';
-import { resolveFieldPath } from '../rewrite/field-path';
-import type { Intent } from '../rewrite/intent';
-import { mergedObject } from '../rewrite/merge';
-import { entriesOwning } from '../rewrite/take';
+import type { Intent } from '../rewrite/intent/intent';
+import { resolveFieldPath } from '../rewrite/schema/field-path';
+import { entriesOwning } from '../rewrite/takeover/take';
+import { mergedObject } from '../rewrite/write/merge';
 import { askDefaults, dryRunContent, type DryRun } from './dry-run';
 import type { Target } from './target';
 

@@ -1,8 +1,9 @@
 import { JSON_PATCH, messageIn, succeeded, type ApiRequest, type Reply } from '../cluster/api';
+import { withField } from '../json/build';
 import { valueAt } from '../json/path';
-import { field, withField, type Json, type JsonObject } from '../json/value';
 import { toBytes } from '../json/text';
-import { entriesOf } from '../rewrite/fieldset';
+import { field, type Json, type JsonObject } from '../json/value';
+import { entriesOf } from '../rewrite/ownership/fieldset';
 import { objectIn, type Target } from './target';
 
 const RETIRED = /request to convert CR to an invalid group\/version: (\S+)/;

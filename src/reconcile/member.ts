@@ -5,11 +5,11 @@ import type { Config } from '../config/config';
 import { messageOf } from '../errors';
 import type { Member } from '../helm/members';
 import { field, type JsonObject } from '../json/value';
-import { covers } from '../rewrite/covers';
-import { entriesOf, managerOf, withEntries } from '../rewrite/fieldset';
-import type { Finding } from '../rewrite/finding';
-import type { Intent } from '../rewrite/intent';
-import { Owners } from '../rewrite/owners';
+import { covers } from '../rewrite/walk/covers';
+import { entriesOf, managerOf, withEntries } from '../rewrite/ownership/fieldset';
+import type { Finding } from '../rewrite/view/finding';
+import type { Intent } from '../rewrite/intent/intent';
+import { Owners } from '../rewrite/ownership/owners';
 import {
   hasFinished,
   HELM_MANAGER,
@@ -18,8 +18,8 @@ import {
   storedPart,
   withHelmAsApplier,
   withoutBlanks,
-} from '../rewrite/release';
-import { FREE, type Shape } from '../rewrite/shape';
+} from '../rewrite/intent/release';
+import { FREE, type Shape } from '../rewrite/schema/shape';
 import { refresh } from './refresh';
 import { objectIn, QUIET, targetAt, type Target } from './target';
 

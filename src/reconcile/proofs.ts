@@ -2,8 +2,9 @@ import type { Cluster } from '../cluster/cluster';
 import { DEFINITIONS, NAMES_ONLY } from '../cluster/discovery';
 import { digest } from '../digest';
 import { refOf } from '../identity/id';
-import { field, isObject, itemsOf, textOf, withField, type JsonObject } from '../json/value';
-import { versionOf } from '../rewrite/subject';
+import { withField } from '../json/build';
+import { field, isObject, itemsOf, textOf, type JsonObject } from '../json/value';
+import { versionOf } from '../rewrite/intent/subject';
 import { objectIn } from './target';
 
 /** An object of a release that was found to hold what was rendered, at this version. */

@@ -3,11 +3,11 @@ import { refOf } from '../identity/id';
 import { toBytes } from '../json/text';
 import { equal, type JsonObject } from '../json/value';
 import { nameOf } from '../report/describe';
-import { isDrift } from '../rewrite/finding';
-import type { Intent } from '../rewrite/intent';
-import { versionOf } from '../rewrite/subject';
-import { view, type View } from '../rewrite/view';
-import { buildDryRun } from '../rewrite/write';
+import type { Intent } from '../rewrite/intent/intent';
+import { versionOf } from '../rewrite/intent/subject';
+import { isDrift } from '../rewrite/view/finding';
+import { view, type View } from '../rewrite/view/view';
+import { buildDryRun } from '../rewrite/write/write';
 import { askDefaults, dryRun } from './dry-run';
 import { objectIn, unlessItThrows, type Outcome, type Target } from './target';
 

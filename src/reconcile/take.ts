@@ -1,12 +1,12 @@
 import { messageIn, succeeded, type Reply } from '../cluster/api';
 import { isVerdict } from '../cluster/refusal';
 import { equal, field, type JsonObject } from '../json/value';
-import { entriesOf, withEntries } from '../rewrite/fieldset';
-import type { Intent } from '../rewrite/intent';
-import { mergedObject } from '../rewrite/merge';
-import { withoutOldMark } from '../rewrite/old-mark';
-import { entriesRestored, isOwnEntry, takeover, type Takeover, type Wanted } from '../rewrite/take';
-import { buildWrite } from '../rewrite/write';
+import type { Intent } from '../rewrite/intent/intent';
+import { entriesOf, withEntries } from '../rewrite/ownership/fieldset';
+import { withoutOldMark } from '../rewrite/ownership/old-mark';
+import { entriesRestored, isOwnEntry, takeover, type Takeover, type Wanted } from '../rewrite/takeover/take';
+import { mergedObject } from '../rewrite/write/merge';
+import { buildWrite } from '../rewrite/write/write';
 import { readBeforeWrite } from './apply';
 import { dryRunContent, type DryRun } from './dry-run';
 import { setManagedFields } from './managed-fields';

@@ -7,7 +7,7 @@ import { parseObject } from '../json/text';
 import type { JsonObject } from '../json/value';
 import { nameOf } from '../report/describe';
 import type { Reporter } from '../report/report';
-import type { View } from '../rewrite/view';
+import type { View } from '../rewrite/view/view';
 
 /** One object in one cluster. */
 export interface Target extends Located {

@@ -1,10 +1,11 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { JSON_PATCH, messageIn, pathOf, type ApiRequest, type Reply, type Send } from '../cluster/api';
 import { isVerdict } from '../cluster/refusal';
+import { withField } from '../json/build';
 import { fromPointer, type Path } from '../json/path';
 import { parseObject, toBytes } from '../json/text';
-import { equal, field, itemsOf, textOf, withField, type Json, type JsonObject } from '../json/value';
-import { versionOf } from '../rewrite/subject';
+import { equal, field, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
+import { versionOf } from '../rewrite/intent/subject';
 import { objectIn } from './target';
 
 const AS_JSON = { accept: 'application/json' };
@@ -91,7 +92,7 @@ async function readPut(request: ApiRequest, send: Send): Promise<Reading> {
   return { request, refusal: translated };
 }
 
-/** It holds the version that was read, so that a finalizer which has gone since is not put back. */
+/** The write holds the version that was read, so that a finalizer which has gone since is not put back. */
 function amendedRequest(request: ApiRequest, next: JsonObject, sent: JsonObject, live: JsonObject): ApiRequest {
   const version = versionOf(live);
   if (isJsonPatch(request)) {

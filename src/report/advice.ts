@@ -1,6 +1,6 @@
 import { quote } from 'shlex';
 import type { ObjectRef } from '../identity/id';
-import type { FindingCode } from '../rewrite/finding';
+import type { FindingCode } from '../rewrite/view/finding';
 import { printable } from './safe-text';
 
 const scalar = (text: string) =>

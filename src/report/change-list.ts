@@ -1,8 +1,8 @@
-import { ACTIONS, type Action } from '../rewrite/effect';
+import { ACTIONS, type Action } from '../rewrite/write/effect';
 import type { Change, ChangedPath } from './changes';
-import { nameOf } from './describe';
-import { asCode, asText, section, sizeOf } from './markdown';
-import { count } from './report';
+import { nameOf, whoseOf } from './describe';
+import { asCode, section, sizeOf } from './markdown';
+import { count, type Results } from './report';
 import { WITHHELD } from './safe-text';
 
 // The changes to the cluster, as a summary has them.
@@ -30,7 +30,9 @@ export function totalsOf(changes: readonly Change[]): string {
   return `**Objects: ${totals.join(', ')}.**${more.length > 0 ? ` Of those, ${more.join(' and ')}.` : ''}`;
 }
 
-function lineOf({ object, action, address, restartsPods, notChecked, outcome }: Change, withAddress: boolean): string {
+function lineOf(change: Change, clusters: readonly string[], withAddress: boolean): string {
+  const { object, action, address, restartsPods, notChecked, outcome } = change;
+  const cluster = whoseOf(change, clusters);
   const verb = { done: DONE[action], failed: `tried to ${TO_DO[action]}`, 'not-applied': `not ${DONE[action]}` }[
     outcome ?? 'done'
   ];
@@ -42,7 +44,7 @@ function lineOf({ object, action, address, restartsPods, notChecked, outcome }: 
   ].filter(Boolean);
   const stress = action === 'delete' || action === 'replace' ? '**' : '';
   const by = address && withAddress ? ` by ${asCode(address)}` : '';
-  return `- ${stress}${verb}${stress} ${asCode(name)}${by}${remarks.length > 0 ? `: ${remarks.join(', ')}` : ''}`;
+  return `- ${stress}${verb}${stress} ${asCode(name)}${cluster ? ` in ${asCode(cluster)}` : ''}${by}${remarks.length > 0 ? `: ${remarks.join(', ')}` : ''}`;
 }
 
 function pathLine({ path, before, after }: ChangedPath): string {
@@ -61,9 +63,9 @@ function detailOf({ paths }: Change): string {
 }
 
 /** Where there is no room, the details go first, then the addresses, and then the last objects. */
-export function changeList(changes: readonly Change[], room: number): string[] {
-  const addressed = changes.map((change) => lineOf(change, true));
-  const lines = sizeOf(addressed) <= room ? addressed : changes.map((change) => lineOf(change, false));
+export function changeList({ changes, clusters }: Pick<Results, 'changes' | 'clusters'>, room: number): string[] {
+  const addressed = changes.map((change) => lineOf(change, clusters, true));
+  const lines = sizeOf(addressed) <= room ? addressed : changes.map((change) => lineOf(change, clusters, false));
   let left = room - sizeOf(lines);
   let dropped = 0;
   const items = changes.map((change, index) => {
@@ -75,13 +77,4 @@ export function changeList(changes: readonly Change[], room: number): string[] {
   });
   const rest = dropped > 0 ? [`The paths of ${count(dropped, 'object')} are only in the JSON report.`] : [];
   return [...section('Changes', items, room), ...rest];
-}
-
-/** One item for each cause. */
-export function uncheckedList(changes: readonly Change[]): string[] {
-  const causes = changes.flatMap(({ notChecked, outcome }) => (notChecked && !outcome ? [notChecked] : []));
-  const items = [...new Set(causes)].map(
-    (cause) => `- ${count(causes.filter((each) => each === cause).length, 'object')}: ${asText(cause)}`,
-  );
-  return section('Not checked', items, 2000);
 }

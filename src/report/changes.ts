@@ -2,12 +2,12 @@ import type { ObjectRef } from '../identity/id';
 import { PARTIAL } from '../identity/typed-kinds';
 import { toPointer } from '../json/path';
 import { isAbsent, type Maybe } from '../json/value';
-import { ACTIONS, runsPods, type Action, type Effect } from '../rewrite/effect';
+import { ACTIONS, runsPods, type Action, type Effect } from '../rewrite/write/effect';
 import { nameOf } from './describe';
-import { mayPrintChanged, type Marks } from './disclosure';
+import { mayPrintChanged, type Sensitivity } from './disclosure';
 import { valueAsText, WITHHELD } from './safe-text';
 
-export type Outcome = 'done' | 'failed' | 'not-applied';
+export type ApplyStatus = 'done' | 'failed' | 'not-applied';
 
 /** A side is absent where the object has no value. */
 export interface ChangedPath {
@@ -27,7 +27,7 @@ export interface Change {
   readonly restartsPods?: boolean;
   readonly paths: readonly ChangedPath[];
   readonly notChecked?: string;
-  readonly outcome?: Outcome;
+  readonly outcome?: ApplyStatus;
 }
 
 interface OfResource extends Pick<Change, 'cluster' | 'object' | 'action' | 'address' | 'outcome'> {
@@ -35,11 +35,11 @@ interface OfResource extends Pick<Change, 'cluster' | 'object' | 'action' | 'add
   readonly effects?: readonly Effect[];
   readonly unchecked?: string;
   /** Of each resource that this may be. */
-  readonly marks: readonly (Marks | undefined)[];
+  readonly sensitivity: readonly (Sensitivity | undefined)[];
 }
 
 export function changesOf(resource: OfResource): Change[] {
-  const { cluster, type, address, outcome, marks, unchecked } = resource;
+  const { cluster, type, address, outcome, sensitivity, unchecked } = resource;
   const own: Effect = { object: resource.object, action: type in PARTIAL ? 'update' : resource.action, unchecked };
   // A release that changes no object may still fail.
   const effects = resource.effects?.length === 0 && outcome === 'failed' ? [own] : (resource.effects ?? [own]);
@@ -49,7 +49,7 @@ export function changesOf(resource: OfResource): Change[] {
     const paths = differences.map(({ place: { steps }, before, after }): ChangedPath => {
       const shown = (value: Maybe) => {
         if (isAbsent(value)) return undefined;
-        const mayShow = !effect.isSensitive && marks.every((each) => mayPrintChanged(object, steps, value, each));
+        const mayShow = !effect.isSensitive && sensitivity.every((each) => mayPrintChanged(object, steps, value, each));
         return mayShow ? valueAsText(value) : WITHHELD;
       };
       return { path: toPointer(steps), before: shown(before), after: shown(after) };

@@ -1,7 +1,7 @@
 import { groupOf, type ObjectRef } from '../identity/id';
 import { toPointer } from '../json/path';
-import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/finding';
-import type { PathRule } from '../rewrite/rules';
+import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/view/finding';
+import type { PathRule } from '../rewrite/intent/rules';
 import { adviceFor, howToAccept } from './advice';
 import type { Exposure } from './disclosure';
 import { printable, safeSteps, showValue } from './safe-text';
@@ -126,4 +126,13 @@ export function warningText(entry: Entry): { summary: string; detail: string } {
       .filter(Boolean)
       .join('\n\n'),
   };
+}
+
+/** The cluster that something is about, in a run that has several. */
+export const whoseOf = ({ cluster }: { cluster?: string }, clusters: readonly string[]): string | undefined =>
+  clusters.length > 1 && cluster ? cluster.replace(/^https:\/\//, '') : undefined;
+
+export function withCluster(text: string, about: { cluster?: string }, clusters: readonly string[]): string {
+  const cluster = whoseOf(about, clusters);
+  return cluster ? `in ${printable(cluster)}: ${text}` : text;
 }

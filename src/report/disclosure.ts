@@ -1,7 +1,7 @@
 import { isSecret, type ObjectRef } from '../identity/id';
 import type { Path } from '../json/path';
 import { field, isAbsent, textOf, type Json, type Maybe } from '../json/value';
-import { LAST_APPLIED } from '../rewrite/built-in';
+import { LAST_APPLIED } from '../rewrite/intent/built-in';
 
 /**
  * What tfk knows of how Terraform prints a resource, for Terraform never tells a provider which values are sensitive.
@@ -9,7 +9,7 @@ import { LAST_APPLIED } from '../rewrite/built-in';
  */
 export type Exposure = 'clear' | 'hidden' | 'typed';
 
-export interface Subject {
+export interface Exposed {
   readonly object: ObjectRef;
   readonly exposure: Exposure;
 }
@@ -20,7 +20,7 @@ const FREE_TEXTS = new Set(['value', 'args', 'command', LAST_APPLIED]);
 const HARMLESS = /^spec\/(replicas|(.*\/)?(\w*[cC]ontainers?\/(image|resources)|resources\/(limits|requests)(\/.*)?))$/;
 
 /** The judge of whether the value at a path may stand in anything that tfk prints or writes. */
-export function mayPrint({ object, exposure }: Subject, path: Path): boolean {
+export function mayPrint({ object, exposure }: Exposed, path: Path): boolean {
   if (isSecret(object) || exposure === 'hidden') return false;
   const names = path.filter((step) => typeof step === 'string');
   if (exposure === 'typed') return HARMLESS.test(names.join('/'));
@@ -33,7 +33,7 @@ const soundsSecret = (names: readonly string[]) =>
   !/^name$|Name$/.test(names.at(-1) ?? '') && names.some((name) => SECRET_NAME.test(name));
 
 /** What a saved plan says of one resource's values, each as text. */
-export interface Marks {
+export interface Sensitivity {
   readonly sensitive: readonly string[];
   /** All that the plan has of this resource. With it, only these may show. */
   readonly planned?: ReadonlySet<string>;
@@ -51,18 +51,23 @@ export const SHORTEST_PART = 4;
  * The same judge, where a saved plan may say more. An object's paths are not a resource's, so beside a sensitive value
  * only those show that the plan itself has in the clear. `steps` have each list item by its name.
  */
-export function mayPrintChanged(object: ObjectRef, steps: readonly string[], value: Json, marks?: Marks): boolean {
-  if (!marks || isSecret(object) || steps.includes(LAST_APPLIED)) return false;
+export function mayPrintChanged(
+  object: ObjectRef,
+  steps: readonly string[],
+  value: Json,
+  sensitivity?: Sensitivity,
+): boolean {
+  if (!sensitivity || isSecret(object) || steps.includes(LAST_APPLIED)) return false;
   if (typeof value === 'object' && value) {
     const stepOf = (key: string, part: Json) => (Array.isArray(value) ? textOf(field(part, 'name')) : key);
     return Object.entries(value).every(([key, part]) =>
-      mayPrintChanged(object, [...steps, stepOf(key, part)], part, marks),
+      mayPrintChanged(object, [...steps, stepOf(key, part)], part, sensitivity),
     );
   }
   if (typeof value === 'string' && soundsSecret(steps) && !HARMLESS_FIELD.test(steps.at(-1) ?? '')) return false;
   const text = String(value);
   const holds = (secret: string) => (secret.length < SHORTEST_PART ? text === secret : text.includes(secret));
-  return marks.planned?.has(text) !== false && !marks.sensitive.some(holds);
+  return sensitivity.planned?.has(text) !== false && !sensitivity.sensitive.some(holds);
 }
 
 const HARMLESS_FIELD = /^(image|cpu|memory)$/;

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { codeOf } from '../errors';
-import { nameOf, warningText, type Entry } from './describe';
+import { nameOf, warningText, withCluster, type Entry } from './describe';
 import { section } from './markdown';
 import type { Note } from './note';
 import { say, warningsIn, type Results } from './report';
@@ -16,20 +16,24 @@ const asData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
 /** The summary for a comment, and then what tfk has hidden. */
 function stepSummary(results: Results): string {
   const hidden = results.findings.filter(({ category }) => category === 'addition' || category === 'ignored');
-  const more = section('Hidden from the plan', hidden.map(itemFor), LARGEST_PART);
+  const more = section(
+    'Hidden from the plan',
+    hidden.map((each) => itemFor(each, results.clusters)),
+    LARGEST_PART,
+  );
   return [summaryOf(results, LARGEST_PART).trimEnd(), ...more].join('\n\n');
 }
 
-function annotation(each: Entry | Note, level: 'warning' | 'error'): string {
+function annotation(each: Entry | Note, level: 'warning' | 'error', { clusters }: Results): string {
   const { summary, detail } = 'summary' in each ? each : warningText(each);
   const title = asData(printable(each.object ? `tfk: ${nameOf(each.object)}` : 'tfk'));
-  return `::${level} title=${title.replace(/[:,]/g, encodeURIComponent)}::${asData(`${summary}\n${detail}`)}`;
+  return `::${level} title=${title.replace(/[:,]/g, encodeURIComponent)}::${asData(`${withCluster(summary, each, clusters)}\n${detail}`)}`;
 }
 
 export function tellGitHub(results: Results, strict: boolean): void {
   const warnings = warningsIn(results).slice(0, MOST_ANNOTATIONS);
   // The runner reads commands from stderr too, and stdout is Terraform's.
-  for (const each of warnings) console.error('%s', annotation(each, strict ? 'error' : 'warning'));
+  for (const each of warnings) console.error('%s', annotation(each, strict ? 'error' : 'warning', results));
   const { GITHUB_STEP_SUMMARY: path } = process.env;
   try {
     if (path) appendFileSync(path, `\n${stepSummary(results)}\n`);

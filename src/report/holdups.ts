@@ -1,9 +1,9 @@
 import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
 import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
-import { entriesOf, FieldSet, managerOf } from '../rewrite/fieldset';
-import { staleGeneration } from '../rewrite/progress';
-import { TOKEN_SECRET } from '../rewrite/secret';
+import { entriesOf, FieldSet, managerOf } from '../rewrite/ownership/fieldset';
+import { staleGeneration } from '../rewrite/view/progress';
+import { TOKEN_SECRET } from '../rewrite/intent/secret';
 import type { Exposure } from './disclosure';
 import { redacted } from './redact';
 import { printable } from './safe-text';
@@ -57,7 +57,7 @@ function latestEvent(live: JsonObject, events: readonly Json[]): string[] {
 }
 
 /** What a waiter sees to be missing. Empty for a kind that nobody waits for. */
-export function shortfallOf(live: JsonObject): string[] {
+export function unreadiness(live: JsonObject): string[] {
   const [spec, status] = [
     (...path: string[]) => valueAt(live.spec, path),
     (...path: string[]) => valueAt(live.status, path),
@@ -104,7 +104,7 @@ export function holdups(
   const messages = [...conditionsOf(live), ...latestEvent(live, events)];
   const quotable = { object: refOf(live), exposure, forms };
   const isGoing = Boolean(valueAt(live, ['metadata', 'deletionTimestamp']));
-  const [shortfall, stale] = isGoing ? [[], undefined] : [shortfallOf(live), staleGeneration(live)];
+  const [shortfall, stale] = isGoing ? [[], undefined] : [unreadiness(live), staleGeneration(live)];
   return [
     ...finalizersOf(live).map(printable),
     ...messages.map((message) => redacted(message, quotable)),

@@ -1,6 +1,6 @@
 import { RULE_LISTS, type Config } from '../config/config';
 import { toPointer } from '../json/path';
-import { matchesWildcard } from '../rewrite/rules';
+import { matchesWildcard } from '../rewrite/intent/rules';
 import type { Entry } from './describe';
 import type { Note } from './note';
 

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { Finding } from '../rewrite/finding';
-import type { PathRule } from '../rewrite/rules';
+import type { Finding } from '../rewrite/view/finding';
+import type { PathRule } from '../rewrite/intent/rules';
 import { asJson, explainLine, toEntry } from './describe';
 import { say, type Reporter } from './report';
 

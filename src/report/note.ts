@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../identity/id';
-import type { Aliases } from '../rewrite/rules';
+import type { Aliases } from '../rewrite/intent/rules';
 
 /** Two resources of the configuration get in each other's way. */
 export const CLASHES = ['two-addresses', 'changes-addresses', 'shared-manager'] as const;
@@ -24,6 +24,8 @@ export type NoteCode =
   | 'token-expired'
   | 'waiting'
   | 'not-checked'
+  | 'unread'
+  | 'server-warning'
   | 'deleted'
   | 'changed-outside'
   | 'chart-edited'

@@ -1,27 +1,24 @@
+import { groupedBy } from '../grouped';
 import type { ObjectRef } from '../identity/id';
-import type { PathRule } from '../rewrite/rules';
+import type { PathRule } from '../rewrite/intent/rules';
 import { howToAccept, ruleToPaste } from './advice';
+import type { Change } from './changes';
 import { nameOf } from './describe';
 import type { Clash, Note, NoteCode } from './note';
 import { count } from './report';
 import { printable } from './safe-text';
+import { UNCHECKED } from './unchecked';
 
 // The words of each note. Those of a foreseen failure are in `refusal.ts`.
 
-export function warningAbout(
-  object: ObjectRef,
-  cluster: string | undefined,
-  code: NoteCode,
-  what: string,
-  detail: string,
-): Note {
+export function warningAbout(object: ObjectRef, code: NoteCode, what: string, detail: string): Note {
   const summary = printable(nameOf(object) + what);
-  return { code, warning: true, cluster, object, summary, detail: `${detail}\n\n${howToAccept(object)}` };
+  return { code, warning: true, object, summary, detail: `${detail}\n\n${howToAccept(object)}` };
 }
 
-/** The same for what does not fail `--strict`. */
-export function noteAbout(object: ObjectRef, cluster: string, code: NoteCode, what: string, detail: string): Note {
-  return { code, warning: false, cluster, object, summary: printable(nameOf(object) + what), detail };
+/** A note about an object that does not fail `--strict`. */
+export function noteAbout(object: ObjectRef, code: NoteCode, what: string, detail: string): Note {
+  return { code, warning: false, object, summary: printable(nameOf(object) + what), detail };
 }
 
 const CLASH_WORDS: Record<Clash, [what: string, detail: string]> = {
@@ -39,22 +36,19 @@ const CLASH_WORDS: Record<Clash, [what: string, detail: string]> = {
   ],
 };
 
-export const clashOver = (object: ObjectRef, cluster: string, clash: Clash): Note =>
-  warningAbout(object, cluster, clash, ...CLASH_WORDS[clash]);
+export const clashOver = (object: ObjectRef, clash: Clash): Note => warningAbout(object, clash, ...CLASH_WORDS[clash]);
 
-export const mayBeReplaced = (object: ObjectRef, cluster: string | undefined): Note =>
+export const mayBeReplaced = (object: ObjectRef): Note =>
   warningAbout(
     object,
-    cluster,
     'may-replace',
     ' may yet be replaced, because its name is not known until the apply',
     'This plan shows an update. If the manifest turns out to name another object, the apply stops before it writes that, and the next plan destroys this one. Keep unknown values out of what gives the manifest its kind, namespace and name.',
   );
 
-export const createsFirst = (object: ObjectRef, cluster: string): Note =>
+export const createsFirst = (object: ObjectRef): Note =>
   warningAbout(
     object,
-    cluster,
     'creates-first',
     ': the apply will fail, because its replacement is created first, under the same name',
     'This resource, or one that depends on it, has create_before_destroy. Remove that, or give the object a new name.',
@@ -71,23 +65,21 @@ export const replacedByRule = (immutable: Note, object: ObjectRef, { source, rea
   ruleReason: reason,
 });
 
-export const undoesControllers = (object: ObjectRef, cluster: string, managers: string[]): Note => ({
-  code: 'controller-field',
-  warning: false,
-  cluster,
-  object,
-  summary: printable(`${nameOf(object)}: this plan undoes what ${managers.join(' and ')} wrote`),
-  detail: `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
-});
+export const undoesControllers = (object: ObjectRef, managers: string[]): Note =>
+  noteAbout(
+    object,
+    'controller-field',
+    `: this plan undoes what ${managers.join(' and ')} wrote`,
+    `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
+  );
 
-export const removalsUnchecked = (object: ObjectRef, cluster: string, paths: readonly string[]): Note => ({
-  code: 'not-checked',
-  warning: false,
-  cluster,
-  object,
-  summary: printable(`${nameOf(object)}: this plan keeps ${paths.join(', ')}, which left the configuration`),
-  detail: 'Only a dry run tells whether that is the default. The plan of a user who may write removes what is not.',
-});
+export const removalsUnchecked = (object: ObjectRef, paths: readonly string[]): Note =>
+  noteAbout(
+    object,
+    'not-checked',
+    `: this plan keeps ${paths.join(', ')}, which left the configuration`,
+    'Only a dry run tells whether that is the default. The plan of a user who may write removes what is not.',
+  );
 
 export interface TakenPath {
   readonly path: string;
@@ -97,13 +89,13 @@ export interface TakenPath {
 
 const MOST_LISTED = 10;
 
-/** Each on a line of its own, which Terraform does not wrap. */
+/** Each item gets an indented line of its own, which Terraform does not wrap. */
 export function listOf(items: readonly string[], most = MOST_LISTED): string {
   const more = items.length > most ? [`and ${items.length - most} more`] : [];
   return [...items.slice(0, most), ...more].map((item) => `  ${printable(item)}`).join('\n');
 }
 
-export function takesFields(object: ObjectRef, cluster: string, fields: readonly TakenPath[]): Note {
+export function takesFields(object: ObjectRef, fields: readonly TakenPath[]): Note {
   const pathsThat = (fate: TakenPath['fate']) => fields.filter((each) => each.fate === fate).map(({ path }) => path);
   const listed = (words: string, paths: string[]) => (paths.length > 0 ? [`${words}:\n${listOf(paths)}`] : []);
   const managers = [...new Set(fields.flatMap((each) => each.managers))].join(' and ');
@@ -115,23 +107,20 @@ export function takesFields(object: ObjectRef, cluster: string, fields: readonly
     ...(staying > 0 ? [`The value stays in ${count(staying, 'field')}, and only the owner changes.`] : []),
   ];
   const summary = printable(`${nameOf(object)}: this update takes ${count(fields.length, 'field')} from ${managers}`);
-  return { code: 'takes', warning: false, cluster, object, summary, detail: paragraphs.join('\n\n') };
+  return { code: 'takes', warning: false, object, summary, detail: paragraphs.join('\n\n') };
 }
 
-export const changesAreIgnored = (object: ObjectRef, cluster: string): Note => ({
-  code: 'changes-ignored',
-  warning: false,
-  cluster,
-  object,
-  summary: printable(`${nameOf(object)} has drifted or has fields to take, and ignore_changes covers its object`),
-  detail:
+export const changesAreIgnored = (object: ObjectRef): Note =>
+  noteAbout(
+    object,
+    'changes-ignored',
+    ' has drifted or has fields to take, and ignore_changes covers its object',
     'If it covers the manifest too, Terraform allows no update. To ignore edits of the code alone, use ignore_changes = [manifest].',
-});
+  );
 
-export const kindIsMissing = ({ apiVersion, kind }: ObjectRef, cluster: string, seconds: number): Note => ({
+export const kindIsMissing = ({ apiVersion, kind }: ObjectRef, seconds: number): Note => ({
   code: 'missing-kind',
   warning: false,
-  cluster,
   summary: printable(`the cluster has no ${apiVersion} ${kind} yet`),
   detail: `The apply waits up to ${seconds} s for its definition. Until then, these manifests cannot be checked.`,
 });
@@ -160,49 +149,54 @@ export const TOKEN_EXPIRED: Note = {
     'Plan again. To end this for good, give the provider an exec block in place of its token: that logs in afresh for the apply.',
 };
 
-export const dryRunsForbidden = (changes: number): Note => ({
-  code: 'no-dry-run',
+/** One note for each cause. A change that has been applied needs none. */
+export function uncheckedNotes(changes: readonly Change[]): Note[] {
+  const byCause = groupedBy(changes, ({ notChecked, outcome }) => (notChecked && !outcome ? [notChecked] : []));
+  return [...byCause].map(([cause, { length }]) => ({
+    code: cause === UNCHECKED.forbidden ? 'no-dry-run' : 'not-checked',
+    warning: false,
+    summary: printable(`${length === 1 ? '1 change was' : `${length} changes were`} not checked, because ${cause}`),
+    detail: '',
+  }));
+}
+
+export const cannotRead = (what: string, cause: string): Note => ({
+  code: 'unread',
   warning: false,
-  summary: `${changes === 1 ? '1 change was' : `${changes} changes were`} not checked, because this user may not dry-run`,
-  detail: 'A dry run takes the right to write. Without it, no refusal or override is foreseen.',
+  summary: printable(`tfk cannot read the ${what}, because ${cause}`),
+  detail: 'What rests on it is not checked, and the summary may lack addresses and values.',
 });
 
-export const removesFormerKeys = (
-  object: ObjectRef,
-  cluster: string,
-  paths: readonly string[],
-  isSure: boolean,
-): Note =>
+export const serverWarns = (object: ObjectRef, text: string): Note =>
+  noteAbout(object, 'server-warning', `: the server warns: ${text}`, '');
+
+export const removesFormerKeys = (object: ObjectRef, paths: readonly string[], isSure: boolean): Note =>
   warningAbout(
     object,
-    cluster,
     'removes-former',
     `: this plan removes what ${isSure ? 'was' : 'may have been'} there before Terraform overwrote it`,
     `${listOf(paths)}\n\nThe earlier value does not come back. To keep the present one, use a removed block with destroy = false.`,
   );
 
-export const takesAlong = (object: ObjectRef, cluster: string, others: readonly ObjectRef[], which: string): Note =>
+export const takesAlong = (object: ObjectRef, others: readonly ObjectRef[], which: string): Note =>
   warningAbout(
     object,
-    cluster,
     'takes-along',
     `: deleting it also deletes ${count(others.length, 'object')} that ${which}`,
     `${listOf(others.map((each) => nameOf(each)))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
   );
 
-export const contentsUnchecked = (object: ObjectRef, cluster: string): Note => ({
-  code: 'not-checked',
-  warning: false,
-  cluster,
-  object,
-  summary: printable(`${nameOf(object)}: not all that its deletion takes along could be listed`),
-  detail: 'This user may not list every kind, or the server for one of them does not answer.',
-});
+export const contentsUnchecked = (object: ObjectRef): Note =>
+  noteAbout(
+    object,
+    'not-checked',
+    ': not all that its deletion takes along could be listed',
+    'This user may not list every kind, the server for one of them does not answer, or the state cannot be read.',
+  );
 
-export const rolloutIsStuck = (object: ObjectRef, cluster: string, holdups: string): Note =>
+export const rolloutIsStuck = (object: ObjectRef, holdups: string): Note =>
   warningAbout(
     object,
-    cluster,
     'stuck',
     ': its rollout is stuck, and no plan shows that',
     `${holdups || 'Not all of its pods have the new template.'}\n\nSee why with kubectl describe. Then mend the configuration, or go back to the last one that worked.`,

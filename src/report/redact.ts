@@ -1,13 +1,13 @@
 import { isSecret } from '../identity/id';
 import type { Path } from '../json/path';
 import { isAbsent, isObject, type Maybe } from '../json/value';
-import { LAST_APPLIED } from '../rewrite/built-in';
-import { toBase64 } from '../rewrite/secret';
-import { mayPrint, type Subject } from './disclosure';
+import { LAST_APPLIED } from '../rewrite/intent/built-in';
+import { toBase64 } from '../rewrite/intent/secret';
+import { mayPrint, type Exposed } from './disclosure';
 import { escape, printable, WITHHELD } from './safe-text';
 
 /** What a message is about. `forms` are the object as it is declared or stored, or its resource's attributes. */
-export interface Quotable extends Subject {
+export interface Quotable extends Exposed {
   readonly forms: readonly Maybe[];
 }
 
@@ -16,7 +16,7 @@ const SHORTEST_PART = 8;
 const NO_CONTENT = /^(apiVersion|kind|type|status|id|timeouts|\w+_revision)$/;
 const CONTENT_OF_METADATA = /^(labels|annotations|finalizers)$/;
 
-function withheldTexts(subject: Subject, value: Maybe, path: Path): string[] {
+function withheldTexts(subject: Exposed, value: Maybe, path: Path): string[] {
   const [first = '', second] = path.filter((step) => typeof step === 'string');
   if (NO_CONTENT.test(first) || (first === 'metadata' && second && !CONTENT_OF_METADATA.test(second))) return [];
   if (Array.isArray(value)) return value.flatMap((item, index) => withheldTexts(subject, item, [...path, index]));

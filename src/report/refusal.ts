@@ -1,9 +1,9 @@
 import { messageIn, type Reply } from '../cluster/api';
-import { causesIn, rivalsIn } from '../cluster/refusal';
+import { causesIn, rivalsIn, saysExists } from '../cluster/refusal';
 import { toPointer } from '../json/path';
 import type { Maybe } from '../json/value';
-import { resolveFieldPath } from '../rewrite/field-path';
-import type { Aliases } from '../rewrite/rules';
+import { resolveFieldPath } from '../rewrite/schema/field-path';
+import type { Aliases } from '../rewrite/intent/rules';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Note, NoteCode } from './note';
@@ -24,34 +24,34 @@ function commonPath(refusal: Reply, forms: readonly Maybe[]): Aliases {
 
 const pointerOf = (aliases: Aliases) => toPointer(aliases.map((names) => names.at(-1) ?? ''));
 
-/** What a dry run says will become of a write. */
-export type ForeseenFailure =
-  | { readonly code: 'exists'; readonly id?: string }
-  | { readonly code: 'refused' | 'immutable'; readonly refusal: Reply; readonly isPartial?: boolean };
+/** What makes a write: a resource of a whole object, `kubernetes_labels` or its kin, or a release. */
+export type Writer = 'manifest' | 'typed' | 'partial' | 'release';
+
+interface Refused extends Quotable {
+  readonly writer: Writer;
+  readonly isImmutable?: boolean;
+}
 
 const LONGEST_MESSAGE = 1000;
 
-export function failureNote(cluster: string, failure: ForeseenFailure, quotable: Quotable): Note {
-  const { object } = quotable;
-  const aliases = failure.code === 'exists' ? [] : commonPath(failure.refusal, quotable.forms);
-  const { code, why, paragraphs } = wordsFor(failure, quotable);
+export function failureNote(refusal: Reply, refused: Refused): Note {
+  const { object } = refused;
+  const aliases = commonPath(refusal, refused.forms);
+  const { code, why, paragraphs } = wordsFor(refusal, refused);
   const accept = howToAccept(object, pointerOf(aliases));
   const summary = printable(`${nameOf(object)}: the apply will fail, because ${why}`);
-  return { code, warning: true, cluster, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
+  return { code, warning: true, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
 }
 
-function wordsFor(failure: ForeseenFailure, quotable: Quotable): { code: NoteCode; why: string; paragraphs: string[] } {
-  if (failure.code === 'exists') {
-    const { apiVersion, kind, namespace, name } = quotable.object;
-    const id =
-      failure.id ?? `apiVersion=${apiVersion},kind=${kind},${namespace && `namespace=${namespace},`}name=${name}`;
-    return {
-      code: 'exists',
-      why: 'it exists already',
-      paragraphs: ['Give the object another name, or import it with this id:', `  ${printable(id)}`],
-    };
+function wordsFor(refusal: Reply, quotable: Refused): { code: NoteCode; why: string; paragraphs: string[] } {
+  const { writer, object } = quotable;
+  if (saysExists(refusal)) {
+    const { apiVersion, kind, namespace, name } = object;
+    const ofManifest = `apiVersion=${apiVersion},kind=${kind},${namespace && `namespace=${namespace},`}name=${name}`;
+    const id = writer === 'manifest' ? ofManifest : [namespace, name].filter(Boolean).join('/');
+    const paragraphs = ['Give the object another name, or import it with this id:', `  ${printable(id)}`];
+    return { code: 'exists', why: 'it exists already', paragraphs };
   }
-  const { code, refusal } = failure;
   if (rivalsIn(refusal).length > 0) {
     const lines = causesIn(refusal).map(
       ({ field, message }) => `  ${printable(`${pointerOf(resolveFieldPath(field, quotable.forms))}: ${message}`)}`,
@@ -59,7 +59,7 @@ function wordsFor(failure: ForeseenFailure, quotable: Quotable): { code: NoteCod
     return {
       code: 'conflict',
       why: 'another field manager owns what it changes',
-      paragraphs: [lines.join('\n'), failure.isPartial ? AFTER_PARTIAL_CONFLICT : afterConflict(refusal)],
+      paragraphs: [lines.join('\n'), writer === 'partial' ? AFTER_PARTIAL_CONFLICT : afterConflict(refusal)],
     };
   }
   // The server prints a refused struct whole, such as a pod template with its variables.
@@ -71,18 +71,15 @@ function wordsFor(failure: ForeseenFailure, quotable: Quotable): { code: NoteCod
     message.length > LONGEST_MESSAGE
       ? `${message.slice(0, LONGEST_MESSAGE / 2)} ... ${message.slice(-LONGEST_MESSAGE / 2)}`
       : message;
-  return code === 'immutable'
-    ? {
-        code,
-        why: 'the server refuses this as an update',
-        paragraphs: [
-          reason,
-          'It would accept a new object. Undo the edit, or destroy and recreate the object with -replace=ADDRESS.',
-        ],
-      }
-    : {
-        code,
-        why: 'the server refuses it',
-        paragraphs: [reason, 'Change the configuration or what forbids it, unless an earlier step of this apply does.'],
-      };
+  if (!quotable.isImmutable) {
+    const cure = 'Change the configuration or what forbids it, unless an earlier step of this apply does.';
+    return { code: 'refused', why: 'the server refuses it', paragraphs: [reason, cure] };
+  }
+  // -replace would uninstall a whole release, and leave the object of a part as it is.
+  const isOwn = writer === 'manifest' || writer === 'typed';
+  const anew = isOwn
+    ? 'destroy and recreate the object with -replace=ADDRESS'
+    : 'delete the object, so that it is made anew';
+  const paragraphs = [reason, `It would accept a new object. Undo the edit, or ${anew}.`];
+  return { code: 'immutable', why: 'the server refuses this as an update', paragraphs };
 }

@@ -12,64 +12,52 @@ import { printable } from './safe-text';
 const importIdOf = ({ namespace, name }: ObjectRef) => printable(`${namespace}/${name}`);
 const onCommandLine = ({ namespace, name }: ObjectRef) => printable(`${name} --namespace ${namespace}`);
 
-export const notChecked = (object: ObjectRef, cluster: string, cause: string): Note => ({
-  code: 'not-checked',
-  warning: false,
-  cluster,
-  object,
-  summary: printable(`${nameOf(object)} was not checked`),
-  detail: printable(`That is because ${cause}.`),
-});
+export const notChecked = (object: ObjectRef, cause: string): Note =>
+  noteAbout(object, 'not-checked', ' was not checked', printable(`That is because ${cause}.`));
 
-export const wasDeleted = (object: ObjectRef, cluster: string, release: ObjectRef): Note =>
+export const wasDeleted = (object: ObjectRef, release: ObjectRef): Note =>
   warningAbout(
     object,
-    cluster,
     'deleted',
     ` belongs to the Helm release ${importIdOf(release)}, and has been deleted`,
     `No plan shows that. To make it anew, run tfk ${takeFlag(['kubectl*'])} apply.`,
   );
 
-export const changedOutside = (release: ObjectRef, cluster: string, latest: Revision, applied: number): Note =>
+export const changedOutside = (release: ObjectRef, latest: Revision, applied: number): Note =>
   warningAbout(
     release,
-    cluster,
     'changed-outside',
     `: revision ${latest.number} was made outside this state`,
     `This state made revision ${applied}, and someone has upgraded the release, rolled it back or installed it anew, at ${printable(latest.created)}. Put their values into the configuration, or bring yours back with tfk ${takeFlag(['helm'])} apply.`,
   );
 
-export const chartWasEdited = (release: ObjectRef, cluster: string): Note => ({
-  code: 'chart-edited',
-  warning: false,
-  cluster,
-  object: release,
-  summary: printable(`${nameOf(release)} is upgraded, because its local chart has changed`),
-  detail: 'No argument has changed, so the plan shows only a new revision.',
-});
+export const chartWasEdited = (release: ObjectRef): Note =>
+  noteAbout(
+    release,
+    'chart-edited',
+    ' is upgraded, because its local chart has changed',
+    'No argument has changed, so the plan shows only a new revision.',
+  );
 
-export const editIsHeldBack = (release: ObjectRef, cluster: string, costs: readonly string[]): Note =>
+export const editIsHeldBack = (release: ObjectRef, costs: readonly string[]): Note =>
   warningAbout(
     release,
-    cluster,
     'chart-held-back',
     ': its local chart has changed, and no upgrade is planned',
     `An upgrade would ${printable(costs.join(' and '))}. If that is meant, change any argument of the release, such as its description.`,
   );
 
-export const nameIsTaken = (release: ObjectRef, cluster: string, { status }: Revision): Note =>
+export const nameIsInUse = (release: ObjectRef, { status }: Revision): Note =>
   warningAbout(
     release,
-    cluster,
     'exists',
     `: the apply will fail, because a release of this name exists already, and is ${status}`,
     `Give the release another name, or import it with this id:\n\n  ${importIdOf(release)}`,
   );
 
-export const isFinished = (release: ObjectRef, cluster: string): Note =>
+export const isFinished = (release: ObjectRef): Note =>
   noteAbout(
     release,
-    cluster,
     'finishes',
     ' is upgraded in place, because an earlier install of it has failed',
     "Nothing is uninstalled, so its claims stay. Helm runs the chart's upgrade hooks, and not those of an install.",
@@ -78,10 +66,9 @@ export const isFinished = (release: ObjectRef, cluster: string): Note =>
 const afterObstacle = (release: ObjectRef, obstacle: string) =>
   `tfk does not upgrade it in place, because ${printable(obstacle)}. If that is meant, set upgrade_install = true, or replace = true to have the install hooks run. Otherwise give the release another name, or import it with the id ${importIdOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
 
-export const isNotFinished = (release: ObjectRef, cluster: string, obstacle: string): Note =>
+export const isNotFinished = (release: ObjectRef, obstacle: string): Note =>
   warningAbout(
     release,
-    cluster,
     'exists',
     ': the apply will fail, because a failed install of this name exists already',
     afterObstacle(release, obstacle),
@@ -92,25 +79,23 @@ export const notFinishedError = (release: ObjectRef, obstacle: string): [summary
   afterObstacle(release, obstacle),
 ];
 
-export const taintUninstalls = (release: ObjectRef, cluster: string): Note =>
+export const taintUninstalls = (release: ObjectRef): Note =>
   warningAbout(
     release,
-    cluster,
     'tainted',
     ' is tainted since its install failed, so the apply uninstalls it, with its claims',
     'It may be running, and hold data. To keep it, and have the apply upgrade it in place, first run:\n\n  tfk untaint ADDRESS',
   );
 
-export const losesWriteOnly = (release: ObjectRef, cluster: string, cause: string): Note =>
+export const losesWriteOnly = (release: ObjectRef, cause: string): Note =>
   warningAbout(
     release,
-    cluster,
     'write-only',
     ': this upgrade may leave the release without a write-only value',
     `The provider sends set_wo only when set_wo_revision rises. tfk cannot make up for that, because ${printable(cause)}. Raise set_wo_revision to send the values anew.`,
   );
 
-export function isStuck(release: ObjectRef, cluster: string, { number, status, created }: Revision): Note {
+export function isStuck(release: ObjectRef, { number, status, created }: Revision): Note {
   const command = number > 1 && status.startsWith('pending') ? 'rollback' : 'uninstall';
   const cure =
     status === 'uninstalled'
@@ -118,7 +103,6 @@ export function isStuck(release: ObjectRef, cluster: string, { number, status, c
       : `Another run may be at work on it. If none is, free it with:\n\n  helm ${command} ${onCommandLine(release)}`;
   return warningAbout(
     release,
-    cluster,
     'refused',
     `: the apply will fail, because the release is ${status}`,
     `Revision ${number} was begun at ${printable(created)}. ${cure}`,
@@ -130,31 +114,28 @@ export const isMadeAnew = (deleted: Note, object: ObjectRef): Note => ({
   detail: `This upgrade makes it anew.\n\n${howToAccept(object)}`,
 });
 
-export const helmRefuses = (release: ObjectRef, cluster: string, message: string): Note =>
+export const helmRefuses = (release: ObjectRef, message: string): Note =>
   warningAbout(
     release,
-    cluster,
     'refused',
     ': the apply will fail, because Helm refuses it',
     `${message}\n\nChange the chart or its values, unless an earlier step of this apply cures that.`,
   );
 
-export const deletesObjects = (release: ObjectRef, cluster: string, objects: readonly ObjectRef[]): Note => ({
-  code: 'deletes',
-  warning: false,
-  cluster,
-  object: release,
-  summary: printable(`${nameOf(release)}: this upgrade deletes ${count(objects.length, 'object')}`),
-  detail: listOf(
-    objects.map((each) => nameOf(each)),
-    50,
-  ),
-});
+export const deletesObjects = (release: ObjectRef, objects: readonly ObjectRef[]): Note =>
+  noteAbout(
+    release,
+    'deletes',
+    `: this upgrade deletes ${count(objects.length, 'object')}`,
+    listOf(
+      objects.map((each) => nameOf(each)),
+      50,
+    ),
+  );
 
-export const definitionStays = (release: ObjectRef, cluster: string, definitions: readonly ObjectRef[]): Note =>
+export const definitionStays = (release: ObjectRef, definitions: readonly ObjectRef[]): Note =>
   warningAbout(
     release,
-    cluster,
     'crd-not-upgraded',
     `: Helm will not upgrade ${count(definitions.length, 'CRD')} that the chart has changed in crds/`,
     `${listOf(definitions.map(({ name }) => name))}\n\nHelm installs those only once. Apply them first with kubectl apply --server-side, or manage them with kubernetes_manifest.`,

@@ -1,9 +1,9 @@
 import { combined, type Config } from '../config/config';
 import { idOf, type ObjectRef } from '../identity/id';
-import { isWarning, type Finding } from '../rewrite/finding';
-import { ruleAt, type PathRule } from '../rewrite/rules';
+import { isWarning, type Finding } from '../rewrite/view/finding';
+import { ruleAt, type PathRule } from '../rewrite/intent/rules';
 import type { Change } from './changes';
-import { explainLine, toEntry, warningText, type Entry } from './describe';
+import { explainLine, toEntry, warningText, withCluster, type Entry } from './describe';
 import type { Exposure } from './disclosure';
 import { misspeltKinds, unusedRules } from './idle-rules';
 import { CLASHES, type Note } from './note';
@@ -29,6 +29,8 @@ export interface Results {
   readonly findings: readonly Entry[];
   readonly notes: readonly Note[];
   readonly changes: readonly Change[];
+  /** The servers that the run's provider blocks lead to. */
+  readonly clusters: readonly string[];
   /** Terraform itself has failed, so `changes` may lack some. */
   readonly hasFailed: boolean;
   /** The addresses of the resources with an error. */
@@ -77,6 +79,7 @@ export class Report implements Reporter {
   private readonly told = new Set<string>();
   /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
   missedManifests = false;
+  readonly clusters: string[] = [];
 
   constructor(
     private readonly explain: boolean,
@@ -117,7 +120,7 @@ export class Report implements Reporter {
 
   /** For a note that cannot wait for the end of Terraform's call. */
   announce(given: Note): void {
-    if (this.note(given).length > 0) this.print(`${given.summary}. ${given.detail}`);
+    for (const { summary, detail } of this.note(given)) this.print(`${summary}. ${detail}`);
   }
 
   /**
@@ -147,7 +150,7 @@ export class Report implements Reporter {
       return entry;
     });
     const notes = (remarks.notes ?? []).map((given) => {
-      const note = this.judged({ ...given, release });
+      const note = this.judged({ ...given, cluster: cluster || undefined, release });
       if (given.warning) warnings.notes.push(note);
       else this.lastingNotes.set(keyOfNote(note), note);
       return note;
@@ -168,20 +171,24 @@ export class Report implements Reporter {
     const untold = notes.filter((note) => this.isNew(`note ${keyOfNote(note)}`));
     for (const { summary, acceptedBy } of untold)
       if (acceptedBy && this.explain) this.print(`${summary} (accepted by: ${acceptedBy})`);
-    return untold.filter(({ acceptedBy }) => !acceptedBy);
+    const standing = untold.filter(({ acceptedBy }) => !acceptedBy);
+    return standing.map((note) => this.naming(note, note));
   }
 
   private untoldEntries(entries: readonly Entry[]): Words[] {
     const worthTelling = entries.filter(({ warning }) => warning || this.explain);
     const untold = worthTelling.filter((entry) => this.isNew(`${entry.cluster} ${explainLine(entry)}`));
-    if (this.explain) for (const entry of untold) this.print(explainLine(entry));
+    if (this.explain) for (const entry of untold) this.print(withCluster(explainLine(entry), entry, this.clusters));
     const warnings = untold.filter(({ warning }) => warning);
     const words = warnings
       .slice(0, MOST_WARNINGS_FOR_AN_OBJECT)
-      .map((entry) => ({ ...warningText(entry), warning: true }));
+      .map((entry) => this.naming({ ...warningText(entry), warning: true }, entry));
     const [last, more] = [words.at(-1), warnings.length - words.length];
-    if (last && more > 0) last.detail = `tfk --explain lists ${more} more for this object.\n\n${last.detail}`;
-    return words;
+    if (!last || more === 0) return words;
+    return words.with(words.length - 1, {
+      ...last,
+      detail: `tfk --explain lists ${more} more for this object.\n\n${last.detail}`,
+    });
   }
 
   /** The last lines of a run. */
@@ -201,6 +208,10 @@ export class Report implements Reporter {
     this.print(
       `hid ${count(additions.length, 'addition')} that the cluster made to ${count(objects, 'object')}.${hint}`,
     );
+  }
+
+  private naming(words: Words, about: { cluster?: string }): Words {
+    return { ...words, summary: withCluster(words.summary, about, this.clusters) };
   }
 
   private isNew(text: string): boolean {

@@ -1,5 +1,5 @@
 import { toText } from '../json/text';
-import type { Finding } from '../rewrite/finding';
+import type { Finding } from '../rewrite/view/finding';
 import { field, isAbsent, isObject, type Json, type Maybe } from '../json/value';
 import type { Path } from '../json/path';
 import { mayPrint, scalarsIn, type Exposure } from './disclosure';

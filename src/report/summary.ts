@@ -1,6 +1,6 @@
 import { HOW_TO_ACCEPT } from './advice';
-import { changeList, totalsOf, uncheckedList } from './change-list';
-import { nameOf, type Entry } from './describe';
+import { changeList, totalsOf } from './change-list';
+import { nameOf, whoseOf, type Entry } from './describe';
 import { asCode, asText, section, sizeOf } from './markdown';
 import type { Note } from './note';
 import { count, warningsIn, type Results } from './report';
@@ -8,8 +8,11 @@ import { count, warningsIn, type Results } from './report';
 /** GitHub refuses a comment of over 65,536 characters. */
 const LARGEST_COMMENT = 64_000;
 
-export function itemFor(each: Entry | Note): string {
-  const about = each.address ? `${asCode(each.address)}: ` : '';
+const isOfUnchecked = ({ code }: Note) => code === 'not-checked' || code === 'no-dry-run' || code === 'unread';
+
+export function itemFor(each: Entry | Note, clusters: readonly string[]): string {
+  const whose = [each.address, whoseOf(each, clusters)].filter((text) => text !== undefined);
+  const about = whose.length > 0 ? `${whose.map(asCode).join(' in ')}: ` : '';
   const accepted = each.acceptedBy
     ? [`accepted by ${asCode(each.acceptedBy)}${each.ruleReason ? `: ${asText(each.ruleReason)}` : ''}`]
     : [];
@@ -30,6 +33,7 @@ export function itemFor(each: Entry | Note): string {
 export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
   const { command, exitCode, changes, failed, findings, notes } = results;
   const warnings = warningsIn(results);
+  const item = (each: Entry | Note) => itemFor(each, results.clusters);
   const accepted = [...notes, ...findings].filter(({ acceptedBy }) => acceptedBy);
   const others = notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy);
 
@@ -47,10 +51,10 @@ export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
     ),
   ];
   const tail = [
-    ...uncheckedList(changes),
-    ...section('Warnings', warnings.map(itemFor), room / 5),
-    ...section('Notes', others.map(itemFor), room / 20),
-    ...section('Accepted', accepted.map(itemFor), room / 20),
+    ...section('Not checked', others.filter(isOfUnchecked).map(item), room / 20),
+    ...section('Warnings', warnings.map(item), room / 5),
+    ...section('Notes', others.filter((each) => !isOfUnchecked(each)).map(item), room / 20),
+    ...section('Accepted', accepted.map(item), room / 20),
   ];
-  return `${[...head, ...changeList(changes, room - sizeOf([...head, ...tail])), ...tail].join('\n\n')}\n`;
+  return `${[...head, ...changeList(results, room - sizeOf([...head, ...tail])), ...tail].join('\n\n')}\n`;
 }

@@ -6,7 +6,7 @@ import { printable } from './safe-text';
 
 let file: number | undefined;
 
-/** It is added to, so that a plan and its apply can share one file. */
+/** The log is appended to, so that a plan and its apply can share one file. */
 export function startTrace(path: string): void {
   try {
     file = openSync(path, 'a', 0o600);

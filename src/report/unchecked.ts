@@ -3,15 +3,17 @@ import { isVerdict, mayNotAsk, mayYetCome } from '../cluster/refusal';
 
 /** Why a change was not checked. Each follows the word "because". */
 export const UNCHECKED = {
-  forbidden: 'this user may not dry-run it',
+  forbidden: 'this user may not dry-run',
   refused: 'the server refuses it, and so does not say what it would store',
   needsMore: 'something that it needs, such as its namespace or its CRD, is yet to come',
   inTheWay: 'an object that this plan deletes is still in its way',
   hooks: "a release's hooks are not rehearsed",
   unknownValues: 'some of its values are not known until the apply',
   unknownCluster: 'its cluster is not known until the apply',
+  unreadState: 'tfk cannot read the state, which tells whether its name is about to be freed',
   unrouted: 'its provider is left to Terraform',
   switchedOff: '--no-foresight is given',
+  download: 'its chart could not be downloaded for a rehearsal',
   noRehearsal: 'tfk could not rehearse it',
 } as const;
 

@@ -2,19 +2,19 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ledger } from '../bridge/review/ledger';
 import { tellGitHub } from '../report/github';
-import { dryRunsForbidden } from '../report/notes';
+import { cannotRead, uncheckedNotes } from '../report/notes';
 import { clearOutputs, writeOutputs } from '../report/output-files';
 import { count, Report, say, warningsIn } from '../report/report';
+import { Facts } from '../terraform/facts';
 import { appliesSavedPlan, planFileOf, savesPlan, type Invocation } from '../terraform/invocation';
-import { readSavedPlan } from '../terraform/plan-file';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { contextFor } from './context';
-import { completed } from './results';
-import { configOf, type Settings } from './settings';
-import { FolderSurroundings } from './surroundings';
+import { declaredIn } from './declared';
 import { runPass } from './pass';
-import { checkSavedPlan, explainRefusal } from './saved-plan';
+import { reviewOf, withAddresses } from './review';
+import { checkSavedPlan, explainRefusal, planToApply } from './saved-plan';
+import { configOf, type Settings } from './settings';
 
 const SECOND_PASS = 'this was the second pass already';
 const succeeded = (code: number) => code === 0 || code === 2;
@@ -27,9 +27,10 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const onGitHub = process.env.GITHUB_ACTIONS === 'true';
   const hasReaders = onGitHub || Boolean(settings.report || settings.summary);
   const ledger = new Ledger(hasReaders && invocation.subcommand !== 'test');
-  const atStart = new FolderSurroundings(program, invocation);
+  const atStart = new Facts(program, invocation);
+  const savedPlan = await planToApply(atStart, config);
   // What an apply deletes has its address only in the state before.
-  if (hasReaders && !planFileOf(invocation)) void atStart.instances;
+  if (hasReaders && !planFileOf(invocation)) void atStart.state();
   let failed: readonly string[] = [];
   for (const text of caveatsOf(invocation, settings)) say(text);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
@@ -39,12 +40,13 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const pass = async (veto: string | undefined, suspects?: string[]): Promise<number> => {
     const started = Date.now();
     const interrupt = new AbortController();
-    const run = contextFor(invocation, settings, {
+    const facts = veto === SECOND_PASS ? new Facts(program, invocation) : atStart;
+    const run = contextFor(settings, {
       report,
       ledger,
       config,
-      savedPlan: appliesSavedPlan(invocation) ? await readSavedPlan(program, invocation) : undefined,
-      surroundings: veto === SECOND_PASS ? new FolderSurroundings(program, invocation) : atStart,
+      savedPlan,
+      facts,
       givesStandIns: savesPlan(invocation) && !suspects,
       isLast: veto !== undefined,
       interrupted: interrupt.signal,
@@ -52,7 +54,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     const { code, interrupted, logged } = await runPass(program, invocation, settings, run, interrupt);
     failed = logged?.failed ?? [];
     if (savesPlan(invocation) && succeeded(code) && run.lossy.values.length > 0) {
-      const saved = await checkSavedPlan(program, invocation, run.lossy.values, suspects);
+      const saved = await checkSavedPlan(facts, run.lossy.values, suspects);
       if (saved.betterWithout && !veto && !interrupted) {
         say(
           "the stand-in for a Secret's bytes may have changed this plan, so tfk plans once more with the true bytes.",
@@ -75,8 +77,15 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   let code = await pass(settings.replan ? undefined : 'of --no-replan');
   const hasFailed = !succeeded(code);
   const ofWholePlan = hasFailed ? [] : await Promise.all(ledger.atEnd.map((judge) => judge()));
-  report.close([...ofWholePlan.flat(), ...(ledger.forbidden > 0 ? [dryRunsForbidden(ledger.forbidden)] : [])]);
-  const remarks = { findings: report.entries, notes: report.notes };
+  const applies = invocation.subcommand !== 'plan';
+  // After a plan has failed, its file may be an earlier one.
+  const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && hasFailed);
+  const known = ledger.isRead ? await declaredIn(atStart, hasSavedPlan, applies) : { value: [] };
+  const declared = 'value' in known ? known.value : [];
+  const changes = reviewOf(ledger, declared, { config, applies, hasSavedPlan });
+  const unread = 'cause' in known ? [cannotRead(hasSavedPlan ? 'saved plan' : 'state', known.cause)] : [];
+  report.close([...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes)]);
+  const remarks = withAddresses({ findings: report.entries, notes: report.notes }, declared);
   const warnings = warningsIn(remarks);
   if (config.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
     const cause =
@@ -89,9 +98,8 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     code = 1;
   }
   if (!hasReaders) return code;
-  const finished = { ledger, config, instances: () => atStart.instances };
-  const bare = { command: invocation.subcommand, exitCode: code, ...remarks, hasFailed, failed };
-  const results = await completed(bare, finished, program, invocation);
+  const { clusters } = report;
+  const results = { command: invocation.subcommand, exitCode: code, ...remarks, hasFailed, failed, changes, clusters };
   if (onGitHub) tellGitHub(results, config.strict === true);
   writeOutputs(settings, results);
   return code;

@@ -1,26 +1,29 @@
 import type { RunContext } from '../bridge/run-context';
 import { recordsOf } from '../bridge/saved-plan';
 import { StalePlanClues } from '../bridge/stale-plan';
+import { Surroundings } from '../bridge/surroundings';
 import { Patience } from '../proxy/patience';
-import { appliesSavedPlan, plansUpdates, refreshesOnly, savesPlan, type Invocation } from '../terraform/invocation';
+import { Facts } from '../terraform/facts';
+import { appliesSavedPlan, plansUpdates, refreshesOnly, savesPlan } from '../terraform/invocation';
 import type { SavedPlan } from '../terraform/plan-file';
 import type { Settings } from './settings';
 
 const PARALLELISM = 10;
 
-interface Pass extends Pick<RunContext, 'report' | 'ledger' | 'config' | 'surroundings'> {
+interface Pass extends Pick<RunContext, 'report' | 'ledger' | 'config'> {
+  readonly facts: Facts;
   readonly savedPlan?: SavedPlan;
-  readonly givesStandIns: boolean;
+  readonly givesStandIns?: boolean;
   readonly isLast: boolean;
   readonly interrupted: AbortSignal;
 }
 
 /** Each pass starts with nothing but the report and the ledger. */
 export function contextFor(
-  invocation: Invocation,
   settings: Settings,
-  { savedPlan, givesStandIns, isLast, interrupted, ...pass }: Pass,
+  { facts, savedPlan, givesStandIns = false, isLast, interrupted, ...pass }: Pass,
 ): RunContext {
+  const { invocation } = facts;
   const saved = appliesSavedPlan(invocation);
   const mayPassAgain = !isLast && !saved && !savesPlan(invocation) && !invocation.flags.has('replace');
   const patience = new Patience({
@@ -32,6 +35,7 @@ export function contextFor(
   });
   return {
     ...pass,
+    surroundings: new Surroundings(facts, pass.report),
     clues: new StalePlanClues(saved),
     command: {
       plansUpdates: plansUpdates(invocation),

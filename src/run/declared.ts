@@ -1,12 +1,15 @@
 import { hasSecretInput } from '../bridge/helm/resource';
+import type { Fact } from '../errors';
 import { PARTIAL } from '../identity/typed-kinds';
+import { withField } from '../json/build';
 import { valueAt, type Path } from '../json/path';
-import { field, itemsOf, textOf, withField, type Maybe } from '../json/value';
-import { attributesIn, encodedValue, plainJson } from '../plugin/cty';
-import { scalarsIn, SHORTEST_PART, type Marks } from '../report/disclosure';
-import type { Action } from '../rewrite/effect';
+import { field, itemsOf, textOf, type Maybe } from '../json/value';
+import { attributesIn, encodedValue, holdsUnknown, plainJson } from '../plugin/cty';
+import { scalarsIn, SHORTEST_PART, type Sensitivity } from '../report/disclosure';
+import type { Action } from '../rewrite/write/effect';
+import { Facts } from '../terraform/facts';
 import type { SavedChange, Side } from '../terraform/plan-file';
-import type { Instance } from './instances';
+import type { Instance } from '../terraform/state';
 
 /** What Terraform knows of a resource, and tells no provider. */
 export interface Declared {
@@ -14,12 +17,13 @@ export interface Declared {
   readonly type: string;
   readonly before: Maybe;
   readonly after?: Maybe;
+  readonly hasUnknowns?: boolean;
   readonly action?: Action;
-  /** Only a saved plan has them. Without them, no value may be printed. */
-  readonly marks?: Marks;
+  /** Only a saved plan tells it. Without it, no value may be printed. */
+  readonly sensitivity?: Sensitivity;
 }
 
-export const declaredInState = ({ address, type, attributes, isTainted }: Instance): Declared => ({
+const declaredInState = ({ address, type, attributes, isTainted }: Instance): Declared => ({
   address,
   type,
   before: attributes,
@@ -29,12 +33,12 @@ export const declaredInState = ({ address, type, attributes, isTainted }: Instan
 const valueOf = (side: Side | undefined): Maybe => side && plainJson(attributesIn(encodedValue(side.value)));
 
 /** What one resource marks as sensitive, another may find in the cluster. */
-export function declaredInPlan(changes: readonly SavedChange[]): Declared[] {
+function declaredInPlan(changes: readonly SavedChange[]): Declared[] {
   const all = changes.map(declaredBy);
   const anywhere = [...new Set(all.flatMap(({ secrets }) => secrets))].filter(({ length }) => length >= SHORTEST_PART);
-  return all.map(({ marks, ...declared }) => ({
+  return all.map(({ sensitivity, ...declared }) => ({
     ...declared,
-    marks: marks && { ...marks, sensitive: [...marks.sensitive, ...anywhere] },
+    sensitivity: sensitivity && { ...sensitivity, sensitive: [...sensitivity.sensitive, ...anywhere] },
   }));
 }
 
@@ -48,7 +52,17 @@ function declaredBy({ address, type, action, ...sides }: SavedChange): Declared 
     itemsOf(field(side, 'set_sensitive')).map((each) => textOf(field(each, 'value'))),
   );
   const secrets = [...valuesAt(paths, [before, after]), ...ofSets];
-  return { address, type, action, before, after, secrets, marks: action && marksOf(type, [before, after], paths) };
+  const hasUnknowns = sides.after && holdsUnknown(attributesIn(encodedValue(sides.after.value)));
+  return {
+    address,
+    type,
+    action,
+    before,
+    after,
+    hasUnknowns,
+    secrets,
+    sensitivity: action && sensitivityOf(type, [before, after], paths),
+  };
 }
 
 /** An item of a set goes by its own value. Where a path cannot be followed, all that it has led to counts as sensitive. */
@@ -58,7 +72,7 @@ function asFarAsFound(path: Path, side: Maybe): Path {
 }
 
 /** A value that is sensitive on one side of a change is masked on both. */
-export function marksOf(type: string, sides: readonly Maybe[], paths: readonly Path[]): Marks | undefined {
+export function sensitivityOf(type: string, sides: readonly Maybe[], paths: readonly Path[]): Sensitivity | undefined {
   const sensitive = valuesAt(paths, sides);
   if (type === 'helm_release') {
     // A template can make anything of a value.
@@ -66,9 +80,23 @@ export function marksOf(type: string, sides: readonly Maybe[], paths: readonly P
   }
   // What `kubernetes_env` and its kin overwrite is another's value, which Terraform never prints.
   if (sensitive.length === 0 && !(type in PARTIAL)) return { sensitive };
-  // `object` repeats the manifest without its marks.
+  // `object` repeats the manifest without Terraform's marks.
   return { sensitive, planned: new Set(sides.flatMap((side) => scalarsIn(withField(side, 'object', undefined)))) };
 }
 
 const valuesAt = (paths: readonly Path[], sides: readonly Maybe[]) =>
   sides.flatMap((side) => paths.flatMap((path) => scalarsIn(valueAt(side, path))));
+
+/** What the saved plan says of each resource, or else the states before and after the run. */
+export async function declaredIn(facts: Facts, hasSavedPlan: boolean, applies: boolean): Promise<Fact<Declared[]>> {
+  if (hasSavedPlan) {
+    const plan = await facts.savedPlan();
+    return 'cause' in plan ? plan : { value: declaredInPlan(plan.value.changes) };
+  }
+  const [before, after] = [await facts.state(), applies ? await facts.stateAfterApply() : { value: [] }];
+  if ('cause' in before) return before;
+  if ('cause' in after) return after;
+  return {
+    value: [...before.value, ...after.value.map((each) => ({ ...each, isTainted: false }))].map(declaredInState),
+  };
+}

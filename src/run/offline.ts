@@ -1,12 +1,12 @@
 import { Ledger } from '../bridge/review/ledger';
 import { combined } from '../config/config';
 import { Report } from '../report/report';
+import { Facts } from '../terraform/facts';
 import type { Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { contextFor } from './context';
 import { runPass } from './pass';
 import { configOf, type Settings } from './settings';
-import { FolderSurroundings } from './surroundings';
 
 /**
  * A command that asks the provider, and no cluster. With the bridge, `validate` accepts what a plan accepts, and `show`
@@ -21,19 +21,9 @@ export async function runOffline(
   const validates = invocation.subcommand === 'validate';
   const config = validates ? combined([{ helm: 'off' }]) : configOf(settings, invocation.cwd);
   if (!validates && config.object !== 'hidden' && config.helm !== 'hidden') return undefined;
-  const report = new Report(false, () => {});
+  const [report, ledger, facts] = [new Report(false, () => {}), new Ledger(false), new Facts(program, invocation)];
   const interrupt = new AbortController();
-  const surroundings = new FolderSurroundings(program, invocation);
-  const pass = {
-    report,
-    ledger: new Ledger(false),
-    config,
-    surroundings,
-    givesStandIns: false,
-    isLast: true,
-    interrupted: interrupt.signal,
-  };
-  const run = contextFor(invocation, settings, pass);
+  const run = contextFor(settings, { report, ledger, config, facts, isLast: true, interrupted: interrupt.signal });
   const { code } = await runPass(program, invocation, { ...settings, kubeconfig: false }, run, interrupt);
   return code;
 }

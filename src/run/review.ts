@@ -1,12 +1,14 @@
 import { keyOfResource, Ledger, type ResourceChange } from '../bridge/review/ledger';
 import { resourceOf } from '../bridge/review/observe';
 import type { Config } from '../config/config';
+import { groupedBy } from '../grouped';
 import { idOf, type ObjectRef } from '../identity/id';
+import { equal } from '../json/value';
 import { changesOf, inReviewOrder, type Change } from '../report/changes';
 import type { Results } from '../report/report';
 import { UNCHECKED } from '../report/unchecked';
+import { idsOf } from '../terraform/state';
 import type { Declared } from './declared';
-import { keysOf } from './instances';
 
 /** Terraform tells a provider no address. An object that two addresses could mean, as in two clusters, gets none. */
 function onlyAddressOf(candidates: readonly Declared[] = []): string | undefined {
@@ -14,16 +16,9 @@ function onlyAddressOf(candidates: readonly Declared[] = []): string | undefined
   return other ? undefined : address;
 }
 
-function grouped(all: readonly Declared[], keysOfOne: (declared: Declared) => string[]): Map<string, Declared[]> {
-  const groups = new Map<string, Declared[]>();
-  for (const declared of all)
-    for (const key of new Set(keysOfOne(declared))) groups.set(key, [...(groups.get(key) ?? []), declared]);
-  return groups;
-}
-
 export function withAddresses<T extends Pick<Results, 'findings' | 'notes'>>(results: T, all: readonly Declared[]): T {
-  const byObject = grouped(all, ({ type, before, after }) =>
-    [before, after].flatMap((attributes) => keysOf({ type, attributes })),
+  const byObject = groupedBy(all, ({ type, before, after }) =>
+    [before, after].flatMap((attributes) => idsOf({ type, attributes })),
   );
   const addressed = <Item extends { object?: ObjectRef; release?: ObjectRef }>(item: Item): Item => {
     const object = item.release ?? item.object;
@@ -47,7 +42,7 @@ interface Run {
 
 /** The ledger's changes, with what Terraform knows of each. */
 export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Change[] {
-  const byResource = grouped(all, (declared) => resourcesOf(declared).map(keyOfResource));
+  const byResource = groupedBy(all, (declared) => resourcesOf(declared).map(keyOfResource));
   const seen = ledger.all;
   const changes = [...seen, ...(run.hasSavedPlan ? unseen(seen, all) : [])].flatMap((change) => {
     const known = byResource.get(inAnyCluster(change)) ?? [];
@@ -60,7 +55,7 @@ export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Ch
       ...change,
       action: isReplaced && !isRenamed ? 'replace' : change.action,
       address: onlyAddressOf(candidates),
-      marks: isHidden || candidates.length === 0 ? [undefined] : candidates.map(({ marks }) => marks),
+      sensitivity: isHidden || candidates.length === 0 ? [undefined] : candidates.map(({ sensitivity }) => sensitivity),
       outcome: change.outcome ?? (run.applies ? 'not-applied' : undefined),
     });
   });
@@ -71,7 +66,9 @@ export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Ch
 function unseen(seen: readonly ResourceChange[], all: readonly Declared[]): ResourceChange[] {
   const keys = new Set(seen.map(inAnyCluster));
   const ledger = new Ledger(true);
-  for (const { type, action, before, after } of all) {
+  for (const { type, action, before, after, hasUnknowns } of all) {
+    // Only what Terraform masks has changed.
+    if (action === 'update' && equal(before, after) && !hasUnknowns) continue;
     const [old, planned] = [resourceOf(type, before), resourceOf(type, after)];
     if (old && (action === 'delete' || action === 'replace')) ledger.note({ ...old, action: 'delete' });
     const unchecked = UNCHECKED.unrouted;

@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { field, fieldsOf, itemsOf, textOf, withField, type Json, type Maybe } from '../json/value';
-import { valueAt } from '../json/path';
 import { REPLACEMENT, TYPED_SECRETS, WAY_OUT, type LossyValue } from '../bridge/typed/secret/lossy';
+import { withField } from '../json/build';
+import { valueAt } from '../json/path';
+import { field, fieldsOf, itemsOf, textOf, type Json, type Maybe } from '../json/value';
+import { scalarsIn } from '../report/disclosure';
 
-// These read the output of `terraform show -json`. A copy may belong to any provider, so the bridge does not see it.
+// A Secret's copy may belong to any provider, so only the output of `terraform show -json` has them all.
 
 export interface PlanVerdict {
   readonly problems: string[];
@@ -39,7 +41,7 @@ export function judgeSavedPlan(plan: Maybe, values: readonly LossyValue[], suspe
   if (alike.length > 0) problems.push(problem('a saved plan could hide a change to', alike));
 
   const needed = writes.some(
-    (each) => updatesSecret(each) && textsIn(valueAt(each, ['change', 'before', 'data'])).some(isLossy),
+    (each) => updatesSecret(each) && scalarsIn(valueAt(each, ['change', 'before', 'data'])).some(isLossy),
   );
   const doubtful = (problems.length > 0 || uses.length > 0) && !copies.some((each) => does(each, 'create'));
   return { problems, copies: copies.map(addressOf), betterWithout: given.length > 0 && !needed && doubtful };
@@ -63,7 +65,7 @@ function textsPlanned(resource: Json, standIns: boolean): string[] {
     const changed = fieldsOf(field(after, 'data')).filter(([key, value]) => field(before, key) !== value);
     after = withField(after, 'data', changed);
   }
-  return textsIn(after).flatMap(withReplacements);
+  return scalarsIn(after).flatMap(withReplacements);
 }
 
 /** The values that the plan's changes refer to. A reference to all of `data` may be for another key. */
@@ -87,9 +89,4 @@ function resourcesIn(module: Maybe): Json[] {
 function withReplacements(text: string): string[] {
   const decoded = (text.match(/[A-Za-z\d+/]{4,}/g) ?? []).map((run) => Buffer.from(run, 'base64'));
   return [text, ...decoded.filter((bytes) => isUtf8(bytes)).map(String)].filter(isLossy);
-}
-
-function textsIn(value: Maybe): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value ? Object.values(value).flatMap(textsIn) : [];
 }

@@ -1,5 +1,4 @@
-import { align, itemAt } from '../rewrite/align';
-import type { Intent } from '../rewrite/intent';
+import { fromEntries, mapFields, unlessEmpty, withField } from '../json/build';
 import {
   equal,
   field,
@@ -8,22 +7,22 @@ import {
   isHollow,
   isObject,
   itemsOf,
-  mapFields,
-  fromEntries,
   textOf,
-  unlessEmpty,
-  withField,
+  type Json,
+  type JsonObject,
+  type Maybe,
 } from '../json/value';
-import type { Json, JsonObject, Maybe } from '../json/value';
-import { ownedPart } from '../rewrite/owned';
-import { CHANGED_VALUE, HASH_PREFIX } from '../rewrite/secret';
-import { fieldShape, itemShape, type Shape } from '../rewrite/shape';
-import { contentOf, declaresSecret, rootPlace, withBookkeeping } from '../rewrite/subject';
+import type { Intent } from '../rewrite/intent/intent';
+import { CHANGED_VALUE, HASH_PREFIX } from '../rewrite/intent/secret';
+import { contentOf, declaresSecret, rootPlace, withBookkeeping } from '../rewrite/intent/subject';
+import { ownedPart } from '../rewrite/ownership/owned';
+import { fieldShape, itemShape, type Shape } from '../rewrite/schema/shape';
+import { align, itemAt } from '../rewrite/walk/align';
 
 // The standalone proxy sees no manifest and no plan. It has to work both out from the provider's write.
 
 export interface ProviderWrite {
-  /** Its `declared` is the whole body, and its `prior` the last intent that was learnt. */
+  /** The intent's `declared` is the whole body, and its `prior` the last intent that was learnt. */
   readonly sent: Intent;
   readonly live?: JsonObject;
   /** What the provider last read. */

@@ -9,7 +9,7 @@ import { isSecret, refOf } from '../identity/id';
 import { parseObject, toBytes } from '../json/text';
 import { isObject, type JsonObject } from '../json/value';
 import type { Reporter } from '../report/report';
-import type { Intent } from '../rewrite/intent';
+import type { Intent } from '../rewrite/intent/intent';
 import { seal } from './seal';
 
 const VERSION = 1;

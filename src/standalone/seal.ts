@@ -1,9 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { isSecret, refOf } from '../identity/id';
+import { mapFields, withField } from '../json/build';
 import { valueAt } from '../json/path';
-import { field, mapFields, textOf, withField, type JsonObject } from '../json/value';
-import { LAST_APPLIED } from '../rewrite/built-in';
-import { HASH_PREFIX, toBase64 } from '../rewrite/secret';
+import { field, textOf, type JsonObject } from '../json/value';
+import { LAST_APPLIED } from '../rewrite/intent/built-in';
+import { HASH_PREFIX, toBase64 } from '../rewrite/intent/secret';
 
 const hash = (salt: string, value: string) => HASH_PREFIX + createHmac('sha256', salt).update(value).digest('hex');
 

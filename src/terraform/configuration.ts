@@ -16,7 +16,6 @@ export interface SourceFile {
 const [QUOTED, HEREDOC] = [/"(?:[^"\\\n]|\\.)*"/, /<<-?(?<end>[\w-]+)[ \t]*\r?\n[^]*?^[ \t]*\k<end>[ \t]*$/];
 const NO_CODE = new RegExp(`(${QUOTED.source})|${HEREDOC.source}|/\\*[^]*?\\*/|(?:#|//).*`, 'gm');
 
-/** Without its heredocs too, which may hold what looks like a comment or a resource. */
 export const withoutComments = (hcl: string): string => hcl.replace(NO_CODE, '$1');
 
 export const readIfFile = (path: string): string =>

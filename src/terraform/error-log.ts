@@ -1,6 +1,7 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
+import { withoutKeys } from './lifecycle';
 
 export interface LoggedErrors {
   /** One for each resource and summary. */
@@ -13,8 +14,6 @@ export interface LoggedErrors {
 
 const VERTEX_ERROR = /^\S+ \[ERROR\] vertex "(.*?)(?: \(.*\))?" error: (.*)$/;
 const CHANGED_FILE = /^\S+ \[ERROR\] function (?:core::)?(?:file\w*|templatefile) returned an inconsistent result/;
-
-const withoutKeys = (address: string) => address.replace(/\[(\d+|\\?".*?")\]/g, '');
 
 /**
  * Learns a run's errors from Terraform's log. Reading them from its output would need a pipe, which would cost a

@@ -10,6 +10,8 @@ export interface Invocation {
   /** The subcommand's flags, from `TF_CLI_ARGS` too, without their dashes. */
   readonly flags: ReadonlyMap<string, string>;
   readonly operands: readonly string[];
+  /** Each `-var` and `-var-file`, as one word. */
+  readonly variables: readonly string[];
 }
 
 const CONFIGURES_PROVIDERS = new Set(['apply', 'destroy', 'import', 'plan', 'query', 'refresh', 'test']);
@@ -23,14 +25,15 @@ export function parseInvocation(args: readonly string[], env: NodeJS.ProcessEnv)
   const words = [env[`TF_CLI_ARGS_${subcommand}`], env.TF_CLI_ARGS].flatMap(splitOrNothing);
 
   const flags = new Map<string, string>();
-  const operands: string[] = [];
+  const [operands, variables]: [string[], string[]] = [[], []];
   const rest = [...global, ...words, ...(at < 0 ? [] : args.slice(at + 1))].values();
   for (const word of rest) {
     const [, name, value] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
     if (name === undefined) operands.push(word);
     else flags.set(name, value ?? (TAKES_A_VALUE.test(name) ? (rest.next().value ?? '') : 'true'));
+    if (name === 'var' || name === 'var-file') variables.push(`-${name}=${flags.get(name)}`);
   }
-  return { args, cwd: resolve(chdir ?? '.'), subcommand, flags, operands };
+  return { args, cwd: resolve(chdir ?? '.'), subcommand, flags, operands, variables };
 }
 
 function splitOrNothing(words: string | undefined): string[] {

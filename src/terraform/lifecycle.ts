@@ -1,7 +1,9 @@
-import { valueAt, type Path } from '../json/path';
+import type { Fact } from '../errors';
+import type { Path } from '../json/path';
+import { scalarText } from '../json/scalar-text';
 import { parseObject } from '../json/text';
-import { field, fieldsOf, itemsOf, textOf, type Maybe } from '../json/value';
-import { withoutComments, type SourceFile } from './configuration';
+import { field, fieldsOf, isAbsent, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import type { SourceFile } from './configuration';
 
 /** What the configuration says of one resource's life. */
 export interface Lifecycle {
@@ -9,14 +11,19 @@ export interface Lifecycle {
   readonly createsFirst?: boolean;
   /** The paths of `ignore_changes`. That of `all` is empty. */
   readonly ignored?: readonly Path[];
-  /** A `removed` block with `destroy = false` names this resource or module. */
-  readonly isForgotten?: boolean;
+  /** `destroy = false`. Where the resource would be destroyed, it is forgotten. */
+  readonly isKept?: boolean;
+  /** This is a `removed` block, of a resource or of a module. */
+  readonly isRemoved?: boolean;
 }
 
-const BEFORE_DECLARATION = /^(?=[ \t]*(?:resource\s[^=\n]*|removed\s*)\{)/m;
-const RESOURCE = /^[ \t\uFEFF]*resource\s+"?([\w-]+)"?\s+"?([\w-]+)"?\s*\{/m;
-const REMOVED = /^[ \t\uFEFF]*removed\s*\{[^]*?\bfrom\s*=\s*([\w.-]+)/m;
-const IGNORED = /\bignore_changes\s*=\s*(?:"?(all)\b|\[((?:[^[\]]|\[[^\]]*\])*)\])/;
+export interface Lifecycles {
+  /** By address, without instance keys. Only a resource that has a `lifecycle` block is there. */
+  readonly byAddress: ReadonlyMap<string, Lifecycle>;
+  /** The addresses that a `moved` block leaves. The state still has those. */
+  readonly moved: readonly string[];
+}
+
 const REFERENCE = /[\w-]+(?:\.[\w-]+|\[[^\]]*\])*/g;
 const STEP = /\[\s*\\?"(.*?)\\?"\s*\]|[\w-]+/g;
 
@@ -28,47 +35,49 @@ function pathsIn(references: string): Path[] {
   });
 }
 
-/** By each resource's address, without instance keys. */
-export function lifecyclesIn(files: readonly SourceFile[]): Map<string, Lifecycle> {
-  const lifecycles = new Map<string, Lifecycle>();
-  for (const { module, name, text } of files) {
-    for (const [address, lifecycle] of name.endsWith('.json') ? inJson(text) : inHcl(text)) {
-      // An override file adds to what another has set.
-      const set = Object.entries(lifecycle).filter(([, value]) => value);
-      lifecycles.set(module + address, { ...lifecycles.get(module + address), ...Object.fromEntries(set) });
-    }
+export const withoutKeys = (address: string): string => address.replace(/\[(\d+|\\?"([^"\\]|\\.)*?\\?")\]/g, '');
+
+/** JSON's syntax has one block as itself, and several as a list. The parser gives an expression as `${…}`. */
+const blocksIn = (value: Maybe): Json[] => (Array.isArray(value) ? value : isAbsent(value) ? [] : [value]);
+const expressionIn = (value: Maybe) => textOf(value).replace(/^\$\{(.*)\}$/s, '$1');
+
+export async function lifecyclesIn(files: readonly SourceFile[]): Promise<Fact<Lifecycles>> {
+  const [byAddress, moved] = [new Map<string, Lifecycle>(), [] as string[]];
+  // An override file beats the others.
+  const isOverride = ({ name }: SourceFile) => Number(/(^|_)override\./.test(name));
+  const wanted = files.filter(({ text }) => /\b(lifecycle|moved)\b/.test(text));
+  for (const file of wanted.toSorted((a, b) => isOverride(a) - isOverride(b))) {
+    const body = await parsed(file);
+    if (!body) return { cause: `tfk cannot parse ${file.module}${file.name}` };
+    const from = (block: Json) => file.module + withoutKeys(expressionIn(field(block, 'from')));
+    moved.push(...blocksIn(body.moved).map(from));
+    for (const block of blocksIn(body.removed)) byAddress.set(from(block), { ...lifecycleOf(block), isRemoved: true });
+    for (const [type, named] of blocksIn(body.resource).flatMap(fieldsOf))
+      for (const [name, blocks] of blocksIn(named).flatMap(fieldsOf)) {
+        const [address, lifecycle] = [`${file.module}${type}.${name}`, lifecycleOf(blocksIn(blocks)[0])];
+        if (lifecycle) byAddress.set(address, { ...byAddress.get(address), ...lifecycle });
+      }
   }
-  return lifecycles;
+  return { value: { byAddress, moved } };
 }
 
-function inHcl(text: string): [string, Lifecycle][] {
-  const declarations = withoutComments(text).split(BEFORE_DECLARATION);
-  return declarations.flatMap((declaration): [string, Lifecycle][] => {
-    const [, removed] = REMOVED.exec(declaration) ?? [];
-    if (removed) return [[removed, { isForgotten: /\bdestroy\s*=\s*"?false/.test(declaration) }]];
-    const [, type, name] = RESOURCE.exec(declaration) ?? [];
-    const createsFirst = /\bcreate_before_destroy\s*=\s*"?true/.test(declaration);
-    const [, all, listed = all] = IGNORED.exec(declaration) ?? [];
-    return name ? [[`${type}.${name}`, { createsFirst, ignored: listed ? pathsIn(listed) : undefined }]] : [];
-  });
+/** The parser of HCL takes half a second to load. */
+async function parsed({ name, text }: SourceFile): Promise<JsonObject | undefined> {
+  if (name.endsWith('.json')) return parseObject(Buffer.from(text));
+  const { parse } = await import('@cdktn/hcl2json');
+  return (parse(name, text) as Promise<JsonObject>).catch(() => undefined);
 }
 
-const oneOrMany = (value: Maybe) => (Array.isArray(value) ? itemsOf(value) : [value]);
-
-function inJson(text: string): [string, Lifecycle][] {
-  const file = parseObject(Buffer.from(text));
-  const resources = fieldsOf(file?.resource).flatMap(([type, named]) =>
-    fieldsOf(named).map(([name, resource]): [string, Lifecycle] => {
-      const listed = oneOrMany(valueAt(resource, ['lifecycle', 'ignore_changes']))
-        .map(textOf)
-        .join();
-      const createsFirst = valueAt(resource, ['lifecycle', 'create_before_destroy']) === true;
-      return [`${type}.${name}`, { createsFirst, ignored: listed ? pathsIn(listed) : undefined }];
-    }),
+/** Only what the `lifecycle` block sets is in the result, so that an override file keeps the rest. */
+function lifecycleOf(resource: Maybe): Lifecycle | undefined {
+  const [block] = blocksIn(field(resource, 'lifecycle'));
+  const [first, ignored, destroys] = ['create_before_destroy', 'ignore_changes', 'destroy'].map((name) =>
+    field(block, name),
   );
-  const removed = oneOrMany(file?.removed).map((each): [string, Lifecycle] => [
-    textOf(field(each, 'from')),
-    { isForgotten: valueAt(each, ['lifecycle', 'destroy']) === false },
-  ]);
-  return [...resources, ...removed.filter(([address]) => address)];
+  if (!block) return undefined;
+  return {
+    ...(first !== undefined && { createsFirst: scalarText(first) === 'true' }),
+    ...(ignored !== undefined && { ignored: pathsIn(blocksIn(ignored).map(expressionIn).join()) }),
+    ...(destroys !== undefined && { isKept: scalarText(destroys) === 'false' }),
+  };
 }

@@ -1,17 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { fromBinary } from '@bufbuild/protobuf';
 import { decode } from '@msgpack/msgpack';
 import { unzipSync } from 'fflate';
-import { parseObject } from '../json/text';
-import type { Path, Step } from '../json/path';
-import { field, fieldsOf, isObject, itemsOf, textOf, type Json, type Maybe } from '../json/value';
+import type { Fact } from '../errors';
+import { valueAt, type Path, type Step } from '../json/path';
+import { field, fieldsOf, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { dynamicValue, UNKNOWN, type Attributes, type Raw } from '../plugin/cty';
-import type { Action } from '../rewrite/effect';
-import { capture } from './capture';
-import { planFileOf, type Invocation } from './invocation';
-import { Change_Action as SavedAction, PlanSchema, type Path as SavedPath } from './planfile_pb';
-import type { Program } from './program';
+import type { Action } from '../rewrite/write/effect';
+import { PlanSchema, type Path as SavedPath } from './planfile_pb';
 
 /** A resource before or after its change. */
 export interface Side {
@@ -36,40 +31,41 @@ export interface SavedPlan {
   readonly lacksTypes: boolean;
 }
 
-const IN_ARCHIVE: Partial<Record<SavedAction, Action>> = {
-  [SavedAction.CREATE]: 'create',
-  [SavedAction.UPDATE]: 'update',
-  [SavedAction.DELETE]: 'delete',
-  [SavedAction.DELETE_THEN_CREATE]: 'replace',
-  [SavedAction.CREATE_THEN_DELETE]: 'replace',
-};
-const IN_JSON: Record<string, Action> = {
-  create: 'create',
-  update: 'update',
-  delete: 'delete',
-  'delete,create': 'replace',
-  'create,delete': 'replace',
-};
+/** By its number in the archive, each action as `show -json` spells it. Terraform alone has 9, and OpenTofu alone 10. */
+const IN_ARCHIVE = [
+  'no-op',
+  'create',
+  'read',
+  'update',
+  '',
+  'delete',
+  'delete,create',
+  'create,delete',
+  'forget',
+  'create,forget',
+  'forget,create',
+];
+
+/** What each does to the cluster. An object that is forgotten stays there. */
+const ACTIONS = new Map<string | undefined, Action | undefined>([
+  ...['no-op', 'read', 'forget'].map((name) => [name, undefined] as const),
+  ...['create', 'create,forget', 'forget,create'].map((name) => [name, 'create'] as const),
+  ...['delete,create', 'create,delete'].map((name) => [name, 'replace'] as const),
+  ['update', 'update'],
+  ['delete', 'delete'],
+]);
+
 const TYPE_IN_ADDRESS = /^(?:module\.[\w-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*([\w-]+)/;
 
-/** The plan that this command applies or has saved. Only Terraform can open an encrypted one. If it cannot either, that is empty. */
-export async function readSavedPlan(program: Program, invocation: Invocation): Promise<SavedPlan> {
-  const file = resolve(invocation.cwd, planFileOf(invocation) ?? '');
-  try {
-    return { changes: changesInArchive(readFileSync(file)), lacksTypes: false };
-  } catch {
-    const shown = await capture(program, invocation.cwd, ['show', '-json', file]);
-    const changes = itemsOf(field(shown && parseObject(shown), 'resource_changes'));
-    return { changes: changes.filter((each) => field(each, 'mode') === 'managed').map(changeShown), lacksTypes: true };
-  }
-}
-
-function changesInArchive(archive: Uint8Array): SavedChange[] {
-  const { tfplan = new Uint8Array() } = unzipSync(archive, { filter: ({ name }) => name === 'tfplan' });
+/** Throws if this is no archive that tfk can read. */
+export function changesInArchive(archive: Uint8Array): SavedChange[] {
+  const { tfplan } = unzipSync(archive, { filter: ({ name }) => name === 'tfplan' });
+  if (!tfplan) throw new Error('no plan');
   return fromBinary(PlanSchema, tfplan).resourceChanges.flatMap(({ address, change, private: own }) => {
     const [first, last] = [change?.values[0], change?.values.at(-1)];
     if (!change || !first || !last) return [];
-    const action = IN_ARCHIVE[change.action];
+    if (!ACTIONS.has(IN_ARCHIVE[change.action])) throw new Error('a new action');
+    const action = ACTIONS.get(IN_ARCHIVE[change.action]);
     const before = { value: first.msgpack, sensitive: change.beforeSensitive.map(pathIn) };
     const after = { value: last.msgpack, sensitive: change.afterSensitive.map(pathIn) };
     return {
@@ -86,6 +82,18 @@ function changesInArchive(archive: Uint8Array): SavedChange[] {
 const pathIn = ({ steps }: SavedPath): Path =>
   steps.map(({ attribute, key }) => attribute ?? (decode(key?.msgpack ?? []) as Step));
 
+const actionShown = (shown: Json) =>
+  itemsOf(valueAt(shown, ['change', 'actions']))
+    .map(textOf)
+    .join();
+
+export function changesShown(plan: JsonObject): Fact<SavedPlan> {
+  const changes = itemsOf(plan.resource_changes).filter((each) => field(each, 'mode') === 'managed');
+  const strange = changes.map(actionShown).find((action) => !ACTIONS.has(action));
+  if (strange !== undefined) return { cause: `it has the action "${strange}", which this tfk does not know` };
+  return { value: { changes: changes.map(changeShown), lacksTypes: true } };
+}
+
 function changeShown(shown: Json): SavedChange {
   const part = (name: string) => field(field(shown, 'change'), name);
   function side(name: string): Side | undefined {
@@ -93,11 +101,12 @@ function changeShown(shown: Json): SavedChange {
     const value = dynamicValue(withUnknowns(part(name), part(`${name}_unknown`)) as Attributes).msgpack;
     return { value, sensitive: pathsToTrue(part(`${name}_sensitive`)) };
   }
+  const action = ACTIONS.get(actionShown(shown));
   return {
     address: textOf(field(shown, 'address')),
     type: textOf(field(shown, 'type')),
-    action: IN_JSON[itemsOf(part('actions')).map(textOf).join()],
-    before: side('before'),
+    action,
+    before: action === 'create' ? undefined : side('before'),
     after: side('after'),
     private: new Uint8Array(),
   };

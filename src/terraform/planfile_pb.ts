@@ -4,15 +4,15 @@
 // @generated from file terraform/planfile.proto (package planfile, syntax proto3)
 /* eslint-disable */
 
-import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
-import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
+import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file terraform/planfile.proto.
  */
 export const file_terraform_planfile: GenFile = /*@__PURE__*/
-  fileDesc("Chh0ZXJyYWZvcm0vcGxhbmZpbGUucHJvdG8SCHBsYW5maWxlIjoKBFBsYW4SMgoQcmVzb3VyY2VfY2hhbmdlcxgDIAMoCzIYLnBsYW5maWxlLlJlc291cmNlQ2hhbmdlIlQKDlJlc291cmNlQ2hhbmdlEiAKBmNoYW5nZRgJIAEoCzIQLnBsYW5maWxlLkNoYW5nZRIPCgdwcml2YXRlGAogASgMEg8KB2FkZHJlc3MYDSABKAkijQIKBkNoYW5nZRInCgZhY3Rpb24YASABKA4yFy5wbGFuZmlsZS5DaGFuZ2UuQWN0aW9uEh8KBnZhbHVlcxgCIAMoCzIPLnBsYW5maWxlLlZhbHVlEigKEGJlZm9yZV9zZW5zaXRpdmUYAyADKAsyDi5wbGFuZmlsZS5QYXRoEicKD2FmdGVyX3NlbnNpdGl2ZRgEIAMoCzIOLnBsYW5maWxlLlBhdGgiZgoGQWN0aW9uEggKBE5PT1AQABIKCgZDUkVBVEUQARIKCgZVUERBVEUQAxIKCgZERUxFVEUQBRIWChJERUxFVEVfVEhFTl9DUkVBVEUQBhIWChJDUkVBVEVfVEhFTl9ERUxFVEUQByIYCgVWYWx1ZRIPCgdtc2dwYWNrGAEgASgMInYKBFBhdGgSIgoFc3RlcHMYASADKAsyEy5wbGFuZmlsZS5QYXRoLlN0ZXAaSgoEU3RlcBIWCglhdHRyaWJ1dGUYASABKAlIAIgBARIcCgNrZXkYAiABKAsyDy5wbGFuZmlsZS5WYWx1ZUIMCgpfYXR0cmlidXRlYgZwcm90bzM");
+  fileDesc("Chh0ZXJyYWZvcm0vcGxhbmZpbGUucHJvdG8SCHBsYW5maWxlIjoKBFBsYW4SMgoQcmVzb3VyY2VfY2hhbmdlcxgDIAMoCzIYLnBsYW5maWxlLlJlc291cmNlQ2hhbmdlIlQKDlJlc291cmNlQ2hhbmdlEiAKBmNoYW5nZRgJIAEoCzIQLnBsYW5maWxlLkNoYW5nZRIPCgdwcml2YXRlGAogASgMEg8KB2FkZHJlc3MYDSABKAkijAEKBkNoYW5nZRIOCgZhY3Rpb24YASABKAUSHwoGdmFsdWVzGAIgAygLMg8ucGxhbmZpbGUuVmFsdWUSKAoQYmVmb3JlX3NlbnNpdGl2ZRgDIAMoCzIOLnBsYW5maWxlLlBhdGgSJwoPYWZ0ZXJfc2Vuc2l0aXZlGAQgAygLMg4ucGxhbmZpbGUuUGF0aCIYCgVWYWx1ZRIPCgdtc2dwYWNrGAEgASgMInYKBFBhdGgSIgoFc3RlcHMYASADKAsyEy5wbGFuZmlsZS5QYXRoLlN0ZXAaSgoEU3RlcBIWCglhdHRyaWJ1dGUYASABKAlIAIgBARIcCgNrZXkYAiABKAsyDy5wbGFuZmlsZS5WYWx1ZUIMCgpfYXR0cmlidXRlYgZwcm90bzM");
 
 /**
  * @generated from message planfile.Plan
@@ -63,9 +63,9 @@ export const ResourceChangeSchema: GenMessage<ResourceChange> = /*@__PURE__*/
  */
 export type Change = Message<"planfile.Change"> & {
   /**
-   * @generated from field: planfile.Change.Action action = 1;
+   * @generated from field: int32 action = 1;
    */
-  action: Change_Action;
+  action: number;
 
   /**
    * The value before, if there is one, and then the value after.
@@ -91,47 +91,6 @@ export type Change = Message<"planfile.Change"> & {
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
   messageDesc(file_terraform_planfile, 2);
-
-/**
- * @generated from enum planfile.Change.Action
- */
-export enum Change_Action {
-  /**
-   * @generated from enum value: NOOP = 0;
-   */
-  NOOP = 0,
-
-  /**
-   * @generated from enum value: CREATE = 1;
-   */
-  CREATE = 1,
-
-  /**
-   * @generated from enum value: UPDATE = 3;
-   */
-  UPDATE = 3,
-
-  /**
-   * @generated from enum value: DELETE = 5;
-   */
-  DELETE = 5,
-
-  /**
-   * @generated from enum value: DELETE_THEN_CREATE = 6;
-   */
-  DELETE_THEN_CREATE = 6,
-
-  /**
-   * @generated from enum value: CREATE_THEN_DELETE = 7;
-   */
-  CREATE_THEN_DELETE = 7,
-}
-
-/**
- * Describes the enum planfile.Change.Action.
- */
-export const Change_ActionSchema: GenEnum<Change_Action> = /*@__PURE__*/
-  enumDesc(file_terraform_planfile, 2, 0);
 
 /**
  * @generated from message planfile.Value

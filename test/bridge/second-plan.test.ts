@@ -1,9 +1,10 @@
 import * as assert from 'uvu/assert';
 import { basisOf, candidatesFor, keyOfPlan, planToRepeat } from '../../src/bridge/manifest/plan/second-plan';
 import { Records } from '../../src/bridge/objects';
-import { decideRepeat } from '../../src/bridge/repeat';
 import { dynamicValue, UNKNOWN } from '../../src/plugin/cty';
 import { filledFrom } from '../../src/plugin/cty-repeat';
+import { decidePlan } from '../../src/bridge/plan-course';
+import { error } from '../../src/plugin/diagnostics';
 import { thing } from '../support/intents';
 import { manifestResource } from '../support/resources';
 import { test } from '../support/test';
@@ -51,7 +52,7 @@ test("a manifest's first plan is repeated if it started from the same state, and
   assert.equal([repeats(filled), repeats({ size: 3, note: 'x' }), repeats(filled, drifted)], [true, false, false]);
 });
 
-test("what becomes of a typed resource's plan", () => {
+test('what becomes of the plan of a typed resource or of a release', () => {
   const prior = { image: 'a', replicas: 5 };
   const [config, edited] = [
     { image: 'a', replicas: 1 },
@@ -63,6 +64,12 @@ test("what becomes of a typed resource's plan", () => {
   const repeat = (planned: object) => ({ kind: 'repeat', planned });
   const rows: [string, object, object][] = [
     ['the first', {}, { kind: 'first' }],
+    ['a create', { prior: undefined, draft: undefined }, { kind: 'create', resource: config }],
+    ['a delete', { config: undefined, planned: undefined, draft: undefined }, { kind: 'delete', resource: prior }],
+    ['a replacement', { replaces: true }, { kind: 'delete', resource: prior }],
+    ['one that the provider refuses', { planned: undefined, draft: undefined }, { kind: 'provider' }],
+    ['a correction that it refuses', { plan: { diagnostics: [error('no')] } }, { kind: 'drafted' }],
+    ['one that a saved plan lacks', { appliesSavedPlan: true }, { kind: 'drafted' }],
     ["after the provider's own", { firstPlans: first(config, config) }, repeat(config)],
     ['after one that kept nothing', { fresh: prior, isCorrected: true, firstPlans: first(config) }, repeat(config)],
     [
@@ -81,14 +88,9 @@ test("what becomes of a typed resource's plan", () => {
     ],
   ];
   for (const [what, facts, wanted] of rows) {
-    const { first: _, ...decision }: any = decideRepeat({
-      prior,
-      config,
-      fresh: config,
-      isCorrected: false,
-      firstPlans: [],
-      ...facts,
-    });
+    const draft: any = { plan: { diagnostics: [] }, fresh: config, isCorrected: false, ...facts };
+    const usual = { prior, config, planned: config, firstPlans: [], draft, appliesSavedPlan: false };
+    const { first: _first, draft: _draft, ...decision }: any = decidePlan({ ...usual, ...facts });
     assert.equal(decision, wanted, what);
   }
 });

@@ -2,13 +2,13 @@ import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Ajv from 'ajv';
 import * as assert from 'uvu/assert';
-import { parse } from 'yaml';
-import schema from '../../schemas/tfk.schema.json';
 import { takingFrom } from '../../src/config/config';
 import { loadConfig } from '../../src/config/files';
 import { parseConfig } from '../../src/config/parse';
 import { toPointer } from '../../src/json/path';
 import { scratchFolder, test } from '../support/test';
+import { parse } from 'yaml';
+import schema from '../../schemas/tfk.schema.json';
 
 const matchesSchema = (text: string) => new Ajv({ allowUnionTypes: true }).validate(schema, parse(text));
 const rule = (name: string) => `ignore: [{ path: /${name} }]`;

@@ -106,7 +106,7 @@ for (const setup of onEach([{ program: 'tofu', helm: '2.17.0', version: '2.38.0'
     ws.write('app/templates/more.yaml', '# An edit of the chart.');
     gate.log.length = 0;
     const { text, warnings } = await review(ws, 1, '--strict', 'plan');
-    assert.equal(warnings, ['app crd-not-upgraded', 'edited undone', 'frozen refused']);
+    assert.equal(warnings, ['app crd-not-upgraded', 'edited undone', 'frozen immutable']);
     assert.match(text, /deletes 1 object.*precious/);
     assert.match(text, 'because of 3 warnings');
     assert.equal([gate.log.filter(isWrite), gate.log.filter((line) => line.includes('hook-'))], [[], []]);

@@ -1,4 +1,5 @@
 import * as assert from 'uvu/assert';
+import { alreadyExists } from '../../src/cluster/refusal';
 import { explainLine, toEntry, warningText } from '../../src/report/describe';
 import { parseConfig } from '../../src/config/parse';
 import { clashOver } from '../../src/report/notes';
@@ -6,7 +7,7 @@ import { failureNote } from '../../src/report/refusal';
 import { Report } from '../../src/report/report';
 import { redacted } from '../../src/report/redact';
 import { printable } from '../../src/report/safe-text';
-import type { Finding } from '../../src/rewrite/finding';
+import type { Finding } from '../../src/rewrite/view/finding';
 import { test } from '../support/test';
 
 const object = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name: 'a' };
@@ -44,7 +45,7 @@ test('text from a cluster is one line, and no command', () => {
 
 const subject = (writer = 'Terraform') => ({ cluster: 'c', object, writer, exposure: 'clear' as const });
 const codesIn = (report: Report) => [...report.entries, ...report.notes].map(({ code }) => code);
-const exists = failureNote('c', { code: 'exists' }, about(object));
+const exists = failureNote(alreadyExists('a'), { ...about(object), writer: 'manifest' });
 
 test("a warning is handed out once, and a later phase replaces its writer's alone", () => {
   const report = new Report(false, assert.unreachable);
@@ -76,10 +77,13 @@ test('a held warning is told at the end, unless it was replaced, or a clash says
     [undefined],
   );
   assert.equal(
-    lastWords((report) => report.note(clashOver(object, 'c', 'changes-addresses'))),
+    lastWords((report) => report.note({ ...clashOver(object, 'changes-addresses'), cluster: 'c' })),
     [undefined, 'changes-addresses'],
   );
-  assert.is(lastWords((report) => report.note(clashOver(object, 'elsewhere', 'two-addresses')))[1], 'exists');
+  assert.is(
+    lastWords((report) => report.note({ ...clashOver(object, 'two-addresses'), cluster: 'elsewhere' }))[1],
+    'exists',
+  );
 });
 
 test("a server's message loses a Secret's values in each spelling, and keeps its sense", () => {
@@ -117,7 +121,7 @@ test("a conflict's path is the field's own, also where a key holds a dot", () =>
   ];
   const refusal = { status: 409, headers: {}, body: Buffer.from(JSON.stringify({ details: { causes } })) };
   const form = { kind: 'ResourceQuota', spec: { hard: { requests: 1, 'requests.memory': '1Gi' } } };
-  const { detail } = failureNote('c', { code: 'refused', refusal }, about(form));
+  const { detail } = failureNote(refusal, { ...about(form), writer: 'manifest' });
   assert.match(detail, 'path: /spec/hard/requests.memory }');
   assert.not.match(detail, 'requests/memory');
 });

@@ -2,9 +2,9 @@ import * as assert from 'uvu/assert';
 import { changesOf } from '../../src/report/changes';
 import { toEntry } from '../../src/report/describe';
 import { summaryOf } from '../../src/report/summary';
-import { effectsOfUpdate } from '../../src/rewrite/effect';
-import { FREE } from '../../src/rewrite/shape';
-import { marksOf } from '../../src/run/declared';
+import { effectsOfUpdate } from '../../src/rewrite/write/effect';
+import { FREE } from '../../src/rewrite/schema/shape';
+import { sensitivityOf } from '../../src/run/declared';
 import { deployment } from '../support/manifests';
 import { test } from '../support/test';
 
@@ -16,6 +16,7 @@ const summary = (more: object) =>
     findings: [],
     notes: [],
     changes: [],
+    clusters: [],
     hasFailed: false,
     failed: [],
     ...more,
@@ -23,7 +24,7 @@ const summary = (more: object) =>
 
 function pathsOf(before: any, after: any, marks?: any) {
   const effects = effectsOfUpdate(before, after, FREE);
-  const [change] = changesOf({ cluster: '', type: 't', object, action: 'update', effects, marks: [marks] });
+  const [change] = changesOf({ cluster: '', type: 't', object, action: 'update', effects, sensitivity: [marks] });
   return change.paths.map((each) => `${each.path.split('/').at(-1)} ${each.before} ${each.after}`);
 }
 
@@ -36,17 +37,17 @@ test('a value shows only where a saved plan has it in the clear', () => {
     manifest: { data: { mode, url } },
     object: before,
   }));
-  const marks = marksOf('kubernetes_manifest', sides, [['manifest', 'data', 'url']]);
+  const marks = sensitivityOf('kubernetes_manifest', sides, [['manifest', 'data', 'url']]);
   const withheld = ['url', 'copy', 'password'].map((key) => `${key} (withheld) (withheld)`);
   assert.equal(pathsOf(before, after, marks), ['mode "m1" "m2"', ...withheld]);
   assert.is(pathsOf(before, after)[0], 'mode (withheld) (withheld)', 'without a saved plan');
   const [first, second] = [before, after].map((each) => ({ ...each, kind: 'Secret' }));
-  assert.is(pathsOf(first, second, marksOf('t', [], []))[0], 'mode (withheld) (withheld)');
+  assert.is(pathsOf(first, second, sensitivityOf('t', [], []))[0], 'mode (withheld) (withheld)');
 
   const release = { values: ['a: 1'], repository_password: null, set_sensitive: [] };
-  assert.ok(marksOf('helm_release', [release], [['repository_password']]));
-  assert.not.ok(marksOf('helm_release', [release], [['values', 0]]));
-  assert.not.ok(marksOf('helm_release', [{ ...release, set_wo_revision: 1 }], []));
+  assert.ok(sensitivityOf('helm_release', [release], [['repository_password']]));
+  assert.not.ok(sensitivityOf('helm_release', [release], [['values', 0]]));
+  assert.not.ok(sensitivityOf('helm_release', [{ ...release, set_wo_revision: 1 }], []));
 });
 
 test('pods restart for a new template, unless the workload holds that back', () => {

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
-import { normalize } from '../../src/rewrite/normalize';
-import { findKind } from '../../src/rewrite/openapi';
-import { provenRespelling } from '../../src/rewrite/spelling';
+import { normalize } from '../../src/rewrite/schema/normalize';
+import { findKind } from '../../src/rewrite/schema/openapi';
+import { provenRespelling } from '../../src/rewrite/schema/spelling';
 import { documentOf, SHAPE, THING, thing } from '../support/intents';
 import { test } from '../support/test';
 

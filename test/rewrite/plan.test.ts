@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { toPointer } from '../../src/json/path';
-import { unknownFields } from '../../src/rewrite/plan';
-import { forecasts } from '../../src/rewrite/unknowns';
+import { unknownFields } from '../../src/rewrite/view/plan';
+import { forecasts } from '../../src/rewrite/write/unknowns';
 import { ALLOCATING, intentOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { Panic } from '../../src/plugin/panic';
-import { hasStalled, withoutStaleStatus } from '../../src/rewrite/progress';
+import { hasStalled, withoutStaleStatus } from '../../src/rewrite/view/progress';
 import { test } from '../support/test';
 
 const ready = (observedGeneration?: number) => ({

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import * as assert from 'uvu/assert';
-import { align } from '../../src/rewrite/align';
-import { isDrift } from '../../src/rewrite/finding';
-import { equal } from '../../src/json/value';
 import { valueAt } from '../../src/json/path';
-import { view } from '../../src/rewrite/view';
-import { buildDryRun, buildWrite } from '../../src/rewrite/write';
+import { equal } from '../../src/json/value';
+import { isDrift } from '../../src/rewrite/view/finding';
+import { view } from '../../src/rewrite/view/view';
+import { align } from '../../src/rewrite/walk/align';
+import { buildDryRun, buildWrite } from '../../src/rewrite/write/write';
 import { intentOf, owned, thing } from '../support/intents';
 import { test } from '../support/test';
 

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
-import { view } from '../../src/rewrite/view';
-import { buildWrite } from '../../src/rewrite/write';
+import { view } from '../../src/rewrite/view/view';
+import { buildWrite } from '../../src/rewrite/write/write';
 import { intentOf, owned, thing } from '../support/intents';
 import { test } from '../support/test';
 

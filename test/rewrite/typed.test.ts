@@ -1,12 +1,12 @@
 import * as assert from 'uvu/assert';
 import { refOf } from '../../src/identity/id';
 import { fromPointer, toPointer } from '../../src/json/path';
+import { shortfallOf } from '../../src/rewrite/typed/outcome';
 import { Amender, withUnseenMetadata } from '../../src/rewrite/typed/amend';
 import { asObject, typedPlace } from '../../src/rewrite/typed/attributes';
 import { editsIn } from '../../src/rewrite/typed/edits';
 import { Keeper } from '../../src/rewrite/typed/keep';
 import { placeOf, undeclaredNestedBlocks } from '../../src/rewrite/typed/leftovers';
-import { outcomeOf } from '../../src/rewrite/typed/outcome';
 import { sideEffectsOf } from '../../src/rewrite/typed/side-effects';
 import { straysIn } from '../../src/rewrite/typed/strays';
 import { owned, SHAPE, thing } from '../support/intents';
@@ -78,7 +78,7 @@ const inSpec = (sides: Record<string, object>): any =>
 
 test('an edit is what differs from the last configuration and from the state', () => {
   const edits = (last: object, now: object, current: object) =>
-    editsIn(inSpec({ last, now, current }), rootOf(thing({}))).map(
+    editsIn({ ...inSpec({ before: last, after: now, beside: current }), place: rootOf(thing({})) }).map(
       ({ place, removesItem, isOwn }) =>
         `${toPointer(place.steps)}${removesItem ? ' goes' : ''}${isOwn ? '' : ' theirs'}`,
     );
@@ -119,9 +119,8 @@ test("where the plan has no value, the provider's write has no say", () => {
 test('what a write changes beyond its plan is found, and what the server changes is not', () => {
   const effects = (sent: object, result: object, planned: object = { note: 'a' }) =>
     sideEffectsOf(
-      inSpec({ live: { note: 'a' }, sent, result }),
+      { ...inSpec({ before: { note: 'a' }, after: sent, beside: result }), place: rootOf(thing({})) },
       inSpec({ prior: { note: 'a' }, planned }),
-      rootOf(thing({})),
     ).length;
   assert.equal(
     [effects({}, {}), effects({}, {}, {}), effects({ note: 'a' }, {}), effects({}, { note: 'a' })],
@@ -148,8 +147,8 @@ test("a person's value is a stray unless it is declared, or the plan removes it"
 test('a change that the plan shows and the apply does not make gets its cause', () => {
   const root = rootOf(owned(thing({ note: 'a' }), { operator: ['spec/note'] }));
   const outcome = (prior: object, planned: object, after: object, sent = '/spec') => {
-    const course = { prior: thing(prior), planned: thing(planned), after: thing(after) };
-    const { findings, losers } = outcomeOf(refOf(course.prior), course, root, [fromPointer(sent)]);
+    const course = { place: root, before: thing(prior), after: thing(planned), beside: thing(after) };
+    const { findings, losers } = shortfallOf(refOf(course.before), course, [fromPointer(sent)]);
     return [...findings.map(({ code }) => code), ...losers].join();
   };
   const [a, b] = [{ note: 'a' }, { note: 'b' }];

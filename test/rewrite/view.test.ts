@@ -1,9 +1,9 @@
 import * as assert from 'uvu/assert';
-import { isDrift, rulePathOf } from '../../src/rewrite/finding';
+import { isDrift, rulePathOf } from '../../src/rewrite/view/finding';
 import { toPointer } from '../../src/json/path';
-import { CHANGED_VALUE } from '../../src/rewrite/secret';
-import { buildWrite } from '../../src/rewrite/write';
-import { view } from '../../src/rewrite/view';
+import { CHANGED_VALUE } from '../../src/rewrite/intent/secret';
+import { buildWrite } from '../../src/rewrite/write/write';
+import { view } from '../../src/rewrite/view/view';
 import { intentOf, owned, secretOf, SHAPE, thing } from '../support/intents';
 import { test } from '../support/test';
 

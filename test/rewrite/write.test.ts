@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
-import { leftoverKeys, leftoversOfWrite } from '../../src/rewrite/write-leftovers';
-import { buildDryRun, buildWrite } from '../../src/rewrite/write';
+import { leftoverKeys, leftoversOfWrite } from '../../src/rewrite/write/write-leftovers';
+import { buildDryRun, buildWrite } from '../../src/rewrite/write/write';
 import { ALLOCATING, intentOf, owned, secretOf, thing } from '../support/intents';
 import { test } from '../support/test';
 

@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { conformToWrite, learnIntent } from '../../src/standalone/learn';
-import { CHANGED_VALUE, HASH_PREFIX } from '../../src/rewrite/secret';
+import { CHANGED_VALUE, HASH_PREFIX } from '../../src/rewrite/intent/secret';
 import { intentOf, owned, secretOf, thing } from '../support/intents';
 import { test } from '../support/test';
 

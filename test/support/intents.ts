@@ -1,8 +1,8 @@
 import { fromPointer } from '../../src/json/path';
-import { DEFAULT_COMPUTED_FIELDS } from '../../src/rewrite/computed';
-import type { Intent } from '../../src/rewrite/intent';
-import { normalize } from '../../src/rewrite/normalize';
-import { findKind } from '../../src/rewrite/openapi';
+import { DEFAULT_COMPUTED_FIELDS } from '../../src/rewrite/schema/computed';
+import type { Intent } from '../../src/rewrite/intent/intent';
+import { normalize } from '../../src/rewrite/schema/normalize';
+import { findKind } from '../../src/rewrite/schema/openapi';
 import { FREE_FORM, struct } from './manifests';
 
 const text = { type: 'string' };

@@ -30,14 +30,14 @@ export function scriptedTarget(...answers: (object | number)[]) {
 export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, { speedups = true } = {}): any {
   const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
   const settings: any = { speedups, 'ready-wait': 1 };
-  const surroundings = { ignoresManifest: async () => false };
+  const facts = { invocation: parseInvocation(['apply'], {}), files: [] };
   const pass: any = {
     report: target.reporter,
     config: combined([]),
-    surroundings,
+    facts,
     interrupted: new AbortController().signal,
   };
-  const run = contextFor(parseInvocation(['apply'], {}), settings, pass);
+  const run = contextFor(settings, pass);
   const route = providerRoute(clusters, interceptions, run.switches);
   return {
     ...run,
@@ -47,7 +47,7 @@ export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, { speed
     route,
     ownAnswers: new OwnAnswers(speedups),
     objects: run.records.of('test'),
-    claims: new Claims('test'),
+    claims: new Claims(),
     misses: new Misses(),
     noteDecision() {},
   };

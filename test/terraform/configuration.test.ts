@@ -4,7 +4,9 @@ import { lifecyclesIn } from '../../src/terraform/lifecycle';
 import { pathsReadInObjects } from '../../src/terraform/references';
 import { test } from '../support/test';
 
-test('create_before_destroy is found in its own block, in HCL as people save it and in JSON', () => {
+const byAddress = async (files: any[]) => Object.fromEntries(((await lifecyclesIn(files)) as any).value.byAddress);
+
+test('create_before_destroy is found in its own block, in HCL as people save it and in JSON', async () => {
   const hcl = `resource "a" "first" {\n  lifecycle { create_before_destroy = true }\n}
     resource "a" "second" {\n  resource = "x"\n  # create_before_destroy = true\n}`;
   const json = JSON.stringify({ resource: { a: { third: { lifecycle: { create_before_destroy: true } } } } });
@@ -13,18 +15,17 @@ test('create_before_destroy is found in its own block, in HCL as people save it 
       { module: '', name: 'main.tf', text },
       { module: 'module.db.', name: 'main.tf.json', text: json },
     ];
-    assert.equal(Object.fromEntries(lifecyclesIn(files)), {
+    assert.equal(await byAddress(files), {
       'a.first': { createsFirst: true },
-      'a.second': {},
       'module.db.a.third': { createsFirst: true },
     });
   }
 });
 
-test('ignore_changes counts only if it covers the whole manifest', () => {
+test('ignore_changes counts only if it covers the whole manifest', async () => {
   const rows = {
     all: '',
-    '[]': undefined,
+    '[]': '',
     '[manifest]': '/manifest',
     '[\n  wait, # why\n  manifest,\n]': '/wait,/manifest',
     '[manifest["spec"], manifest.data]': '/manifest/spec,/manifest/data',
@@ -33,19 +34,16 @@ test('ignore_changes counts only if it covers the whole manifest', () => {
     '[object]\n replace_triggered_by = [a.b.manifest]': '/object',
   };
   for (const [list, wanted] of Object.entries(rows)) {
-    const text = `locals {\n a = <<-EOT\r\n  conf.d/*.conf\r\n  EOT \r\n}\nresource "a" "b" {\n lifecycle {\n ignore_changes = ${list}\n }\n b = "*/5"\n}`;
+    const text = `locals {\n a = <<-EOT\r\n  conf.d/*.conf\r\n  EOT\r\n b = "\${join(",", formatlist("%s/*", []))}"\n}\nresource "a" "b" {\n lifecycle {\n ignore_changes = ${list}\n }\n b = "*/5"\n}`;
     assert.is(
-      lifecyclesIn([{ module: '', name: 'main.tf', text }])
-        .get('a.b')
-        ?.ignored?.map(toPointer)
-        .join(),
+      (await byAddress([{ module: '', name: 'main.tf', text }]))['a.b'].ignored.map(toPointer).join(),
       wanted,
       list,
     );
   }
 });
 
-test('a removed block forgets only with destroy = false', () => {
+test('a removed block forgets only with destroy = false', async () => {
   const removed = (from: string, destroy: boolean) => ({ from, lifecycle: { destroy } });
   const files = [
     {
@@ -59,12 +57,19 @@ test('a removed block forgets only with destroy = false', () => {
       text: JSON.stringify({ removed: [removed('module.db', false), removed('a.too', true)] }),
     },
   ];
-  assert.equal(Object.fromEntries(lifecyclesIn(files)), {
-    'a.kept': { isForgotten: true },
-    'a.gone': {},
-    'module.db': { isForgotten: true },
-    'a.too': {},
+  assert.equal(await byAddress(files), {
+    'a.kept': { isKept: true, isRemoved: true },
+    'a.gone': { isRemoved: true },
+    'module.db': { isKept: true, isRemoved: true },
+    'a.too': { isKept: false, isRemoved: true },
   });
+});
+
+test("a module's argument is no lifecycle, and a file that cannot be parsed is named", async () => {
+  const file = (text: string) => [{ module: '', name: 'main.tf', text }];
+  const text = 'resource "a" "b" {\n lifecycle { destroy = false }\n}\nmodule "c" {\n create_before_destroy = true\n}';
+  assert.equal(await byAddress(file(text)), { 'a.b': { isKept: true } });
+  assert.equal(await lifecyclesIn(file('lifecycle {')), { cause: 'tfk cannot parse main.tf' });
 });
 
 test('a reference to an object ends where an expression takes over', () => {

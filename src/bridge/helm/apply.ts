@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { installedAt, type History } from '../../helm/record';
 import { givesValues } from '../../helm/values';
-import { mapFields, type JsonObject } from '../../json/value';
+import { mapFields } from '../../json/build';
+import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
 import type { Forward, Handler, Needs } from '../block';
-import { checkRelease, tellRelease, unchecked, type Proofs } from './check';
+import { checkRelease, tellRelease, unchecked } from './check';
+import type { Proofs } from './known';
 import { digestsOf, localChartOf } from './local-chart';
 import { withPlannedMetadata } from './metadata';
 import { privateOfRelease, withReleasePrivate } from './private';
@@ -92,7 +94,7 @@ async function settle(
     const cause = 'cause' in read ? read.cause : 'it has another revision than when the plan was made';
     return { diagnostics: [cannotRepair(release, `That is because ${cause}.`)] };
   }
-  if ('cause' in read) return { diagnostics: tellRelease(release, unchecked(release, read.cause, block), block) };
+  if ('cause' in read) return { diagnostics: tellRelease(release, unchecked(release, read.cause), block) };
 
   const errors = isRepair ? await repairRelease(read.record, release, repairs, block) : [];
   const checked = await checkRelease(read.record, release, { take: [], isFresh: true }, block);

@@ -9,45 +9,26 @@ import type { Diagnostic } from '../../plugin/diagnostics';
 import { inspect, mayHaveAdditions, type Compared } from '../../reconcile/member';
 import { generationOf, proofOf, provenIn, type Proof } from '../../reconcile/proofs';
 import { rehearseRepair } from '../../reconcile/repair';
-import type { Note } from '../../report/note';
 import { notChecked, wasDeleted } from '../../report/release-notes';
-import type { Remarks } from '../../report/report';
-import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
-import { entriesOf, managerOf } from '../../rewrite/fieldset';
-import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../rewrite/finding';
-import { releaseFindings } from '../../rewrite/release';
-import { matchesAny, ruleAt, selects, type PathRule } from '../../rewrite/rules';
-import { takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/take';
+import { releaseFindings } from '../../rewrite/intent/release';
+import { matchesAny, ruleAt, selects, type PathRule } from '../../rewrite/intent/rules';
+import { entriesOf, managerOf } from '../../rewrite/ownership/fieldset';
+import { takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/takeover/take';
+import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../rewrite/view/finding';
+import { effectsOfUpdate } from '../../rewrite/write/effect';
 import type { Needs } from '../block';
 import { ofStalledRollout } from '../waiting';
 import { tell } from '../warnings';
-import { recordOf, subjectIn } from './resource';
+import type { Checked, CheckedObject, Proofs } from './known';
+import { recordOf, releaseExposure, subjectIn } from './resource';
 
 export type Checks = Needs<'clusters' | 'config' | 'objects' | 'report'>;
 
-/** What there is to say of one object. */
-export interface CheckedObject extends Remarks {
-  readonly object: ObjectRef;
-  /** What holds in its place if the plan repairs the object. `taken` findings, or none for one that is made anew. */
-  readonly repaired?: readonly Finding[];
-  readonly repair?: Effect;
-}
-
-export interface Checked {
-  readonly objects: readonly CheckedObject[];
-  /** About the release itself. */
-  readonly notes: readonly Note[];
-  readonly proofs?: Proofs;
-}
-
-/** By the place of each document in a record's manifest. */
-export type Proofs = readonly (Proof | null)[];
-
 export const AT_ONCE = 8;
 
-export const unchecked = (release: ObjectRef, cause: string, { objects }: Needs<'objects'>): Checked => ({
+export const unchecked = (release: ObjectRef, cause: string): Checked => ({
   objects: [],
-  notes: [notChecked(release, objects.server, cause)],
+  notes: [notChecked(release, cause)],
 });
 
 interface Options {
@@ -67,10 +48,10 @@ export async function checkRelease(
   block: Checks,
 ): Promise<Checked> {
   const cluster = block.clusters.typed;
-  const locate = memberFinder(release, (request) => cluster.ask(request));
+  const locate = memberFinder(release, cluster.ask);
   const proven = provenIn(cluster);
   const isTaken = (manager: string) => take.some(({ managers }) => matchesAny(managers, manager));
-  async function checkDocument(text: string, index: number): Promise<Verdict[] | undefined> {
+  async function checkDocument(text: string, index: number): Promise<CheckedMember[] | undefined> {
     const proof = proofs?.[index];
     const head = proof && (await proven(proof));
     if (head && !mayHaveAdditions(head, block.config.people, isTaken)) return [{ proof }];
@@ -85,11 +66,11 @@ export async function checkRelease(
   }
   const verdicts = await pMap(splitDocuments(textOf(record.manifest)), checkDocument, { concurrency: AT_ONCE });
   const objects = verdicts.flatMap((each = []) => each.flatMap(({ remarks }) => remarks ?? []));
-  const notes = verdicts.includes(undefined) ? [notChecked(release, block.objects.server, NOT_YAML)] : [];
+  const notes = verdicts.includes(undefined) ? [notChecked(release, NOT_YAML)] : [];
   return { objects, notes, proofs: verdicts.map((each) => (each?.length === 1 && each[0]?.proof) || null) };
 }
 
-interface Verdict {
+interface CheckedMember {
   readonly remarks?: CheckedObject;
   readonly proof?: Proof;
 }
@@ -99,32 +80,26 @@ async function checkMember(
   release: ObjectRef,
   { take, timeout, isAsWritten }: Options & { isAsWritten: (live: JsonObject) => boolean },
   block: Checks,
-): Promise<Verdict> {
-  const [{ object, path }, { server }, { config }] = [member, block.objects, block];
-  if (
-    ruleAt(
-      config.ignore.filter(({ managers }) => !managers),
-      object,
-      [['']],
-    )
-  )
-    return {};
+): Promise<CheckedMember> {
+  const [{ object, path }, { config }] = [member, block];
+  const forAnyManager = config.ignore.filter(({ managers }) => !managers);
+  if (ruleAt(forAnyManager, object, [['']])) return {};
   const rules = take.filter((rule) => selects(rule, object));
   const wanted = wantedUnder(rules, object, config.accept);
   const inspection = await inspect(member, block.clusters.typed, config, wanted, isAsWritten);
   const live = inspection.kind === 'unchecked' ? undefined : inspection.live;
-  const notes = live && timeout ? ofStalledRollout(live, subjectIn(object, release, block), timeout) : [];
+  const notes = live && timeout ? ofStalledRollout(live, releaseExposure(release, block), timeout) : [];
   switch (inspection.kind) {
     case 'intact':
       if (notes.length > 0) return { remarks: { object, notes } };
       return path && inspection.live ? { proof: proofOf(path, inspection.live) } : {};
     case 'unchecked':
-      return { remarks: { object, notes: [notChecked(object, server, inspection.cause)] } };
+      return { remarks: { object, notes: [notChecked(object, inspection.cause)] } };
     case 'deleted': {
       // Nobody can tell who has deleted an object, so any manager will do.
       const isTaken = ruleAt(rules, object, [['']]) !== undefined;
       const anew = isTaken && { repaired: [], repair: { object, action: 'create' } as const };
-      return { remarks: { object, notes: [wasDeleted(object, server, release)], ...anew } };
+      return { remarks: { object, notes: [wasDeleted(object, release)], ...anew } };
     }
     case 'compared': {
       const findings = releaseFindings(inspection.findings, inspection.live, config.people);
@@ -169,5 +144,5 @@ export function tellRelease(release: ObjectRef, checked: Checked, block: Checks,
   for (const subject of record.told) block.report.hold(subject, {});
   const all = [{ object: release, notes: checked.notes }, ...checked.objects];
   record.told = all.map(({ object }) => subjectIn(object, release, block));
-  return all.flatMap((remarks) => tell(block.report, subjectIn(remarks.object, release, block), remarks, later));
+  return all.flatMap((remarks) => tell(block, subjectIn(remarks.object, release, block), remarks, later));
 }

@@ -4,8 +4,7 @@ import { attributesIn, dynamicValue, isAttributes, isUnknown, type Attributes, t
 import { requestOf, type Client } from '../../plugin/protocol';
 import { SchemaSchema } from '../../plugin/tfplugin_pb';
 import type { Handler, Needs } from '../block';
-import type { Connecting } from '../family';
-import { routedBlock, withVariables } from '../routing';
+import { routedBlock, withVariables, type Connecting } from '../routing';
 
 /** Provider 2 has a block, which is a list of one, where provider 3 has an attribute. */
 const onlyOne = (value: Raw | undefined): Raw => (Array.isArray(value) ? (value[0] ?? null) : (value ?? null));

@@ -1,36 +1,37 @@
 import pMap from 'p-map';
-import { DEFINITIONS } from '../../cluster/discovery';
-import { isVerdict } from '../../cluster/refusal';
+import { judge } from '../../foresight/judge';
+import { isImmutable, type TriedWrite } from '../../foresight/tried-write';
 import { membersIn, type Member } from '../../helm/members';
+import { parseApiPath } from '../../identity/api-path';
 import { groupOf, idOf, refOf, type ObjectRef } from '../../identity/id';
+import { kindOfPlural } from '../../identity/typed-kinds';
 import { overlap, valueAt } from '../../json/path';
 import { parseObject } from '../../json/text';
-import { field, isAbsent, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
+import { isAbsent, type JsonObject, type Maybe } from '../../json/value';
+import { secretIn } from '../../proxy/bodies';
 import type { ReleaseStage, StagedWrite } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
-import { failureNote } from '../../report/refusal';
 import { isMadeAnew } from '../../report/release-notes';
-import { UNCHECKED, whyNoResult } from '../../report/unchecked';
-import { aftermath } from '../../rewrite/aftermath';
-import { covers } from '../../rewrite/covers';
-import type { Difference } from '../../rewrite/differences';
-import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
-import type { Finding } from '../../rewrite/finding';
-import { follow } from '../../rewrite/item-name';
-import { intentOfRendered, overridesAmong, storedPart, withHelmAsApplier } from '../../rewrite/release';
-import { FREE, type Shape } from '../../rewrite/shape';
-import { AT_ONCE, type CheckedObject, type Checks } from './check';
+import { UNCHECKED } from '../../report/unchecked';
+import { intentOfRendered, overridesAmong, storedPart, withHelmAsApplier } from '../../rewrite/intent/release';
+import { FREE, type Shape } from '../../rewrite/schema/shape';
+import { aftermath } from '../../rewrite/view/aftermath';
+import type { Finding } from '../../rewrite/view/finding';
+import { covers } from '../../rewrite/walk/covers';
+import type { Difference } from '../../rewrite/walk/differences';
+import { follow } from '../../rewrite/walk/item-name';
+import type { Effect } from '../../rewrite/write/effect';
+import { AT_ONCE, type Checks } from './check';
+import type { CheckedObject } from './known';
 import { releaseExposure } from './resource';
 
 /** What a rehearsal has shown. `objects` take the place of the refresh's. */
 export interface Staged {
   readonly effects: readonly Effect[];
   readonly objects: readonly CheckedObject[];
-  /** Those on which the new revision has hooks, such as `pre-upgrade`. */
-  readonly events: readonly string[];
 }
 
-interface Rehearsal {
+interface StagedRelease {
   readonly stage: ReleaseStage;
   readonly record?: JsonObject;
   readonly release: ObjectRef;
@@ -39,9 +40,9 @@ interface Rehearsal {
   readonly inputs: readonly Maybe[];
 }
 
-export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<Staged> {
+export async function judgeStage(rehearsal: StagedRelease, block: Checks): Promise<Staged> {
   const { stage, record, release, drifted } = rehearsal;
-  const rendered = record && (await membersIn(record, release, (each) => block.clusters.typed.ask(each)));
+  const rendered = record && (await membersIn(record, release, block.clusters.typed.ask));
   const members = new Map(rendered?.members.map((member) => [idOf(member.object), member]));
   const judged = await pMap(stage.writes, (write) => judgeWrite(write, members, rehearsal, block), {
     concurrency: AT_ONCE,
@@ -62,43 +63,50 @@ export async function judgeStage(rehearsal: Rehearsal, block: Checks): Promise<S
     written.delete(key);
     return [{ ...after, findings: [...standing, ...findings], notes: [...(after.notes ?? []), ...notes] }];
   });
-  const hooks = itemsOf(record?.hooks);
-  const events = hooks.flatMap((hook) => itemsOf(field(hook, 'events')).map(textOf));
-  return { effects, events, objects: [...remaining.flat(), ...written.values()] };
+  return { effects, objects: [...remaining.flat(), ...written.values(), ...judgeRecord(rehearsal, block)] };
 }
 
 const shapeOf = async (object: ObjectRef, { clusters }: Checks): Promise<Shape> =>
   (await clusters.typed.schemas.locate(object).catch(() => undefined))?.shape ?? FREE;
 
 async function judgeWrite(
-  { live, sent, reply }: StagedWrite,
+  { path, live, sent, reply }: StagedWrite,
   members: ReadonlyMap<string, Member>,
-  { stage, release, inputs }: Rehearsal,
+  { stage, release, inputs }: StagedRelease,
   block: Checks,
 ): Promise<{ effects: Effect[]; remarks: CheckedObject }> {
   const result = reply && objectIn(reply);
-  const object = refOf(live ?? result ?? (sent && parseObject(sent)));
-  const action = !sent ? 'delete' : live ? 'update' : 'create';
+  const given = refOf(live ?? result ?? (sent && parseObject(sent)));
+  const object = { ...given, namespace: parseApiPath(path).namespace };
+  if (!sent) return { effects: [{ object, action: 'delete' }], remarks: { object } };
   const declared = members.get(idOf(object))?.declared;
-  if (!sent) return { effects: [{ object, action }], remarks: { object } };
-  if (!result) {
+  const { effects, notes } = judge({
+    ...triedBy(release, object, [live, declared ?? parseObject(sent), ...inputs], block),
+    live,
+    reply,
+    shape: live && result && (await shapeOf(object, block)),
+    isImmutable: await isImmutable({ cluster: block.clusters.typed, path }, { live, declared, reply }),
     // The definition that this very upgrade writes may come to allow it.
-    const isRedefined = stage.writes.some(
-      ({ path }) => path.startsWith(DEFINITIONS) && path.endsWith(`.${groupOf(object)}`),
-    );
-    const unchecked = isRedefined ? UNCHECKED.needsMore : whyNoResult(reply);
-    const quotable = {
-      object,
-      exposure: releaseExposure(release, block),
-      forms: [live, declared ?? parseObject(sent), ...inputs],
-    };
-    const refusal = reply && isVerdict(reply) && !isRedefined ? reply : undefined;
-    const notes = refusal ? [failureNote(block.objects.server, { code: 'refused', refusal }, quotable)] : [];
-    return { effects: [{ object, action, unchecked }], remarks: { object, notes } };
-  }
-  const findings = declared && (await overridesIn(result, declared, block));
-  const effects = live ? effectsOfUpdate(live, result, await shapeOf(object, block)) : [{ object, action } as const];
-  return { effects, remarks: { object, findings } };
+    doubt: stage.defines(groupOf(object)) ? UNCHECKED.needsMore : undefined,
+  });
+  return {
+    effects,
+    remarks: { object, notes, findings: result && declared && (await overridesIn(result, declared, block)) },
+  };
+}
+
+function triedBy(release: ObjectRef, object: ObjectRef, forms: readonly Maybe[], block: Checks): TriedWrite {
+  return { object, forms, writer: 'release', exposure: releaseExposure(release, block) };
+}
+
+/** A record holds every file of the chart, and may be too large or over a quota. It is no change to review. */
+function judgeRecord({ stage, release }: StagedRelease, block: Checks): CheckedObject[] {
+  if (!stage.record) return [];
+  const { path, sent, reply } = stage.record;
+  const { namespace, plural, name } = parseApiPath(path);
+  const object = { apiVersion: 'v1', kind: kindOfPlural(plural), namespace, name };
+  const { failure } = judge({ ...triedBy(release, object, [sent && secretIn(sent)], block), reply });
+  return failure && failure.code !== 'exists' ? [{ object, notes: [failure] }] : [];
 }
 
 async function overridesIn(result: JsonObject, declared: JsonObject, block: Checks): Promise<Finding[]> {

@@ -1,51 +1,61 @@
-import { membersIn, NOT_YAML } from '../../helm/members';
+import pMap from 'p-map';
+import { saysAbsent } from '../../cluster/refusal';
+import { isUninstalled, membersIn, NOT_YAML, type Member } from '../../helm/members';
 import { valueAt } from '../../json/path';
+import { field, itemsOf, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { deletesObjects, helmRefuses, losesWriteOnly, notChecked } from '../../report/release-notes';
 import { UNCHECKED } from '../../report/unchecked';
-import type { Effect } from '../../rewrite/effect';
+import type { Effect } from '../../rewrite/write/effect';
 import { lossesWith, type FindsLosses } from '../review/losses';
-import type { Checked, CheckedObject, Checks } from './check';
+import { AT_ONCE, type Checks } from './check';
 import { judgeStage } from './effects';
-import { inputsOf, rehearseRelease, staleDefinitions, whyNotRehearsed } from './rehearse';
-import type { RehearsesReleases, Staging } from './rehearse';
-import { historyOf, recordOf, refOfRelease, revisionOf } from './resource';
+import type { Checked, CheckedObject } from './known';
+import {
+  inputsOf,
+  rehearseRelease,
+  staleDefinitions,
+  whyNotRehearsed,
+  type RehearsesReleases,
+  type Staging,
+} from './rehearse';
+import { historyOf, refOfRelease } from './resource';
 import { forHelm } from './values';
 
 type Context = Checks & FindsLosses & RehearsesReleases;
 
 /** What will come of a release's change. */
-export interface Foreseen extends Checked {
+export interface ForeseenRelease extends Checked {
   readonly effects: readonly Effect[];
   /** The warnings that no apply cures. */
   readonly lasting: readonly Note[];
   readonly staging?: Staging;
 }
 
-export interface Change {
+export interface ReleaseChange {
   readonly applying: Request<'apply'>;
   readonly drifted: readonly CheckedObject[];
   readonly mayHaveNewDefinitions?: boolean;
 }
 
 /** Rehearses an install or an upgrade. */
-export async function foreseeWrite(change: Change, block: Context): Promise<Foreseen> {
+export async function foreseeWrite(change: ReleaseChange, block: Context): Promise<ForeseenRelease> {
   const { applying, drifted } = change;
   const [prior, planned = {}] = [attributesIn(applying.prior), attributesIn(applying.planned)];
-  const [release, { server }] = [refOfRelease(planned), block.objects];
+  const release = refOfRelease(planned);
   const action = prior ? 'update' : 'create';
   const { request, unkept } = await forHelm(applying, historyOf(release, block));
-  const ofValues = unkept ? [losesWriteOnly(release, server, unkept)] : [];
-  const unrehearsed = (unchecked: string, notes: Note[], stale: Note[] = []): Foreseen => {
+  const ofValues = unkept ? [losesWriteOnly(release, unkept)] : [];
+  const unrehearsed = (unchecked: string, notes: Note[], stale: Note[] = []): ForeseenRelease => {
     const effects = [{ object: release, action, unchecked } as const];
     return { effects, objects: drifted, notes, lasting: [...ofValues, ...stale] };
   };
   const obstacle = whyNotRehearsed(request, planned, block);
   if (obstacle) {
     const isUsual = obstacle === UNCHECKED.switchedOff || obstacle === UNCHECKED.unknownValues;
-    return unrehearsed(obstacle, isUsual ? [] : [notChecked(release, server, obstacle)]);
+    return unrehearsed(obstacle, isUsual ? [] : [notChecked(release, obstacle)]);
   }
 
   const [rehearsed, stale] = await Promise.all([
@@ -54,15 +64,16 @@ export async function foreseeWrite(change: Change, block: Context): Promise<Fore
   ]);
   if (rehearsed.kind === 'unchecked') return unrehearsed(rehearsed.cause, [], stale);
   if (rehearsed.kind === 'refused')
-    return unrehearsed('Helm refuses it', [helmRefuses(release, server, rehearsed.message)], stale);
+    return unrehearsed('Helm refuses it', [helmRefuses(release, rehearsed.message)], stale);
 
   const rehearsal = { ...rehearsed, release, drifted, inputs: inputsOf(request) };
-  const { effects, objects, events } = await judgeStage(rehearsal, block);
+  const { effects, objects } = await judgeStage(rehearsal, block);
   const deleted = effects.filter((each) => each.action === 'delete').map(({ object }) => object);
-  const notes = deleted.length > 0 ? [deletesObjects(release, server, deleted)] : [];
-  const runsHooks =
-    planned.disable_webhooks !== true && events.some((event) => event.endsWith(prior ? '-upgrade' : '-install'));
-  const ofHooks: Effect[] = runsHooks ? [{ object: release, action, unchecked: UNCHECKED.hooks }] : [];
+  const notes = deleted.length > 0 ? [deletesObjects(release, deleted)] : [];
+  // With upgrade_install, a create may be an upgrade.
+  const event = valueAt(rehearsed.record, ['info', 'status']) === 'pending-upgrade' ? 'upgrade' : 'install';
+  const hasHooks = runsHooks(rehearsed.record, event, planned);
+  const ofHooks: Effect[] = hasHooks ? [{ object: release, action, unchecked: UNCHECKED.hooks }] : [];
   return {
     effects: [...effects, ...ofHooks],
     objects,
@@ -72,21 +83,36 @@ export async function foreseeWrite(change: Change, block: Context): Promise<Fore
   };
 }
 
-/** The objects that go with a release. Undefined if its record cannot be read. */
-export async function foreseeUninstall(prior: Attributes, block: Context) {
+function runsHooks(record: JsonObject | undefined, event: string, settings: Attributes): boolean {
+  const events = itemsOf(record?.hooks).flatMap((hook) => itemsOf(field(hook, 'events')));
+  return settings.disable_webhooks !== true && events.some((each) => textOf(each).endsWith(`-${event}`));
+}
+
+/** The objects that go with a release. */
+export async function foreseeUninstall(
+  prior: Attributes,
+  block: Context,
+): Promise<Pick<ForeseenRelease, 'effects' | 'lasting'>> {
   const release = refOfRelease(prior);
-  const known = recordOf(release, block.objects).refreshed?.record;
-  const read = known ? { record: known } : await historyOf(release, block).record(revisionOf(prior));
-  if ('cause' in read) return undefined;
-  const { members, isComplete } = await membersIn(read.record, release, (request) => block.clusters.typed.ask(request));
+  const own = (unchecked?: string): Effect => ({ object: release, action: 'delete', unchecked });
+  const read = await historyOf(release, block).latest();
+  if ('cause' in read) return { effects: [own(read.cause)], lasting: [] };
+  const { ask } = block.clusters.typed;
+  const { members, isComplete } = await membersIn(read.record, release, ask, isUninstalled);
+  const unserved = members.find(({ isUnserved }) => isUnserved)?.object;
+  // Helm then gives up before it has deleted anything.
+  if (unserved) {
+    const message = `The cluster does not serve ${unserved.apiVersion} ${unserved.kind}, which its record has.`;
+    return { effects: [own('Helm refuses it')], lasting: [helmRefuses(release, message)] };
+  }
+  const isAbsent = async ({ path, object }: Member) =>
+    path !== undefined && saysAbsent(await ask({ method: 'GET', path }), object.name);
+  const absent = await pMap(members, (each) => isAbsent(each).catch(() => false), { concurrency: AT_ONCE });
   const effects = members
-    .filter(({ declared }) => valueAt(declared, ['metadata', 'annotations', 'helm.sh/resource-policy']) !== 'keep')
+    .filter((_, index) => !absent[index])
     .map(({ object }): Effect => ({ object, action: 'delete' }));
-  const unread = isComplete ? [] : [notChecked(release, block.objects.server, NOT_YAML)];
-  return {
-    effects: [{ object: release, action: 'delete' } as const, ...effects],
-    lasting: [...unread, ...(await lossesIn(effects, block))],
-  };
+  const unchecked = isComplete ? (runsHooks(read.record, 'delete', prior) ? UNCHECKED.hooks : undefined) : NOT_YAML;
+  return { effects: [own(unchecked), ...effects], lasting: await lossesIn(effects, block) };
 }
 
 async function lossesIn(effects: readonly Effect[], block: Context): Promise<Note[]> {

@@ -5,8 +5,9 @@ import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { createsFirst } from '../../report/notes';
-import { isFinished, isNotFinished, isStuck, nameIsTaken, taintUninstalls } from '../../report/release-notes';
+import { isFinished, isNotFinished, isStuck, nameIsInUse, taintUninstalls } from '../../report/release-notes';
 import type { RoutedBlock } from '../block';
+import { isFirstPlan } from '../plan-course';
 import { tellNotes } from '../warnings';
 import { tellRelease } from './check';
 import { foreseeUninstall, foreseeWrite } from './foresight';
@@ -21,10 +22,10 @@ export async function planInstall(
   planned: Attributes,
   block: RoutedBlock,
 ): Promise<Response<'plan'>> {
-  const [release, { server }] = [refOfRelease(planned), block.objects];
-  const isFirst = block.objects.notesFirstPlan({ object: idOf(release), resource: '' }, block.provider);
+  const release = refOfRelease(planned);
+  const isFirst = isFirstPlan({ object: idOf(release), resource: '' }, block);
   const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
-  if (!isFirst || !isNamed || block.command.appliesSavedPlan) return plan;
+  if (!isFirst || !isNamed) return plan;
   const warning = (note: Note) => withDiagnostics(plan, tellRelease(release, { objects: [], notes: [note] }, block));
 
   const history = historyOf(release, block);
@@ -33,34 +34,34 @@ export async function planInstall(
   const latest = revisions.at(-1);
   // Without a refresh, only the state tells of a tainted release.
   const isTainted = latest && (await block.surroundings.holderOf(release)) === 'tainted';
-  const ofTaint = isTainted && wasNeverDeployed(revisions) ? [taintUninstalls(release, server)] : [];
+  const ofTaint = isTainted && wasNeverDeployed(revisions) ? [taintUninstalls(release)] : [];
   const { held } = recordOf(release, block.objects);
   if (held) await planReplacement(held, block);
-  if (held || isTainted) return withDiagnostics(plan, tellNotes(block.report, ofTaint));
+  if (held || isTainted) return withDiagnostics(plan, tellNotes(block, ofTaint));
 
   const finishes = await meetsUnfinished(planned, revisions, block);
   if (latest && !finishes && block.switches.foresight) {
-    if (latest.status.startsWith('pending')) return warning(isStuck(release, server, latest));
+    if (latest.status.startsWith('pending')) return warning(isStuck(release, latest));
     const isReused = planned.upgrade_install || (planned.replace && /^(failed|uninstalled)$/.test(latest.status));
-    if (!isReused) return warning(nameIsTaken(release, server, latest));
+    if (!isReused) return warning(nameIsInUse(release, latest));
   }
   const create = applyOf(request, plan, planned);
   const applying = finishes ? asUpgrade(create) : create;
   const foreseen = await foreseeWrite({ applying, drifted: [], mayHaveNewDefinitions: finishes }, block);
   const obstacle = finishes && foreseen.staging && (await whyNotFinished(foreseen.staging, revisions, history, block));
-  if (obstacle) return warning(isNotFinished(release, server, obstacle));
+  if (obstacle) return warning(isNotFinished(release, obstacle));
   block.noteEffects(foreseen.effects);
-  const notes = [...(finishes ? [isFinished(release, server)] : []), ...foreseen.notes];
+  const notes = [...(finishes ? [isFinished(release)] : []), ...foreseen.notes];
   const told = tellRelease(release, { ...foreseen, notes }, block);
-  return withDiagnostics(plan, [...told, ...tellNotes(block.report, foreseen.lasting)]);
+  return withDiagnostics(plan, [...told, ...tellNotes(block, foreseen.lasting)]);
 }
 
 /** The name is held by the release that goes, whose objects would be in a rehearsal's way. Terraform drops this call's warnings. */
 async function planReplacement(held: Attributes, block: RoutedBlock): Promise<void> {
   const release = refOfRelease(held);
-  const { effects, lasting = [] } = (await foreseeUninstall(held, block)) ?? {};
+  const { effects, lasting } = await foreseeUninstall(held, block);
   const unchecked = 'the release is uninstalled first, and only then shows what comes back';
-  block.noteEffects(effects?.map((each) => ({ ...each, unchecked })));
-  const clash = (await block.surroundings.createsFirst(release)) ? [createsFirst(release, block.objects.server)] : [];
+  block.noteEffects(effects.map((each) => ({ ...each, unchecked })));
+  const clash = (await block.surroundings.createsFirst(release)) ? [createsFirst(release)] : [];
   tellRelease(release, { objects: [], notes: [...lasting, ...clash] }, block, true);
 }

@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '../../errors';
+import { codeOf, messageOf, type Unread } from '../../errors';
 import {
   digestOf,
   filesDiffer,
@@ -11,7 +11,6 @@ import {
 } from '../../helm/chart';
 import { loadChart } from '../../helm/chart-files';
 import { deletedData, deletedHooks, redrawnSecrets, type Trial } from '../../helm/losses';
-import type { Unread } from '../../helm/record';
 import { haveSameChart, renderAlike } from '../../helm/revisions';
 import { toText } from '../../json/text';
 import { equal, type JsonObject } from '../../json/value';

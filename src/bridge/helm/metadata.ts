@@ -18,7 +18,7 @@ export function changingIn(prior: Attributes, rehearsed: Attributes | undefined,
   return after ? candidates.filter((name) => after[name] !== before[name]) : [];
 }
 
-/** Those that a first plan has left unknown. */
+/** The members of `metadata` that a first plan has left unknown. */
 export function unknownIn(promised: Attributes): string[] {
   const metadata = metadataOf(promised);
   return [...OF_THE_CHART, 'notes'].filter((name) => !metadata || isUnknown(metadata[name]));

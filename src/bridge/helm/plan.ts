@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attributesIn, dynamicValue, isNull, isUnknown, type Attributes } from '../../plugin/cty';
-import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import type { Block, Forward, Handler, RoutedBlock } from '../block';
 import type { FirstPlan } from '../objects';
-import { decideRepeat } from '../repeat';
+import { followCourse, type DraftedUpdate, type Planner } from '../plan-course';
 import { tellNotes } from '../warnings';
 import { foreseeUninstall } from './foresight';
 import { planInstall } from './install';
@@ -14,49 +14,48 @@ import { unknownIn, withChanging } from './metadata';
 import { privateOfRelease, withReleasePrivate, type Private } from './private';
 import { repairsIn, withRepairs } from './repair';
 import { digestOfValues, metadataOf, noteSecrets, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
-import { planUpdate, planUpdateWithoutCluster } from './update';
+import { planUpdate, planUpdateWithoutCluster, type ReleaseUpdate } from './update';
 
 type Context = Block & { state: 'routed' | 'unknown' };
 
 export const planRelease: Handler<'plan', Context> = async (request, forward, block) => {
-  const [prior, config] = [attributesIn(request.prior), attributesIn(request.config)];
-  const stored = privateOfRelease(request).applied;
-  const own = withReleasePrivate(await askProvider(withReleasePrivate(request, {}), forward, block), {
-    applied: stored,
-  });
-  const planned = own.diagnostics.some(isError) ? undefined : attributesIn(own.state);
-  if (prior && !config) return block.state === 'routed' ? planUninstall(own, prior, block) : own;
-  if (!config || !planned || !block.command.plansUpdates) return own;
-  noteSecrets(planned, block.objects);
-  if (!prior) return block.state === 'routed' ? planInstall(request, own, planned, block) : own;
-
-  const key = resourceKeyOfRelease(prior);
-  const firstPlans = block.objects.firstPlans(key, block.provider);
-  block.objects.takeRefresh(key);
-  recordOf(refOfRelease(prior), block.objects).held = prior;
-  const applied = stored?.values === digestOfValues(prior) ? stored : undefined;
-  const encode = (state: Attributes, upgrade: Private['upgrade']) =>
-    withReleasePrivate({ ...own, state: dynamicValue(state) }, { applied, upgrade });
-  if (own.requiresReplace.length > 0) return block.state === 'routed' ? planUninstall(own, prior, block) : own;
-
-  const { fresh, earlier } = correctedAs(firstPlans.at(-1), prior, planned);
-  const decision = decideRepeat({ prior, config, fresh, isCorrected: !isDeepStrictEqual(fresh, planned), firstPlans });
-  block.noteDecision(decision);
-  if (decision.kind === 'empty') return encode(prior, undefined);
-  if (decision.kind === 'repeat') return encode(decision.planned, earlier);
-  if (decision.kind === 'provider' || block.command.appliesSavedPlan) return own;
-
-  const call = { request, prior, planned, config, applied };
-  const update = await (block.state === 'routed' ? planUpdate(call, block) : planUpdateWithoutCluster(call, block));
-  const plan = encode(update.planned, update.upgrade);
-  block.objects.notePlan(key, {
-    state: plan.state,
-    private: plan.private,
-    basis: request.config,
-    maker: block.provider,
-  });
-  return withDiagnostics(plan, update.diagnostics);
+  const { applied } = privateOfRelease(request);
+  const answer = withReleasePrivate(await askProvider(withReleasePrivate(request, {}), forward, block), { applied });
+  noteSecrets(attributesIn(answer.state) ?? {}, block.objects);
+  const withCluster = block.state === 'routed' && {
+    create: (planned: Attributes) => planInstall(request, answer, planned, block),
+    delete: (prior: Attributes) => planUninstall(answer, prior, block),
+  };
+  const draft: Planner['draft'] = (update) => draftOf({ ...update, request }, answer, block);
+  return followCourse(request, { answer, keyOf: resourceKeyOfRelease, draft, ...withCluster }, block);
 };
+
+function draftOf(
+  given: ReleaseUpdate & { firstPlans: readonly FirstPlan[] },
+  plan: Response<'plan'>,
+  block: Context,
+): DraftedUpdate {
+  const { request, prior, planned, firstPlans } = given;
+  recordOf(refOfRelease(prior), block.objects).held = prior;
+  const stored = privateOfRelease(request).applied;
+  const applied = stored?.values === digestOfValues(prior) ? stored : undefined;
+  const encode = (state: Attributes, upgrade?: Private['upgrade']) =>
+    withReleasePrivate({ ...plan, state: dynamicValue(state) }, { applied, upgrade });
+  const { fresh, earlier } = correctedAs(firstPlans.at(-1), prior, planned);
+  return {
+    plan,
+    fresh,
+    isCorrected: !isDeepStrictEqual(fresh, planned),
+    replaces: plan.requiresReplace.length > 0,
+    empty: () => encode(prior),
+    repeat: (repeated) => encode(repeated, earlier),
+    async tryWrites() {
+      const call = { ...given, applied };
+      const update = await (block.state === 'routed' ? planUpdate(call, block) : planUpdateWithoutCluster(call, block));
+      return withDiagnostics(encode(update.planned, update.upgrade), update.diagnostics);
+    },
+  };
+}
 
 /** With `upgrade_install`, the provider plans the version of the oldest revision, and then installs that of a local chart. */
 async function askProvider(request: Request<'plan'>, forward: Forward<'plan'>, block: Context) {
@@ -89,6 +88,6 @@ function correctedAs(
 
 async function planUninstall(plan: Response<'plan'>, prior: Attributes, block: RoutedBlock): Promise<Response<'plan'>> {
   const foreseen = await foreseeUninstall(prior, block);
-  block.noteEffects(foreseen?.effects);
-  return withDiagnostics(plan, tellNotes(block.report, foreseen?.lasting ?? []));
+  block.noteEffects(foreseen.effects);
+  return withDiagnostics(plan, tellNotes(block, foreseen.lasting));
 }

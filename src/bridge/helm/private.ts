@@ -1,11 +1,6 @@
-import { parseObject, toBytes } from '../../json/text';
-import { field, itemsOf, textOf, withField, type Json, type Maybe } from '../../json/value';
-import type { Proofs } from './check';
-
-// A release's private bytes are JSON. tfk has one key in them, whose value is in base64 because provider 3 demands it.
-
-const KEY = 'tfk';
-const VERSION = 1;
+import { field, itemsOf, textOf, type Maybe } from '../../json/value';
+import { ownPartOf, withOwnPart } from '../private';
+import type { Proofs } from './known';
 
 /** The revision that this state stands for. */
 export interface Applied {
@@ -31,14 +26,9 @@ export interface Private {
   readonly upgrade?: 'chart' | 'outside';
 }
 
-/** Whatever is damaged, or of a later version, counts as absent. */
 export function privateOfRelease(message: { private: Uint8Array }): Private {
-  const own = parseObject(Buffer.from(textOf(field(parseObject(Buffer.from(message.private)), KEY)), 'base64'));
-  if (own?.version !== VERSION) return {};
-  return {
-    applied: appliedIn(own.applied),
-    upgrade: (['chart', 'outside'] as const).find((why) => why === own.upgrade),
-  };
+  const { applied, upgrade } = ownPartOf(message) ?? {};
+  return { applied: appliedIn(applied), upgrade: upgrade === 'chart' || upgrade === 'outside' ? upgrade : undefined };
 }
 
 function appliedIn(value: Maybe): Applied | undefined {
@@ -67,9 +57,5 @@ function appliedIn(value: Maybe): Applied | undefined {
   };
 }
 
-export function withReleasePrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {
-  const all = parseObject(Buffer.from(message.private));
-  const encoded = toBytes({ version: VERSION, ...own } as unknown as Json).toString('base64');
-  const value = own.applied || own.upgrade ? encoded : undefined;
-  return { ...message, private: all || value ? toBytes(withField(all, KEY, value)) : new Uint8Array() };
-}
+export const withReleasePrivate = <Message extends { private: Uint8Array }>(message: Message, own: Private): Message =>
+  withOwnPart(message, own.applied || own.upgrade ? own : undefined, 'base64');

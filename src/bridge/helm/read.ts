@@ -1,5 +1,6 @@
 import { describeStatus, succeeded } from '../../cluster/api';
-import { installedAt, type History, type Revision, type Unread } from '../../helm/record';
+import type { Unread } from '../../errors';
+import { installedAt, type History, type Revision } from '../../helm/record';
 import type { ObjectRef } from '../../identity/id';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn, type Attributes } from '../../plugin/cty';
@@ -10,6 +11,7 @@ import { changedOutside } from '../../report/release-notes';
 import { printable } from '../../report/safe-text';
 import type { Handler, Needs } from '../block';
 import { checkRelease, tellRelease, unchecked, type Checks } from './check';
+import type { RefreshedRelease } from './known';
 import { digestsOf, localChartOf, suspicionOf } from './local-chart';
 import { privateOfRelease, withReleasePrivate, type Applied } from './private';
 import {
@@ -22,7 +24,6 @@ import {
   revisionOf,
   timeoutOf,
   type ReadsRecords,
-  type RefreshedRelease,
 } from './resource';
 
 type Known = Omit<Applied, 'values'>;
@@ -54,7 +55,7 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
     if (isGone(answer)) {
       answer = responseOf('read', { state: request.state, identity: request.identity, private: request.private });
       refreshed = {
-        checked: unchecked(release, 'the provider cannot read its record. It stays in the state as it was', block),
+        checked: unchecked(release, 'the provider cannot read its record. It stays in the state as it was'),
       };
     }
   }
@@ -63,7 +64,7 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
 
   const { latest, record } = refreshed;
   const isOutside = latest && record && (await isFromOutside(history, known, revisionOf(prior), latest, record));
-  const outside = isOutside ? changedOutside(release, block.objects.server, latest, known.revision) : undefined;
+  const outside = isOutside ? changedOutside(release, latest, known.revision) : undefined;
   Object.assign(ofRelease, { held: state, refreshed: { ...refreshed, outside } });
   block.objects.noteRefresh(resourceKeyOfRelease(state), {});
 
@@ -81,11 +82,11 @@ async function look(history: History, known: Known, prior: Attributes, block: Co
   const nothing = { objects: [], notes: [] };
   if (!plansUpdates && !refreshesOnly) return { checked: nothing };
   const revisions = await history.revisions();
-  if ('cause' in revisions) return { checked: unchecked(release, revisions.cause, block) };
+  if ('cause' in revisions) return { checked: unchecked(release, revisions.cause) };
   const latest = revisions.at(-1);
   if (latest?.status !== 'deployed') return { latest, checked: nothing };
   const read = await history.record(latest.number);
-  if ('cause' in read) return { latest, checked: unchecked(release, read.cause, block) };
+  if ('cause' in read) return { latest, checked: unchecked(release, read.cause) };
   const options = {
     timeout: prior.wait === true ? timeoutOf(prior) : undefined,
     take: mayTake ? block.config.take : [],

@@ -3,7 +3,7 @@ import { saysAbsent } from '../../cluster/refusal';
 import type { Trial } from '../../helm/losses';
 import { recordIn } from '../../helm/record';
 import { documentsIn } from '../../helm/yaml';
-import { refOf, type ObjectRef } from '../../identity/id';
+import { groupOf, refOf, type ObjectRef } from '../../identity/id';
 import { valueAt } from '../../json/path';
 import { field, isZero, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
@@ -17,14 +17,17 @@ import type { Note } from '../../report/note';
 import { redacted } from '../../report/redact';
 import { definitionStays } from '../../report/release-notes';
 import { UNCHECKED, whyNoResult } from '../../report/unchecked';
-import { covers } from '../../rewrite/covers';
-import { FREE } from '../../rewrite/shape';
+import { FREE } from '../../rewrite/schema/shape';
+import { covers } from '../../rewrite/walk/covers';
 import type { Needs } from '../block';
+import { servedGroup } from '../manifest/find-kind';
+import { kindOf, neverComing } from '../manifest/missing-kind';
+import { localPathOf } from './local-chart';
 import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
 import { recordedValues } from './values';
 
 export type RehearsesReleases = ReadsRecords &
-  Needs<'config' | 'objects' | 'rehearseApart' | 'surroundings' | 'switches'>;
+  Needs<'config' | 'cwd' | 'objects' | 'rehearseApart' | 'surroundings' | 'switches'>;
 
 export type Rehearsed =
   | { readonly kind: 'unchecked'; readonly cause: string }
@@ -70,6 +73,14 @@ export const withArguments = (request: Request<'apply'>, changed: Attributes): R
   planned: dynamicValue({ ...attributesIn(request.planned), ...changed }),
 });
 
+/** Provider 3 logs in to the registry as the state says. A real apply has a fresh login from its plan, and this process none. */
+function forStage(request: Request<'apply'>): Request<'apply'> {
+  const [prior, planned = {}] = [attributesIn(request.prior), attributesIn(request.planned)];
+  const source = Object.entries(planned).filter(([name]) => /^(chart|repository.*)$/.test(name));
+  const current = prior ? dynamicValue({ ...prior, ...Object.fromEntries(source) }) : request.prior;
+  return withArguments({ ...request, prior: current }, WITHOUT_SIDE_EFFECTS);
+}
+
 export function whyNotRehearsed(
   { config }: Request<'apply'>,
   planned: Attributes,
@@ -85,26 +96,19 @@ export function whyNotRehearsed(
 /** Has the provider install or upgrade the release on a stage. */
 export async function rehearseRelease(request: Request<'apply'>, block: RehearsesReleases): Promise<Rehearsed> {
   const release = refOfRelease(attributesIn(request.planned) ?? {});
-  const stage = new ReleaseStage(
-    release,
-    askingOnce((each) => block.clusters.typed.ask(each)),
-  );
-  const answer = await block
-    .rehearseApart(withArguments(request, WITHOUT_SIDE_EFFECTS), stage.send)
-    .catch(() => undefined);
+  const stage = new ReleaseStage(release, askingOnce(block.clusters.typed.ask));
+  const answer = await block.rehearseApart(forStage(request), stage.send).catch(() => undefined);
   const failure = answer?.diagnostics.find(isError);
   if (answer && !failure)
     return { kind: 'staged', request, stage, record: recordOn(stage), state: attributesIn(answer.state) };
   if (stage.failedRead) return { kind: 'unchecked', cause: whyNoResult(stage.failedRead) };
-  // Before its first request, Helm fetches the chart.
-  if (!failure || !stage.hasBeenAsked) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
+  if (!failure) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
   const message = failure.detail || failure.summary;
-  const [, kind = '', name = '', namespace = ''] = IN_THE_WAY.exec(message) ?? [];
-  const isInTheWay = (each: ObjectRef) => each.kind === kind && each.name === name && each.namespace === namespace;
-  const mayMakeWay = [...block.objects.going.values()].some(isInTheWay);
-  const mayBeLookedUp = stage.lookups.missed && block.objects.isGaining && /template: |execution error/.test(message);
-  if (mayMakeWay) return { kind: 'unchecked', cause: UNCHECKED.inTheWay };
-  if (LACKS_DEFINITION.test(message) || mayBeLookedUp) return { kind: 'unchecked', cause: UNCHECKED.needsMore };
+  const isDownloaded = !localPathOf(attributesIn(request.planned) ?? {}, block);
+  if (!stage.hasBeenAsked && isDownloaded && OF_DOWNLOAD.test(`${failure.summary} ${message}`))
+    return { kind: 'unchecked', cause: UNCHECKED.download };
+  const doubt = await doubtAbout(message, stage, block);
+  if (doubt) return { kind: 'unchecked', cause: doubt };
   const forms = [...inputsOf(request), await recordedValues(historyOf(release, block))];
   const quotable = { object: release, exposure: releaseExposure(release, block), forms };
   return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
@@ -121,15 +125,42 @@ export async function trialOf(
   return after && again && { before, after, again };
 }
 
+/** Why Helm's error may not hold by the time of the apply. */
+async function doubtAbout(message: string, stage: ReleaseStage, block: RehearsesReleases): Promise<string | undefined> {
+  const { going, isGaining } = block.objects;
+  const [, kind, name, namespace] = IN_THE_WAY.exec(message) ?? [];
+  if ([...going.values()].some((each) => each.kind === kind && each.name === name && each.namespace === namespace))
+    return UNCHECKED.inTheWay;
+  const unserved = [...message.matchAll(UNSERVED)].map(([, each = '', version = '']) =>
+    refOf({ kind: each, apiVersion: version }),
+  );
+  if (unserved.length > 0) {
+    const mayCome = await Promise.all(
+      unserved.map(async (each) => stage.defines(groupOf(each)) || mayBeDefined(each, block)),
+    );
+    return mayCome.includes(false) ? undefined : UNCHECKED.needsMore;
+  }
+  const mayBeLookedUp = stage.lookups.missed && isGaining && /template: |execution error/.test(message);
+  return mayBeLookedUp ? UNCHECKED.needsMore : undefined;
+}
+
+/** Whether this apply may bring the definition of a kind that the cluster does not serve. */
+async function mayBeDefined(object: ObjectRef, block: RehearsesReleases): Promise<boolean> {
+  const group = await servedGroup(block, object);
+  if (!group || block.objects.expects(kindOf(object))) return true;
+  if (await neverComing(block, object, group)) return false;
+  return block.objects.isGaining || block.surroundings.mentions(/\bprovisioner\b/);
+}
+
 function recordOn({ record }: ReleaseStage): JsonObject | undefined {
-  const stored = record && secretIn(record);
+  const stored = record?.sent && secretIn(record.sent);
   const read = recordIn(stored, stored?.kind === 'ConfigMap');
   return 'record' in read ? read.record : undefined;
 }
 
 const IN_THE_WAY = /(\w+) "([^"]*)" in namespace "([^"]*)" exists and cannot be imported/;
-/** A group without a dot is Kubernetes' own, and no definition can bring it. */
-const LACKS_DEFINITION = /no matches for kind "[^"]*" in version "[^"/]*\./;
+const UNSERVED = /no matches for kind "([^"]*)" in version "([^"]*)"/g;
+const OF_DOWNLOAD = /locating chart|download|fetch|registry|repo|not found/i;
 
 /** The values that an error of Helm's may quote. Only the configuration has the write-only ones. */
 export function inputsOf({ config }: Request<'apply'>): Maybe[] {
@@ -144,16 +175,8 @@ export async function staleDefinitions(request: Request<'apply'>, block: Rehears
   const [cluster, release] = [block.clusters.typed, refOfRelease(attributesIn(request.planned) ?? {})];
   const found: JsonObject[] = [];
   const asNew = { ...request, prior: dynamicValue(null), identity: undefined };
-  const install = withArguments(asNew, { ...WITHOUT_SIDE_EFFECTS, upgrade_install: false });
-  await block
-    .rehearseApart(
-      install,
-      collectingDefinitions(
-        askingOnce((each) => cluster.ask(each)),
-        found,
-      ),
-    )
-    .catch(() => {});
+  const install = forStage(withArguments(asNew, { upgrade_install: false }));
+  await block.rehearseApart(install, collectingDefinitions(askingOnce(cluster.ask), found)).catch(() => {});
 
   const stale: ObjectRef[] = [];
   for (const definition of found) {
@@ -165,5 +188,5 @@ export async function staleDefinitions(request: Request<'apply'>, block: Rehears
     const isOfRelease = valueAt(live, ['metadata', 'annotations', 'meta.helm.sh/release-name']) !== undefined;
     if (differs && !isOfRelease && (await block.surroundings.holderOf(object)) === 'none') stale.push(object);
   }
-  return stale.length > 0 ? [definitionStays(release, block.objects.server, stale)] : [];
+  return stale.length > 0 ? [definitionStays(release, stale)] : [];
 }

@@ -2,9 +2,10 @@ import { describeStatus, messageIn, succeeded, type Reply } from '../../cluster/
 import { messageOf } from '../../errors';
 import { membersIn, type Member } from '../../helm/members';
 import type { ObjectRef } from '../../identity/id';
+import { fromEntries } from '../../json/build';
 import { fromPointer, overlap, type Path } from '../../json/path';
 import { parseObject, toText } from '../../json/text';
-import { field, fieldsOf, fromEntries, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
+import { field, fieldsOf, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
 import { error, type Diagnostic } from '../../plugin/diagnostics';
 import { inspect } from '../../reconcile/member';
@@ -12,9 +13,10 @@ import { createAnew, rehearseRepair, writeRepair } from '../../reconcile/repair'
 import { nameOf } from '../../report/describe';
 import { redacted } from '../../report/redact';
 import { printable } from '../../report/safe-text';
-import { rulePathOf } from '../../rewrite/finding';
-import type { Wanted } from '../../rewrite/take';
-import type { Checked, Checks } from './check';
+import type { Wanted } from '../../rewrite/takeover/take';
+import { rulePathOf } from '../../rewrite/view/finding';
+import type { Checks } from './check';
+import type { Checked } from './known';
 import { releaseExposure } from './resource';
 
 // A plan lists its repairs in the release's `manifest`. There Terraform prints them, and any saved plan carries them.
@@ -59,7 +61,7 @@ export async function repairRelease(
   block: Checks,
 ): Promise<Diagnostic[]> {
   const errors: Diagnostic[] = [];
-  const { members } = await membersIn(record, release, (request) => block.clusters.typed.ask(request));
+  const { members } = await membersIn(record, release, block.clusters.typed.ask);
   for (const member of members) {
     const listed = field(repairs, listedAs(member.object));
     const cause = listed && (await repairMember(member, release, listed, block).catch(messageOf));

@@ -1,41 +1,18 @@
 import { createHash } from 'node:crypto';
-import type { Reply } from '../../cluster/api';
-import { Cluster } from '../../cluster/cluster';
-import { History, type Revision } from '../../helm/record';
+import { History } from '../../helm/record';
 import { idOf, type ObjectRef } from '../../identity/id';
 import { releaseRef } from '../../identity/resource';
-import { field, fingerprint, isZero, textOf, type JsonObject, type Maybe } from '../../json/value';
+import { field, fingerprint, isZero, textOf, type Maybe } from '../../json/value';
 import { isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { Exposure } from '../../report/disclosure';
-import type { Note } from '../../report/note';
 import type { Subject } from '../../report/report';
 import type { Needs } from '../block';
 import type { ClusterRecord, ResourceKey } from '../objects';
-import type { Checked } from './check';
+import type { ReleaseRecord } from './known';
 
 // The attributes of a `helm_release`.
 
 export const RELEASE = 'helm_release';
-
-/** What a pass knows of one release. */
-export interface ReleaseRecord {
-  /** The state of the resource that has it. */
-  held?: Attributes;
-  hasSecrets?: boolean;
-  refreshed?: RefreshedRelease;
-  /** While the provider refreshes it: the answer that it has got. */
-  reading?: { readonly cluster: Cluster; list?: Promise<Reply> };
-  /** The objects of which something has been told. */
-  told: Subject[];
-}
-
-export interface RefreshedRelease {
-  readonly latest?: Revision;
-  readonly record?: JsonObject;
-  /** That its values were changed outside this state. */
-  readonly outside?: Note;
-  readonly checked: Checked;
-}
 
 export const textAt = (state: Attributes, name: string): string => textOf(plainJson(state[name]));
 
@@ -81,7 +58,7 @@ export type ReadsRecords = Needs<'clusters' | 'settings' | 'env'>;
 
 export function historyOf(release: ObjectRef, { clusters, settings, env }: ReadsRecords): History {
   const driver = settings.helm_driver ?? env.HELM_DRIVER ?? '';
-  return new History((request) => clusters.typed.ask(request), release, textOf(plainJson(driver)).toLowerCase());
+  return new History(clusters.typed.ask, release, textOf(plainJson(driver)).toLowerCase());
 }
 
 export const hasSecretInput = (attributes: Maybe): boolean =>

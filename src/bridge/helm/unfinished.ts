@@ -1,9 +1,9 @@
 import pMap from 'p-map';
-import type { Send } from '../../cluster/api';
 import { saysAbsent } from '../../cluster/refusal';
+import type { Unread } from '../../errors';
 import { changedWriteOnly, deletedData, deletedHooks, redrawnSecrets, skippedHooks } from '../../helm/losses';
 import { membersIn, type Member } from '../../helm/members';
-import type { History, Revision, Unread } from '../../helm/record';
+import type { History, Revision } from '../../helm/record';
 import { chartNameIn, wasNeverDeployed } from '../../helm/revisions';
 import { field, textOf } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
@@ -78,7 +78,7 @@ export async function hasOnlyNewObjects(history: History, { clusters }: Needs<'c
   const [revisions, read] = await Promise.all([history.revisions(), history.record(1)]);
   const begun = Array.isArray(revisions) ? revisions[0]?.created : undefined;
   if (!begun || 'cause' in read) return false;
-  const ask: Send = (request) => clusters.typed.ask(request);
+  const { ask } = clusters.typed;
   async function isNew({ object, path }: Member): Promise<boolean> {
     if (!path) return false;
     const reply = await ask({ method: 'GET', path });

@@ -9,13 +9,14 @@ import type { Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { chartWasEdited, editIsHeldBack, isStuck, notChecked } from '../../report/release-notes';
-import { HELM_MANAGER } from '../../rewrite/release';
-import { takeRuleOver } from '../../rewrite/take';
+import { HELM_MANAGER } from '../../rewrite/intent/release';
+import { takeRuleOver } from '../../rewrite/takeover/take';
 import type { Needs, RoutedBlock } from '../block';
 import { tellNotes } from '../warnings';
-import { tellRelease, type CheckedObject } from './check';
+import { tellRelease } from './check';
 import { withRepairEffects } from './effects';
-import { foreseeWrite, type Foreseen } from './foresight';
+import { foreseeWrite, type ForeseenRelease } from './foresight';
+import type { CheckedObject } from './known';
 import { costsOfEdit, localChartOf, rendersNoEdit, suspicionOf, type Suspicion } from './local-chart';
 import { changingIn, withChanging } from './metadata';
 import { withReleasePrivate, type Applied, type Private } from './private';
@@ -25,7 +26,7 @@ import { historyOf, recordOf, refOfRelease, RELEASE, revisionOf } from './resour
 
 // The first plan of a release that the state has.
 
-export interface UpdateCall {
+export interface ReleaseUpdate {
   readonly request: Request<'plan'>;
   readonly prior: Attributes;
   /** By the provider. */
@@ -47,7 +48,7 @@ interface Suspect {
 }
 
 export async function planUpdateWithoutCluster(
-  call: UpdateCall,
+  call: ReleaseUpdate,
   block: Needs<'cwd' | 'surroundings'>,
 ): Promise<PlannedUpdate> {
   const { suspect } = await suspectIn(call, undefined, block);
@@ -56,15 +57,15 @@ export async function planUpdateWithoutCluster(
   return { planned: withRepairs(upgraded, repairs), upgrade: suspect && 'chart', diagnostics: [] };
 }
 
-export async function planUpdate(call: UpdateCall, block: RoutedBlock): Promise<PlannedUpdate> {
-  const [release, { server }] = [refOfRelease(call.prior), block.objects];
+export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promise<PlannedUpdate> {
+  const release = refOfRelease(call.prior);
   const { checked = { objects: [], notes: [] }, latest, outside } = recordOf(release, block.objects).refreshed ?? {};
   const repairs = isUnknown(call.planned.manifest) ? {} : repairsOf(checked);
   const areRepaired = Object.keys(repairs).length > 0;
   const drifted = checked.objects.map((each) =>
     areRepaired && each.repaired ? { object: each.object, findings: each.repaired } : each,
   );
-  const stuck = latest && /^(pending|uninstall)/.test(latest.status) ? [isStuck(release, server, latest)] : [];
+  const stuck = latest && /^(pending|uninstall)/.test(latest.status) ? [isStuck(release, latest)] : [];
   const { planned, upgrade, foreseen, notes } = await judgeUpgrade(call, stuck.length > 0 ? undefined : drifted, block);
   if (foreseen || isDeepStrictEqual(planned, call.prior))
     block.noteEffects(withRepairEffects(foreseen?.effects ?? [], areRepaired ? checked.objects : []));
@@ -74,28 +75,28 @@ export async function planUpdate(call: UpdateCall, block: RoutedBlock): Promise<
   // -replace may be meant for this very release.
   const later = block.command.replacesByFlag;
   const told = tellRelease(release, { objects: foreseen?.objects ?? drifted, notes: all }, block, later);
-  const diagnostics = [...told, ...tellNotes(block.report, foreseen?.lasting ?? [])];
+  const diagnostics = [...told, ...tellNotes(block, foreseen?.lasting ?? [])];
   return { planned: withRepairs(planned, repairs), upgrade, diagnostics };
 }
 
 interface Judged extends Omit<PlannedUpdate, 'diagnostics'> {
-  readonly foreseen?: Foreseen;
+  readonly foreseen?: ForeseenRelease;
   readonly notes: readonly Note[];
 }
 
 /** Whether the release is upgraded, and what comes of that. Without `drifted`, Helm would refuse a rehearsal. */
 async function judgeUpgrade(
-  call: UpdateCall,
+  call: ReleaseUpdate,
   drifted: readonly CheckedObject[] | undefined,
   block: RoutedBlock,
 ): Promise<Judged> {
   const { request, prior, planned, applied } = call;
-  const [release, { server }] = [refOfRelease(prior), block.objects];
+  const release = refOfRelease(prior);
   const { refreshed } = recordOf(release, block.objects);
   const isTaken = block.command.mayTake && takeRuleOver(block.config.take, release, HELM_MANAGER) !== undefined;
   const takesBack = refreshed?.outside !== undefined && isTaken && (await hasOwnValues(call, block));
   const { suspect, cause } = await suspectIn(call, refreshed?.outside ? undefined : refreshed?.record, block);
-  const unread = cause ? [notChecked(release, server, cause)] : [];
+  const unread = cause ? [notChecked(release, cause)] : [];
   const isCertain = takesBack || !isDeepStrictEqual(planned, prior);
   if (!isCertain && !suspect) return { planned, notes: unread };
 
@@ -109,9 +110,7 @@ async function judgeUpgrade(
 
   const deployed = refreshed?.record ?? (await recordInState(prior, block));
   const notes = await whyNotUpgraded(suspect, deployed, foreseen?.staging, release, block);
-  return notes
-    ? { planned, notes }
-    : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release, server)] };
+  return notes ? { planned, notes } : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
 }
 
 /** What to say instead of an upgrade that only the chart's files ask for. Undefined if it is to be made. */
@@ -122,7 +121,7 @@ async function whyNotUpgraded(
   release: ObjectRef,
   block: RoutedBlock,
 ): Promise<Note[] | undefined> {
-  const doubting = (cause: string) => [notChecked(release, block.objects.server, cause)];
+  const doubting = (cause: string) => [notChecked(release, cause)];
   if (!before || !staging?.record)
     return suspicion === 'settings' ? doubting('only a rehearsal would tell whether its chart was edited') : undefined;
   if (rendersNoEdit(suspicion, before, staging.record)) return [];
@@ -130,11 +129,11 @@ async function whyNotUpgraded(
   if (!trial) return doubting('its chart has changed, and a second rehearsal has failed');
   if (differOnlyByChance(trial)) return doubting('its chart has changed, but renders the same except in random lines');
   const costs = costsOfEdit(trial);
-  return costs.length > 0 ? [editIsHeldBack(release, block.objects.server, costs)] : undefined;
+  return costs.length > 0 ? [editIsHeldBack(release, costs)] : undefined;
 }
 
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */
-async function hasOwnValues({ prior, planned, applied }: UpdateCall, block: RoutedBlock): Promise<boolean> {
+async function hasOwnValues({ prior, planned, applied }: ReleaseUpdate, block: RoutedBlock): Promise<boolean> {
   if (planned.reuse_values === true) return false;
   if (givesValues(plainJson(planned)) || applied?.hasWriteOnly) return true;
   const read = applied && (await historyOf(refOfRelease(prior), block).record(applied.revision));
@@ -143,7 +142,7 @@ async function hasOwnValues({ prior, planned, applied }: UpdateCall, block: Rout
 
 /** Call it after the provider's plan, which fetches subcharts. `cause` says why the chart cannot be read. */
 async function suspectIn(
-  { prior, config, applied }: UpdateCall,
+  { prior, config, applied }: ReleaseUpdate,
   record: JsonObject | undefined,
   block: Needs<'cwd' | 'surroundings'>,
 ): Promise<{ suspect?: Suspect; cause?: string }> {
@@ -155,7 +154,7 @@ async function suspectIn(
 }
 
 function asUpgraded(
-  { prior, planned }: UpdateCall,
+  { prior, planned }: ReleaseUpdate,
   upgrade: Private['upgrade'],
   rehearsed: Attributes | undefined,
   edited: LocalChart | undefined,
@@ -164,7 +163,7 @@ function asUpgraded(
   return withChanging(planned, changingIn(prior, rehearsed, edited));
 }
 
-function mayBringDefinitions({ prior, planned }: UpdateCall, edited: LocalChart | undefined): boolean {
+function mayBringDefinitions({ prior, planned }: ReleaseUpdate, edited: LocalChart | undefined): boolean {
   if (edited) return [...edited.files.keys()].some((name) => /(^|\/)crds\//.test(name));
   return ['chart', 'repository', 'version'].some((name) => !isDeepStrictEqual(planned[name], prior[name]));
 }

@@ -1,4 +1,5 @@
-import type { History, Unread } from '../../helm/record';
+import type { Unread } from '../../errors';
+import type { History } from '../../helm/record';
 import { currentOf } from '../../helm/revisions';
 import { entryKeeping, givesValues, mayHaveMoved } from '../../helm/values';
 import { itemsOf, type Json, type JsonObject } from '../../json/value';

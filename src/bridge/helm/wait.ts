@@ -4,7 +4,7 @@ import { objectsIn } from '../../helm/yaml';
 import type { ObjectRef } from '../../identity/id';
 import { field, itemsOf, textOf } from '../../json/value';
 import { objectIn } from '../../reconcile/target';
-import { shortfallOf } from '../../report/holdups';
+import { unreadiness } from '../../report/holdups';
 import type { Note } from '../../report/note';
 import type { Needs } from '../block';
 import { whyWaiting } from '../waiting';
@@ -29,13 +29,13 @@ export async function whatHoldsUp(
   const ofHooks = itemsOf(hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
   const own = (objectsIn(textOf(manifest)) ?? []).filter(({ kind }) => kind !== 'Job' || waitsForJobs);
   const awaited = [...ofHooks, ...own].filter(({ kind }) => AWAITED.test(textOf(kind)));
-  const members = await memberFinder(release, (request) => cluster.ask(request))(awaited);
+  const members = await memberFinder(release, cluster.ask)(awaited);
   const lives = await pMap(
     members,
     async ({ path }) => (path ? objectIn(await cluster.ask({ method: 'GET', path })) : undefined),
     { concurrency: AT_ONCE },
   );
-  const path = members[lives.findIndex((live) => live && shortfallOf(live).length > 0)]?.path;
+  const path = members[lives.findIndex((live) => live && unreadiness(live).length > 0)]?.path;
   // Only what came from the release's values can be sensitive.
   return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(release, block), {
     forms: [{ values: config ?? null }],

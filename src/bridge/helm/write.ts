@@ -24,11 +24,11 @@ export type Writes = Checks & RehearsesReleases & Needs<'interceptions'>;
 export async function upgrade(given: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Writes) {
   const { request, unkept } = await forHelm(given, history);
   const answer = withOwnArguments(await write(request, forward, history, block), given);
-  const notes = unkept ? [losesWriteOnly(history.release, block.objects.server, unkept)] : [];
+  const notes = unkept ? [losesWriteOnly(history.release, unkept)] : [];
   const diagnostics = answer.diagnostics.some(isError)
     ? await withoutWriteOnly(answer, given, history)
     : answer.diagnostics;
-  return withDiagnostics({ ...answer, diagnostics }, tellNotes(block.report, notes));
+  return withDiagnostics({ ...answer, diagnostics }, tellNotes(block, notes));
 }
 
 /** A template's error may quote a write-only value, the recorded one too. */
@@ -74,7 +74,7 @@ async function finish(
 
   const answer = withOwnArguments(await write(request, forward, history, block), create);
   if (answer.diagnostics.some(isError)) return { ...answer, state: nothing };
-  return withDiagnostics(answer, tellNotes(block.report, [isFinished(release, block.objects.server)]));
+  return withDiagnostics(answer, tellNotes(block, [isFinished(release)]));
 }
 
 function write(request: Request<'apply'>, forward: Forward<'apply'>, { release }: History, block: Writes) {

@@ -5,7 +5,7 @@ import type { Needs } from '../block';
 
 export type FindsKinds = Needs<'clusters' | 'objects' | 'patience' | 'report'>;
 
-/** With neither, tfk does not know, and the provider is left to it. */
+/** Where a kind is served. Without `target` and `instead`, tfk does not know, and leaves the object to the provider. */
 export interface Kind {
   readonly target?: Target;
   /** The cluster certainly does not serve this version of this kind. These are in its group. */
@@ -13,7 +13,7 @@ export interface Kind {
 }
 
 export function servedGroup({ clusters }: Needs<'clusters'>, object: ObjectRef): Promise<Served[] | undefined> {
-  return discover((request) => clusters.manifest.ask(request), object);
+  return discover(clusters.manifest.ask, object);
 }
 
 export const serves = (group: readonly Served[], { apiVersion, kind }: ObjectRef): boolean =>
@@ -28,7 +28,7 @@ async function servedInstead(block: Needs<'clusters'>, object: ObjectRef): Promi
   checks.set(block.clusters, asked.set(object.apiVersion, answer));
   const group = await answer;
   if (!group || serves(group, object)) return undefined;
-  // It may have come since.
+  // The kind may have come since the group was first listed.
   const now = await servedGroup(block, object);
   asked.set(object.apiVersion, Promise.resolve(now));
   return now && !serves(now, object) ? now : undefined;

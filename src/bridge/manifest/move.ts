@@ -1,8 +1,9 @@
 import { documentsIn } from '../../helm/yaml';
 import { parseApiPath } from '../../identity/api-path';
 import { isSecret, refOf } from '../../identity/id';
+import { fromEntries } from '../../json/build';
 import { parseObject } from '../../json/text';
-import { fieldsOf, fromEntries, textOf } from '../../json/value';
+import { fieldsOf, textOf } from '../../json/value';
 import { infer, wrap } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
 import type { Handler } from '../block';

@@ -1,7 +1,7 @@
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import type { Config } from '../../config/config';
 import { SchemaSchema } from '../../plugin/tfplugin_pb';
-import type { Shape } from '../../rewrite/shape';
+import type { Shape } from '../../rewrite/schema/shape';
 import type { Handler, Needs } from '../block';
 import { full, isLean } from '../../object/lean';
 import type { ManifestResource } from './resource';

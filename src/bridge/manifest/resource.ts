@@ -1,17 +1,8 @@
 import type { Config } from '../../config/config';
 import { refOf, type ObjectRef } from '../../identity/id';
+import { mapFields, unlessEmpty } from '../../json/build';
 import { valueAt, without, type Path } from '../../json/path';
-import {
-  field,
-  fieldsOf,
-  itemsOf,
-  mapFields,
-  textOf,
-  unlessEmpty,
-  type Json,
-  type JsonObject,
-  type Maybe,
-} from '../../json/value';
+import { field, fieldsOf, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
 import {
   attributesIn,
   dynamicValue,
@@ -25,13 +16,13 @@ import {
 } from '../../plugin/cty';
 import { unknownsIn, withJsonAt } from '../../plugin/cty-edit';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/computed';
-import { parseFieldPath } from '../../rewrite/field-path';
-import type { Intent } from '../../rewrite/intent';
-import { normalize } from '../../rewrite/normalize';
-import type { PathRule } from '../../rewrite/rules';
-import { unlistedFields, type Shape } from '../../rewrite/shape';
-import { millisecondsIn } from '../../rewrite/spelling';
+import type { Intent } from '../../rewrite/intent/intent';
+import type { PathRule } from '../../rewrite/intent/rules';
+import { DEFAULT_COMPUTED_FIELDS } from '../../rewrite/schema/computed';
+import { parseFieldPath } from '../../rewrite/schema/field-path';
+import { normalize } from '../../rewrite/schema/normalize';
+import { unlistedFields, type Shape } from '../../rewrite/schema/shape';
+import { millisecondsIn } from '../../rewrite/schema/spelling';
 import { hasMarks, splitMarks, withMarks, type Marks } from './marks';
 
 const NAMESPACE = ['metadata', 'namespace'];
@@ -63,7 +54,7 @@ export class ManifestResource {
     return resource;
   }
 
-  /** One that has not changed since it was decoded costs no encoding. */
+  /** A resource that has not changed since it was decoded costs no encoding. */
   get encoded(): DynamicValue {
     const manifest = () => withMarks(this.attributes.manifest ?? null, this.marks);
     return (this.bytes ??= dynamicValue({ ...this.attributes, manifest: manifest() }));

@@ -7,17 +7,17 @@ import { dryRunTakeover, type JudgedTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
 import type { Note } from '../../report/note';
 import { takesFields, type TakenPath } from '../../report/notes';
-import { LAST_APPLIED } from '../../rewrite/built-in';
-import type { Finding } from '../../rewrite/finding';
-import type { Intent } from '../../rewrite/intent';
-import { follow } from '../../rewrite/item-name';
-import { withoutOldMark } from '../../rewrite/old-mark';
-import { selects, type PathRule } from '../../rewrite/rules';
-import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/secret';
-import type { Shape } from '../../rewrite/shape';
-import { declaresSecret, foldedManifest } from '../../rewrite/subject';
-import { notTaken, takeover, takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/take';
-import type { TakenField } from '../../rewrite/take-choice';
+import { LAST_APPLIED } from '../../rewrite/intent/built-in';
+import type { Intent } from '../../rewrite/intent/intent';
+import { selects, type PathRule } from '../../rewrite/intent/rules';
+import { CHANGED_VALUE, foldSecret, toBase64 } from '../../rewrite/intent/secret';
+import { declaresSecret, foldedManifest } from '../../rewrite/intent/subject';
+import { withoutOldMark } from '../../rewrite/ownership/old-mark';
+import type { Shape } from '../../rewrite/schema/shape';
+import { notTaken, takeover, takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/takeover/take';
+import type { TakenField } from '../../rewrite/takeover/take-choice';
+import type { Finding } from '../../rewrite/view/finding';
+import { follow } from '../../rewrite/walk/item-name';
 import type { Needs } from '../block';
 import { ALL_FIELDS } from './marks';
 import type { ManifestResource } from './resource';
@@ -150,7 +150,6 @@ export function withoutTakenValues(prior: ManifestResource, planned: ManifestRes
 export function takeoverNotes(
   { marks: { taken } }: ManifestResource,
   { live, result, target }: { live: JsonObject; result?: JsonObject; target: Target },
-  block: Needs<'objects' | 'config'>,
 ): Note[] {
   const fields = fieldsOf(taken)
     .filter(([pointer]) => pointer !== ALL_FIELDS)
@@ -158,7 +157,7 @@ export function takeoverNotes(
       const fate = result ? fateOf(path, live, result, target.shape) : 'unknown';
       return { path, managers: textOf(managers).split(APART), fate };
     });
-  return fields.length > 0 ? [takesFields(target.object, block.objects.server, fields)] : [];
+  return fields.length > 0 ? [takesFields(target.object, fields)] : [];
 }
 
 function fateOf(pointer: string, live: JsonObject, result: JsonObject, shape: Shape): TakenPath['fate'] {

@@ -11,7 +11,7 @@ export async function traceObject(block: Needs<'clusters'>, object: ObjectRef): 
   if (!group) return undefined;
   const served = group.find(({ kind }) => kind === object.kind);
   try {
-    if (!served) return (await definitionIsGone((request) => cluster.ask(request), object)) ? 'gone' : undefined;
+    if (!served) return (await definitionIsGone(cluster.ask, object)) ? 'gone' : undefined;
     const reply = await cluster.ask({ method: 'GET', path: served.path });
     if (reply.status === 200) return served;
     return saysAbsent(reply, object.name) ? 'gone' : undefined;

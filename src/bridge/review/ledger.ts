@@ -1,6 +1,6 @@
 import { idOf, type ObjectRef } from '../../identity/id';
 import type { Note } from '../../report/note';
-import type { Action, Effect } from '../../rewrite/effect';
+import type { Action, Effect } from '../../rewrite/write/effect';
 
 /** Terraform gives a provider no address, so a resource goes by what it manages. */
 export interface Resource {
@@ -29,12 +29,10 @@ export class Ledger {
   private readonly changes = new Map<string, ResourceChange>();
   private readonly held = new Set<string>();
   private nameless = 0;
-  /** How many changes the user may not dry-run. */
-  forbidden = 0;
   /** The warnings that only a finished plan can give. */
   readonly atEnd: (() => Promise<Note[]>)[] = [];
 
-  /** Unless someone reads it, nothing is decoded for it. */
+  /** Unless a report or a summary reads it, it has only what was planned, and no empty plan is decoded for it. */
   constructor(readonly isRead: boolean) {}
 
   /** A change whose name was unknown in the plan is listed again by its apply. */
@@ -49,6 +47,11 @@ export class Ledger {
     this.held.add(keyOfResource(resource));
   }
 
+  /** The resource's old object is forgotten, so what follows is a plain create. */
+  noteKept(resource: Resource): void {
+    this.held.delete(keyOfResource(resource));
+  }
+
   /** A replacement comes as a delete and a create, in either order. A second plan repeats the first, without effects. */
   note(change: ResourceChange): void {
     const key = change.object.name ? keyOfResource(change) : String(this.nameless++);
@@ -60,7 +63,7 @@ export class Ledger {
     const isOpposite = earlier && earlier.action !== change.action && change.action !== 'update';
     const action = isRecreated || isOpposite ? 'replace' : change.action;
     const staysAsItWas = earlier && !change.effects && (earlier.action === action || earlier.action === 'delete');
-    const { effects, unchecked } = staysAsItWas ? earlier : change;
+    const { effects, unchecked = effects ? undefined : change.unchecked } = staysAsItWas ? earlier : change;
     // Of a replacement, one half may fail before the other succeeds.
     const outcome = earlier?.outcome === 'failed' && change.action === 'delete' ? 'failed' : change.outcome;
     this.changes.set(key, { ...change, action, effects, unchecked, outcome });

@@ -1,6 +1,4 @@
-import type { Reply } from '../../cluster/api';
 import { contentsOf, holdsOthers } from '../../cluster/contents';
-import { isDueToOldObject, saysExists } from '../../cluster/refusal';
 import { groupOf, idOf, refOf, type ObjectRef } from '../../identity/id';
 import { objectOfResource, releaseRef } from '../../identity/resource';
 import { valueAt } from '../../json/path';
@@ -9,9 +7,8 @@ import { attributesIn, isNull, plainJson } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import type { Note } from '../../report/note';
 import { contentsUnchecked, takesAlong } from '../../report/notes';
-import { entriesOf, managerOf } from '../../rewrite/fieldset';
+import { entriesOf, managerOf } from '../../rewrite/ownership/fieldset';
 import type { Handler, Needs } from '../block';
-import { ClusterRecord } from '../objects';
 import { tellNotes } from '../warnings';
 
 export type FindsLosses = Needs<'clusters' | 'command' | 'ledger' | 'objects' | 'report' | 'surroundings' | 'switches'>;
@@ -30,7 +27,8 @@ export const warnOfLosses: Handler<'plan', FindsLosses> = async (request, forwar
   if (!(isCreate || isDelete || plan.requiresReplace.length > 0) || plan.diagnostics.some(isError)) return plan;
   const object = objectOfResource(request.typeName, plainJson(attributesIn(isCreate ? request.config : request.prior)));
   if (!object?.name || !holdsOthers(object) || !(isDelete || block.command.plansUpdates)) return plan;
-  if (!isCreate) return withDiagnostics(plan, tellNotes(block.report, await lossesWith(object, block)));
+  if (await block.surroundings.isKept(object)) return plan;
+  if (!isCreate) return withDiagnostics(plan, tellNotes(block, await lossesWith(object, block)));
 
   // -replace and a taint show only as the create of what the state has. Terraform drops that call's warnings.
   const subject = { cluster: block.objects.server, object, writer: 'losses', exposure: 'clear' } as const;
@@ -46,10 +44,9 @@ export async function lossesWith(
   isDeleted = () => Promise.resolve(true),
 ): Promise<Note[]> {
   if (!holdsOthers(deleted) || !block.switches.foresight || block.command.appliesSavedPlan) return [];
-  const [object, { server }] = [{ ...deleted, namespace: '' }, block.objects];
-  const contents = await contentsOf(object, (request) => block.clusters.typed.ask(request), isDeleted).catch(
-    () => undefined,
-  );
+  const object = { ...deleted, namespace: '' };
+  const contents = await contentsOf(object, block.clusters.typed.ask, isDeleted).catch(() => undefined);
+  if ((await block.surroundings.holderOf(object)) === 'unknown') return [contentsUnchecked(object)];
   const others: ObjectRef[] = [];
   const managed: Managed[] = [];
   for (const head of (contents?.objects ?? []).filter((each) => !isKubernetesOwn(each) && !goesAnyway(each, object))) {
@@ -60,8 +57,8 @@ export async function lossesWith(
   // Only the whole plan tells whether those are deleted too.
   if (block.command.plansUpdates) block.ledger.atEnd.push(() => unplannedAmong(managed, object, block));
   return [
-    ...(others.length > 0 ? [takesAlong(object, server, others, 'this state does not manage')] : []),
-    ...(contents?.isComplete ? [] : [contentsUnchecked(object, server)]),
+    ...(others.length > 0 ? [takesAlong(object, others, 'this state does not manage')] : []),
+    ...(contents?.isComplete ? [] : [contentsUnchecked(object)]),
   ];
 }
 
@@ -73,13 +70,7 @@ async function unplannedAmong(managed: readonly Managed[], deleted: ObjectRef, b
     // Terraform tells the kubectl provider of no delete before the apply.
     if (!isGoing && (await block.surroundings.typeHolding(holder)) !== 'kubectl_manifest') staying.push(object);
   }
-  return staying.length > 0 ? [takesAlong(deleted, server, staying, 'the plan shows as staying')] : [];
-}
-
-/** The refusal of a create is due to a name, a port or a quota that a delete in this plan may free. Without one, the name is taken. */
-export function isFreedByPlan(refusal: Reply | undefined, object: ObjectRef, { going }: ClusterRecord): boolean {
-  if (!refusal || saysExists(refusal)) return going.has(idOf(object));
-  return isDueToOldObject(refusal) && going.size > 0;
+  return staying.length > 0 ? [{ ...takesAlong(deleted, staying, 'the plan shows as staying'), cluster: server }] : [];
 }
 
 const isInState = async (object: ObjectRef, { surroundings }: FindsLosses) =>
@@ -104,7 +95,7 @@ const ownersOf = (head: JsonObject): ObjectRef[] =>
     name: textOf(field(owner, 'name')),
   }));
 
-/** It is on its way out, is a hook, or belongs to something that is judged itself. */
+/** The object is on its way out, is a hook, or has an owner that is judged itself. */
 function goesAnyway(head: JsonObject, deleted: ObjectRef): boolean {
   if (textIn(head, 'deletionTimestamp') || textIn(head, 'annotations', 'helm.sh/hook')) return true;
   return ownersOf(head).some((owner) => deleted.kind === 'Namespace' || groupOf(owner) === groupOf(refOf(head)));

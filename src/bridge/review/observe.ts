@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
+import { holdsOthers } from '../../cluster/contents';
 import { idOf } from '../../identity/id';
 import { objectOfResource } from '../../identity/resource';
 import { PARTIAL } from '../../identity/typed-kinds';
 import { field, textOf, type Maybe } from '../../json/value';
-import { attributesIn, holdsUnknown, isNull, plainJson } from '../../plugin/cty';
+import { attributesIn, holdsUnknown, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Call, Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { UNCHECKED } from '../../report/unchecked';
-import type { Effect } from '../../rewrite/effect';
-import type { Block, RoutedBlock } from '../block';
-import type { Resource } from './ledger';
+import type { Effect } from '../../rewrite/write/effect';
+import type { Block } from '../block';
+import type { Resource, ResourceChange } from './ledger';
 
 // Every plan and apply passes here, whoever answers it. So no change is left out: at worst it is listed as not checked.
 
@@ -26,7 +27,7 @@ export async function observed(
   } finally {
     if (request.$typeName === 'tfplugin.ApplyRequest') observeApply(request, response as Response<'apply'>, block);
     else if (request.$typeName === 'tfplugin.PlanRequest' && response)
-      observePlan(request, response as Response<'plan'>, effects, block);
+      await observePlan(request, response as Response<'plan'>, effects, block);
   }
 }
 
@@ -42,46 +43,40 @@ const resourceIn = (type: string, value: DynamicValue | undefined, block: Block)
 const areSame = (a: DynamicValue | undefined, b: DynamicValue | undefined) =>
   (a && b && Buffer.compare(a.msgpack, b.msgpack) === 0) || isDeepStrictEqual(attributesIn(a), attributesIn(b));
 
-function observePlan(
+async function observePlan(
   request: Request<'plan'>,
   response: Response<'plan'>,
   effects: readonly Effect[] | undefined,
   block: Block,
-): void {
+): Promise<void> {
   const { ledger } = block;
-  if (effects?.some(({ unchecked }) => unchecked === UNCHECKED.forbidden)) ledger.forbidden++;
   if (response.diagnostics.some(isError)) return;
-  if (block.state === 'routed') noteComingAndGoing(request, response, effects, block);
-  if (!ledger.isRead) return;
+  const isEmpty = areSame(request.prior, response.state);
+  if (isEmpty && !ledger.isRead) return;
   const prior = resourceIn(request.typeName, request.prior, block);
-  const isEmpty = prior && areSame(request.prior, response.state);
   const planned = isEmpty ? prior : resourceIn(request.typeName, response.state, block);
-  if (prior && !planned) return ledger.note({ ...prior, action: 'delete', effects });
+  if (prior && !planned) return note({ ...prior, action: 'delete', effects }, block);
   // Before a destroy, Terraform plans updates that it never applies.
   if (!planned || !block.command.plansUpdates) return;
 
   if (prior) ledger.noteHeld(prior);
   if (isEmpty) return;
-  if (prior && response.requiresReplace.length > 0) return ledger.note({ ...prior, action: 'delete', effects });
+  const replaces = prior && response.requiresReplace.length > 0;
+  const isKept = (replaces || !prior) && (await block.surroundings.isKept((prior ?? planned).object));
+  if (isKept) ledger.noteKept(prior ?? planned);
+  if (replaces) return isKept ? undefined : note({ ...prior, action: 'delete', effects }, block);
   const unchecked = effects ? undefined : whyUnchecked(request, block);
-  ledger.note({ ...(prior ?? planned), action: prior ? 'update' : 'create', effects, unchecked });
+  note({ ...(prior ?? planned), action: prior ? 'update' : 'create', effects, unchecked }, block);
 }
 
-/** Most plans are of updates, whose values are large and need no decoding. */
-function noteComingAndGoing(
-  request: Request<'plan'>,
-  response: Response<'plan'>,
-  effects: readonly Effect[] = [],
-  block: RoutedBlock,
-): void {
-  const { objects } = block;
-  const isCreate = isNull(request.prior);
-  const isDelete = !isCreate && (isNull(request.proposed) || response.requiresReplace.length > 0);
-  const prior =
-    isDelete && !(request.typeName in PARTIAL) ? resourceIn(request.typeName, request.prior, block) : undefined;
-  for (const { object } of [...effects.filter(({ action }) => action === 'delete'), ...(prior ? [prior] : [])])
-    objects.going.set(idOf(object), object);
-  objects.isGaining ||= isCreate || effects.some(({ action }) => action === 'create');
+function note(change: ResourceChange, block: Block): void {
+  block.ledger.note(change);
+  if (block.state !== 'routed') return;
+  const all = [...(change.type in PARTIAL ? [] : [change]), ...(change.effects ?? [])];
+  for (const { object, action } of all) {
+    if (action === 'delete') block.objects.going.set(idOf(object), object);
+    block.objects.isGaining ||= action === 'create' || (action === 'update' && holdsOthers(object));
+  }
 }
 
 function whyUnchecked({ config }: Request<'plan'>, block: Block): string | undefined {

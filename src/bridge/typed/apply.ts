@@ -1,23 +1,23 @@
 import { isDryRun, pathOf, succeeded, type Send } from '../../cluster/api';
 import { typedRef } from '../../identity/typed-kinds';
-import { attributesIn } from '../../plugin/cty';
+import { attributesIn, jsonIn } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, responseOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
-import { versionOf } from '../../rewrite/subject';
+import { versionOf } from '../../rewrite/intent/subject';
 import type { Forward, Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait, whyWaiting } from '../waiting';
 import { tell, typedExposure } from '../warnings';
 import { overridesIn } from './create';
 import { RESOURCE_VERSION } from './forecast';
-import { judgeApplied } from './judge';
+import { shortfallOfApply } from './outcome';
 import { privateIn, repaired, withCopiesNoted, withPrivate } from './private';
 import { withCorrectedState } from './state';
-import { jsonIn, subjectOf, typedId, type FindsSchemas } from './subject';
+import { subjectOf, typedId, type FindsSchemas } from './subject';
 import { rawAt } from './values';
-import { creatingAsDeclared, forProvider, sendUpdate, type Update } from './write';
+import { creatingAsDeclared, forProvider, sendUpdate, type SentUpdate } from './write';
 
 const TRIES = 5;
 
@@ -26,7 +26,7 @@ type Context = FindsSchemas & Needs<'interceptions' | 'misses' | 'objects' | 'pr
 /** What has become of the provider's writes. */
 interface Progress {
   isStored?: boolean;
-  update?: Update;
+  update?: SentUpdate;
 }
 
 export const applyTyped: Handler<'apply', Context> = async (given, forward, block) => {
@@ -65,15 +65,15 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   // A foreseen refusal or override may not have come true.
   const { update } = progress;
   const after = attributesIn(response.state);
-  const ofUpdate = update && after && judgeApplied({ request, update, after }, planned);
+  const ofUpdate = update && after && shortfallOfApply({ request, update, after }, planned);
   const outcome =
     !prior && after && block.switches.foresight ? await overridesIn(after, planned, live, block) : ofUpdate;
   const findings = [...(record.findings ?? []), ...(outcome ?? [])];
-  return withDiagnostics(response, tell(block.report, subjectOf(live, block), { findings }));
+  return withDiagnostics(response, tell(block, subjectOf(live, block), { findings }));
 };
 
 function createOrDelete(request: Request<'apply'>, forward: Forward<'apply'>, key: string, block: Context) {
-  const creating = creatingAsDeclared(request, (each) => block.clusters.typed.send(each));
+  const creating = creatingAsDeclared(request, block.clusters.typed.send);
   return creating ? block.interceptions.inTurn(key, creating, () => forward(request)) : forward(request);
 }
 

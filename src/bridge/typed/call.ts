@@ -3,7 +3,7 @@ import { refOf, type ObjectRef } from '../../identity/id';
 import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
-import type { Place } from '../../rewrite/place';
+import type { Place } from '../../rewrite/walk/place';
 import type { Forward, Needs } from '../block';
 import type { Seen } from '../objects';
 import { outlineOf, privateIn, type LastApplied } from './private';

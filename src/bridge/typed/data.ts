@@ -1,9 +1,9 @@
+import { objectOfResource } from '../../identity/resource';
+import { jsonIn } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { dataIsAbsent } from '../../report/adoption-notes';
 import type { Handler, Needs } from '../block';
-import { objectOfResource } from '../../identity/resource';
 import { tellNotes } from '../warnings';
-import { jsonIn } from './subject';
 
 /** For an object that does not exist, most data sources return nulls in silence. Some people probe on purpose. */
 export const readTypedData: Handler<'readData', Needs<'misses' | 'objects' | 'report'>> = async (
@@ -17,7 +17,5 @@ export const readTypedData: Handler<'readData', Needs<'misses' | 'objects' | 're
   const object = [named, { ...named, namespace: named.namespace || 'default' }].find((each) =>
     block.misses.wasAbsent(each),
   );
-  return object
-    ? withDiagnostics(response, tellNotes(block.report, [dataIsAbsent(object, block.objects.server)]))
-    : response;
+  return object ? withDiagnostics(response, tellNotes(block, [dataIsAbsent(object)])) : response;
 };

@@ -4,13 +4,13 @@ import { equal, type Json } from '../../json/value';
 import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Response } from '../../plugin/protocol';
-import { rulePathOf, type Finding } from '../../rewrite/finding';
-import type { Place } from '../../rewrite/place';
-import { cursorsFor } from '../../rewrite/rules';
-import { TOKEN_SECRET } from '../../rewrite/secret';
+import { cursorsFor } from '../../rewrite/intent/rules';
+import { TOKEN_SECRET } from '../../rewrite/intent/secret';
 import { asObject } from '../../rewrite/typed/attributes';
 import { editsIn, type Edit } from '../../rewrite/typed/edits';
 import { Keeper } from '../../rewrite/typed/keep';
+import { rulePathOf, type Finding } from '../../rewrite/view/finding';
+import type { Place } from '../../rewrite/walk/place';
 import type { Found, UpdateCall } from './call';
 import { Mender, type Removal } from './mend';
 import { outlineOf, writtenInCode, type LastApplied } from './private';
@@ -26,7 +26,7 @@ export interface Draft {
   /** Undefined if tfk has not compared the configuration with the last one. */
   readonly edits?: readonly Edit[];
   readonly removals: readonly Removal[];
-  /** Those that would delete data, or what `ignore_changes` names. They are only warned of. */
+  /** The removals that would delete data, or what `ignore_changes` names. They are only warned of. */
   readonly withheld: readonly Removal[];
   readonly findings: readonly Finding[];
   readonly carried: LastApplied['carried'];
@@ -47,8 +47,10 @@ export async function draftOf(call: UpdateCall, plan: Response<'plan'>, planned:
   const found = !isUnchanged && call.mayChangePlan && (await call.find());
   if (!found) return asGiven;
 
-  const versions = [call.outline, last?.config, outlineOf(prior)].map((each) => asObject(each, found.root.shape));
-  const edits = last && editsIn({ now: versions[0], last: versions[1], current: versions[2] }, found.root);
+  const [after, before, beside] = [call.outline, last?.config, outlineOf(prior)].map((each) =>
+    asObject(each, found.root.shape),
+  );
+  const edits = last && editsIn({ place: found.root, before, after, beside });
   const kept = await withIgnoredKept({ ...asGiven, edits }, found, call);
   const created = !kept.plan.diagnostics.some(isError) && (await call.created(kept.config));
   if (!created) return kept;

@@ -1,31 +1,31 @@
 import { isDeepStrictEqual } from 'node:util';
+import { judge } from '../../foresight/judge';
+import { isImmutable, type TriedWrite } from '../../foresight/tried-write';
 import { refOf } from '../../identity/id';
 import { toPointer } from '../../json/path';
 import { dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Response } from '../../plugin/protocol';
-import { objectIn } from '../../reconcile/target';
 import type { Note } from '../../report/note';
 import { takesFields, undoesControllers, type TakenPath } from '../../report/notes';
 import type { Subject } from '../../report/report';
 import { safeSteps } from '../../report/safe-text';
-import { whyNoResult } from '../../report/unchecked';
-import { effectsOfUpdate, type Effect } from '../../rewrite/effect';
-import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/finding';
-import { FREE } from '../../rewrite/shape';
+import type { Effect } from '../../rewrite/write/effect';
+import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/view/finding';
+import { contentOf } from '../../rewrite/intent/subject';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import type { UpdateCall } from './call';
 import { lastAppliedAfter, type Draft } from './draft';
-import { withBookkeepingUnknown, withRehearsedUnknown } from './forecast';
+import { changesOnlyState, withBookkeepingUnknown, withRehearsedUnknown } from './forecast';
 import { handEditsOf } from './hand-edits';
-import { changesObject, isIdle, judge, refusalNotes } from './judge';
 import { leftoversOf } from './leftovers';
 import { withRemovals, type Removal } from './mend';
+import { changesObject, isIdle, shortfallOfUpdate } from './outcome';
 import { withPrivate } from './private';
 import { rehearseUpdate, type Rehearsal } from './rehearse';
 import { leftBehind, settleRemovals, type Attempt } from './removals';
 import { spare, type Spared } from './replacement';
-import { subjectOf } from './subject';
-import { forPitfalls, isSame, isTerraformsOwn, rawAt } from './values';
+import { subjectOf, triedOn } from './subject';
+import { forPitfalls, isSame, rawAt } from './values';
 
 /** A first plan, with what there is to tell. */
 export interface Verdict {
@@ -91,30 +91,34 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
 
   const shown = await asShown(planned, taken, rehearsal, draft, call);
   const { findings: foreseen, losers } = rehearsal
-    ? judge(rehearsal, shown)
+    ? shortfallOfUpdate(rehearsal, shown)
     : { findings: [], losers: new Set<string>() };
   if (draft.plan.requiresReplace.length > 0 && !standsIn(spared, call.prior, rehearsal, foreseen)) return undefined;
   if (rehearsal && isIdle(rehearsal, foreseen, draft.edits))
     return { ...unchanged, standing: standing.map(asNotTaken), foreseen };
 
   const live = rehearsal?.update.live ?? call.seen?.live;
-  const notes = live ? notesOf(subjectOf(live, call.block), { rehearsal, losers, handEdits }, call) : [];
+  const judged = rehearsal && judge(await triedIn(rehearsal, call));
+  const ofServer = judged && call.block.switches.foresight ? judged.notes : [];
+  const notes = [...ofServer, ...(live ? notesOf(subjectOf(live, call.block), losers, handEdits) : [])];
   // What the server changes is no removal, so the last configuration is that of the plan that was tried.
   const plan = { ...updatePlan(planned, taken, draft, call), state: updatePlan(shown, taken, draft, call).state };
-  const effects = effectsOf(planned, rehearsal, call);
+  const effects = judged?.effects ?? (changesOnlyState(planned, call.prior) ? [] : undefined);
   return { plan, standing, foreseen, notes: [...settled.notes, ...notes], effects };
 }
 
-/** Undefined if the server could not be asked. */
-function effectsOf(planned: Attributes, rehearsal: Rehearsal | undefined, { prior }: UpdateCall): Effect[] | undefined {
-  if (!rehearsal) {
-    const changed = Object.keys(planned).filter((name) => !isSame(planned[name] ?? null, prior[name] ?? null));
-    return changed.every(isTerraformsOwn) ? [] : undefined;
-  }
-  const { live, reply, root } = rehearsal.update;
-  const result = objectIn(reply);
-  if (result) return effectsOfUpdate(live, result, root?.shape ?? FREE);
-  return [{ object: refOf(live), action: 'update', unchecked: whyNoResult(reply) }];
+async function triedIn({ update }: Rehearsal, { block, config, seen }: UpdateCall): Promise<TriedWrite> {
+  const { live, reply, root, sent } = update;
+  const target = seen && { cluster: block.clusters.typed, path: seen.path };
+  const isProven = target && (await isImmutable(target, { live, reply, declared: sent && contentOf(sent) }));
+  // Only the configuration has the write-only values.
+  return {
+    ...triedOn(refOf(live), [live, plainJson(config)], block),
+    live,
+    reply,
+    shape: root?.shape,
+    isImmutable: isProven,
+  };
 }
 
 async function asShown(
@@ -149,23 +153,13 @@ function standsIn(
 const asNotTaken = (finding: Finding): Finding =>
   finding.code === 'taken' ? { ...finding, code: 'not-taken' } : finding;
 
-interface Learnt {
-  readonly rehearsal?: Rehearsal;
-  readonly losers: ReadonlySet<string>;
-  readonly handEdits: readonly Finding[];
-}
-
-function notesOf(subject: Subject, { rehearsal, losers, handEdits }: Learnt, call: UpdateCall): Note[] {
-  const { object, cluster, exposure } = subject;
+function notesOf({ object, exposure }: Subject, losers: ReadonlySet<string>, handEdits: readonly Finding[]): Note[] {
   const taken = handEdits.filter(({ code }) => code === 'taken');
   const fields = taken.map((finding): TakenPath => {
     return { path: toPointer(safeSteps(finding, exposure)), managers: [finding.manager ?? ''], fate: 'goes' };
   });
-  const refused = rehearsal && !objectIn(rehearsal.update.reply) && call.block.switches.foresight;
   return [
-    // Only the configuration has the write-only values.
-    ...(refused ? refusalNotes(rehearsal.update.reply, subject, [rehearsal.update.live, plainJson(call.config)]) : []),
-    ...(losers.size > 0 ? [undoesControllers(object, cluster, [...losers])] : []),
-    ...(fields.length > 0 ? [takesFields(object, cluster, fields)] : []),
+    ...(losers.size > 0 ? [undoesControllers(object, [...losers])] : []),
+    ...(fields.length > 0 ? [takesFields(object, fields)] : []),
   ];
 }

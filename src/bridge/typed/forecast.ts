@@ -1,6 +1,6 @@
 import type { Path } from '../../json/path';
-import type { Attributes, Raw } from '../../plugin/cty';
-import { attributeOf, blocksOf, isComputed, isSame, isTerraformsOwn, rawAt, withUnknownAt } from './values';
+import { attributeOf, type Attributes, type Raw } from '../../plugin/cty';
+import { blocksOf, isComputed, isSame, isTerraformsOwn, rawAt, withUnknownAt } from './values';
 
 // The provider plans each computed value to stay. Whatever reads one that the update changes would be a run behind.
 
@@ -30,9 +30,13 @@ export function withRehearsedUnknown(
   return withUnknownAt(planned, [RESOURCE_VERSION, ...changedIn(planned, sides, [])]);
 }
 
-/** The same without a rehearsal. A kind that counts no generations has 0. */
+export const changesOnlyState = (planned: Attributes, prior: Attributes): boolean =>
+  Object.keys(planned).every(
+    (name) => isTerraformsOwn(name) || isSame(attributeOf(planned, name), attributeOf(prior, name)),
+  );
+
+/** The plan of an update that was not rehearsed. A kind that counts no generations has 0. */
 export function withBookkeepingUnknown(planned: Attributes, prior: Attributes, takes: boolean): Attributes {
-  const changed = Object.keys(planned).filter((name) => !isSame(attributeOf(planned, name), attributeOf(prior, name)));
-  if (changed.every(isTerraformsOwn) && !takes) return planned;
+  if (changesOnlyState(planned, prior) && !takes) return planned;
   return withUnknownAt(planned, rawAt(prior, GENERATION) ? [RESOURCE_VERSION, GENERATION] : [RESOURCE_VERSION]);
 }

@@ -2,12 +2,13 @@ import { refOf } from '../../identity/id';
 import { toPointer } from '../../json/path';
 import { equal, itemsOf, textOf } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
-import { findingAt, type Finding } from '../../rewrite/finding';
-import { Owners, type Claim } from '../../rewrite/owners';
-import { contentOf } from '../../rewrite/subject';
-import { takeRuleOver, wantedUnder } from '../../rewrite/take';
-import { asFields, isWriteOnly, TYPED_MANAGER } from '../../rewrite/typed/attributes';
+import { contentOf } from '../../rewrite/intent/subject';
+import { Owners, type Claim } from '../../rewrite/ownership/owners';
+import { takeRuleOver, wantedUnder } from '../../rewrite/takeover/take';
+import { isWriteOnly, TYPED_MANAGER } from '../../rewrite/typed/attributes';
+import { shownIn } from '../../rewrite/typed/shown';
 import { straysIn, type Stray } from '../../rewrite/typed/strays';
+import { findingAt, type Finding } from '../../rewrite/view/finding';
 import type { UpdateCall } from './call';
 import { askWithout } from './removals';
 
@@ -24,10 +25,8 @@ export async function handEditsOf(config: Attributes, planned: Attributes, call:
   if (!found || !created) return [];
 
   const writeOnly = Object.fromEntries(Object.entries(config).filter(([name]) => isWriteOnly(name)));
-  const sides = [call.prior, planned, { ...created, ...writeOnly }].map((each) =>
-    asFields(plainJson(each), found.root.shape),
-  );
-  const shown = { prior: sides[0], planned: sides[1], declared: sides[2] };
+  const declared = plainJson({ ...created, ...writeOnly });
+  const shown = shownIn(plainJson(call.prior), plainJson(planned), declared, found.root.shape);
   const strays = straysIn(contentOf(found.live), shown, found.root, isWanted).filter((each) => !isHidden(each, call));
   // To remove a list's item would move the others, and no item is a default.
   const fields = strays.map(({ place }) => place).filter(({ path }) => typeof path.at(-1) === 'string');
@@ -53,7 +52,7 @@ function isHidden({ place: { path } }: Stray, { block }: UpdateCall): boolean {
     try {
       return new RegExp(textOf(pattern)).test(String(key));
     } catch {
-      // It is a pattern that only Go can read.
+      // Only Go can read this pattern, so the key may be hidden.
       return true;
     }
   });

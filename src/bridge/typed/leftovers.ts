@@ -1,14 +1,14 @@
 import { toPointer, valueAt, type Path } from '../../json/path';
 import { equal, field, fieldsOf, fingerprint, isAbsent } from '../../json/value';
-import { plainJson, type Attributes } from '../../plugin/cty';
-import { findingAt, type Finding } from '../../rewrite/finding';
-import { ignoredBy } from '../../rewrite/place';
+import { attributeOf, plainJson, type Attributes } from '../../plugin/cty';
 import { isHandedOver } from '../../rewrite/typed/attributes';
 import { placeOf, undeclaredNestedBlocks } from '../../rewrite/typed/leftovers';
+import { findingAt, type Finding } from '../../rewrite/view/finding';
+import { ignoredBy } from '../../rewrite/walk/place';
 import type { UpdateCall } from './call';
 import { rehearseCreate } from './rehearse';
 import { askWithout, liveAt } from './removals';
-import { attributeOf, isSame, rawAt } from './values';
+import { isSame, rawAt } from './values';
 
 /** The nested blocks that the provider once wrote, and that left the configuration before tfk remembered it. */
 export async function leftoversOf(config: Attributes, planned: Attributes, call: UpdateCall): Promise<Finding[]> {

@@ -1,14 +1,23 @@
 import { valueAt, type Path } from '../../json/path';
 import { field, fieldsOf, isZero, itemsOf, type Json, type Maybe } from '../../json/value';
-import { holdsUnknown, isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
-import { align, holdsAll, itemAt } from '../../rewrite/align';
-import { covers } from '../../rewrite/covers';
-import { isRenamed, lineage } from '../../rewrite/lineage';
-import { enterItem, type Place } from '../../rewrite/place';
-import { itemShape } from '../../rewrite/shape';
+import {
+  attributeOf,
+  holdsUnknown,
+  isAttributes,
+  isUnknown,
+  plainJson,
+  UNKNOWN,
+  type Attributes,
+  type Raw,
+} from '../../plugin/cty';
+import { itemShape } from '../../rewrite/schema/shape';
 import { asObject, enterAttribute, isHandedOver } from '../../rewrite/typed/attributes';
+import { align, holdsAll, itemAt } from '../../rewrite/walk/align';
+import { covers } from '../../rewrite/walk/covers';
+import { isRenamed, lineage } from '../../rewrite/walk/lineage';
+import { enterItem, type Place } from '../../rewrite/walk/place';
 import { outlineOf } from './private';
-import { attributeOf, blocksOf, isBlank, isComputed, isEmpty, isSame, mapAttributes, withRawAt } from './values';
+import { blocksOf, isBlank, isComputed, isEmpty, isSame, mapAttributes, withRawAt } from './values';
 
 /** A value that has left the configuration, and that the provider would keep. */
 export interface Removal {
@@ -25,7 +34,7 @@ export const withRemovals = (planned: Attributes, removals: readonly Removal[]):
   removals.reduce((all, { path, rest }) => withRawAt(all, path, rest), planned);
 
 /** One block of a resource. */
-export interface Sides {
+export interface BlockVersions {
   readonly config: Attributes;
   /** The provider's plans of an update, and of a create. */
   readonly planned: Attributes;
@@ -44,7 +53,7 @@ export class Mender {
 
   constructor(private readonly knowsLast: boolean) {}
 
-  block(sides: Sides, place: Place, path: Path = []): Attributes {
+  block(sides: BlockVersions, place: Place, path: Path = []): Attributes {
     return mapAttributes(sides.planned, (planned, name) => {
       const [config, created] = [attributeOf(sides.config, name), attributeOf(sides.created, name)];
       const [prior, last] = [attributeOf(sides.prior, name), field(sides.last, name)];
@@ -65,15 +74,20 @@ export class Mender {
   private noteRemoval(name: string, prior: Raw, last: Json, place: Place, path: Path): void {
     const { owners, shape } = place;
     const [current, declared] = [outlineOf({ [name]: prior })[name], last].map((each) => asObject(each, shape));
-    // Someone has changed it since it was declared, and so has taken it on.
+    // A manager that has changed the value since it was declared has made it its own.
     if (isHandedOver(place) || (owners.other && !covers(current, declared, shape))) return;
     const isShared = owners.controllers.length > 0 && !covers(declared, current, shape);
     this.removals.push({ path, place, last, rest: isShared ? withoutDeclared(prior, last) : UNKNOWN });
   }
 
-  private list(list: Record<Exclude<keyof Sides, 'last'>, Attributes[]>, last: Json[], place: Place, path: Path): Raw {
+  private list(
+    list: Record<Exclude<keyof BlockVersions, 'last'>, Attributes[]>,
+    last: Json[],
+    place: Place,
+    path: Path,
+  ): Raw {
     const { shape } = place;
-    const sidesAt = (index: number, prior: Raw, before: Maybe): Sides => {
+    const sidesAt = (index: number, prior: Raw, before: Maybe): BlockVersions => {
       const [config = {}, planned = {}, created = null] = [
         list.config[index],
         list.planned[index],

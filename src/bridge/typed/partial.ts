@@ -1,29 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Send } from '../../cluster/api';
-import { isVerdict } from '../../cluster/refusal';
+import { judge } from '../../foresight/judge';
 import { idAt } from '../../identity/api-path';
 import type { ObjectRef } from '../../identity/id';
 import { objectOfResource } from '../../identity/resource';
 import { toPointer } from '../../json/path';
 import { field, fingerprint, isAbsent, textOf, type Maybe } from '../../json/value';
-import { attributesIn, holdsUnknown } from '../../plugin/cty';
+import { attributesIn, holdsUnknown, jsonIn } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { locate, objectIn, QUIET, type Target } from '../../reconcile/target';
 import { removesFormerKeys } from '../../report/notes';
-import { failureNote } from '../../report/refusal';
 import type { Remarks, Subject } from '../../report/report';
-import { UNCHECKED, whyNoResult } from '../../report/unchecked';
-import type { Difference } from '../../rewrite/differences';
-import { effectsOfUpdate } from '../../rewrite/effect';
-import { Owners } from '../../rewrite/owners';
+import { UNCHECKED } from '../../report/unchecked';
+import { Owners } from '../../rewrite/ownership/owners';
+import type { Difference } from '../../rewrite/walk/differences';
+import { effectsOfUpdate } from '../../rewrite/write/effect';
 import type { Handler, Needs } from '../block';
-import { tell, tellNotes, typedExposure } from '../warnings';
+import { isFirstPlan } from '../plan-course';
+import { tell, tellNotes } from '../warnings';
 import type { Plans } from './call';
-import { isFirstPlan } from './create';
+import { keyOfCreate } from './create';
 import { privateIn, withPrivate } from './private';
 import { rehearseWrite } from './rehearse';
-import { jsonIn, subjectAbout, type FindsSchemas } from './subject';
+import { subjectAbout, triedOn, type FindsSchemas } from './subject';
 
 // `kubernetes_labels` and its kin write a part of an object by server-side apply.
 
@@ -56,20 +56,19 @@ export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (requ
   if (!object || own.diagnostics.some(isError)) return own;
   const clashes = config ? block.claims.applies(object, managerIn(config), typeName + fingerprint(config)) : [];
   const { overwritten } = privateIn(request);
-  const plan = withDiagnostics(prior ? withPrivate(own, { overwritten }) : own, tellNotes(block.report, clashes));
+  const plan = withDiagnostics(prior ? withPrivate(own, { overwritten }) : own, tellNotes(block, clashes));
 
   const isChange = !isDeepStrictEqual(attributesIn(request.prior), attributesIn(own.state));
   const isMeant =
     !config ||
-    (block.command.plansUpdates && !(prior && own.requiresReplace.length > 0) && isFirstPlan(request, block));
+    (block.command.plansUpdates &&
+      !(prior && own.requiresReplace.length > 0) &&
+      isFirstPlan(keyOfCreate(request), block));
   if (!isChange || !isMeant || !block.switches.foresight || holdsUnknown(attributesIn(request.config))) return plan;
   const target = await targetOf(object, block);
   const remarks = target && (await foresee(request, own, target, block));
   if (!remarks) return plan;
-  return withDiagnostics(
-    plan,
-    tell(block.report, subjectFor(target.object, typeName, config ?? prior, block), remarks),
-  );
+  return withDiagnostics(plan, tell(block, subjectFor(target.object, typeName, config ?? prior, block), remarks));
 };
 
 async function foresee(
@@ -78,20 +77,13 @@ async function foresee(
   target: Target,
   block: Plans,
 ): Promise<Remarks> {
-  const [{ typeName, prior, config }, { object }, { server }] = [request, target, block.objects];
+  const [{ typeName, prior, config }, { object, shape }] = [request, target];
   const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
   const reply = await rehearseWrite(applying, keyOfPath(target), block);
   const live = objectIn(await target.cluster.ask({ method: 'GET', path: target.path }));
-  const result = reply && objectIn(reply);
-  if (!live || !result) {
-    block.noteEffects([{ object, action: 'update', unchecked: live ? whyNoResult(reply) : UNCHECKED.needsMore }]);
-    const quotable = { object, exposure: typedExposure(block), forms: [live, jsonIn(config)] };
-    const failure = reply && isVerdict(reply) && ({ code: 'refused', refusal: reply, isPartial: true } as const);
-    return { notes: failure ? [failureNote(server, failure, quotable)] : [] };
-  }
-
-  const effects = effectsOfUpdate(live, result, target.shape);
-  block.noteEffects(effects);
+  const tried = { ...triedOn(object, [live, jsonIn(config)], block), writer: 'partial', live, reply, shape } as const;
+  const { effects, notes } = judge(tried);
+  block.noteEffects(live ? effects : [{ object, action: 'update', unchecked: UNCHECKED.needsMore }]);
   const removed = effects
     .flatMap(({ differences = [] }) => differences.filter(({ after }) => isAbsent(after)))
     .map(pathOfDifference);
@@ -99,7 +91,7 @@ async function foresee(
   // Only `force` overwrites. Of plain Terraform's applies, nobody has noted what.
   const isUnknown = !overwritten && field(jsonIn(prior), 'force') === true;
   const lost = removed.filter((path) => isUnknown || overwritten?.some((each) => `${each}/`.startsWith(`${path}/`)));
-  return { notes: lost.length > 0 ? [removesFormerKeys(object, server, lost, !isUnknown)] : [] };
+  return { notes: lost.length > 0 ? [...notes, removesFormerKeys(object, lost, !isUnknown)] : notes };
 }
 
 const pathOfDifference = ({ place }: Difference) => toPointer(place.steps);

@@ -1,28 +1,24 @@
 import { createHash } from 'node:crypto';
+import { fromEntries, mapFields } from '../../json/build';
 import { overlap, valueAt, without, type Path, type Step } from '../../json/path';
-import { parseObject, toBytes } from '../../json/text';
+import { parseObject } from '../../json/text';
 import {
   field,
   fieldsOf,
-  fromEntries,
   isAbsent,
   isObject,
   itemsOf,
-  mapFields,
   textOf,
-  withField,
+  type Json,
+  type JsonObject,
+  type Maybe,
 } from '../../json/value';
-import type { Json, JsonObject, Maybe } from '../../json/value';
 import { attributesIn, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { Identity } from '../../plugin/tfplugin_pb';
 import { isWriteOnly } from '../../rewrite/typed/attributes';
+import { ownPartOf, withOwnPart } from '../private';
 
-// A typed resource's private bytes are JSON, and tfk has one key in them. Plain Terraform drops it in an update.
-
-const KEY = 'tfk';
-const VERSION = 1;
-
-/** The configuration of the last apply. */
+/** The configuration of the last apply. An update by plain Terraform drops it. */
 export interface LastApplied {
   /** As `outlineOf` gives it. */
   readonly config: JsonObject;
@@ -60,10 +56,9 @@ export interface Private {
   readonly overwritten?: readonly string[];
 }
 
-/** Whatever is damaged, or of a later version, counts as absent. */
 export function privateIn(message: { private: Uint8Array }): Private {
-  const own = field(parseObject(Buffer.from(message.private)), KEY);
-  if (field(own, 'version') !== VERSION) return {};
+  const own = ownPartOf(message);
+  if (!own) return {};
   const [applied, planned] = [field(own, 'applied'), field(own, 'planned')].map(lastAppliedIn);
   const overwritten = field(own, 'overwritten') ? itemsOf(field(own, 'overwritten')).map(textOf) : undefined;
   return { applied, planned, taken: itemsOf(field(own, 'taken')).map(textOf), ...(overwritten && { overwritten }) };
@@ -90,11 +85,8 @@ function lastAppliedIn(value: Maybe): LastApplied | undefined {
   };
 }
 
-export function withPrivate<Message extends { private: Uint8Array }>(message: Message, own: Private): Message {
-  const value =
-    own.applied || own.planned || own.overwritten ? ({ version: VERSION, ...own } as unknown as Json) : undefined;
-  return { ...message, private: toBytes(withField(parseObject(Buffer.from(message.private)), KEY, value)) };
-}
+export const withPrivate = <Message extends { private: Uint8Array }>(message: Message, own: Private): Message =>
+  withOwnPart(message, own.applied || own.planned || own.overwritten ? own : undefined, 'json');
 
 /**
  * The request without what would make the provider fail: private bytes that are no JSON, and the identity of nulls that

@@ -1,7 +1,7 @@
 import { pathOf, succeeded, type Reply, type Send } from '../../cluster/api';
 import { idAt } from '../../identity/api-path';
 import { typedRef } from '../../identity/typed-kinds';
-import { attributesIn } from '../../plugin/cty';
+import { attributesIn, jsonIn } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
 import type { ProviderClusters } from '../../proxy/provider-route';
 import { isTypedClient, type Route } from '../../proxy/route';
@@ -11,7 +11,7 @@ import { noProof } from '../misses';
 import type { ClusterRecord } from '../objects';
 import { repaired } from './private';
 import { withCorrectedState } from './state';
-import { jsonIn, resourceKeyOf, typedId } from './subject';
+import { resourceKeyOf, typedId } from './subject';
 
 /** Records each object as the provider reads it, so that it costs no request of tfk's. */
 export function watchingTypedReads(route: Route, objects: ClusterRecord): Route {

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { jsonReply, pathOf, statusReply, type ApiRequest, type Reply, type Send } from '../../cluster/api';
+import { withField } from '../../json/build';
 import { parseObject, toText } from '../../json/text';
-import { withField, type JsonObject } from '../../json/value';
+import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
@@ -9,18 +10,18 @@ import type { Identity } from '../../plugin/tfplugin_pb';
 import { dryOnly, REHEARSED } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
-import { versionOf } from '../../rewrite/subject';
+import { versionOf } from '../../rewrite/intent/subject';
 import type { Needs } from '../block';
 import type { Found, UpdateCall } from './call';
 import { correctedState } from './state';
 import { typedId } from './subject';
 import { withRawAt } from './values';
-import { creatingAsDeclared, forProvider, sendUpdate, type Update } from './write';
+import { creatingAsDeclared, forProvider, sendUpdate, type SentUpdate } from './write';
 
 export interface Rehearsal {
   readonly request: Request<'apply'>;
-  /** Its reply is the server's answer to the dry run. */
-  readonly update: Update;
+  /** The update's reply is the server's answer to the dry run. */
+  readonly update: SentUpdate;
   /** The state that the apply would leave, unless the server refuses it. */
   readonly after?: Attributes;
 }
@@ -39,10 +40,14 @@ export async function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): 
   // The plan's own identity may be all null, which a read would refuse.
   const { typeName, prior, config, identity } = call.request;
   const request = requestOf('apply', { typeName, prior, planned: plan.state, config, private: plan.private, identity });
-  const send = dryOnly((each) => block.clusters.typed.ask(each));
-  let update: Update | undefined;
+  const send = dryOnly(block.clusters.typed.ask);
+  let update: SentUpdate | undefined;
 
-  async function dryRunOn(known: JsonObject | undefined, write: ApiRequest, tries = 1): Promise<Update | undefined> {
+  async function dryRunOn(
+    known: JsonObject | undefined,
+    write: ApiRequest,
+    tries = 1,
+  ): Promise<SentUpdate | undefined> {
     const live = known ?? objectIn(await send({ method: 'GET', path: pathOf(write) }));
     if (!live) return undefined;
     // The refresh may be older than a controller's last word on the status, which is no reason to refuse.
@@ -76,7 +81,7 @@ export async function rehearseWrite(
   key: string,
   block: Rehearses,
 ): Promise<Reply | undefined> {
-  const send = dryOnly((each) => block.clusters.typed.ask(each));
+  const send = dryOnly(block.clusters.typed.ask);
   let reply: Reply | undefined;
   const onRequest: Send = async (each) => {
     if (each.method === 'GET') return send(each);

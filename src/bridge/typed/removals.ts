@@ -5,10 +5,10 @@ import { dynamicValue, type Attributes } from '../../plugin/cty';
 import { askDefaults } from '../../reconcile/dry-run';
 import type { Note } from '../../report/note';
 import { removalsUnchecked } from '../../report/notes';
-import { findingAt, type Finding } from '../../rewrite/finding';
-import { follow } from '../../rewrite/item-name';
-import type { Defaults } from '../../rewrite/leftovers';
-import type { Place } from '../../rewrite/place';
+import { findingAt, type Finding } from '../../rewrite/view/finding';
+import { follow } from '../../rewrite/walk/item-name';
+import type { Defaults } from '../../rewrite/view/leftovers';
+import type { Place } from '../../rewrite/walk/place';
 import type { Found, UpdateCall } from './call';
 import type { Draft } from './draft';
 import type { Removal } from './mend';
@@ -43,7 +43,7 @@ export interface Settled extends Attempt {
   readonly notes: readonly Note[];
 }
 
-const isTaken = ({ rehearsal }: Attempt) => rehearsal?.after !== undefined && !rehearsal.update.fellBack;
+const isAccepted = ({ rehearsal }: Attempt) => rehearsal?.after !== undefined && !rehearsal.update.fellBack;
 const isSingle = ({ last }: Removal) => typeof last !== 'object';
 
 /** The update with as many removals as the server takes. The others would fail it or need a new object, so they are warned of. */
@@ -55,7 +55,7 @@ export async function settleRemovals(
   const all = await attempt(draft.removals);
   const found = draft.removals.length > 0 && (await call.find());
   if (!found) return { ...all, findings: [], notes: [] };
-  if (isTaken(all))
+  if (isAccepted(all))
     return { ...(await withDefaultsOfCreate(all, draft, attempt, found, call)), findings: [], notes: [] };
 
   const answers = await askWithout(
@@ -72,12 +72,12 @@ export async function settleRemovals(
   const made = draft.removals.filter((each) => !refused.includes(each) && !doubtful.includes(each));
   const some = made.length < draft.removals.length ? await attempt(made) : all;
   const paths = doubtful.map(({ place }) => toPointer(place.steps));
-  const notes = paths.length > 0 ? [removalsUnchecked(found.object, call.block.objects.server, paths)] : [];
-  if (isTaken(some) || made.length === 0 || !some.rehearsal || unjudged.length > 0)
+  const notes = paths.length > 0 ? [removalsUnchecked(found.object, paths)] : [];
+  if (isAccepted(some) || made.length === 0 || !some.rehearsal || unjudged.length > 0)
     return { ...some, findings: leftBehind(refused, found), notes };
 
   const none = await attempt([]);
-  const isEditRefused = none.rehearsal !== undefined && !isTaken(none);
+  const isEditRefused = none.rehearsal !== undefined && !isAccepted(none);
   return isEditRefused
     ? { ...some, findings: leftBehind(refused, found), notes }
     : { ...none, findings: leftBehind(draft.removals, found), notes };
@@ -104,7 +104,7 @@ async function withDefaultsOfCreate(
   const mended = await attempt(
     draft.removals.map((each) => (lacking.includes(each) ? { ...each, rest: rawAt(created, each.path) } : each)),
   );
-  return mended.rehearsal && !isTaken(mended) ? all : mended;
+  return mended.rehearsal && !isAccepted(mended) ? all : mended;
 }
 
 /** Where the server may not be asked, the provider tells what it takes for immutable. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { startsWith, type Path } from '../../json/path';
 import { isAbsent } from '../../json/value';
-import { holdsUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
+import { attributeOf, holdsUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { AttributePath } from '../../plugin/tfplugin_pb';
 import type { Edit } from '../../rewrite/typed/edits';
 import { placeOf, undeclaredNestedBlocks } from '../../rewrite/typed/leftovers';
@@ -9,7 +9,7 @@ import type { Found, UpdateCall } from './call';
 import type { Draft } from './draft';
 import { rehearseCreate } from './rehearse';
 import { liveAt } from './removals';
-import { attributeOf, blocksOf, isEmpty, isSame, isTerraformsOwn, mapAttributes, rawAt, withRawAt } from './values';
+import { blocksOf, isEmpty, isSame, isTerraformsOwn, mapAttributes, rawAt, withRawAt } from './values';
 
 /** A plan without the differences that a new object would not cure. */
 export interface Spared {

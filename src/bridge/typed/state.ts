@@ -1,8 +1,16 @@
 import { valueAt, type Path } from '../../json/path';
 import type { Maybe } from '../../json/value';
-import { attributesIn, dynamicValue, isAttributes, isUnknown, type Attributes, type Raw } from '../../plugin/cty';
+import {
+  attributeOf,
+  attributesIn,
+  dynamicValue,
+  isAttributes,
+  isUnknown,
+  type Attributes,
+  type Raw,
+} from '../../plugin/cty';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import { attributeOf, blocksOf, isEmpty, mapAttributes, rawAt, withRawAt } from './values';
+import { blocksOf, isEmpty, mapAttributes, rawAt, withRawAt } from './values';
 
 // Where a typed resource's state misleads the provider, or Terraform.
 
@@ -54,7 +62,7 @@ function withoutOldValues(planned: Raw, prior: Attributes): Attributes {
       return blocks.every((block, index) => block === blocksOf(value)[index]) ? value : blocks;
     }
     if (isUnknown(wanted)) return isEmpty(value) ? value : null;
-    // It does not see a map's value become empty either.
+    // The provider does not see a map's value become empty either.
     const kept = Object.entries(isAttributes(value) ? value : {}).filter(
       ([key, old]) => !old || attributeOf(wanted, key) !== '',
     );

@@ -1,20 +1,17 @@
+import type { TriedWrite } from '../../foresight/tried-write';
 import { idOf, refOf, type ObjectRef } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
 import { valueAt } from '../../json/path';
 import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
-import { attributesIn, plainJson } from '../../plugin/cty';
-import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { locate } from '../../reconcile/target';
 import type { Subject } from '../../report/report';
-import type { Place } from '../../rewrite/place';
 import { typedPlace } from '../../rewrite/typed/attributes';
+import type { Place } from '../../rewrite/walk/place';
 import type { Needs } from '../block';
 import type { ResourceKey } from '../objects';
 import { typedExposure } from '../warnings';
 
 export type FindsSchemas = Needs<'clusters' | 'config' | 'report'>;
-
-export const jsonIn = (value: DynamicValue | undefined): Maybe => plainJson(attributesIn(value)) ?? undefined;
 
 export const typedId = (typeName: string, attributes: Maybe): string => idOf(typedRef(typeName, attributes));
 
@@ -36,4 +33,8 @@ export const hasRules = ({ config }: Needs<'config'>): boolean => config.ignore.
 export async function rootOf(live: JsonObject, block: FindsSchemas): Promise<Place | undefined> {
   const target = await locate(refOf(live), block.clusters.typed, block.report);
   return target && typedPlace(live, target.shape, block.config);
+}
+
+export function triedOn(object: ObjectRef, forms: readonly Maybe[], block: Needs<'objects' | 'config'>): TriedWrite {
+  return { object, forms, writer: 'typed', exposure: typedExposure(block) };
 }

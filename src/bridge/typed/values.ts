@@ -1,11 +1,8 @@
 import type { Path } from '../../json/path';
 import type { Json } from '../../json/value';
-import { isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
+import { attributeOf, isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
 
 // A typed resource's values, which need no types: a nested block is a list of objects.
-
-export const attributeOf = (value: Raw | undefined, name: string): Raw =>
-  isAttributes(value) && Object.hasOwn(value, name) ? (value[name] ?? null) : null;
 
 export const blocksOf = (value: Raw | undefined): Attributes[] =>
   Array.isArray(value) && value.every(isAttributes) ? value : [];
@@ -51,7 +48,7 @@ export function isSame(a: Raw, b: Raw): boolean {
 /** The configuration leaves it to the cluster. `created` is what the provider plans for it in a create. */
 export const isComputed = (config: Raw, created: Raw): boolean => isEmpty(config) && isUnknown(created);
 
-/** It never reaches the object, as `wait_for_rollout` does not. */
+/** The attribute never reaches the object, as `wait_for_rollout` does not. */
 export const isTerraformsOwn = (attribute: string): boolean =>
   /^(wait_|timeouts$|target_state$|auto_approve$)/.test(attribute);
 

@@ -2,26 +2,27 @@ import type { ApiRequest, Send } from '../../cluster/api';
 import { refOf } from '../../identity/id';
 import { fromPointer, valueAt, without } from '../../json/path';
 import type { JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue } from '../../plugin/cty';
+import { attributesIn, dynamicValue, jsonIn } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import { withoutStorageClass } from '../../proxy/bodies';
 import { unlessItThrows } from '../../reconcile/target';
 import { sendAmended, type Amend, type Written } from '../../reconcile/typed-write';
-import { findingAt, type Finding } from '../../rewrite/finding';
-import { follow } from '../../rewrite/item-name';
-import type { Place } from '../../rewrite/place';
 import { Amender, withUnseenMetadata } from '../../rewrite/typed/amend';
-import { asFields, asObject } from '../../rewrite/typed/attributes';
+import { asObject } from '../../rewrite/typed/attributes';
 import { editsIn } from '../../rewrite/typed/edits';
 import { Keeper } from '../../rewrite/typed/keep';
 import { wantsNoClass } from '../../rewrite/typed/pitfalls';
+import { shownIn } from '../../rewrite/typed/shown';
+import { findingAt, type Finding } from '../../rewrite/view/finding';
+import { follow } from '../../rewrite/walk/item-name';
+import type { Place } from '../../rewrite/walk/place';
 import { privateIn } from './private';
 import { priorFor } from './state';
-import { jsonIn, rootOf, type FindsSchemas } from './subject';
+import { rootOf, type FindsSchemas } from './subject';
 
 // A rehearsal and an apply send an update in the same way.
 
-export interface Update extends Written {
+export interface SentUpdate extends Written {
   readonly live: JsonObject;
   /** Undefined without a schema. */
   readonly root?: Place;
@@ -55,19 +56,15 @@ export async function sendUpdate(
   live: JsonObject,
   request: Request<'apply'>,
   block: FindsSchemas,
-): Promise<Update> {
+): Promise<SentUpdate> {
   const [prior, planned, declared] = [request.prior, request.planned, request.config].map(jsonIn);
   const [object, root] = [refOf(live), await rootOf(live, block)];
   const withMetadata: Amend = (next) => withUnseenMetadata(next, live, valueAt(prior, ['metadata', 0]));
   if (!root) return { ...(await sendAmended(send, write, live, [withMetadata])), live, unwritten: [] };
 
   const { shape } = root;
-  const shown = {
-    prior: asFields(prior, shape),
-    planned: asFields(planned, shape),
-    declared: asFields(declared, shape),
-  };
-  const edits = editsIn({ now: asObject(planned, shape), last: asObject(prior, shape), current: live }, root);
+  const shown = shownIn(prior, planned, declared, shape);
+  const edits = editsIn({ place: root, before: asObject(prior, shape), after: asObject(planned, shape), beside: live });
   let keeper = new Keeper('object', object, edits);
   const withIgnored: Amend = (next) => {
     keeper = new Keeper('object', object, edits);

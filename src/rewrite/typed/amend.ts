@@ -1,20 +1,19 @@
+import { fromEntries, unlessEmpty } from '../../json/build';
 import {
   equal,
   field,
   fieldsOf,
-  fromEntries,
   isAbsent,
   isObject,
   isZero,
   itemsOf,
-  unlessEmpty,
   type Json,
   type JsonObject,
   type Maybe,
 } from '../../json/value';
-import { align, itemAt, unaligned } from '../align';
-import { enterField, enterItem, type Place } from '../place';
-import { isWhole } from '../shape';
+import { isWhole } from '../schema/shape';
+import { align, itemAt, unaligned } from '../walk/align';
+import { enterField, enterItem, type Place } from '../walk/place';
 import { holdsStrangeAttribute, isUnset } from './attributes';
 import { isCarried, isRepointed, partnersIn, shownField, shownItems, type Shown } from './shown';
 
@@ -54,7 +53,7 @@ export class Amender {
     return Array.isArray(next) && Array.isArray(live) ? this.list(next, live, shown, place) : next;
   }
 
-  /** Someone has removed it since the refresh, and only what the code declares comes back. */
+  /** Someone has removed the value since the refresh, and only what the code declares comes back. */
   private gone(next: Maybe, shown: Shown, place: Place): Maybe {
     if (isCarried(shown)) return undefined;
     if (isObject(next) && place.shape.form === 'map') return unlessEmpty(this.object(next, {}, shown, place));

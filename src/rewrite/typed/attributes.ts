@@ -1,21 +1,10 @@
 import { refOf } from '../../identity/id';
-import {
-  field,
-  fieldsOf,
-  fromEntries,
-  isAbsent,
-  isObject,
-  isZero,
-  itemsOf,
-  mapFields,
-  unlessEmpty,
-  type JsonObject,
-  type Maybe,
-} from '../../json/value';
-import { Owners } from '../owners';
-import { enterField, placeAtRoot, type Place } from '../place';
-import { cursorsFor, type PathRule } from '../rules';
-import { fieldShape, itemShape, type Shape } from '../shape';
+import { fromEntries, mapFields, unlessEmpty } from '../../json/build';
+import { field, fieldsOf, isAbsent, isObject, isZero, itemsOf, type JsonObject, type Maybe } from '../../json/value';
+import { cursorsFor, type PathRule } from '../intent/rules';
+import { Owners } from '../ownership/owners';
+import { fieldShape, itemShape, type Shape } from '../schema/shape';
+import { enterField, placeAtRoot, type Place } from '../walk/place';
 
 /** The field manager of the provider's typed resources. */
 export const TYPED_MANAGER = 'HashiCorp';
@@ -76,7 +65,7 @@ export function asFields(value: Maybe, shape: Shape): Maybe {
   return fromEntries([...fields]);
 }
 
-/** The same without zeros, which the provider's state cannot tell from absent values. */
+/** The attributes under the API's names, without zeros, which the provider's state cannot tell from absent values. */
 export const asObject = (value: Maybe, shape: Shape): Maybe => withoutZeros(asFields(value, shape), shape);
 
 function withoutZeros(value: Maybe, shape: Shape): Maybe {

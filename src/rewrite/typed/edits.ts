@@ -1,14 +1,9 @@
-import { equal, field, fieldsOf, isObject, itemsOf, scalarText, type Maybe } from '../../json/value';
-import { align, holdsAll, itemAt, unaligned } from '../align';
-import { isRenamed, lineage } from '../lineage';
-import { enterField, enterItem, type Place } from '../place';
-
-/** What is wanted `now`, what was wanted `last` time, and the `current` value. All under the API's names. */
-export interface Versions {
-  readonly now: Maybe;
-  readonly last: Maybe;
-  readonly current: Maybe;
-}
+import { scalarText } from '../../json/scalar-text';
+import { equal, isObject, itemsOf } from '../../json/value';
+import { align, holdsAll, itemAt, unaligned } from '../walk/align';
+import { partsOf, type Difference } from '../walk/differences';
+import { isRenamed, lineage } from '../walk/lineage';
+import { enterItem, type Place } from '../walk/place';
 
 /** A changed value, or a list item that came or went. Its place is in `current`, unless the item is new. */
 export interface Edit {
@@ -18,24 +13,19 @@ export interface Edit {
   readonly isOwn: boolean;
 }
 
-/** A value that is there already is no edit. */
-export function editsIn(versions: Versions, place: Place): Edit[] {
-  const { now, last, current } = versions;
+/** `change` leads from the last configuration to this one, beside the current value. A value that is there already is no edit. */
+export function editsIn(change: Difference): Edit[] {
+  const { place, before: last, after: now, beside: current } = change;
   if (equal(now, last)) return [];
-  if (Array.isArray(now ?? last)) return editsInList(versions, place);
-  if (isObject(now ?? last)) {
-    const names = new Set([...fieldsOf(now), ...fieldsOf(last)].map(([name]) => name));
-    return [...names].flatMap((name) => {
-      const below = { now: field(now, name), last: field(last, name), current: field(current, name) };
-      return editsIn(below, enterField(place, name));
-    });
-  }
+  if (Array.isArray(now ?? last)) return editsInList(change);
+  if (isObject(now ?? last)) return partsOf(change).flatMap(editsIn);
   if (typeof current !== 'object' && scalarText(now) === scalarText(current)) return [];
   return [{ place, isOwn: scalarText(last) === scalarText(current) }];
 }
 
-function editsInList(versions: Versions, place: Place): Edit[] {
-  const [now, last, current] = [itemsOf(versions.now), itemsOf(versions.last), itemsOf(versions.current)];
+/** An item is told by its lineage, so that an edited one stays the same item. */
+function editsInList({ place, before, after, beside }: Difference): Edit[] {
+  const [now, last, current] = [itemsOf(after), itemsOf(before), itemsOf(beside)];
   const { shape } = place;
   const enter = (index: number) => enterItem(place, index, current[index], current);
   const origins = lineage(now, last, shape).map((origin, index) =>
@@ -47,7 +37,8 @@ function editsInList(versions: Versions, place: Place): Edit[] {
     const origin = origins[index];
     if (equal(item, itemAt(last, origin))) return [];
     const at = origin === undefined ? undefined : lastInCurrent[origin];
-    if (at !== undefined) return editsIn({ now: item, last: itemAt(last, origin), current: current[at] }, enter(at));
+    if (at !== undefined)
+      return editsIn({ place: enter(at), before: itemAt(last, origin), after: item, beside: current[at] });
     const isThere = current.some((other) => holdsAll(other, item));
     return isThere ? [] : [{ place: enterItem(place, index, item, now), isOwn: true }];
   });

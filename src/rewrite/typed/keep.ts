@@ -1,23 +1,22 @@
 import type { ObjectRef } from '../../identity/id';
+import { fromEntries, unlessEmpty } from '../../json/build';
 import { toPointer } from '../../json/path';
 import {
   field,
   fieldsOf,
-  fromEntries,
   isAbsent,
   isObject,
   isZero,
   itemsOf,
-  unlessEmpty,
   type Json,
   type JsonObject,
   type Maybe,
 } from '../../json/value';
-import { align, itemAt, nameOfItem, unaligned } from '../align';
-import { covers } from '../covers';
-import { findingAt, type Finding } from '../finding';
-import { enterField, enterItem, ignoredBy, type Place } from '../place';
-import { itemShape } from '../shape';
+import { itemShape } from '../schema/shape';
+import { findingAt, type Finding } from '../view/finding';
+import { align, itemAt, nameOfItem, unaligned } from '../walk/align';
+import { covers } from '../walk/covers';
+import { enterField, enterItem, ignoredBy, type Place } from '../walk/place';
 import { asObject, enterAttribute, isNestedBlock } from './attributes';
 import type { Edit } from './edits';
 
@@ -30,7 +29,7 @@ const isOpaque = (value: Maybe) => isObject(value) && Object.getPrototypeOf(valu
  */
 export class Keeper {
   readonly findings: Finding[] = [];
-  /** Those whose values will be Terraform's once it has written what holds them. */
+  /** The findings whose values will be Terraform's once it has written what holds them. */
   readonly fromAtomicValues: Finding[] = [];
 
   /** Without `edits`, what was declared last time is not known, and what Terraform wrote is always its to change. */

@@ -1,7 +1,7 @@
 import type { Path } from '../../json/path';
 import { equal, field, fieldsOf, isAbsent, isObject, isZero, itemsOf, type Json, type Maybe } from '../../json/value';
-import { enterItem, type Place } from '../place';
-import { itemShape } from '../shape';
+import { itemShape } from '../schema/shape';
+import { enterItem, type Place } from '../walk/place';
 import { asObject, enterAttribute, isNestedBlock } from './attributes';
 
 // The provider takes some blocks from the state when the configuration has none, so removing `resources` removes nothing.

@@ -1,69 +1,46 @@
 import type { ObjectRef } from '../../identity/id';
 import { overlap, type Path } from '../../json/path';
-import { equal, field, fieldsOf, isAbsent, isObject, itemsOf, type Maybe } from '../../json/value';
-import { align, itemAt, unaligned } from '../align';
-import { findingAt, type Finding, type FindingCode } from '../finding';
-import { enterField, enterItem, ignoredBy, type Place } from '../place';
-import { looksRespelt, provenRespelling } from '../spelling';
+import { equal, isAbsent, isObject } from '../../json/value';
+import { looksRespelt, provenRespelling } from '../schema/spelling';
+import { findingAt, type Finding, type FindingCode } from '../view/finding';
+import { partsOf, type Difference } from '../walk/differences';
+import { ignoredBy } from '../walk/place';
 
-/** A typed resource before its update, as planned, and as the update would leave it. All under the API's names. */
-export interface Course {
-  readonly prior: Maybe;
-  readonly planned: Maybe;
-  readonly after: Maybe;
-}
-
-export interface Outcome {
+export interface Shortfall {
   /** The changes that the plan shows and the apply does not make. */
   readonly findings: Finding[];
   /** The controllers whose values the apply removes or overwrites. */
   readonly losers: Set<string>;
 }
 
-/** `sent` are the paths that the provider's write holds. */
-export function outcomeOf(object: ObjectRef, course: Course, root: Place, sent: readonly Path[]): Outcome {
-  const outcome: Outcome = { findings: [], losers: new Set() };
+/** `plan` leads from the state to the plan, beside the state that the update leaves. `sent` are the paths of the provider's write. */
+export function shortfallOf(object: ObjectRef, plan: Difference, sent: readonly Path[]): Shortfall {
+  const changes = changesIn(plan);
+  const unmade = changes.filter(({ after, beside }) => !equal(after, beside));
+  const overwritten = changes.filter((change) => !unmade.includes(change) && !isAbsent(change.before));
+  return {
+    findings: unmade.map((change) =>
+      findingAt(object, change.place, codeOf(change, sent), change.after, change.beside),
+    ),
+    losers: new Set(overwritten.flatMap(({ place }) => place.owners.controllers)),
+  };
+}
 
-  function codeOf({ planned, after }: Course, place: Place): FindingCode {
-    if (ignoredBy(place)) return 'ignored';
-    const respelling = provenRespelling(planned, after, place.shape);
-    if (respelling) return respelling;
-    if (!sent.some((path) => overlap(path, place.path.map(String)))) return 'not-sent';
-    if (isAbsent(planned)) return 'server-addition';
-    return isAbsent(after) ? 'pruned' : looksRespelt(planned, after) ? 'server-spelling' : 'overridden';
-  }
+/** A struct that goes is one change, unless the update leaves a part of it. */
+function changesIn(change: Difference): Difference[] {
+  const { place, before: prior, after: planned, beside: left } = change;
+  const inParts = !isAbsent(planned) || place.shape.form === 'map' || (!isAbsent(left) && !equal(prior, left));
+  const hasParts = Array.isArray(planned ?? prior)
+    ? inParts || place.shape.keys
+    : inParts && isObject(planned ?? prior);
+  return hasParts ? partsOf(change).flatMap(changesIn) : [change];
+}
 
-  function visitItems({ prior, planned, after }: Course, place: Place): void {
-    const [before, wanted, result] = [itemsOf(prior), itemsOf(planned), itemsOf(after)];
-    const [inBefore, inResult] = [align(wanted, before, place.shape), align(wanted, result, place.shape)];
-    for (const [index, item] of wanted.entries()) {
-      const sides = { prior: itemAt(before, inBefore[index]), planned: item, after: itemAt(result, inResult[index]) };
-      visit(sides, enterItem(place, index, sides.prior ?? item, wanted));
-    }
-    const extra = unaligned(result, inResult).map(([, item]) => item);
-    for (const [index, item] of unaligned(before, inBefore))
-      visit(
-        { prior: item, planned: undefined, after: extra.find((each) => equal(each, item)) },
-        enterItem(place, index, item, before),
-      );
-  }
-
-  function visit(sides: Course, place: Place): void {
-    const { prior, planned, after } = sides;
-    if (equal(prior, planned)) return;
-    const inParts = !isAbsent(planned) || place.shape.form === 'map' || (!isAbsent(after) && !equal(prior, after));
-    if (Array.isArray(planned ?? prior) && (inParts || place.shape.keys)) return visitItems(sides, place);
-    if (isObject(planned ?? prior) && inParts) {
-      for (const key of new Set([...fieldsOf(prior), ...fieldsOf(planned)].map(([name]) => name)))
-        visit(
-          { prior: field(prior, key), planned: field(planned, key), after: field(after, key) },
-          enterField(place, key),
-        );
-    } else if (!equal(planned, after))
-      outcome.findings.push(findingAt(object, place, codeOf(sides, place), planned, after));
-    else if (!isAbsent(prior)) for (const manager of place.owners.controllers) outcome.losers.add(manager);
-  }
-
-  visit(course, root);
-  return outcome;
+function codeOf({ place, after: planned, beside: left }: Difference, sent: readonly Path[]): FindingCode {
+  if (ignoredBy(place)) return 'ignored';
+  const respelling = provenRespelling(planned, left, place.shape);
+  if (respelling) return respelling;
+  if (!sent.some((path) => overlap(path, place.path.map(String)))) return 'not-sent';
+  if (isAbsent(planned)) return 'server-addition';
+  return isAbsent(left) ? 'pruned' : looksRespelt(planned, left) ? 'server-spelling' : 'overridden';
 }

@@ -2,9 +2,9 @@ import { isSecret, type ObjectRef } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
 import { valueAt, type Path } from '../../json/path';
 import { field, fieldsOf, isAbsent, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
-import type { Finding } from '../finding';
-import { Owners } from '../owners';
-import { toBase64 } from '../secret';
+import type { Finding } from '../view/finding';
+import { Owners } from '../ownership/owners';
+import { toBase64 } from '../intent/secret';
 import { TYPED_MANAGER } from './attributes';
 
 // What the provider makes of some configurations is not what they say. These need no schema, and no object yet.

@@ -1,8 +1,8 @@
 import { equal, field, isAbsent, itemsOf, type Json, type Maybe } from '../../json/value';
-import { align, holdsAll, itemAt } from '../align';
-import type { Place } from '../place';
-import type { Shape } from '../shape';
-import { fieldIn } from './attributes';
+import type { Shape } from '../schema/shape';
+import { align, holdsAll, itemAt } from '../walk/align';
+import type { Place } from '../walk/place';
+import { asFields, fieldIn } from './attributes';
 
 /** What Terraform has of one value, as `asFields` gives it. The plan shows the step from `prior` to `planned`. */
 export interface Shown {
@@ -44,4 +44,9 @@ export function shownItems(shown: Shown, items: readonly Json[], shape: Shape): 
   const planned = partnersIn(shown.planned, items, shape);
   const declared = partnersIn(shown.declared, items, shape);
   return items.map((_, index) => ({ prior: prior[index], planned: planned[index], declared: declared[index] }));
+}
+
+/** From a resource's attributes. */
+export function shownIn(prior: Maybe, planned: Maybe, declared: Maybe, shape: Shape): Shown {
+  return { prior: asFields(prior, shape), planned: asFields(planned, shape), declared: asFields(declared, shape) };
 }

@@ -1,7 +1,7 @@
 import { fieldsOf, isObject, isZero, type Json } from '../../json/value';
-import { LAST_APPLIED } from '../built-in';
-import type { Claim } from '../owners';
-import { enterField, enterItem, ignoredBy, type Place } from '../place';
+import { LAST_APPLIED } from '../intent/built-in';
+import type { Claim } from '../ownership/owners';
+import { enterField, enterItem, ignoredBy, type Place } from '../walk/place';
 import { holdsStrangeAttribute, isHandedOver, isUnset } from './attributes';
 import { shownField, shownItems, type Shown } from './shown';
 

@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { applyManifest } from '../../../src/bridge/manifest/apply/apply';
 import { ManifestResource } from '../../../src/bridge/manifest/resource';
 import { requestOf } from '../../../src/plugin/protocol';
-import { FREE } from '../../../src/rewrite/shape';
+import { FREE } from '../../../src/rewrite/schema/shape';
 import { thing } from '../../support/intents';
 import { resourceOf, scriptedBlock, scriptedTarget } from '../../support/scripted';
 import { test } from '../../support/test';

@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { readManifest } from '../../../src/bridge/manifest/read/read';
 import { error } from '../../../src/plugin/diagnostics';
 import { requestOf, responseOf } from '../../../src/plugin/protocol';
-import { FREE } from '../../../src/rewrite/shape';
+import { FREE } from '../../../src/rewrite/schema/shape';
 import { thing } from '../../support/intents';
 import { resourceOf, scriptedBlock, scriptedTarget } from '../../support/scripted';
 import { test } from '../../support/test';

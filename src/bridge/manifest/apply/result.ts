@@ -1,6 +1,7 @@
 import type { Reply } from '../../../cluster/api';
 import { rivalsIn } from '../../../cluster/refusal';
 import { equal, isObject, type Json } from '../../../json/value';
+import { objectWithTypes } from '../../../object/types';
 import type { Value } from '../../../plugin/cty';
 import { completed } from '../../../plugin/cty-edit';
 import { isError, withDiagnostics, type Diagnostic } from '../../../plugin/diagnostics';
@@ -8,16 +9,15 @@ import type { Response } from '../../../plugin/protocol';
 import { unlessItThrows } from '../../../reconcile/target';
 import { nameOf } from '../../../report/describe';
 import { afterConflict } from '../../../report/refusal';
-import { normalize } from '../../../rewrite/normalize';
-import { contentOf } from '../../../rewrite/subject';
-import { view } from '../../../rewrite/view';
+import { contentOf } from '../../../rewrite/intent/subject';
+import { normalize } from '../../../rewrite/schema/normalize';
+import { view } from '../../../rewrite/view/view';
 import { GAVE_WAY } from '../../../terraform/second-pass';
 import type { Needs } from '../../block';
 import { tell } from '../../warnings';
 import { subjectOf, unsentParts } from '../remarks';
 import { ManifestResource } from '../resource';
 import { withoutTakenValues } from '../taking';
-import { objectWithTypes } from '../../../object/types';
 import { gaveWay } from './readiness';
 import type { ManifestWrite } from './write';
 
@@ -45,7 +45,7 @@ export function resultOf(
     ...write.leftWithOthers,
     ...unsentParts(planned, target.shape, block.config),
   ];
-  const warnings = tell(block.report, subjectOf(planned, target.object, block), { findings });
+  const warnings = tell(block, subjectOf(planned, target.object, block), { findings });
   const withTypes = () =>
     result && equal(result.content, actual) ? result.object : objectWithTypes(target.shape, actual);
   return { answer: withDiagnostics(answer, warnings), object: completed(planned.object, actual, withTypes) };

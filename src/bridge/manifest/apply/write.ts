@@ -4,13 +4,13 @@ import { parseObject, toBytes } from '../../../json/text';
 import type { Json, JsonObject } from '../../../json/value';
 import { apply, readBeforeWrite } from '../../../reconcile/apply';
 import { objectIn, unlessItThrows, type Outcome, type Target } from '../../../reconcile/target';
-import { withoutStaleStatus } from '../../../rewrite/progress';
+import { withoutStaleStatus } from '../../../rewrite/view/progress';
 import type { Needs } from '../../block';
 import type { ManifestResource } from '../resource';
 import { FieldMove } from '../../../reconcile/take';
-import type { Finding } from '../../../rewrite/finding';
-import type { Intent } from '../../../rewrite/intent';
-import { notTaken, type Wanted } from '../../../rewrite/take';
+import type { Finding } from '../../../rewrite/view/finding';
+import type { Intent } from '../../../rewrite/intent/intent';
+import { notTaken, type Wanted } from '../../../rewrite/takeover/take';
 import { wantedBy } from '../taking';
 import { untypableMaps } from '../../../object/types';
 

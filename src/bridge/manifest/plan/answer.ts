@@ -3,6 +3,7 @@ import { lean } from '../../../object/lean';
 import { holdsUnknown } from '../../../plugin/cty';
 import type { Request, Response } from '../../../plugin/protocol';
 import type { Needs } from '../../block';
+import { keepPlan, type Recording } from '../../plan-course';
 import { namesAnObject } from '../identity';
 import { hasMarks } from '../marks';
 import { expect } from '../missing-kind';
@@ -13,14 +14,14 @@ import type { Plan, PlanCall } from './call';
 import { withUnknownVersion } from './mend';
 import { basisOf } from './second-plan';
 
-export type Recording = Needs<'command' | 'config' | 'objects' | 'provider' | 'records' | 'report'>;
+export type Answers = Recording & Needs<'config' | 'records' | 'report'>;
 
 /** A fresh plan in the types of the `object` setting, and with the marks that the state does not show. */
 export function finished(
   plan: Plan,
   { prior, proposed, pinsObject }: PlanCall,
   inState: ManifestResource | undefined,
-  block: Recording,
+  block: Answers,
 ): Plan {
   if (plan.action !== 'write' && plan.action !== 'replace') return plan;
   let { object, answer } = plan;
@@ -47,14 +48,13 @@ export function notePlan(
   { action }: Plan,
   { key, prior, proposed }: PlanCall,
   response: Response<'plan'>,
-  block: Recording,
+  block: Answers,
 ): void {
-  const { objects, provider, records } = block;
+  const { objects, records } = block;
   if (action !== 'none') expect(proposed, objects);
   if (action === 'replace') return;
   const isAmbiguous = objects === records.unplaced || (!prior && (!namesAnObject(proposed) || block.command.isTest));
   // The digest of a large object takes time, and only an apply needs it.
   const basis = block.command.applies ? basisOf(prior) : undefined;
-  const made = { private: response.private, basis, maker: provider, isAmbiguous };
-  objects.notePlan(key, action === 'none' ? made : { ...made, state: response.state });
+  keepPlan(key, response, { basis, isAmbiguous, state: action === 'none' ? undefined : response.state }, block);
 }

@@ -1,7 +1,7 @@
 import { isError, type Diagnostic } from '../../../plugin/diagnostics';
 import type { Config } from '../../../config/config';
 import type { Response } from '../../../plugin/protocol';
-import { plansNothing } from '../../../rewrite/plan';
+import { plansNothing } from '../../../rewrite/view/plan';
 import type { Kind } from '../find-kind';
 import { namesAnObject } from '../identity';
 import { unknownFieldsIn } from '../remarks';
@@ -10,7 +10,7 @@ import type { Candidate, PlanCall } from './call';
 import { isUnedited } from './mend';
 
 export interface PlanFacts extends PlanCall, Kind {
-  /** With it, the cluster has not been asked. */
+  /** The first plan to repeat. With one, the cluster has not been asked. */
   readonly toRepeat?: Candidate;
   /** No apply can bring the missing kind. */
   readonly hopeless?: Diagnostic;

@@ -1,22 +1,22 @@
-import { succeeded } from '../../../cluster/api';
-import { isDueToOldObject } from '../../../cluster/refusal';
+import { judge } from '../../../foresight/judge';
+import { isImmutable, type TriedWrite } from '../../../foresight/tried-write';
 import { toPointer, without } from '../../../json/path';
-import type { Json, JsonObject } from '../../../json/value';
+import type { Json, JsonObject, Maybe } from '../../../json/value';
 import { readBeforeWrite } from '../../../reconcile/apply';
-import type { DryRun } from '../../../reconcile/dry-run';
-import { foreseeCreate, foreseeReplacement, foreseeUpdate, isDueToEdit } from '../../../reconcile/foresee';
+import { dryRunAsNew, type DryRun } from '../../../reconcile/dry-run';
+import { foreseeCreate, foreseeUpdate, isDueToEdit } from '../../../reconcile/foresee';
 import type { Target } from '../../../reconcile/target';
 import { createsFirst, replacedByRule } from '../../../report/notes';
-import { failureNote } from '../../../report/refusal';
 import type { Remarks } from '../../../report/report';
-import { UNCHECKED, whyNoResult } from '../../../report/unchecked';
-import { effectsOfUpdate, type Effect } from '../../../rewrite/effect';
-import type { Intent } from '../../../rewrite/intent';
-import { selects } from '../../../rewrite/rules';
-import { versionOf } from '../../../rewrite/subject';
-import { leftoverKeys } from '../../../rewrite/write-leftovers';
+import { UNCHECKED } from '../../../report/unchecked';
+import type { Effect } from '../../../rewrite/write/effect';
+import type { Intent } from '../../../rewrite/intent/intent';
+import { selects } from '../../../rewrite/intent/rules';
+import { versionOf } from '../../../rewrite/intent/subject';
+import { buildWrite } from '../../../rewrite/write/write';
+import { leftoverKeys } from '../../../rewrite/write/write-leftovers';
 import type { Needs } from '../../block';
-import { isFreedByPlan } from '../../review/losses';
+import { whatIsInTheWay } from '../../review/creates';
 import { ofStalledRollout } from '../../waiting';
 import { manifestExposure } from '../../warnings';
 import { namesAnObject } from '../identity';
@@ -40,9 +40,8 @@ export interface Foreseen extends Remarks {
 export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
   const { prior, proposed, target, refreshed } = facts;
   if (action === 'none') {
-    const subject = { cluster: block.objects.server, exposure: manifestExposure(block) };
-    const notes =
-      refreshed?.live && proposed.waits ? ofStalledRollout(refreshed.live, subject, proposed.timeout('update')) : [];
+    const [live, timeout] = [proposed.waits && refreshed?.live, proposed.timeout('update')];
+    const notes = live ? ofStalledRollout(live, manifestExposure(block), timeout) : [];
     return { findings: refreshed?.warnings, notes };
   }
   if (action !== 'write' || !target?.object.name || !proposed.manifest || !namesAnObject(proposed)) return {};
@@ -52,38 +51,34 @@ export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresee
 /** A definition that this run changes may come to allow what it refuses now. */
 const canBeJudged = ({ proposed, isRedefined }: PlanFacts) => proposed.pending.length === 0 && !isRedefined;
 
+function triedOn({ object, shape }: Target, forms: readonly Maybe[], block: Foresees): TriedWrite {
+  return { object, shape, forms, writer: 'manifest', exposure: manifestExposure(block) };
+}
+
 async function ofCreate(target: Target, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
-  const [{ object }, { server }] = [target, block.objects];
+  const { object } = target;
   const intent = facts.proposed.intent(target.shape, block.config);
-  const quotable = { object, exposure: manifestExposure(block), forms: [intent.declared] };
+  const tried = triedOn(target, [intent.declared], block);
   const mayDryRun = block.switches.foresight && canBeJudged(facts);
-  const created = (unchecked?: string): Effect[] => [{ object, action: 'create', unchecked }];
   const ofReplacement = async (): Promise<Foreseen> => {
-    if (await block.surroundings.createsFirst(object)) return { notes: [createsFirst(object, server)] };
+    if (await block.surroundings.createsFirst(object)) return { notes: [createsFirst(object)] };
     if (!mayDryRun) return {};
-    const { failure, answer } = await foreseeReplacement(target, intent);
-    const effects = created(
-      answer && (succeeded(answer) || isDueToOldObject(answer)) ? undefined : whyNoResult(answer),
-    );
-    return { notes: failure ? [failureNote(server, failure, quotable)] : [], effects };
+    const reply = await dryRunAsNew(target, intent, buildWrite(intent, undefined).body);
+    return judge({ ...tried, reply, replaces: true });
   };
-  if (facts.continuesReplacement && block.claims.isHeld(object)) return ofReplacement();
+  const isReplaced = facts.continuesReplacement && block.claims.isHeld(object);
+  if (isReplaced && !(await block.surroundings.isKept(object))) return ofReplacement();
   if (!mayDryRun) return {};
 
-  const { failure, warnings, dry } = await foreseeCreate(target, intent);
-  if (!failure) return { findings: warnings, effects: created(dry?.result ? undefined : whyNoResult(dry?.refusal)) };
-  const holder = failure.code === 'exists' ? await block.surroundings.holderOf(object) : 'none';
+  const { warnings, dry } = await foreseeCreate(target, intent);
+  const { holder, doubt } = await whatIsInTheWay(dry?.reply, object, block);
   if (holder === 'tainted') return ofReplacement();
-  const refusal = failure.code === 'exists' ? undefined : failure.refusal;
-  if (holder === 'none' && isFreedByPlan(refusal, object, block.objects))
-    return { effects: created(UNCHECKED.inTheWay) };
   // The plan of the resource that holds the object may be yet to come. Their clash then says more.
-  const notes = [failureNote(server, failure, quotable)];
-  return { notes, isProvisional: holder === 'managed', effects: created(UNCHECKED.refused) };
+  return { ...judge({ ...tried, reply: dry?.reply, doubt }), findings: warnings, isProvisional: holder === 'managed' };
 }
 
 async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
-  const [{ object, shape }, { server }] = [target, block.objects];
+  const { object, shape } = target;
   const { proposed, refreshed, firstPlans } = facts;
   const live = refreshed?.live ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
   if (!live) return {};
@@ -93,20 +88,14 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
   const rule = firstPlans.length === 0 ? block.config.replace.find((each) => selects(each, object)) : undefined;
   const mayDryRun = canBeJudged(facts) && (block.switches.foresight || rule !== undefined);
   const update = { live, refreshed: standing, mayDryRun, wanted: wantedBy(prior, intent, block) };
-  const { warnings, failure, dry } = await foreseeUpdate(target, intent, update);
-  const quotable = { object, exposure: manifestExposure(block), forms: [intent.declared, live] };
-  const note = failure && failureNote(server, failure, quotable);
+  const { warnings, dry } = await foreseeUpdate(target, intent, update);
+  const judged = dry && judge(await triedUpdate(dry, live, target, intent, block));
+  const immutable = judged?.failure?.code === 'immutable' ? judged.failure : undefined;
 
   const last = refreshed?.intent ?? (prior.manifest && prior.intent(shape, block.config, prior));
-  if (
-    note &&
-    rule &&
-    last &&
-    failure.code === 'immutable' &&
-    (await isDueToEdit(target, last, live, failure.refusal))
-  ) {
-    const clash = (await block.surroundings.createsFirst(object)) ? [createsFirst(object, server)] : [];
-    return { replaces: true, notes: [replacedByRule(note, object, rule), ...clash] };
+  if (immutable && rule && last && dry?.refusal && (await isDueToEdit(target, last, live, dry.refusal))) {
+    const clash = (await block.surroundings.createsFirst(object)) ? [createsFirst(object)] : [];
+    return { replaces: true, notes: [replacedByRule(immutable, object, rule), ...clash] };
   }
   const stillLeft = standing.filter(({ code, steps = [] }) => code === 'not-taken' && !isNewlyDeclared(intent, steps));
   // A value that is not known yet looks as if it had left the manifest.
@@ -114,23 +103,29 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
   const findings = [...warnings, ...stillLeft].filter(
     ({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)),
   );
-  const refusals = note && block.switches.foresight ? [note] : [];
-  const notes = [...refusals, ...takeoverNotes(prior, { live, result: dry?.result, target }, block)];
-  const effects = dry && (await effectsOf(dry, live, target, intent, block));
+  const ofServer = judged && block.switches.foresight ? judged.notes : [];
+  const notes = [...ofServer, ...takeoverNotes(prior, { live, result: dry?.result, target })];
   // -replace may be meant for this very resource.
-  return { findings, notes, effects, isProvisional: note?.code === 'immutable' && block.command.replacesByFlag };
+  return { findings, notes, effects: judged?.effects, isProvisional: immutable && block.command.replacesByFlag };
 }
 
-async function effectsOf(dry: DryRun, live: JsonObject, target: Target, intent: Intent, { ledger }: Foresees) {
-  const { object, shape } = target;
-  const { result, refusal } = dry;
-  if (!result) return [{ object, action: 'update', unchecked: whyNoResult(refusal) } satisfies Effect];
-  if (!ledger.isRead) return undefined;
+async function triedUpdate(
+  { reply, result }: DryRun,
+  live: JsonObject,
+  target: Target,
+  intent: Intent,
+  block: Foresees,
+) {
+  const tried = { ...triedOn(target, [intent.declared, live], block), live, reply };
+  if (!result) {
+    const declared = buildWrite(intent, undefined).body;
+    return { ...tried, isImmutable: await isImmutable(target, { live, declared, reply }) };
+  }
   // What a controller has written since the refresh would pass for the update's doing.
-  const isOvertaken = versionOf(result) !== versionOf(live);
+  const isOvertaken = block.ledger.isRead && versionOf(result) !== versionOf(live);
   const current = isOvertaken ? (await readBeforeWrite(target).catch(() => undefined))?.live : live;
   const stored = leftoverKeys(intent, result).reduce<Json>((rest, key) => without(rest, ['data', key]), result);
-  return effectsOfUpdate(current ?? live, stored as JsonObject, shape);
+  return { ...tried, live: current ?? live, result: stored as JsonObject };
 }
 
 /** The server cannot judge a manifest by a definition that this run is yet to write. */

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapFields } from '../../../json/build';
 import { startsWith, valueAt } from '../../../json/path';
-import { equal, fieldsOf, mapFields, type Json } from '../../../json/value';
+import { equal, fieldsOf, type Json } from '../../../json/value';
 import { holdsUnknown, toJson, unwrap, type Value } from '../../../plugin/cty';
 import { fillUnknowns, withForecasts, withJsonAt } from '../../../plugin/cty-edit';
-import type { Reveal } from '../../../rewrite/compare';
-import { maskedPaths } from '../../../rewrite/secret';
-import { FREE, type Shape } from '../../../rewrite/shape';
-import { forecasts } from '../../../rewrite/unknowns';
+import { maskedPaths } from '../../../rewrite/intent/secret';
+import { FREE, type Shape } from '../../../rewrite/schema/shape';
+import type { Reveal } from '../../../rewrite/view/compare';
+import { forecasts } from '../../../rewrite/write/unknowns';
 import { IDENTITY } from '../identity';
 import { hasMarks } from '../marks';
 import type { ManifestResource } from '../resource';

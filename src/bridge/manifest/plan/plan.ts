@@ -4,6 +4,7 @@ import { GrpcFailure } from '../../../plugin/grpc';
 import { attributePath, responseOf, type Request } from '../../../plugin/protocol';
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
+import { beginPlan } from '../../plan-course';
 import { tell, tellNotes } from '../../warnings';
 import { findKind, servedGroup, serves } from '../find-kind';
 import { namesAnotherObject } from '../identity';
@@ -11,7 +12,7 @@ import { hasMarks } from '../marks';
 import { comingShape, expect, kindOf, neverComing } from '../missing-kind';
 import { subjectOf } from '../remarks';
 import { ManifestResource } from '../resource';
-import { encode, finished, notePlan, type Recording } from './answer';
+import { encode, finished, notePlan, type Answers } from './answer';
 import type { Plan, PlanCall } from './call';
 import { decideAfterProvider, decidePlan, type PlanDecision, type PlanFacts } from './decide';
 import { awaitingDefinition, foresee, type Foresees } from './foresight';
@@ -21,7 +22,7 @@ import { askProvider, providerPlan, type AsksProvider } from './provider-plan';
 import { candidatesFor, fitted, keyOfPlan, planToRepeat, repeated } from './second-plan';
 import { clashesOf, ofUnknownName, tellPlan, type TellsPlans } from './tell';
 
-type Context = Recording &
+type Context = Answers &
   AsksProvider &
   PlansItself &
   Foresees &
@@ -33,7 +34,7 @@ const EMPTY: Plan = { action: 'none', answer: responseOf('plan') };
 export const planManifest: Handler<'plan', Context> = async (request, forward, block) => {
   const [prior, proposed] = decode(request);
   if (!proposed) {
-    const clashes = tellNotes(block.report, block.claims.planned(prior?.held, undefined));
+    const clashes = tellNotes(block, block.claims.planned(prior?.held, undefined));
     return withDiagnostics(await forward(request), clashes);
   }
   // After an import, ignore_changes copies the state's lack of a manifest. That names no other object, and none to write.
@@ -55,7 +56,7 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
   notePlan(plan, facts, response, block);
   // Before a destroy, Terraform plans updates that it never applies.
   if (!block.command.plansUpdates) return response;
-  const clashes = tellNotes(block.report, clashesOf(plan, facts, block));
+  const clashes = tellNotes(block, clashesOf(plan, facts, block));
   const foreseen = await foresee(plan, facts, block);
   block.noteEffects(foreseen.effects ?? awaitingDefinition(facts));
   const requiresReplace = foreseen.replaces ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
@@ -63,7 +64,7 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
   return withDiagnostics({ ...response, requiresReplace }, [...clashes, ...warnings]);
 };
 
-export const planWithoutCluster: Handler<'plan', Recording & PlansItself> = async (request, _, block) => {
+export const planWithoutCluster: Handler<'plan', Answers & PlansItself> = async (request, _, block) => {
   const [prior, proposed] = decode(request);
   if (!proposed) return responseOf('plan', { state: request.proposed });
   const call = {
@@ -79,7 +80,7 @@ export const planWithoutCluster: Handler<'plan', Recording & PlansItself> = asyn
   const response = encode(plan, call, request);
   notePlan(plan, call, response, block);
   const subject = subjectOf(proposed, prior?.held ?? proposed.ref, block);
-  return withDiagnostics(response, tell(block.report, subject, { notes: ofUnknownName(plan, call) }));
+  return withDiagnostics(response, tell(block, subject, { notes: ofUnknownName(plan, call) }));
 };
 
 function decode({ prior, proposed }: Request<'plan'>): [prior?: ManifestResource, proposed?: ManifestResource] {
@@ -92,13 +93,13 @@ function callOf(
   request: Request<'plan'>,
   inState: ManifestResource | undefined,
   proposed: ManifestResource,
-  block: Recording,
+  block: Answers,
 ): PlanCall {
   const key = keyOfPlan(inState, proposed);
   const firstPlans = block.command.applies
     ? candidatesFor({ key, prior: inState, proposed }, block.objects, block.provider)
     : [];
-  const refreshed = block.objects.takeRefresh(key);
+  const { refreshed } = beginPlan(key, block);
   const prior = inState?.marked(refreshed?.marks ?? inState.marks);
   const onlyMarked = prior && hasMarks(prior.marks) && sameSettings(prior, proposed);
   return {

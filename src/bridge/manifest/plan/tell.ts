@@ -4,7 +4,7 @@ import type { Diagnostic } from '../../../plugin/diagnostics';
 import type { Target } from '../../../reconcile/target';
 import type { Note } from '../../../report/note';
 import { changesAreIgnored, kindIsMissing, mayBeReplaced } from '../../../report/notes';
-import { FREE } from '../../../rewrite/shape';
+import { FREE } from '../../../rewrite/schema/shape';
 import type { Needs } from '../../block';
 import { tell, tellNotes } from '../../warnings';
 import { namesAnObject, unknownIdentity } from '../identity';
@@ -16,9 +16,9 @@ import type { Foreseen } from './foresight';
 
 export type TellsPlans = Needs<'claims' | 'config' | 'objects' | 'patience' | 'report' | 'surroundings'>;
 
-export function ofUnknownName({ action }: Plan, { prior, proposed }: PlanCall, cluster?: string): Note[] {
+export function ofUnknownName({ action }: Plan, { prior, proposed }: PlanCall): Note[] {
   const mayReplace = prior && action === 'write' && unknownIdentity(prior, proposed).length > 0;
-  return mayReplace ? [mayBeReplaced(prior.held, cluster)] : [];
+  return mayReplace ? [mayBeReplaced(prior.held)] : [];
 }
 
 export function clashesOf({ action }: Plan, facts: PlanFacts, { claims }: TellsPlans): Note[] {
@@ -42,8 +42,8 @@ export async function tellPlan(
   const isEmpty = plan.action === 'none';
   const shape = (facts.isRedefined && !isEmpty ? undefined : target?.shape) ?? FREE;
   const findings = [...(foreseen.findings ?? []), ...unsentParts(proposed, shape, config)];
-  const notes = [...(foreseen.notes ?? []), ...ofUnknownName(plan, facts, objects.server)];
-  if (facts.pinsObject) notes.push(changesAreIgnored(proposed.ref, objects.server));
+  const notes = [...(foreseen.notes ?? []), ...ofUnknownName(plan, facts)];
+  if (facts.pinsObject) notes.push(changesAreIgnored(proposed.ref));
   const subject = subjectOf(proposed, target?.object ?? proposed.ref, block);
 
   const underAnySchema = findings.filter(({ code }) => code !== 'unknown-field');
@@ -52,13 +52,13 @@ export async function tellPlan(
   const mayBeCured = target?.shape.custom && !isEmpty && restsOnSchema && (await mayBeRedefined(target, block));
   // Terraform drops the warnings of a replacement's second half.
   const later = mayBeCured || foreseen.isProvisional || facts.continuesReplacement;
-  const warnings = tell(report, subject, { findings, notes }, later);
+  const warnings = tell(block, subject, { findings, notes }, later);
   if (mayBeCured)
     objects.missingKinds.onceExpected(kindOf(proposed.ref), () => report.hold(subject, { findings: underAnySchema }));
   if (!instead || facts.firstPlans.length > 0) return warnings;
 
-  const missing = kindIsMissing(proposed.ref, objects.server, patience.options.seconds);
-  return [...warnings, ...tellNotes(report, await objects.missingKinds.notesFor(kindOf(proposed.ref), missing))];
+  const missing = kindIsMissing(proposed.ref, patience.options.seconds);
+  return [...warnings, ...tellNotes(block, await objects.missingKinds.notesFor(kindOf(proposed.ref), missing))];
 }
 
 /** The state has the kind's definition, and its plan is either a change or yet to come. */

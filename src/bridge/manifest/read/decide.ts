@@ -1,7 +1,7 @@
 import { saysAbsent } from '../../../cluster/refusal';
 import type { Outcome, Target } from '../../../reconcile/target';
-import type { Intent } from '../../../rewrite/intent';
-import { contentOf } from '../../../rewrite/subject';
+import type { Intent } from '../../../rewrite/intent/intent';
+import { contentOf } from '../../../rewrite/intent/subject';
 import type { Value } from '../../../plugin/cty';
 import type { Kind } from '../find-kind';
 import type { ManifestResource } from '../resource';

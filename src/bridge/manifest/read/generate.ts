@@ -19,7 +19,7 @@ export async function withGeneratedManifest(
   imported: ManifestResource,
   block: Generates,
 ): Promise<{ state: ManifestResource; notes: Diagnostic[] }> {
-  const { command, objects } = block;
+  const { command } = block;
   const asItIs = { state: imported, notes: [] };
   if (imported.manifest || hasMarks(imported.marks)) return asItIs;
   if (!command.generatesCode && !block.surroundings.hasGeneratedCode(imported.held)) return asItIs;
@@ -28,10 +28,10 @@ export async function withGeneratedManifest(
   if (!adopted) return asItIs;
 
   const notes = [
-    ...(isSecret(target.object) ? [secretValuesLeftOut(target.object, objects.server)] : []),
-    ...(adopted.leftTo.length > 0 ? [fieldsLeftOut(target.object, objects.server, adopted.leftTo)] : []),
-    ...(adopted.isUnjudged ? [defaultsStay(target.object, objects.server)] : []),
+    ...(isSecret(target.object) ? [secretValuesLeftOut(target.object)] : []),
+    ...(adopted.leftTo.length > 0 ? [fieldsLeftOut(target.object, adopted.leftTo)] : []),
+    ...(adopted.isUnjudged ? [defaultsStay(target.object)] : []),
   ];
   const state = imported.withManifest(infer(adopted.manifest));
-  return { state, notes: command.generatesCode ? tellNotes(block.report, notes) : [] };
+  return { state, notes: command.generatesCode ? tellNotes(block, notes) : [] };
 }

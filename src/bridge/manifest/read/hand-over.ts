@@ -1,8 +1,8 @@
 import { withForecasts } from '../../../plugin/cty-edit';
 import type { Diagnostic } from '../../../plugin/diagnostics';
 import { readBeforeWrite } from '../../../reconcile/apply';
-import { isWarning } from '../../../rewrite/finding';
-import { selects } from '../../../rewrite/rules';
+import { isWarning } from '../../../rewrite/view/finding';
+import { selects } from '../../../rewrite/intent/rules';
 import type { Needs } from '../../block';
 import { manifestExposure, tell } from '../../warnings';
 import { hasMarks, lasting, moverIn, type Marks } from '../marks';
@@ -28,7 +28,7 @@ export async function handOver(
   // A resource that is going must not replace the warnings of the one that takes its place.
   const subject = { ...subjectOf(read, facts.target?.object ?? read.held, block), writer: 'refresh' };
   const due = command.refreshesOnly ? findings : findings.filter((finding) => !isWarning(finding));
-  const warnings = tell(block.report, subject, { findings: due });
+  const warnings = tell(block, subject, { findings: due });
   const standing = lasting(read.marks);
   if (!command.plansUpdates) return { refreshed: read.marked(standing), warnings };
 

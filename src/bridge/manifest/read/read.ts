@@ -1,5 +1,6 @@
 import { ClusterError } from '../../../cluster/failure';
 import { equal } from '../../../json/value';
+import { isLean, lean } from '../../../object/lean';
 import { dynamicValue, toJson, type Value } from '../../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../../plugin/diagnostics';
 import { GrpcFailure } from '../../../plugin/grpc';
@@ -10,7 +11,6 @@ import { printable } from '../../../report/safe-text';
 import type { Forward, Handler, Needs } from '../../block';
 import { noProof } from '../../misses';
 import { findKind, type FindsKinds } from '../find-kind';
-import { isLean, lean } from '../../../object/lean';
 import { inFullTypes, wantsLean } from '../object-setting';
 import { ManifestResource } from '../resource';
 import { traceObject } from '../vanished';
@@ -109,7 +109,7 @@ async function trace({ request, state }: Reading, block: Context): Promise<Read>
   const fate = await traceObject(block, state.held);
   if (fate === 'gone') return { answer: responseOf('read', { state: dynamicValue(null) }) };
   if (!fate) return { answer: responseOf('read', { diagnostics: [noProof(failureOf(state), state.ref.apiVersion)] }) };
-  // It is at its own path after all, so the 404 was a passing one, and the object has not been compared.
+  // The object is at its own path after all, so the 404 was a passing one, and nothing has been compared.
   if (fate.apiVersion === state.held.apiVersion)
     block.report.unchecked(
       `${nameOf(state.ref)} was not refreshed, because the cluster did not serve it for a moment.`,

@@ -3,9 +3,9 @@ import { toPointer, valueAt } from '../../../json/path';
 import { isAbsent, type JsonObject } from '../../../json/value';
 import type { Exposure } from '../../../report/disclosure';
 import { safeSteps } from '../../../report/safe-text';
-import type { Reveal } from '../../../rewrite/compare';
-import { isDrift } from '../../../rewrite/finding';
-import type { View } from '../../../rewrite/view';
+import type { Reveal } from '../../../rewrite/view/compare';
+import { isDrift } from '../../../rewrite/view/finding';
+import type { View } from '../../../rewrite/view/view';
 import type { ManifestResource } from '../resource';
 
 /** The provider plans `debug = null` as unknown, whatever it reads there. So a value that was added there is revealed too. */

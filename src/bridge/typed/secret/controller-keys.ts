@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { Owners } from '../../../rewrite/owners';
+import { Owners } from '../../../rewrite/ownership/owners';
 import { TYPED_MANAGER } from '../../../rewrite/typed/attributes';
-import { TOKEN_SECRET } from '../../../rewrite/secret';
+import { TOKEN_SECRET } from '../../../rewrite/intent/secret';
 import type { Needs } from '../../block';
 import { attributesIn, dynamicValue, isAttributes, type Attributes } from '../../../plugin/cty';
 import type { Request } from '../../../plugin/protocol';

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { printable } from '../../../report/safe-text';
 import { equal, field, textOf } from '../../../json/value';
-import { toBase64 } from '../../../rewrite/secret';
-import type { Handler, Needs } from '../../block';
-import { holdsUnknown, isUnknown, plainJson, attributesIn, type Attributes } from '../../../plugin/cty';
+import { attributesIn, holdsUnknown, isUnknown, plainJson, type Attributes } from '../../../plugin/cty';
 import { error, withDiagnostics, type Diagnostic } from '../../../plugin/diagnostics';
+import { printable } from '../../../report/safe-text';
+import { toBase64 } from '../../../rewrite/intent/secret';
+import type { Handler, Needs } from '../../block';
 import { withControllerKeys } from './controller-keys';
 import { liveSecret } from './live';
 import { bytesIn, lossyText, REPLACEMENT, secretId, WAY_OUT, withLossyText, type LossyValue } from './lossy';

@@ -1,0 +1,125 @@
+import type { Fact } from '../errors';
+import { groupedBy } from '../grouped';
+import { idOf, type ObjectRef } from '../identity/id';
+import { PARTIAL } from '../identity/typed-kinds';
+import { overlap, type Path } from '../json/path';
+import { cannotRead } from '../report/notes';
+import type { Report } from '../report/report';
+import { Facts } from '../terraform/facts';
+import { savesPlan } from '../terraform/invocation';
+import { withoutKeys, type Lifecycles } from '../terraform/lifecycle';
+import { pathsReadInObjects } from '../terraform/references';
+import { idsOf, type Instance } from '../terraform/state';
+
+/** The state's resource for an object. One that a `removed` block forgets is none. */
+export type Holder = 'none' | 'tainted' | 'managed' | 'unknown';
+
+/** An instance's address without instance keys, as the configuration has it. */
+const resourceOf = ({ address }: Instance) => withoutKeys(address);
+const isAtOrBelow = (instance: Instance, address: string) => `${resourceOf(instance)}.`.startsWith(`${address}.`);
+const NONE: Lifecycles = { byAddress: new Map(), moved: [] };
+
+/** What the state and the code say around a resource. Where a fact cannot be read, the answer does the least, and a note says why. */
+export class Surroundings {
+  private reads?: Path[];
+  private byObject?: Map<string, Instance[]>;
+
+  constructor(
+    private readonly facts: Facts,
+    private readonly report: Report,
+  ) {}
+
+  /** The paths that expressions read in any manifest's `object`. */
+  pathsRead(): readonly Path[] {
+    // A test's assertions may read anything.
+    return this.facts.invocation.subcommand === 'test' ? [[]] : (this.reads ??= pathsReadInObjects(this.facts.files));
+  }
+
+  async holderOf(object: ObjectRef): Promise<Holder> {
+    const holders = await this.holdersOf(object);
+    if (holders?.length === 0) return 'none';
+    const lifecycles = holders && (await this.lifecycles(DESTROY));
+    if (!lifecycles) return 'unknown';
+    const kept = [...lifecycles.byAddress].filter(([, { isKept }]) => isKept);
+    const isForgotten = (each: Instance) =>
+      kept.some(([address, { isRemoved }]) => isAtOrBelow(each, address) && (isRemoved || each.isTainted));
+    const staying = holders.filter((each) => !isForgotten(each));
+    if (staying.some(({ isTainted }) => isTainted)) return 'tainted';
+    return staying.length > 0 ? 'managed' : 'none';
+  }
+
+  async typeHolding(object: ObjectRef): Promise<string | undefined> {
+    return (await this.holdersOf(object))?.[0]?.type;
+  }
+
+  /** The object's resource has `destroy = false`, so a replacement leaves the old object in the cluster. */
+  async isKept(object: ObjectRef): Promise<boolean> {
+    const { byAddress } = (await this.lifecycles(DESTROY)) ?? NONE;
+    if (![...byAddress.values()].some(({ isKept, isRemoved }) => isKept && !isRemoved)) return false;
+    return ((await this.holdersOf(object)) ?? []).some((each) => byAddress.get(resourceOf(each))?.isKept);
+  }
+
+  /** Terraform would create this object's replacement before it destroys the object. */
+  async createsFirst(object: ObjectRef): Promise<boolean> {
+    const { byAddress, moved } = (await this.lifecycles(/\bcreate_before_destroy\b/)) ?? NONE;
+    if (![...byAddress.values()].some(({ createsFirst }) => createsFirst)) return false;
+    const setting = (this.valueOf('state', await this.facts.state()) ?? []).filter((each) =>
+      moved.some((address) => isAtOrBelow(each, address))
+        ? each.createsFirst
+        : byAddress.get(resourceOf(each))?.createsFirst,
+    );
+    // Terraform passes the setting on to all that such a resource depends on.
+    const resources = new Set(setting.flatMap((each) => [resourceOf(each), ...(each.dependencies ?? [])]));
+    return ((await this.holdersOf(object)) ?? []).some((each) => resources.has(resourceOf(each)));
+  }
+
+  async ignoresManifest(object: ObjectRef): Promise<boolean> {
+    // Nothing but the marks would reach the apply of an encrypted plan.
+    if (savesPlan(this.facts.invocation) && (process.env.TF_ENCRYPTION || this.mentions(/\bkey_provider\b/)))
+      return false;
+    return (await this.ignoredIn('kubernetes_manifest', object, ['manifest'])).some(({ length }) => length <= 1);
+  }
+
+  /** The paths of the resource's `ignore_changes` that lie at, above or below this one. */
+  async ignoredIn(type: string, object: ObjectRef, at: Path): Promise<Path[]> {
+    const lifecycles = await this.lifecycles(/\bignore_changes\b/);
+    if (!lifecycles) return [at];
+    const { byAddress, moved } = lifecycles;
+    const pathsOf = (address: string) => (byAddress.get(address)?.ignored ?? []).filter((path) => overlap(path, at));
+    const ofAny = [...byAddress.keys()].filter((address) => address.split('.').at(-2) === type).flatMap(pathsOf);
+    if (ofAny.length === 0) return [];
+    const holders = (await this.holdersOf(object)) ?? [];
+    // A resource that is being moved or imported may be any of its type, and so may one of a state that cannot be read.
+    const isPlaced = holders.length > 0 && !holders.some((each) => moved.some((address) => isAtOrBelow(each, address)));
+    return isPlaced ? holders.map(resourceOf).flatMap(pathsOf) : ofAny;
+  }
+
+  /** A file that `-generate-config-out` has written names this object. */
+  hasGeneratedCode({ name }: ObjectRef): boolean {
+    return this.facts.files.some(({ text }) => text.includes('__generated__') && text.includes(JSON.stringify(name)));
+  }
+
+  mentions(pattern: RegExp): boolean {
+    return this.facts.files.some(({ text }) => pattern.test(text));
+  }
+
+  /** Nothing is parsed for a setting whose name no file has. */
+  private async lifecycles(setting: RegExp): Promise<Lifecycles | undefined> {
+    return this.mentions(setting) ? this.valueOf('configuration', await this.facts.lifecycles()) : NONE;
+  }
+
+  private async holdersOf(object: ObjectRef): Promise<Instance[] | undefined> {
+    const instances = this.valueOf('state', await this.facts.state())?.filter(({ type }) => !(type in PARTIAL));
+    if (!instances) return undefined;
+    this.byObject ??= groupedBy(instances, idsOf);
+    return this.byObject.get(idOf(object)) ?? [];
+  }
+
+  private valueOf<Value>(what: string, fact: Fact<Value>): Value | undefined {
+    if ('value' in fact) return fact.value;
+    this.report.announce(cannotRead(what, fact.cause));
+    return undefined;
+  }
+}
+
+const DESTROY = /\bdestroy"?\s*[=:]/;

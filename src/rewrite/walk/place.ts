@@ -1,0 +1,83 @@
+import { mapFields } from '../../json/build';
+import type { Path, Step } from '../../json/path';
+import { isObject, type Json, type Maybe } from '../../json/value';
+import { advance, type Aliases, type PathRule, type RuleCursor } from '../intent/rules';
+import type { Owners } from '../ownership/owners';
+import { fieldShape, itemShape, type Shape } from '../schema/shape';
+import { lastingStep, stepsTo } from './item-name';
+
+/** A path in an object, with everything that holds there. */
+export interface Place {
+  readonly path: Path;
+  /** The same path, with each list item by its name or its key. */
+  readonly steps: readonly string[];
+  readonly aliases: Aliases;
+  readonly shape: Shape;
+  /** Inside an atomic value, the owners of that value. */
+  readonly owners: Owners;
+  /** An apply replaces some ancestor as a whole. */
+  readonly inAtomic: boolean;
+  readonly rules: readonly RuleCursor[];
+  /** What remains of each `computed_fields` path that leads here. */
+  readonly computed: readonly Path[];
+}
+
+/** The top of an object, with no rules. */
+export function placeAtRoot(shape: Shape, owners: Owners): Place {
+  return { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
+}
+
+export function enterField(place: Place, key: string): Place {
+  const inAtomic = place.inAtomic || place.shape.atomic === true;
+  const owners = inAtomic ? place.owners : place.owners.field(key);
+  return enter(place, key, [key], key, { shape: fieldShape(place.shape, key), owners, inAtomic });
+}
+
+export function enterItem(place: Place, index: number, item: Maybe, siblings: readonly Json[]): Place {
+  const inAtomic = place.inAtomic || !place.shape.keys;
+  const owners = inAtomic ? place.owners : place.owners.item(item, place.shape);
+  const names = stepsTo(index, item, place.shape);
+  const name = lastingStep(names, siblings, place.shape);
+  return enter(place, index, names, name, { shape: itemShape(place.shape), owners, inAtomic });
+}
+
+function enter(
+  from: Place,
+  step: Step,
+  names: string[],
+  name: string,
+  at: Pick<Place, 'shape' | 'owners' | 'inAtomic'>,
+): Place {
+  return {
+    path: [...from.path, step],
+    steps: [...from.steps, name],
+    aliases: [...from.aliases, names],
+    shape: at.shape,
+    owners: at.owners,
+    inAtomic: at.inAtomic,
+    rules: advance(from.rules, names),
+    computed: from.computed.filter((path) => path[0] === step).map((path) => path.slice(1)),
+  };
+}
+
+export const ignoredBy = ({ rules, owners, path }: Place): PathRule | undefined =>
+  rules.find(
+    ({ steps, rule }) =>
+      steps.length === 0 && (!rule.managers || owners.isHeldBy(rule.managers, typeof path.at(-1) === 'number')),
+  )?.rule;
+
+export const isComputed = (place: Place): boolean => place.computed.some((path) => path.length === 0);
+
+export function withoutIgnored(live: Json, place: Place, onIgnored?: (place: Place, value: Json) => void): Json {
+  if (place.rules.length === 0) return live;
+  const keep = (value: Json, at: Place): Maybe => {
+    if (!ignoredBy(at)) return withoutIgnored(value, at, onIgnored);
+    onIgnored?.(at, value);
+    return undefined;
+  };
+  if (isObject(live)) return mapFields(live, (value, key) => keep(value, enterField(place, key)));
+  if (!Array.isArray(live)) return live;
+  return live
+    .map((item, index) => keep(item, enterItem(place, index, item, live)))
+    .filter((item) => item !== undefined);
+}
