@@ -1,6 +1,11 @@
 import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
 import { equal, field, fieldsOf, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
+import { foldSecret } from '../rewrite/intent/secret';
+import { Owners } from '../rewrite/ownership/owners';
+import { FREE } from '../rewrite/schema/shape';
+import { differencesIn } from '../rewrite/walk/differences';
+import { placeAtRoot } from '../rewrite/walk/place';
 import { valueOfEntry } from './values';
 import { objectsIn, splitDocuments } from './yaml';
 
@@ -11,9 +16,11 @@ export interface Trial {
   readonly before: JsonObject;
   readonly after: JsonObject;
   readonly again: JsonObject;
+  /** The objects that the upgrade writes, as they are now. Without `sent`, one is deleted. */
+  readonly writes: readonly { readonly live?: JsonObject; readonly sent?: Buffer }[];
 }
 
-const HOLDS_DATA = /^(PersistentVolume(Claim)?|Secret|Namespace|CustomResourceDefinition)$/;
+const HOLDS_DATA = /^(PersistentVolume(Claim)?|Secret|ConfigMap|Namespace|CustomResourceDefinition)$/;
 const SOURCE = /^# Source: [^/]+\/(templates\/.*)$/m;
 
 const nameOf = (object: Json) => `${refOf(object).kind} ${refOf(object).name}`;
@@ -21,24 +28,25 @@ const objectsOfHook = (hook: Json) => objectsIn(textOf(field(hook, 'manifest')))
 const eventsOf = (hook: Json) => itemsOf(field(hook, 'events')).map(textOf);
 const isUpgradeHook = (hook: Json) => eventsOf(hook).some((event) => event.endsWith('-upgrade'));
 
-function objectsOf(record: JsonObject, withHooks: boolean): Map<string, JsonObject> {
+function objectsOf(record: JsonObject): Map<string, JsonObject> {
   const objects = splitDocuments(textOf(record.manifest)).flatMap((text) => objectsIn(text) ?? []);
-  const ofHooks = withHooks ? itemsOf(record.hooks).flatMap(objectsOfHook) : [];
-  return new Map([...objects, ...ofHooks].map((object) => [nameOf(object), object]));
+  const ofHooks = itemsOf(record.hooks).filter(isUpgradeHook).flatMap(objectsOfHook);
+  return new Map(
+    [...objects, ...ofHooks].map((each) => [nameOf(each), each.kind === 'Secret' ? foldSecret(each) : each]),
+  );
 }
 
-/** `sparesRemoved`: whoever deletes a template has asked for its objects to go. */
-export function deletedData({ before, after }: Trial, sparesRemoved: boolean): string[] {
-  const staying = objectsOf(after, false);
-  const templates = itemsOf(valueAt(after, ['chart', 'templates'])).map((file) => field(file, 'name'));
-  const going = splitDocuments(textOf(before.manifest)).flatMap((text) => {
+/** Whoever deletes a ConfigMap's template has asked for it to go. That is too little proof for a claim or a Secret. */
+export function deletedData({ before, after, writes }: Trial): string[] {
+  const templates = itemsOf(valueAt(after, ['chart', 'templates'])).map((file) => textOf(field(file, 'name')));
+  const removed = splitDocuments(textOf(before.manifest)).flatMap((text) => {
     const source = SOURCE.exec(text)?.[1];
-    return sparesRemoved && source && !templates.includes(source) ? [] : (objectsIn(text) ?? []);
+    return source && !templates.includes(source) ? (objectsIn(text) ?? []).map(nameOf) : [];
   });
-  return going
-    .filter((object) => HOLDS_DATA.test(refOf(object).kind) && !staying.has(nameOf(object)))
-    .filter((object) => valueAt(object, ['metadata', 'annotations', 'helm.sh/resource-policy']) !== 'keep')
-    .map((object) => `delete ${nameOf(object)}`);
+  return writes
+    .flatMap(({ live, sent }) => (live && !sent && HOLDS_DATA.test(refOf(live).kind) ? [nameOf(live)] : []))
+    .filter((name) => !name.startsWith('ConfigMap ') || !removed.includes(name))
+    .map((name) => `delete ${name}`);
 }
 
 /** Before it runs a hook, Helm deletes what the last run has left of it. */
@@ -53,20 +61,27 @@ export function deletedHooks({ before, after }: Trial): string[] {
     .map((object) => `delete ${nameOf(object)}, which is a hook`);
 }
 
-export function redrawnSecrets({ before, after, again }: Trial): string[] {
-  const [earlier, second] = [objectsOf(before, true), objectsOf(again, true)];
-  const idle = itemsOf(after.hooks).filter((hook) => !isUpgradeHook(hook));
-  const unwritten = idle.flatMap(objectsOfHook).map(nameOf);
-  function isRedrawn([name, secret]: [string, JsonObject]): boolean {
-    const paths = ['data', 'stringData'].flatMap((map) =>
-      fieldsOf(earlier.get(name)?.[map]).map(([key]) => [map, key]),
+/** A random value may be a password, unless it is an annotation, by which charts make pods restart. */
+export function redrawnValues({ before, after, again }: Trial): string[] {
+  const [earlier, second] = [objectsOf(before), objectsOf(again)];
+  const isRedrawn = ([name, object]: [string, JsonObject]) =>
+    differencesIn(second.get(name) ?? object, object, placeAtRoot(FREE, Owners.NOBODY)).some(
+      ({ place: { path } }) => !path.includes('annotations') && valueAt(earlier.get(name), path) !== undefined,
     );
-    return paths.some((path) => !equal(valueAt(secret, path), valueAt(second.get(name), path)));
-  }
-  return [...objectsOf(after, true)]
-    .filter(([name, object]) => refOf(object).kind === 'Secret' && !unwritten.includes(name))
-    .filter(isRedrawn)
-    .map(([name]) => `draw new values for ${name}`);
+  return [...objectsOf(after)].filter(isRedrawn).map(([name]) => `draw new values for ${name}`);
+}
+
+/** Helm puts back the chart's value of a key that someone has changed, even if the chart has not. */
+export function undoneSecrets({ before, after, writes }: Trial): string[] {
+  const [earlier, later] = [objectsOf(before), objectsOf(after)];
+  return writes.flatMap(({ live, sent }) => {
+    if (live?.kind !== 'Secret' || !sent) return [];
+    const [was, is] = [earlier, later].map((objects) => objects.get(nameOf(live))?.data);
+    const isUndone = fieldsOf(is).some(
+      ([key, value]) => field(was, key) === value && (field(live.data, key) ?? value) !== value,
+    );
+    return isUndone ? [`undo a change to ${nameOf(live)}`] : [];
+  });
 }
 
 /** The hooks that an install runs and an upgrade does not, unless the failed install has run them. */

@@ -1,6 +1,16 @@
-import { startsWith, valueAt, type Path } from '../json/path';
+import { startsWith, valueAt, type Path, type Step } from '../json/path';
 import { toText } from '../json/text';
-import { equal, field, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import {
+  equal,
+  field,
+  fieldsOf,
+  isObject,
+  itemsOf,
+  textOf,
+  type Json,
+  type JsonObject,
+  type Maybe,
+} from '../json/value';
 import { documentsIn } from './yaml';
 
 // The values that a release's arguments give. `attributes` are a state's or a plan's.
@@ -27,6 +37,18 @@ const escaped = (value: Json) => (typeof value === 'string' ? value.replace(/[\\
 const isLiteral = (entry: Json) => field(entry, 'type') === 'literal';
 const pathOfEntry = (entry: Json): Path =>
   isLiteral(entry) ? [textOf(field(entry, 'name'))] : pathOfName(textOf(field(entry, 'name')));
+
+/** Whether each value of a record's `config` has an argument that may have given it. */
+export function givesAll(attributes: Maybe, config: Maybe): boolean {
+  const files = itemsOf(field(attributes, 'values')).map((text) => documentsIn(textOf(text))?.[0]);
+  const isGiven = (value: Maybe, path: Path): boolean => {
+    if (setsIn(attributes).some((entry) => startsWith(path, pathOfEntry(entry)))) return true;
+    const parts: [Step, Json][] = Array.isArray(value) ? [...value.entries()] : fieldsOf(value);
+    if (parts.length > 0 || path.length === 0) return parts.every(([step, part]) => isGiven(part, [...path, step]));
+    return files.some((file) => valueAt(file, path) !== undefined);
+  };
+  return isGiven(config, []);
+}
 
 /** What a record's `config` has at the name of this entry of `set_wo`. */
 export const valueOfEntry = (entry: Json, config: Maybe): Maybe => valueAt(config, pathOfEntry(entry));

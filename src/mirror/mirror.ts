@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, realpathSync, watch, type FSWatcher } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { kubeconfigText, kubectlPaths, loadKubeconfig, type Kubeconfig } from '../cluster/kubeconfig';
 import type { ClusterOptions } from '../cluster/options';
 import { proxyFromEnvironment } from '../cluster/proxy-environment';
 import { messageOf } from '../errors';
-import { withField } from '../json/build';
-import { textOf, type JsonObject } from '../json/value';
+import { mapFields, withField } from '../json/build';
+import { textOf, type Json, type JsonObject } from '../json/value';
 import type { Tunnel } from '../proxy/tunnel';
 import type { Reporter } from '../report/report';
 import { allFiles } from '../terraform/configuration';
@@ -22,11 +22,11 @@ const serverOf = (cluster: JsonObject) => URL.parse(textOf(cluster.server));
 const firstMissingOrSelf = (path: string): string =>
   existsSync(dirname(path)) ? path : firstMissingOrSelf(dirname(path));
 
-/** To a provisioner with a `working_dir` or a `HOME` of its own, the variables name another user's file. */
+/** To a provisioner with a `working_dir`, a `HOME` or a default `KUBECONFIG` of its own, the variables name another user's file. */
 function mayMeanAnotherFile(env: NodeJS.ProcessEnv, cwd = '.'): boolean {
   const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   if (listed.length > 0) return !listed.every((path) => isAbsolute(path));
-  return allFiles(cwd, env).some(({ text }) => /\bHOME"?\s*[=:]/.test(text));
+  return allFiles(cwd, env).some(({ text }) => /\bHOME"?\s*[=:]|\{KUBECONFIG:?[-=]/.test(text));
 }
 
 /** The user's kubeconfig, in which each cluster has the proxy as its `proxy-url`. Servers and logins stay as they are. */
@@ -119,7 +119,7 @@ export class Mirror {
   }
 
   private isTunnelled({ entry }: Change): boolean {
-    return entry?.['proxy-url'] === this.tunnel.url;
+    return textOf(entry?.['proxy-url']).includes(this.tunnel.token);
   }
 
   private write(): { config: Kubeconfig; text: string } {
@@ -139,7 +139,11 @@ export class Mirror {
     const [before, now] = [this.synced.config, loadKubeconfig([this.path])];
     const changes = changesBetween(before, now).filter(({ entry }) => entry ?? text.includes(MARK));
     const current = now.currentContext === before.currentContext ? undefined : now.currentContext;
-    const saved = writeBack(this.ownPaths, this.restored(changes), current).join(' and ');
+    const saved = writeBack(
+      this.ownPaths,
+      this.restored(changes).map((each) => this.rebased(each)),
+      current,
+    ).join(' and ');
     this.synced = { config: now, text };
     const fate = saved
       ? `The change was saved to ${saved}`
@@ -153,6 +157,13 @@ export class Mirror {
     const copied = changes.filter((change) => this.isTunnelled(change));
     for (const path of writeBack(this.ownPaths, this.restored(copied)))
       this.reporter.notice(`this run copied the proxy's address into ${path}, and tfk has taken it out again.`);
+  }
+
+  /** A relative path that was written to the mirror is meant to start at the user's own file. */
+  private rebased({ entry, ...change }: Change): Change {
+    const [from, to] = [dirname(this.path) + sep, dirname(this.ownPaths[0] ?? '') + sep];
+    const moved = (value: Json) => (textOf(value).startsWith(from) ? to + textOf(value).slice(from.length) : value);
+    return { ...change, entry: entry && mapFields(entry, moved) };
   }
 
   private restored(changes: readonly Change[]): Change[] {

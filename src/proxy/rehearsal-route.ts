@@ -20,13 +20,16 @@ export function dryOnly(send: Send): Send {
   };
 }
 
+export const readsOnly =
+  (send: Send): Send =>
+  (request) =>
+    request.method === 'GET' ? send(request) : Promise.resolve(statusReply(424, REHEARSED));
+
 /** The route of the provider processes that rehearse. It has no streams, and its handlers send through `dryOnly` too. */
 export function rehearsalRoute(upstream: Send, interceptions: Interceptions): Route {
   const send: Send = (request) => {
     interceptions.countRequest();
-    const handler = interceptions.findTyped(request);
-    if (handler) return handler(request);
-    return request.method === 'GET' ? upstream(request) : Promise.resolve(statusReply(424, REHEARSED));
+    return (interceptions.findTyped(request) ?? readsOnly(upstream))(request);
   };
   return { ...closedRoute(REHEARSED), send };
 }

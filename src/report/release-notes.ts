@@ -39,12 +39,12 @@ export const chartWasEdited = (release: ObjectRef): Note =>
     'No argument has changed, so the plan shows only a new revision.',
   );
 
-export const editIsHeldBack = (release: ObjectRef, costs: readonly string[]): Note =>
+export const editIsHeldBack = (release: ObjectRef, why: string): Note =>
   warningAbout(
     release,
     'chart-held-back',
     ': its local chart has changed, and no upgrade is planned',
-    `An upgrade would ${printable(costs.join(' and '))}. If that is meant, change any argument of the release, such as its description.`,
+    `${printable(why)}. To upgrade all the same, change any argument of the release, such as its description.`,
   );
 
 export const nameIsInUse = (release: ObjectRef, { status }: Revision): Note =>

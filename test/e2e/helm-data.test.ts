@@ -213,6 +213,7 @@ longTest('neither a retry nor an edit of the chart draws a password anew, until 
   await quiet(ws);
   write(FRONT.replace('[{', '[{ name: web,'));
   assert.equal((await notesOf(ws, 'apply', '-auto-approve')).rules, { app: 'chart-held-back' });
+  assert.equal((await notesOf(ws, '--no-foresight', 'apply', '-auto-approve')).rules, { app: 'chart-held-back' });
   assert.is(await pin(), first);
   declareReleases(ws, { app: { values: { port: 80 }, replace: true, description: 'meant' } });
   await ws.apply();

@@ -1,8 +1,8 @@
 import * as assert from 'uvu/assert';
-import { costsOfEdit } from '../../src/bridge/helm/local-chart';
-import { changedWriteOnly, deletedData, skippedHooks } from '../../src/helm/losses';
+import { costsOfEdit } from '../../src/bridge/helm/edited-chart';
+import { changedWriteOnly, skippedHooks } from '../../src/helm/losses';
 import { differOnlyByChance } from '../../src/helm/revisions';
-import { mayHaveMoved } from '../../src/helm/values';
+import { givesAll, mayHaveMoved } from '../../src/helm/values';
 import { test } from '../support/test';
 
 const object = (kind: string, more = {}, annotations = {}) =>
@@ -12,7 +12,7 @@ const record = (manifest: string, more = {}) => ({
   chart: { templates: [{ name: 'templates/a.yaml' }] },
   ...more,
 });
-const trial = (before: any, after: any, again = after) => ({ before, after, again });
+const trial = (before: any, after: any, again = after, writes: any[] = []) => ({ before, after, again, writes });
 const hook = (kind: string, events: string[], more = {}) =>
   record('', { hooks: [{ manifest: object(kind), events, ...more }] });
 
@@ -23,25 +23,46 @@ test('lines that two rehearsals draw anew are no edit, and any other line is', (
   assert.not.ok(differOnlyByChance(trial(record(''), text('plain', '2'), text('plain', '3'))));
 });
 
-test('an edit may change a Secret or remove its template, and costs nothing else', () => {
-  const secret = (password: string) => record(object('Secret', { data: { password } }));
+test("an edit may change a Secret or remove a ConfigMap's template, and costs nothing else", () => {
+  const secret = (password: string) => record(object('Secret', { stringData: { password } }));
+  const encoded = (password: string) => record(object('Secret', { data: { password: btoa(password) } }));
+  const pod = (note: string, pin: string) => record(object('Pod', { spec: { pin } }, { note }));
   const claim = hook('PersistentVolumeClaim', ['pre-install', 'pre-upgrade']);
   const fleeting = hook('PersistentVolumeClaim', ['pre-upgrade'], { delete_policies: ['hook-succeeded'] });
-  const removed = trial(secret('1'), record('', { chart: {} }));
+  const live = (kind: string, password = '1') => ({
+    kind,
+    metadata: { name: 'a' },
+    data: { password: btoa(password) },
+  });
+  const deleting = (kind: string, chart?: object) => {
+    const after = record('', chart && { chart });
+    return trial(record(object(kind)), after, after, [{ live: live(kind) }]);
+  };
+  const patching = (password: string) =>
+    trial(secret('1'), secret('1'), secret('1'), [{ live: live('Secret', password), sent: 'a patch' }]);
   const rows: [any, string[]][] = [
     [trial(secret('1'), secret('2')), []],
-    [trial(secret('1'), secret('2'), secret('3')), ['draw new values for Secret a']],
+    [trial(secret('1'), encoded('2'), encoded('3')), ['draw new values for Secret a']],
     [trial(record(''), secret('2'), secret('3')), []],
-    [trial(secret('1'), record('')), ['delete Secret a']],
-    [removed, []],
-    [trial(record(object('Secret', {}, { 'helm.sh/resource-policy': 'keep' })), record('')), []],
-    [trial(record(object('ConfigMap')), record('')), []],
+    [trial(pod('1', '1'), pod('1', '2'), pod('1', '3')), ['draw new values for Pod a']],
+    [trial(pod('1', '1'), pod('2', '1'), pod('3', '1')), []],
+    [deleting('Secret', {}), ['delete Secret a']],
+    [deleting('ConfigMap'), ['delete ConfigMap a']],
+    [deleting('ConfigMap', {}), []],
+    [deleting('Service'), []],
+    [patching('1'), []],
+    [patching('rotated'), ['undo a change to Secret a']],
     [trial(claim, claim), ['delete PersistentVolumeClaim a, which is a hook']],
     [trial(fleeting, fleeting), []],
     [trial(record('', { config: { a: 1 } }), record('')), ['replace values that this state has not applied']],
   ];
   for (const [given, costs] of rows) assert.equal(costsOfEdit(given), costs);
-  assert.equal(deletedData(removed, false), ['delete Secret a']);
+});
+
+test("a record's value that no argument gives may be a write-only one", () => {
+  const given = { values: ['db: { hosts: [a] }'], set: [{ name: 'image', value: 'x' }] };
+  assert.ok(givesAll(given, { db: { hosts: ['a'] }, image: 'x' }) && givesAll({}, undefined));
+  assert.not.ok(givesAll(given, { db: { hosts: ['a'], pin: 1 }, image: 'x' }));
 });
 
 test('an install is not finished past a hook that has not run, or with another write-only value', () => {

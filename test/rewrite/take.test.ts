@@ -3,7 +3,6 @@ import { refOf } from '../../src/identity/id';
 import { toPointer } from '../../src/json/path';
 import { FieldSet } from '../../src/rewrite/ownership/fieldset';
 import { mergedObject } from '../../src/rewrite/write/merge';
-import { withoutOldMark } from '../../src/rewrite/ownership/old-mark';
 import { entriesRestored, takeover, wantedUnder } from '../../src/rewrite/takeover/take';
 import { intentOf, owned, thing } from '../support/intents';
 import { withoutOldMark } from '../../src/rewrite/ownership/old-mark';

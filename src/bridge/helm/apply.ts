@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { installedAt, type History } from '../../helm/record';
-import { givesValues } from '../../helm/values';
 import { mapFields } from '../../json/build';
 import type { JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
@@ -16,7 +15,6 @@ import { privateOfRelease, withReleasePrivate } from './private';
 import { mayStillExist, revisionsLeft } from './read';
 import { cannotRepair, installIfGone, repairRelease, repairsIn } from './repair';
 import { digestOfValues, historyOf, noteSecrets, recordOf, refOfRelease, revisionOf } from './resource';
-import { writeOnlyIn } from './values';
 import { install, upgrade, type Writes } from './write';
 
 type Context = Writes & Needs<'cwd'>;
@@ -55,15 +53,7 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   if (!state || answer.diagnostics.some(isError)) return withReleasePrivate(answer, { applied });
 
   const { diagnostics, ...found } = await settle(state, repairs, history, block);
-  const isReused = applied?.hasWriteOnly && !givesValues(plainJson(planned)) && planned.set_wo_revision;
-  const hasWriteOnly = writeOnlyIn(attributesIn(request.config)).length > 0 || Boolean(isReused) || undefined;
-  const made = {
-    revision: revisionOf(state),
-    values: digestOfValues(state),
-    hasWriteOnly,
-    ...digestsOf(chart),
-    ...found,
-  };
+  const made = { revision: revisionOf(state), values: digestOfValues(state), ...digestsOf(chart), ...found };
   const response: Response<'apply'> = {
     ...answer,
     state: dynamicValue(withPlannedMetadata(state, planned)),

@@ -43,6 +43,7 @@ export interface ReleaseRecord {
 export interface RefreshedRelease {
   readonly latest?: Revision;
   readonly record?: JsonObject;
+  readonly isUnfinished?: boolean;
   /** The warning that the release's values were changed outside this state. */
   readonly outside?: Note;
   readonly checked: Checked;

@@ -10,10 +10,8 @@ import {
   type LocalChart,
 } from '../../helm/chart';
 import { loadChart } from '../../helm/chart-files';
-import { deletedData, deletedHooks, redrawnSecrets, type Trial } from '../../helm/losses';
-import { haveSameChart, renderAlike } from '../../helm/revisions';
 import { toText } from '../../json/text';
-import { equal, type JsonObject } from '../../json/value';
+import type { JsonObject } from '../../json/value';
 import { holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Needs } from '../block';
 import type { Applied } from './private';
@@ -60,15 +58,4 @@ export function suspicionOf(
   if (!record) return undefined;
   if (filesDiffer(own, record.chart)) return 'files';
   return settingsMayDiffer(own, record.chart) ? 'settings' : undefined;
-}
-
-/** Whether the record that an upgrade would make shows the chart to be as good as the deployed one. */
-export const rendersNoEdit = (suspicion: Suspicion, deployed: JsonObject, rehearsed: JsonObject): boolean =>
-  (suspicion !== 'subcharts' && haveSameChart(deployed, rehearsed)) || renderAlike(deployed, rehearsed);
-
-/** What the upgrade for an edit would do that the edit has not asked for. */
-export function costsOfEdit(trial: Trial): string[] {
-  const hasSameValues = equal(trial.before.config ?? {}, trial.after.config ?? {});
-  const ofValues = hasSameValues ? [] : ['replace values that this state has not applied'];
-  return [...ofValues, ...deletedData(trial, true), ...deletedHooks(trial), ...redrawnSecrets(trial)];
 }

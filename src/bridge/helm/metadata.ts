@@ -1,7 +1,10 @@
 import { labelsOf, type LocalChart } from '../../helm/chart';
+import { parseObject } from '../../json/text';
+import { textOf } from '../../json/value';
 import { isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { filledFrom } from '../../plugin/cty-repeat';
-import { hasSecretInput, metadataOf, withMetadata } from './resource';
+import { withoutValues } from '../../report/redact';
+import { hasSecretInput, metadataOf, refOfRelease, withMetadata } from './resource';
 
 // The provider plans `metadata` to stay unless an argument changes, and provider 3 then fails on the new revision.
 // Only what changes is made unknown, for an unknown could replace what reads it, or print the old notes.
@@ -13,9 +16,16 @@ const OF_THE_CHART = ['chart', 'version', 'app_version'];
 export function changingIn(prior: Attributes, rehearsed: Attributes | undefined, edited?: LocalChart): string[] {
   const before = metadataOf(prior) ?? {};
   const after = rehearsed ? metadataOf(rehearsed) : edited && labelsOf(edited.own);
-  // The old notes may hold a password.
-  const candidates = edited && !hasSecretInput(plainJson(prior)) ? [...OF_THE_CHART, 'notes'] : OF_THE_CHART;
+  const candidates = edited && !mayHoldSecret(prior) ? [...OF_THE_CHART, 'notes'] : OF_THE_CHART;
   return after ? candidates.filter((name) => after[name] !== before[name]) : [];
+}
+
+/** Terraform prints the old notes beside an unknown, and any value that they quote may be a password. */
+function mayHoldSecret(state: Attributes): boolean {
+  const [notes, values] = ['notes', 'values'].map((name) => textOf(plainJson(metadataOf(state)?.[name])));
+  const forms = [{ values: parseObject(Buffer.from(values ?? '')) ?? null }];
+  const shown = withoutValues(notes ?? '', { object: refOfRelease(state), exposure: 'hidden', forms });
+  return hasSecretInput(plainJson(state)) || shown !== notes;
 }
 
 /** The members of `metadata` that a first plan has left unknown. */

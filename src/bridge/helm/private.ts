@@ -11,8 +11,6 @@ export interface Applied {
   readonly installed?: string;
   /** A later revision has been found to have other values. Its evidence may since have been pruned. */
   readonly isOvertaken?: boolean;
-  /** The configuration had `set_wo`, of which a state keeps only the revision. */
-  readonly hasWriteOnly?: boolean;
   /** Digests of a local chart's own files, and of its subcharts. */
   readonly chart?: string;
   readonly subcharts?: string;
@@ -50,7 +48,6 @@ function appliedIn(value: Maybe): Applied | undefined {
     values: textOf(field(value, 'values')),
     installed,
     isOvertaken,
-    hasWriteOnly: field(value, 'hasWriteOnly') === true || undefined,
     chart,
     subcharts,
     proofs: proofs.length > 0 ? proofs : undefined,

@@ -1,9 +1,10 @@
 import { describeStatus, succeeded } from '../../cluster/api';
 import type { Unread } from '../../errors';
 import { installedAt, type History, type Revision } from '../../helm/record';
+import { wasNeverDeployed } from '../../helm/revisions';
 import type { ObjectRef } from '../../identity/id';
 import { equal, type JsonObject } from '../../json/value';
-import { attributesIn, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import { error, isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Response } from '../../plugin/protocol';
 import { nameOf } from '../../report/describe';
@@ -62,6 +63,9 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   const state = attributesIn(answer.state);
   if (!state || answer.diagnostics.some(isError)) return answer;
 
+  // The deployed release has gone, and an install has failed in its place. Only a create checks how to finish that.
+  if (refreshed.isUnfinished && prior.status === 'deployed') return responseOf('read', { state: dynamicValue(null) });
+
   const { latest, record } = refreshed;
   const isOutside = latest && record && (await isFromOutside(history, known, revisionOf(prior), latest, record));
   const outside = isOutside ? changedOutside(release, latest, known.revision) : undefined;
@@ -84,7 +88,7 @@ async function look(history: History, known: Known, prior: Attributes, block: Co
   const revisions = await history.revisions();
   if ('cause' in revisions) return { checked: unchecked(release, revisions.cause) };
   const latest = revisions.at(-1);
-  if (latest?.status !== 'deployed') return { latest, checked: nothing };
+  if (latest?.status !== 'deployed') return { latest, checked: nothing, isUnfinished: wasNeverDeployed(revisions) };
   const read = await history.record(latest.number);
   if ('cause' in read) return { latest, checked: unchecked(release, read.cause) };
   const options = {
@@ -137,7 +141,7 @@ function following(
   // Fresh proofs would change the state with every apply.
   const proofs = (known.revision === revision && known.proofs) || checked.proofs;
   const chart = known.revision === revision ? known.chart : undefined;
-  const followed = { revision, installed, proofs, chart, hasWriteOnly: known.hasWriteOnly };
+  const followed = { revision, installed, proofs, chart };
   if (chart && known.subcharts) return { ...followed, subcharts: known.subcharts };
   const local = localChartOf(state, block).chart;
   const found = digestsOf(local);

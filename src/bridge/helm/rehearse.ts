@@ -11,6 +11,7 @@ import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { secretIn } from '../../proxy/bodies';
 import { askingOnce } from '../../proxy/discovery';
+import { readsOnly } from '../../proxy/rehearsal-route';
 import { collectingDefinitions, ReleaseStage } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
 import type { Note } from '../../report/note';
@@ -93,10 +94,15 @@ export function whyNotRehearsed(
   return historyOf(refOfRelease(planned), block).isInCluster ? undefined : 'its records are not kept in the cluster';
 }
 
-/** Has the provider install or upgrade the release on a stage. */
-export async function rehearseRelease(request: Request<'apply'>, block: RehearsesReleases): Promise<Rehearsed> {
+/** Has the provider install or upgrade the release on a stage. Without `dryRuns`, that only tells what Helm would send. */
+export async function rehearseRelease(
+  request: Request<'apply'>,
+  block: RehearsesReleases,
+  dryRuns = true,
+): Promise<Rehearsed> {
   const release = refOfRelease(attributesIn(request.planned) ?? {});
-  const stage = new ReleaseStage(release, askingOnce(block.clusters.typed.ask));
+  const ask = askingOnce(block.clusters.typed.ask);
+  const stage = new ReleaseStage(release, dryRuns ? ask : readsOnly(ask));
   const answer = await block.rehearseApart(forStage(request), stage.send).catch(() => undefined);
   const failure = answer?.diagnostics.find(isError);
   if (answer && !failure)
@@ -120,9 +126,9 @@ export async function trialOf(
   first: Staging,
   block: RehearsesReleases,
 ): Promise<Trial | undefined> {
-  const second = await rehearseRelease(first.request, block);
+  const second = await rehearseRelease(first.request, block, false);
   const [after, again] = [first.record, second.kind === 'staged' ? second.record : undefined];
-  return after && again && { before, after, again };
+  return after && again && { before, after, again, writes: first.stage.writes };
 }
 
 /** Why Helm's error may not hold by the time of the apply. */

@@ -1,7 +1,14 @@
 import pMap from 'p-map';
 import { saysAbsent } from '../../cluster/refusal';
 import type { Unread } from '../../errors';
-import { changedWriteOnly, deletedData, deletedHooks, redrawnSecrets, skippedHooks } from '../../helm/losses';
+import {
+  changedWriteOnly,
+  deletedData,
+  deletedHooks,
+  redrawnValues,
+  skippedHooks,
+  undoneSecrets,
+} from '../../helm/losses';
 import { membersIn, type Member } from '../../helm/members';
 import type { History, Revision } from '../../helm/record';
 import { chartNameIn, wasNeverDeployed } from '../../helm/revisions';
@@ -64,9 +71,10 @@ export async function whyNotFinished(
   // Only the first revision was an install, and has run its hooks.
   const installed = { ...trial, before: first.record };
   const costs = [
-    ...deletedData(trial, false),
+    ...deletedData(trial),
     ...deletedHooks(installed),
-    ...redrawnSecrets(trial),
+    ...redrawnValues(trial),
+    ...undoneSecrets(trial),
     ...changedWriteOnly(trial, writeOnlyIn(attributesIn(staging.request.config))),
     ...skippedHooks(installed),
   ];

@@ -1,28 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocalChart } from '../../helm/chart';
-import { differOnlyByChance } from '../../helm/revisions';
 import { givesValues } from '../../helm/values';
-import type { ObjectRef } from '../../identity/id';
 import { fieldsOf, type JsonObject } from '../../json/value';
 import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { chartWasEdited, editIsHeldBack, isStuck, notChecked } from '../../report/release-notes';
+import { chartWasEdited, isStuck, notChecked } from '../../report/release-notes';
 import { HELM_MANAGER } from '../../rewrite/intent/release';
 import { takeRuleOver } from '../../rewrite/takeover/take';
 import type { Needs, RoutedBlock } from '../block';
 import { tellNotes } from '../warnings';
 import { tellRelease } from './check';
+import { whyNotUpgraded } from './edited-chart';
 import { withRepairEffects } from './effects';
 import { foreseeWrite, type ForeseenRelease } from './foresight';
 import type { CheckedObject } from './known';
-import { costsOfEdit, localChartOf, rendersNoEdit, suspicionOf, type Suspicion } from './local-chart';
+import { localChartOf, suspicionOf, type Suspicion } from './local-chart';
 import { changingIn, withChanging } from './metadata';
 import { withReleasePrivate, type Applied, type Private } from './private';
-import { applyOf, trialOf, type Staging } from './rehearse';
+import { applyOf } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
-import { historyOf, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
+import { historyOf, recordOf, refOfRelease, RELEASE } from './resource';
 
 // The first plan of a release that the state has.
 
@@ -49,12 +48,14 @@ interface Suspect {
 
 export async function planUpdateWithoutCluster(
   call: ReleaseUpdate,
-  block: Needs<'cwd' | 'surroundings'>,
+  block: Needs<'cwd' | 'objects' | 'report' | 'surroundings'>,
 ): Promise<PlannedUpdate> {
-  const { suspect } = await suspectIn(call, undefined, block);
-  const upgraded = asUpgraded(call, suspect && 'chart', undefined, suspect?.chart);
-  const repairs = isUnknown(upgraded.manifest) ? {} : installIfGone(refOfRelease(call.prior));
-  return { planned: withRepairs(upgraded, repairs), upgrade: suspect && 'chart', diagnostics: [] };
+  const [release, { suspect }] = [refOfRelease(call.prior), await suspectIn(call, undefined, block)];
+  const upgraded = asUpgraded(call, undefined, undefined, suspect?.chart);
+  const repairs = isUnknown(upgraded.manifest) ? {} : installIfGone(release);
+  const isLeft = suspect && upgraded === call.planned;
+  const notes = isLeft ? [notChecked(release, 'an edit of its chart is planned only once its cluster is known')] : [];
+  return { planned: withRepairs(upgraded, repairs), diagnostics: tellNotes(block, notes) };
 }
 
 export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promise<PlannedUpdate> {
@@ -108,34 +109,14 @@ async function judgeUpgrade(
   const upgraded = asUpgraded(call, upgrade, foreseen?.staging?.state, suspect?.chart);
   if (isCertain || !suspect) return { planned: upgraded, upgrade, foreseen, notes: unread };
 
-  const deployed = refreshed?.record ?? (await recordInState(prior, block));
-  const notes = await whyNotUpgraded(suspect, deployed, foreseen?.staging, release, block);
+  const notes = await whyNotUpgraded(suspect.suspicion, applying, foreseen?.staging, block);
   return notes ? { planned, notes } : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
-}
-
-/** What to say instead of an upgrade that only the chart's files ask for. Undefined if it is to be made. */
-async function whyNotUpgraded(
-  { suspicion }: Suspect,
-  before: JsonObject | undefined,
-  staging: Staging | undefined,
-  release: ObjectRef,
-  block: RoutedBlock,
-): Promise<Note[] | undefined> {
-  const doubting = (cause: string) => [notChecked(release, cause)];
-  if (!before || !staging?.record)
-    return suspicion === 'settings' ? doubting('only a rehearsal would tell whether its chart was edited') : undefined;
-  if (rendersNoEdit(suspicion, before, staging.record)) return [];
-  const trial = await trialOf(before, staging, block);
-  if (!trial) return doubting('its chart has changed, and a second rehearsal has failed');
-  if (differOnlyByChance(trial)) return doubting('its chart has changed, but renders the same except in random lines');
-  const costs = costsOfEdit(trial);
-  return costs.length > 0 ? [editIsHeldBack(release, costs)] : undefined;
 }
 
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */
 async function hasOwnValues({ prior, planned, applied }: ReleaseUpdate, block: RoutedBlock): Promise<boolean> {
   if (planned.reuse_values === true) return false;
-  if (givesValues(plainJson(planned)) || applied?.hasWriteOnly) return true;
+  if (givesValues(plainJson(planned)) || Number(plainJson(planned.set_wo_revision)) > 0) return true;
   const read = applied && (await historyOf(refOfRelease(prior), block).record(applied.revision));
   return read !== undefined && 'record' in read && fieldsOf(read.record.config).length === 0;
 }
@@ -166,9 +147,4 @@ function asUpgraded(
 function mayBringDefinitions({ prior, planned }: ReleaseUpdate, edited: LocalChart | undefined): boolean {
   if (edited) return [...edited.files.keys()].some((name) => /(^|\/)crds\//.test(name));
   return ['chart', 'repository', 'version'].some((name) => !isDeepStrictEqual(planned[name], prior[name]));
-}
-
-async function recordInState(prior: Attributes, block: RoutedBlock): Promise<JsonObject | undefined> {
-  const read = await historyOf(refOfRelease(prior), block).record(revisionOf(prior));
-  return 'record' in read ? read.record : undefined;
 }

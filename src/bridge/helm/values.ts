@@ -1,7 +1,7 @@
 import type { Unread } from '../../errors';
 import type { History } from '../../helm/record';
 import { currentOf } from '../../helm/revisions';
-import { entryKeeping, givesValues, mayHaveMoved } from '../../helm/values';
+import { entryKeeping, givesAll, givesValues, mayHaveMoved } from '../../helm/values';
 import { itemsOf, type Json, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
@@ -31,16 +31,16 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
   const { applied, upgrade } = privateOfRelease(given);
   const writeOnly = writeOnlyIn(config);
   const gives = givesValues(plainJson(planned));
+  const isEmptied = gives === false && givesValues(plainJson(prior)) === true;
   // Only the revision shows in a plan. While that stays, a `set_wo` that is missing has not been seen to go.
-  const isMissing = applied?.hasWriteOnly === true && writeOnly.length === 0;
+  const isMissing = revisionIn(prior) > 0 && writeOnly.length === 0 && (await hasMoreValues(prior, history));
   const isRemoved =
     isMissing && itemsOf(plainJson(config.set_wo)).length === 0 && revisionIn(planned) !== revisionIn(prior);
   if (isMissing && !isRemoved) {
-    const keepsAll = gives === false && planned.reset_values !== true;
-    return { request, unkept: keepsAll ? undefined : 'the code gives no set_wo with a revision any more' };
+    const isHarmless = gives === false && !isEmptied && planned.reset_values !== true;
+    return { request, unkept: isHarmless ? undefined : 'the code gives no set_wo with a revision any more' };
   }
-  const gave = givesValues(plainJson(prior)) === true || isRemoved;
-  const resets = upgrade === 'outside' || (gave && gives === false);
+  const resets = upgrade === 'outside' || isEmptied || (isRemoved && gives === false);
   const resetting = resets ? { ...request, planned: dynamicValue({ ...planned, reset_values: true }) } : request;
   const keepsOldValues = gives === false && !resets && planned.reset_values !== true;
   if (writeOnly.length === 0 || revisionIn(planned) > revisionIn(prior)) return { request: resetting };
@@ -65,6 +65,12 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
   };
 }
 
+/** Whether Helm may have values that the state's arguments do not give. */
+async function hasMoreValues(state: Attributes, history: History): Promise<boolean> {
+  const read = await recordOfValues(history);
+  return 'cause' in read || !givesAll(plainJson(state), read.record.config);
+}
+
 /** What Helm reuses, and so may quote in an error. */
 export async function recordedValues(history: History): Promise<JsonObject> {
   const read = await recordOfValues(history);
@@ -72,7 +78,7 @@ export async function recordedValues(history: History): Promise<JsonObject> {
 }
 
 /** By default that of the revision which the upgrade replaces. */
-async function recordOfValues(history: History, revision?: number): Promise<{ record: JsonObject } | Unread> {
+export async function recordOfValues(history: History, revision?: number): Promise<{ record: JsonObject } | Unread> {
   const revisions = await history.revisions();
   if ('cause' in revisions) return revisions;
   const found = revision ? revisions.find(({ number }) => number === revision) : currentOf(revisions);

@@ -7,6 +7,7 @@ import { thing } from '../../support/intents';
 import { resourceOf, scriptedBlock, scriptedTarget } from '../../support/scripted';
 import { test } from '../../support/test';
 
+const NO_DISCOVERY = 503;
 const manifest = thing({ size: 1 });
 
 async function read({ custom = false, ...more }, ...answers: (object | number)[]) {
@@ -30,8 +31,8 @@ test('the provider is asked only about a changed object of a custom kind, or wit
     await read({}, manifest),
     await read({ speedups: false }, manifest),
     await read({}, thing({ size: 2 }), manifest),
-    await read({ custom: true }, manifest),
-    await read({ custom: true }, thing({ size: 2 }), manifest),
+    await read({ custom: true }, NO_DISCOVERY, manifest),
+    await read({ custom: true }, NO_DISCOVERY, thing({ size: 2 }), manifest),
   ];
   assert.equal(
     results.map(({ asked }) => asked),
