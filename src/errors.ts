@@ -10,3 +10,7 @@ export interface Unread {
 }
 
 export type Fact<Value> = { readonly value: Value } | Unread;
+
+/** An error that names the object, the cause and the next step. */
+export const cannot = (what: string, cause: unknown, next: string): Error =>
+  new Error(`cannot ${what} (${codeOf(cause) || messageOf(cause)}). ${next}`, { cause });

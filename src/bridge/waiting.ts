@@ -3,7 +3,7 @@ import { valueAt } from '../json/path';
 import { itemsOf, type JsonObject, type Maybe } from '../json/value';
 import { isError } from '../plugin/diagnostics';
 import type { Response } from '../plugin/protocol';
-import { objectIn, type Target } from '../reconcile/target';
+import { objectIn, type Address } from '../reconcile/target';
 import { nameOf } from '../report/describe';
 import type { Exposure } from '../report/disclosure';
 import { holdups } from '../report/holdups';
@@ -17,7 +17,7 @@ const LONG = 15_000;
 const LONGEST_LOOK = 5000;
 const WARNINGS = 'events?fieldSelector=type%3DWarning&limit=500';
 
-type Located = Pick<Target, 'cluster' | 'path'> | undefined;
+type Located = Address | undefined;
 
 /** Says what holds an apply up: once it has lasted long, and again if it fails. */
 export async function explainingWait(

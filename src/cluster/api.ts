@@ -32,6 +32,26 @@ export const isApply = (request: ApiRequest): boolean =>
   request.method === 'PATCH' && request.headers?.['content-type'] === APPLY_PATCH;
 export const isDryRun = (request: ApiRequest): boolean => queryOf(request).has('dryRun');
 
+export function patchRequest(
+  path: string,
+  body: Json,
+  query: Record<string, string> = {},
+  type = JSON_PATCH,
+): ApiRequest {
+  const search = new URLSearchParams(query).toString();
+  return {
+    method: 'PATCH',
+    path: path + (search && `?${search}`),
+    headers: { 'content-type': type },
+    body: toBytes(body),
+  };
+}
+
+/** The create of the object that would be at `path`. */
+export function createRequest(path: string, body: Json, query: Record<string, string>): ApiRequest {
+  return { ...patchRequest(path.slice(0, path.lastIndexOf('/')), body, query, 'application/json'), method: 'POST' };
+}
+
 export function jsonReply(status: number, body: Json): Reply {
   return { status, headers: { 'content-type': 'application/json' }, body: toBytes(body) };
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import { mapFields } from '../json/build';
 import { field, fieldsOf, itemsOf, textOf, type JsonObject, type Maybe } from '../json/value';
 
@@ -61,9 +61,7 @@ export function pem(entry: JsonObject, name: string): string | undefined {
   try {
     return data ? Buffer.from(data, 'base64').toString() : path ? readFileSync(path, 'utf8') : undefined;
   } catch (error) {
-    throw new Error(`cannot read the ${name} ${path} (${codeOf(error)}). Check the path in the kubeconfig.`, {
-      cause: error,
-    });
+    throw cannot(`read the ${name} ${path}`, error, 'Check the path in the kubeconfig.');
   }
 }
 

@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import type { ClientCertificate } from './authentication';
 import type { Connection } from './connection';
 import { runExecPlugin } from './exec-plugin';
@@ -68,7 +68,7 @@ export class Credentials {
     if (!tokenFile) return bearer(token);
     const read = await readFile(tokenFile, 'utf8').catch((error: unknown) => {
       if (token) return token;
-      throw new Error(`cannot read the token file ${tokenFile} (${codeOf(error)}). Check the path in the kubeconfig.`);
+      throw cannot(`read the token file ${tokenFile}`, error, 'Check the path in the kubeconfig.');
     });
     return bearer(read.trim() || token);
   }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parseAllDocuments, parseDocument, stringify, type Document, type ScalarTag, type Tags } from 'yaml';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import { mapFields } from '../json/build';
 import { field, isObject, itemsOf, textOf, type JsonObject } from '../json/value';
 import { homeOf } from './home';
@@ -68,9 +68,7 @@ function readKubeconfigFile(path: string): JsonObject {
   try {
     text = readFileSync(path, 'utf8');
   } catch (error) {
-    throw new Error(`cannot read the kubeconfig ${path} (${codeOf(error)}). Check its path and its permissions.`, {
-      cause: error,
-    });
+    throw cannot(`read the kubeconfig ${path}`, error, 'Check its path and its permissions.');
   }
   const customTags = (tags: Tags) => [...withoutNumbers(tags), GO_NUMBER];
   const [document] = parseAllDocuments(text, { version: '1.1', uniqueKeys: false, customTags, logLevel: 'error' });

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import { combined, type Config } from './config';
 import { checkVersions, parseConfig } from './parse';
 
@@ -30,9 +30,7 @@ export function loadConfig(cwd: string): Config {
     try {
       text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
     } catch (error) {
-      throw new Error(`cannot read ${name} (${codeOf(error)}). It must be a readable file, saved as UTF-8.`, {
-        cause: error,
-      });
+      throw cannot(`read ${name}`, error, 'It must be a readable file, saved as UTF-8.');
     }
     return { text, name };
   });

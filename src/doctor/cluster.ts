@@ -1,21 +1,17 @@
-import { describeStatus, succeeded, type Reply } from '../cluster/api';
+import { createRequest, describeStatus, succeeded, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import { parseApiPath } from '../identity/api-path';
 import { groupOf, type ObjectRef } from '../identity/id';
 import { valueAt } from '../json/path';
-import { toBytes } from '../json/text';
 import { textOf, type JsonObject } from '../json/value';
 import { objectIn } from '../reconcile/target';
 import { failed, failedWith, passed, warned, type Check } from './check';
 
 // Reviews are questions: the server stores nothing for them.
-const review = (cluster: Cluster, group: string, kind: string, spec?: JsonObject): Promise<Reply> =>
-  cluster.ask({
-    method: 'POST',
-    path: `/apis/${group}/v1/${kind.toLowerCase()}s`,
-    headers: { 'content-type': 'application/json' },
-    body: toBytes({ apiVersion: `${group}/v1`, kind, ...(spec && { spec }) }),
-  });
+function review(cluster: Cluster, group: string, kind: string, spec?: JsonObject): Promise<Reply> {
+  const body = { apiVersion: `${group}/v1`, kind, ...(spec && { spec }) };
+  return cluster.ask(createRequest(`/apis/${group}/v1/${kind.toLowerCase()}s/`, body, {}));
+}
 
 async function may(cluster: Cluster, resourceAttributes: JsonObject): Promise<boolean> {
   const reply = await review(cluster, 'authorization.k8s.io', 'SelfSubjectAccessReview', { resourceAttributes });

@@ -2,7 +2,7 @@ import type { Reply } from '../cluster/api';
 import { invalidFields, saysExists } from '../cluster/refusal';
 import type { JsonObject } from '../json/value';
 import { dryRunContent, dryRunCreate } from '../reconcile/dry-run';
-import type { Target } from '../reconcile/target';
+import type { Address } from '../reconcile/target';
 import type { Quotable } from '../report/redact';
 import type { Writer } from '../report/refusal';
 import type { Shape } from '../rewrite/schema/shape';
@@ -27,7 +27,7 @@ export interface TriedWrite extends Quotable {
 
 /** The server would take `declared` as a new object, and its own validation keeps the live one from becoming that. */
 export async function isImmutable(
-  target: Pick<Target, 'cluster' | 'path'>,
+  target: Address,
   { live, declared, reply }: { live?: JsonObject; declared?: JsonObject; reply?: Reply },
 ): Promise<boolean> {
   // A definition may not drop a version that its status has as stored. That is a migration to make, and no immutable field.

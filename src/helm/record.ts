@@ -50,15 +50,16 @@ export class History {
 
   async record(revision: number): Promise<{ readonly record: JsonObject } | Unread> {
     const items = await this.list(`,version=${revision}`, 'application/json');
+    if (Array.isArray(items) && items.length === 0) return { cause: 'its record has gone' };
     return Array.isArray(items) ? recordIn(items[0], this.plural === 'configmaps') : items;
   }
 
   /** The one that an uninstall goes by. */
-  async latest(): Promise<{ readonly record: JsonObject } | Unread> {
+  async latest(choose = (all: readonly Revision[]) => all.at(-1)): Promise<{ readonly record: JsonObject } | Unread> {
     const revisions = await this.revisions();
     if ('cause' in revisions) return revisions;
-    const last = revisions.at(-1);
-    return last ? this.record(last.number) : { cause: 'it has no record' };
+    const chosen = choose(revisions);
+    return chosen ? this.record(chosen.number) : { cause: 'its record has gone' };
   }
 
   /** Helm itself lists them, so no other right is needed. */

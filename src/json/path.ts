@@ -4,6 +4,12 @@ import { field, isObject, itemsOf, type Json, type Maybe } from './value';
 export type Step = string | number;
 export type Path = readonly Step[];
 
+/** What a path will hold after a write. Without a value, only the server knows. */
+export interface Forecast {
+  readonly path: Path;
+  readonly value?: Maybe;
+}
+
 export function valueAt(value: Maybe, path: Path): Maybe {
   return path.reduce<Maybe>((at, step) => (typeof step === 'number' ? itemsOf(at)[step] : field(at, step)), value);
 }

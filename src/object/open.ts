@@ -3,17 +3,15 @@ import { equal, fingerprint, isAbsent, type Maybe } from '../json/value';
 import {
   childType,
   concrete,
-  fromJson,
   isAttributes,
   isUnknown,
   keysOf,
-  objectValue,
   toJson,
-  tupleValue,
   UNKNOWN,
   type Type,
   type Value,
 } from '../plugin/cty';
+import { fromJson, objectValue, tupleValue } from '../plugin/cty-build';
 import { children, leavesTypesOpen } from '../plugin/cty-edit';
 import { normalizeAs } from '../rewrite/schema/normalize';
 

@@ -1,8 +1,9 @@
 import type { Path } from '../json/path';
 import { field, fieldsOf, isAbsent, isObject, type JsonObject, type Maybe } from '../json/value';
-import { fromJson, infer, objectValue, tupleValue, type Type, type Value } from '../plugin/cty';
-import { fieldShape, itemShape, type Shape } from '../rewrite/schema/shape';
+import type { Type, Value } from '../plugin/cty';
+import { fromJson, infer, objectValue, tupleValue } from '../plugin/cty-build';
 import { contentOf } from '../rewrite/intent/subject';
+import { fieldShape, itemShape, type Shape } from '../rewrite/schema/shape';
 
 // The types that the provider gives `object`.
 

@@ -1,19 +1,7 @@
+import { valueAt, type Forecast, type Path, type Step } from '../json/path';
 import { field, itemsOf, type Maybe } from '../json/value';
-import { valueAt, type Path, type Step } from '../json/path';
-import {
-  childType,
-  concrete,
-  fromJson,
-  infer,
-  isAttributes,
-  isUnknown,
-  objectValue,
-  tupleValue,
-  UNKNOWN,
-  unwrap,
-  wrap,
-} from './cty';
-import type { Raw, Value } from './cty';
+import { childType, concrete, isAttributes, isUnknown, UNKNOWN, unwrap, wrap, type Raw, type Value } from './cty';
+import { fromJson, infer, objectValue, tupleValue } from './cty-build';
 
 export function children({ type, raw }: Value): [Step, Value][] {
   const entries = Array.isArray(raw) ? [...raw.entries()] : isAttributes(raw) ? Object.entries(raw) : [];
@@ -73,12 +61,6 @@ export function unknownsIn(value: Value): Path[] {
   const container = concrete(value);
   if (isUnknown(container.raw)) return [[]];
   return children(container).flatMap(([step, child]) => unknownsIn(child).map((path) => [step, ...path]));
-}
-
-/** Without a value, it makes the path unknown. */
-export interface Forecast {
-  readonly path: Path;
-  readonly value?: Maybe;
 }
 
 /** Of two forecasts for one path, the later counts. */

@@ -56,9 +56,7 @@ export class ProviderProcess {
       .finally(() => (this.alive = false));
 
     const handshake = Promise.race([
-      once(createInterface({ input: child.stdout }), 'line', {
-        signal: AbortSignal.timeout(LONGEST_START),
-      }),
+      once(createInterface({ input: child.stdout }), 'line', { signal: AbortSignal.timeout(LONGEST_START) }),
       this.ended.then((how) => Promise.reject(new Error(how))),
     ]).then(([line]) => String(line).split('|'));
     this.protocol = handshake.then(([, version]) => Number(version));

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeStatus, isDryRun, JSON_PATCH, succeeded, type ApiRequest, type Reply } from '../cluster/api';
+import { describeStatus, isDryRun, patchRequest, succeeded, type ApiRequest, type Reply } from '../cluster/api';
 import { ClusterError } from '../cluster/failure';
 import { refOf } from '../identity/id';
 import { toPointer, valueAt } from '../json/path';
 import { toBytes } from '../json/text';
 import type { JsonObject } from '../json/value';
 import { nameOf } from '../report/describe';
-import { aftermath } from '../rewrite/view/aftermath';
 import type { Intent } from '../rewrite/intent/intent';
-import { Owners } from '../rewrite/ownership/owners';
 import { declaresSecret } from '../rewrite/intent/subject';
+import { Owners } from '../rewrite/ownership/owners';
+import { aftermath } from '../rewrite/view/aftermath';
 import { buildWrite, type Patch } from '../rewrite/write/write';
 import { leftoverKeys } from '../rewrite/write/write-leftovers';
 import { askDefaults, dryRun } from './dry-run';
@@ -116,11 +116,6 @@ async function removeLeftoverKeys({ cluster, path }: Target, intent: Intent, rep
     { op: 'remove', path: toPointer(['data', key]) },
   ]);
   if (removals.length === 0) return reply;
-  const removed = await cluster.ask({
-    method: 'PATCH',
-    path: `${path}?${new URLSearchParams({ fieldManager: intent.fieldManager }).toString()}`,
-    headers: { 'content-type': JSON_PATCH },
-    body: toBytes(removals),
-  });
+  const removed = await cluster.ask(patchRequest(path, removals, { fieldManager: intent.fieldManager }));
   return removed.status === 422 ? reply : removed;
 }

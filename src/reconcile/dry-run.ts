@@ -1,12 +1,19 @@
-import { APPLY_PATCH, describeRefusal, JSON_PATCH, succeeded, type Reply } from '../cluster/api';
+import {
+  APPLY_PATCH,
+  createRequest,
+  describeRefusal,
+  JSON_PATCH,
+  patchRequest,
+  succeeded,
+  type Reply,
+} from '../cluster/api';
 import { isMalformed } from '../cluster/refusal';
 import { messageOf } from '../errors';
-import type { Intent } from '../rewrite/intent/intent';
-import type { Json, JsonObject, Maybe } from '../json/value';
 import { toPointer, valueAt, type Path } from '../json/path';
+import type { Json, JsonObject, Maybe } from '../json/value';
+import type { Intent } from '../rewrite/intent/intent';
 import type { Defaults, PossibleDefault } from '../rewrite/view/leftovers';
-import { toBytes } from '../json/text';
-import { objectIn, type Target } from './target';
+import { objectIn, type Address, type Target } from './target';
 
 /** What the server would store, or else why it did not say. */
 export interface DryRun {
@@ -16,19 +23,9 @@ export interface DryRun {
   readonly cause?: string;
 }
 
-async function dryRunPatch(
-  { cluster, path }: Pick<Target, 'cluster' | 'path'>,
-  type: string,
-  query: object,
-  body: Json,
-): Promise<DryRun> {
+async function dryRunPatch({ cluster, path }: Address, type: string, query: object, body: Json): Promise<DryRun> {
   try {
-    const reply = await cluster.ask({
-      method: 'PATCH',
-      path: `${path}?${new URLSearchParams({ dryRun: 'All', ...query }).toString()}`,
-      headers: { 'content-type': type },
-      body: toBytes(body),
-    });
+    const reply = await cluster.ask(patchRequest(path, body, { dryRun: 'All', ...query }, type));
     const result = objectIn(reply);
     if (result) return { reply, result };
     return succeeded(reply)
@@ -54,26 +51,17 @@ export async function dryRunAsNew(target: Target, intent: Intent, body: JsonObje
 }
 
 export function dryRunCreate(
-  target: Pick<Target, 'cluster' | 'path'>,
+  target: Address,
   body: JsonObject,
   fieldManager = 'Terraform',
 ): Promise<Reply | undefined> {
-  const collection = target.path.slice(0, target.path.lastIndexOf('/'));
-  const query = new URLSearchParams({ dryRun: 'All', fieldManager });
-  const headers = { 'content-type': 'application/json' };
-  return target.cluster
-    .ask({ method: 'POST', path: `${collection}?${query.toString()}`, headers, body: toBytes(body) })
-    .catch(() => undefined);
+  return target.cluster.ask(createRequest(target.path, body, { dryRun: 'All', fieldManager })).catch(() => undefined);
 }
 
 const CONTENT_OF_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
 
 /** An update that gives the live object this content, whoever owns its fields. */
-export function dryRunContent(
-  target: Pick<Target, 'cluster' | 'path'>,
-  live: JsonObject,
-  content: JsonObject,
-): Promise<DryRun> {
+export function dryRunContent(target: Address, live: JsonObject, content: JsonObject): Promise<DryRun> {
   const keys = [...new Set([...Object.keys(live), ...Object.keys(content)])];
   const paths = [
     ...keys.filter((key) => !['apiVersion', 'kind', 'metadata', 'status'].includes(key)).map((key) => [key]),
@@ -83,20 +71,16 @@ export function dryRunContent(
   return dryRunPatch(target, JSON_PATCH, {}, operations);
 }
 
-function dryRunRemoval(target: Pick<Target, 'cluster' | 'path'>, paths: readonly Path[]): Promise<DryRun> {
-  return dryRunPatch(
-    target,
-    JSON_PATCH,
-    {},
-    paths.map((path) => ({ op: 'remove', path: toPointer(path) })),
-  );
+function dryRunRemoval(target: Address, paths: readonly Path[]): Promise<DryRun> {
+  const operations = paths.map((path) => ({ op: 'remove', path: toPointer(path) }));
+  return dryRunPatch(target, JSON_PATCH, {}, operations);
 }
 
 const MOST_TRIES = 16;
 
 /** Dry-runs the removal of each possible default. One that may not be removed spoils the whole patch, so that is then halved. */
 export async function askDefaults(
-  target: Pick<Target, 'cluster' | 'path'>,
+  target: Address,
   possibleDefaults: readonly PossibleDefault[],
   forbids = (refusal: Reply) => refusal.status === 422,
 ): Promise<Defaults> {

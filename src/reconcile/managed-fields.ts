@@ -1,28 +1,15 @@
-import { JSON_PATCH, messageIn, succeeded, type ApiRequest, type Reply } from '../cluster/api';
+import { messageIn, patchRequest, succeeded, type ApiRequest, type Reply } from '../cluster/api';
 import { withField } from '../json/build';
-import { valueAt } from '../json/path';
-import { toBytes } from '../json/text';
 import { field, type Json, type JsonObject } from '../json/value';
 import { entriesOf } from '../rewrite/ownership/fieldset';
-import { objectIn, type Target } from './target';
+import { objectIn, versionGuard, type Target } from './target';
 
 const RETIRED = /request to convert CR to an invalid group\/version: (\S+)/;
 
 /** Refused with 409 if someone has written since `live` was read. */
 export function setManagedFields({ cluster, path }: Target, live: JsonObject, entries: Json[]): Promise<Reply> {
-  return cluster.ask({
-    method: 'PATCH',
-    path,
-    headers: { 'content-type': JSON_PATCH },
-    body: toBytes([
-      {
-        op: 'replace',
-        path: '/metadata/resourceVersion',
-        value: valueAt(live, ['metadata', 'resourceVersion']) ?? null,
-      },
-      { op: 'replace', path: '/metadata/managedFields', value: entries },
-    ]),
-  });
+  const replacement = { op: 'replace', path: '/metadata/managedFields', value: entries };
+  return cluster.ask(patchRequest(path, [versionGuard(live), replacement]));
 }
 
 /**

@@ -33,11 +33,8 @@ function versionAt(path: string, object: JsonObject): string {
 export function provenIn(cluster: Cluster): (proof: Proof) => Promise<JsonObject | undefined> {
   const lists = new Map<string, Promise<JsonObject[]>>();
   async function list(collection: string): Promise<JsonObject[]> {
-    const reply = await cluster.ask({
-      method: 'GET',
-      path: `${collection}?${OF_HELM}`,
-      headers: { accept: NAMES_ONLY },
-    });
+    const headers = { accept: NAMES_ONLY };
+    const reply = await cluster.ask({ method: 'GET', path: `${collection}?${OF_HELM}`, headers });
     return itemsOf(objectIn(reply)?.items).filter(isObject);
   }
   return async ({ path, version }) => {

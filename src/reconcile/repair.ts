@@ -1,19 +1,19 @@
 import jsonPatch from 'fast-json-patch';
-import { JSON_PATCH, type Reply } from '../cluster/api';
+import { createRequest, patchRequest, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
 import type { Member } from '../helm/members';
-import { toBytes } from '../json/text';
 import type { Json, JsonObject } from '../json/value';
-import { differencesIn, type Difference } from '../rewrite/walk/differences';
-import { isDrift, type Finding } from '../rewrite/view/finding';
-import { mergedObject } from '../rewrite/write/merge';
 import { HELM_MANAGER, helmsManagerIn, withHelmAsApplier } from '../rewrite/intent/release';
-import { contentOf, rootPlace, versionOf } from '../rewrite/intent/subject';
+import { contentOf, rootPlace } from '../rewrite/intent/subject';
 import type { Wanted } from '../rewrite/takeover/take';
+import { isDrift, type Finding } from '../rewrite/view/finding';
+import { differencesIn, type Difference } from '../rewrite/walk/differences';
+import { mergedObject } from '../rewrite/write/merge';
 import { buildWrite } from '../rewrite/write/write';
 import { dryRunContent } from './dry-run';
 import type { Compared } from './member';
 import { dryRunTakeover } from './take';
+import { versionGuard } from './target';
 
 // An upgrade would run hooks, make passwords anew and leave what a person added. So a repair writes the object itself.
 
@@ -44,20 +44,10 @@ export async function rehearseRepair(
 
 /** Under Helm's own name, so that it can upgrade the object. Refused with 409 if someone has written since the read. */
 export function writeRepair({ target, live }: Compared, { content }: Repair): Promise<Reply> {
-  const guard = { op: 'replace', path: '/metadata/resourceVersion', value: versionOf(live) ?? null };
-  return target.cluster.ask({
-    method: 'PATCH',
-    path: `${target.path}?${new URLSearchParams({ fieldManager: helmsManagerIn(live) }).toString()}`,
-    headers: { 'content-type': JSON_PATCH },
-    body: toBytes([...(jsonPatch.compare(contentOf(live), content) as unknown as Json[]), guard]),
-  });
+  const operations = [...(jsonPatch.compare(contentOf(live), content) as unknown as Json[]), versionGuard(live)];
+  return target.cluster.ask(patchRequest(target.path, operations, { fieldManager: helmsManagerIn(live) }));
 }
 
 export function createAnew({ path = '', declared }: Member, cluster: Cluster): Promise<Reply> {
-  return cluster.ask({
-    method: 'POST',
-    path: `${path.slice(0, path.lastIndexOf('/'))}?fieldManager=${HELM_MANAGER}`,
-    headers: { 'content-type': 'application/json' },
-    body: toBytes(declared),
-  });
+  return cluster.ask(createRequest(path, declared, { fieldManager: HELM_MANAGER }));
 }

@@ -35,10 +35,7 @@ export async function dryRunTakeover(
     if (!taken.managedFields) return taken;
     const { body } = buildWrite(intent, taken.object);
     const dry = await dryRunContent(target, live, mergedObject(intent, body, taken.object));
-    return {
-      ...taken,
-      dry: dry.result ? { ...dry, result: withEntries(dry.result, taken.managedFields) } : dry,
-    };
+    return { ...taken, dry: dry.result ? { ...dry, result: withEntries(dry.result, taken.managedFields) } : dry };
   }
 
   const all = await leaving([]);

@@ -7,6 +7,7 @@ import { parseObject } from '../json/text';
 import type { JsonObject } from '../json/value';
 import { nameOf } from '../report/describe';
 import type { Reporter } from '../report/report';
+import { versionOf } from '../rewrite/intent/subject';
 import type { View } from '../rewrite/view/view';
 
 /** One object in one cluster. */
@@ -16,6 +17,8 @@ export interface Target extends Located {
   readonly object: ObjectRef;
   readonly reporter: Reporter;
 }
+
+export type Address = Pick<Target, 'cluster' | 'path'>;
 
 /** For an object whose differences no plan shows, which is what a refresh's own words are about. */
 export const QUIET: Reporter = { notice: () => {}, unchecked: () => {} };
@@ -62,3 +65,10 @@ export async function locate(object: ObjectRef, cluster: Cluster, reporter: Repo
 export function targetAt(located: Located, object: ObjectRef, cluster: Cluster, reporter: Reporter): Target {
   return { ...located, object: located.shape.clusterWide ? { ...object, namespace: '' } : object, cluster, reporter };
 }
+
+/** With this operation, a patch is refused with 409 if someone has written since `live` was read. */
+export const versionGuard = (live: JsonObject): JsonObject => ({
+  op: 'replace',
+  path: '/metadata/resourceVersion',
+  value: versionOf(live) ?? null,
+});

@@ -6,7 +6,7 @@ import { fromPointer, type Path } from '../json/path';
 import { parseObject, toBytes } from '../json/text';
 import { equal, field, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
 import { versionOf } from '../rewrite/intent/subject';
-import { objectIn } from './target';
+import { objectIn, versionGuard } from './target';
 
 const AS_JSON = { accept: 'application/json' };
 
@@ -96,7 +96,7 @@ async function readPut(request: ApiRequest, send: Send): Promise<Reading> {
 function amendedRequest(request: ApiRequest, next: JsonObject, sent: JsonObject, live: JsonObject): ApiRequest {
   const version = versionOf(live);
   if (isJsonPatch(request)) {
-    const guard = version === undefined ? [] : [{ op: 'replace', path: '/metadata/resourceVersion', value: version }];
+    const guard = version === undefined ? [] : [versionGuard(live)];
     const corrections = jsonPatch.compare(next, sent) as unknown as Json[];
     return { ...request, body: toBytes([...operationsOf(request), ...corrections, ...guard]) };
   }

@@ -1,33 +1,27 @@
 import { groupOf, type ObjectRef } from '../identity/id';
 import { toPointer } from '../json/path';
-import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/view/finding';
 import type { PathRule } from '../rewrite/intent/rules';
+import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/view/finding';
 import { adviceFor, howToAccept } from './advice';
 import type { Exposure } from './disclosure';
+import type { Remark } from './note';
 import { printable, safeSteps, showValue } from './safe-text';
 
 /** A finding that is safe to print or to store. */
-export interface Entry {
+export interface Entry extends Remark {
   readonly cluster: string;
   readonly object: ObjectRef;
-  /** The release that the object belongs to. */
-  readonly release?: ObjectRef;
   readonly path: string;
   /** The same path, with each list item by its name or its key. */
   readonly rulePath: string;
   readonly category: Category;
   readonly code: FindingCode;
-  readonly warning: boolean;
   readonly reason: string;
   readonly declared?: string;
   readonly live?: string;
   readonly manager?: string;
   readonly ignoredBy?: string;
-  readonly acceptedBy?: string;
   readonly takenBy?: string;
-  readonly ruleReason?: string;
-  /** The resource's address in Terraform. */
-  readonly address?: string;
 }
 
 const REASONS: Record<FindingCode, string> = {

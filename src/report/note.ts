@@ -42,22 +42,26 @@ export type NoteCode =
   | 'removes-former'
   | 'unchecked';
 
-/** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
-export interface Note {
-  readonly code: NoteCode;
+/** What a finding's entry and a note have in common. */
+export interface Remark {
   /** Whether `--strict` fails on it. */
   readonly warning: boolean;
-  readonly summary: string;
-  readonly detail: string;
   readonly cluster?: string;
   readonly object?: ObjectRef;
   /** The release that the object belongs to. */
   readonly release?: ObjectRef;
-  /** What an `accept` rule must cover. By default the whole object. */
-  readonly aliases?: Aliases;
   readonly acceptedBy?: string;
-  readonly replacedBy?: string;
   readonly ruleReason?: string;
   /** The resource's address in Terraform. */
   readonly address?: string;
+}
+
+/** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
+export interface Note extends Remark {
+  readonly code: NoteCode;
+  readonly summary: string;
+  readonly detail: string;
+  /** What an `accept` rule must cover. By default the whole object. */
+  readonly aliases?: Aliases;
+  readonly replacedBy?: string;
 }

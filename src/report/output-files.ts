@@ -2,7 +2,7 @@ import { accessSync, constants, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { TFK_VERSION } from '../config/version';
-import { codeOf, messageOf } from '../errors';
+import { cannot } from '../errors';
 import { asJson } from './describe';
 import type { Results } from './report';
 import { summaryOf } from './summary';
@@ -15,10 +15,7 @@ function asReport(results: Results): string {
 }
 
 /** By their flags. The report's format is `schemas/report.schema.json`. */
-const FORMATS = {
-  report: asReport,
-  summary: summaryOf,
-};
+const FORMATS = { report: asReport, summary: summaryOf };
 type Flag = keyof typeof FORMATS;
 export type OutputPaths = Readonly<Partial<Record<Flag, string>>>;
 
@@ -28,12 +25,7 @@ function eachOutput(paths: OutputPaths, action: (path: string, flag: Flag) => vo
     try {
       if (path) action(path, flag);
     } catch (error) {
-      throw new Error(
-        `cannot write the ${flag} ${path} (${codeOf(error) || messageOf(error)}). Choose another --${flag}.`,
-        {
-          cause: error,
-        },
-      );
+      throw cannot(`write the ${flag} ${path}`, error, `Choose another --${flag}.`);
     }
   }
 }

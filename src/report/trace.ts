@@ -1,5 +1,5 @@
 import { appendFileSync, openSync } from 'node:fs';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import { printable } from './safe-text';
 
 // TFK_LOG: a line for each of Terraform's calls and each request. Its callers give it names, and never a value.
@@ -11,9 +11,7 @@ export function startTrace(path: string): void {
   try {
     file = openSync(path, 'a', 0o600);
   } catch (error) {
-    throw new Error(`cannot write the log ${path} (${codeOf(error)}). Choose another --log or TFK_LOG.`, {
-      cause: error,
-    });
+    throw cannot(`write the log ${path}`, error, 'Choose another --log or TFK_LOG.');
   }
 }
 

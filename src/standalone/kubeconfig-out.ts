@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
 import { kubeconfigText, proxyEntries } from '../cluster/kubeconfig';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import type { Endpoint } from '../proxy/route';
 
 const NAME = 'tfk-proxy';
@@ -22,17 +22,10 @@ export function checkKubeconfigOut(path: string, upstreamPaths: readonly string[
 export function writeKubeconfigOut(path: string, endpoint: Endpoint, context: string, namespace: string): void {
   const { cluster, user } = proxyEntries(NAME, endpoint);
   const contexts = [{ name: context, context: { cluster: NAME, user: NAME, ...(namespace && { namespace }) } }];
-  const content = {
-    'current-context': context,
-    clusters: [cluster],
-    users: [user],
-    contexts,
-  };
+  const content = { 'current-context': context, clusters: [cluster], users: [user], contexts };
   try {
     writeFileAtomic.sync(path, kubeconfigText(content), { mode: 0o600 });
   } catch (error) {
-    throw new Error(`cannot write ${path} (${codeOf(error)}). Check that its folder exists and is writable.`, {
-      cause: error,
-    });
+    throw cannot(`write ${path}`, error, 'Check that its folder exists and is writable.');
   }
 }

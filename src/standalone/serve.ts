@@ -6,15 +6,15 @@ import { quote } from 'shlex';
 import { chosenCluster, chosenPaths } from '../cluster/chosen';
 import { Cluster } from '../cluster/cluster';
 import { loadConfig } from '../config/files';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 import { Proxy } from '../proxy/server';
 import { holdingTokenSecrets } from '../proxy/token-secrets';
 import { Log } from '../report/log';
+import { clusterOptions, type Settings } from '../run/settings';
 import { checkKubeconfigOut, writeKubeconfigOut } from './kubeconfig-out';
 import { LearningRoute } from './learning-route';
 import { lockFolder } from './lock';
 import { claimFormat, Memory } from './memory';
-import { clusterOptions, type Settings } from '../run/settings';
 
 interface ProxyOptions {
   readonly 'kubeconfig-out'?: string;
@@ -43,7 +43,7 @@ export async function serveProxy(options: ProxyOptions, settings: Settings, cwd:
   const stopped = new Promise((done) => ['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.on(signal, done)));
   const cluster = new Cluster(connection, clusterOptions(settings, cwd));
   const proxy = await Proxy.start(log, options.port).catch((error: unknown) => {
-    throw new Error(`cannot listen on port ${options.port} (${codeOf(error)}). Choose another --port.`);
+    throw cannot(`listen on port ${options.port}`, error, 'Choose another --port.');
   });
   try {
     await lockFolder(folder, proxy.port, proxy.certificate.cert);

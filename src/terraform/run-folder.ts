@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { codeOf } from '../errors';
+import { cannot } from '../errors';
 
 /** A socket's path may have 103 bytes, and a provider's lies 28 below this folder. */
 const LONGEST_PARENT = 75;
@@ -20,11 +20,6 @@ export function makeRunFolder(): string {
     return folder;
   } catch (error) {
     if (folder) rmSync(folder, { recursive: true, force: true });
-    throw new Error(
-      `cannot write in the temporary folder ${parent} (${codeOf(error)}). Make room, or set TMPDIR to a writable folder.`,
-      {
-        cause: error,
-      },
-    );
+    throw cannot(`write in the temporary folder ${parent}`, error, 'Make room, or set TMPDIR to a writable folder.');
   }
 }

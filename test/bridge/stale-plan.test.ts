@@ -1,7 +1,8 @@
 import * as assert from 'uvu/assert';
-import { dynamicValue, infer, UNKNOWN, wrap } from '../../src/plugin/cty';
-import { requestOf } from '../../src/plugin/protocol';
 import { StalePlanClues } from '../../src/bridge/stale-plan';
+import { dynamicValue, UNKNOWN, wrap } from '../../src/plugin/cty';
+import { infer } from '../../src/plugin/cty-build';
+import { requestOf } from '../../src/plugin/protocol';
 import { configMap } from '../support/manifests';
 import { test } from '../support/test';
 

@@ -1,8 +1,9 @@
 import * as assert from 'uvu/assert';
+import { fromPointer, toPointer } from '../../src/json/path';
 import { objectAsRead, plannedObject } from '../../src/object/open';
 import { objectType, objectWithTypes } from '../../src/object/types';
-import { fromPointer, toPointer } from '../../src/json/path';
-import { infer, toJson } from '../../src/plugin/cty';
+import { toJson } from '../../src/plugin/cty';
+import { infer } from '../../src/plugin/cty-build';
 import { isCompatible } from '../../src/plugin/cty-compatible';
 import { completed, unknownsIn, withForecasts } from '../../src/plugin/cty-edit';
 import { SHAPE, thing } from '../support/intents';

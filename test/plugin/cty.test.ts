@@ -1,16 +1,7 @@
 import * as assert from 'uvu/assert';
-import {
-  infer,
-  attributesIn,
-  dynamicValue,
-  toJson,
-  UNKNOWN,
-  unwrap,
-  wrap,
-  type Type,
-  type Value,
-} from '../../src/plugin/cty';
-import { fillUnknowns, withJsonAt, withForecasts } from '../../src/plugin/cty-edit';
+import { attributesIn, dynamicValue, toJson, UNKNOWN, unwrap, wrap, type Type, type Value } from '../../src/plugin/cty';
+import { infer } from '../../src/plugin/cty-build';
+import { fillUnknowns, withForecasts, withJsonAt } from '../../src/plugin/cty-edit';
 import { frame } from '../../src/plugin/grpc';
 import { Client, requestIn } from '../../src/plugin/protocol';
 import { test } from '../support/test';

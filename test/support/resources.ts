@@ -2,7 +2,8 @@ import { ManifestResource } from '../../src/bridge/manifest/resource';
 import { combined } from '../../src/config/config';
 import { fromPointer } from '../../src/json/path';
 import { objectWithTypes } from '../../src/object/types';
-import { infer, wrap } from '../../src/plugin/cty';
+import { wrap } from '../../src/plugin/cty';
+import { infer } from '../../src/plugin/cty-build';
 import { withForecasts } from '../../src/plugin/cty-edit';
 import { SHAPE } from './intents';
 

@@ -1,9 +1,10 @@
-import { jsonReply, statusReply } from '../../src/cluster/api';
 import { Claims } from '../../src/bridge/claims';
 import { Misses } from '../../src/bridge/misses';
-import { combined } from '../../src/config/config';
 import { OwnAnswers } from '../../src/bridge/own-answers';
-import { dynamicValue, infer, wrap } from '../../src/plugin/cty';
+import { jsonReply, statusReply } from '../../src/cluster/api';
+import { combined } from '../../src/config/config';
+import { dynamicValue, wrap } from '../../src/plugin/cty';
+import { infer } from '../../src/plugin/cty-build';
 import { providerRoute } from '../../src/proxy/provider-route';
 import { Interceptions } from '../../src/reconcile/interceptions';
 import { Report } from '../../src/report/report';

@@ -1,5 +1,5 @@
 import { deletedData, deletedHooks, redrawnValues, undoneSecrets, type Trial } from '../../helm/losses';
-import { differOnlyByChance, haveSameChart, renderAlike } from '../../helm/revisions';
+import { currentOf, differOnlyByChance, haveSameChart, renderAlike } from '../../helm/revisions';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
@@ -8,7 +8,7 @@ import { editIsHeldBack, notChecked } from '../../report/release-notes';
 import type { Suspicion } from './local-chart';
 import { rehearseRelease, trialOf, withArguments, type RehearsesReleases, type Staging } from './rehearse';
 import { historyOf, refOfRelease } from './resource';
-import { forHelm, recordOfValues } from './values';
+import { forHelm } from './values';
 
 // A changed file is only a suspicion. No argument asks for this upgrade, so it needs proof, and may cost nothing.
 
@@ -36,7 +36,7 @@ export async function whyNotUpgraded(
     suspicion === 'settings'
       ? [notChecked(release, cause)]
       : [editIsHeldBack(release, `tfk cannot tell what an upgrade would do, because ${cause}`)];
-  const deployed = await recordOfValues(history);
+  const deployed = await history.latest(currentOf);
   if ('cause' in deployed) return unproven(deployed.cause);
   // A plan runs no post-renderer.
   const asRendered = withArguments(applying, { postrender: Array.isArray(planned.postrender) ? [] : null });

@@ -1,4 +1,3 @@
-import type { Unread } from '../../errors';
 import type { History } from '../../helm/record';
 import { currentOf } from '../../helm/revisions';
 import { entryKeeping, givesAll, givesValues, mayHaveMoved } from '../../helm/values';
@@ -48,7 +47,7 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
   if (keepsOldValues) return { request, unkept: fallen };
 
   // The provider sends write-only values only when their revision rises. Their source may have made new ones since.
-  const read = await recordOfValues(history, upgrade === 'outside' ? applied?.revision : undefined);
+  const read = await (upgrade === 'outside' && applied ? history.record(applied.revision) : history.latest(currentOf));
   if ('cause' in read) return { request, unkept: read.cause };
   const entries = writeOnly.map((entry) =>
     mayHaveMoved(entry, plainJson(prior), plainJson(planned)) ? undefined : entryKeeping(entry, read.record.config),
@@ -67,20 +66,12 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
 
 /** Whether Helm may have values that the state's arguments do not give. */
 async function hasMoreValues(state: Attributes, history: History): Promise<boolean> {
-  const read = await recordOfValues(history);
+  const read = await history.latest(currentOf);
   return 'cause' in read || !givesAll(plainJson(state), read.record.config);
 }
 
 /** What Helm reuses, and so may quote in an error. */
 export async function recordedValues(history: History): Promise<JsonObject> {
-  const read = await recordOfValues(history);
+  const read = await history.latest(currentOf);
   return { values: 'record' in read ? (read.record.config ?? null) : null };
-}
-
-/** By default that of the revision which the upgrade replaces. */
-export async function recordOfValues(history: History, revision?: number): Promise<{ record: JsonObject } | Unread> {
-  const revisions = await history.revisions();
-  if ('cause' in revisions) return revisions;
-  const found = revision ? revisions.find(({ number }) => number === revision) : currentOf(revisions);
-  return found ? history.record(found.number) : { cause: 'the record that held them has gone' };
 }

@@ -20,11 +20,8 @@ export async function whatHoldsUp(
   block: ReadsRecords & Needs<'config' | 'objects'>,
 ): Promise<Note | undefined> {
   const [history, cluster] = [historyOf(release, block), block.clusters.typed];
-  const revisions = await history.revisions();
-  const latest = Array.isArray(revisions) ? revisions.at(-1) : undefined;
-  const read = latest && latest.status !== 'deployed' ? await history.record(latest.number) : undefined;
-  if (!read || 'cause' in read) return undefined;
-
+  const read = await history.latest((all) => all.slice(-1).find(({ status }) => status !== 'deployed'));
+  if ('cause' in read) return undefined;
   const { hooks, manifest, config } = read.record;
   const ofHooks = itemsOf(hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
   const own = (objectsIn(textOf(manifest)) ?? []).filter(({ kind }) => kind !== 'Job' || waitsForJobs);

@@ -1,5 +1,6 @@
 import { field, fieldsOf, isObject, textOf, type JsonObject } from '../../json/value';
-import { infer, toJson, unwrap, wrap, type Raw } from '../../plugin/cty';
+import { toJson, unwrap, wrap, type Raw } from '../../plugin/cty';
+import { infer } from '../../plugin/cty-build';
 import { withJsonAt } from '../../plugin/cty-edit';
 
 // A refresh can show something in the plan only through the state. So it adds keys to the state's `manifest`, and the

@@ -1,8 +1,8 @@
 import { TAKE_FLAG } from '../../config/config';
 import { refOf } from '../../identity/id';
-import { fromPointer, toPointer, valueAt, type Path } from '../../json/path';
+import { fromPointer, toPointer, valueAt, type Forecast, type Path } from '../../json/path';
 import { equal, field, fieldsOf, isAbsent, textOf, type JsonObject } from '../../json/value';
-import { withForecasts, type Forecast } from '../../plugin/cty-edit';
+import { withForecasts } from '../../plugin/cty-edit';
 import { dryRunTakeover, type JudgedTakeover } from '../../reconcile/take';
 import type { Target } from '../../reconcile/target';
 import type { Note } from '../../report/note';

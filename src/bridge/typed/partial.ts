@@ -44,10 +44,7 @@ const subjectFor = (
   typeName: string,
   attributes: Maybe,
   block: FindsSchemas & Needs<'objects'>,
-): Subject => ({
-  ...subjectAbout(object, block),
-  writer: `${typeName} ${managerIn(attributes)}`,
-});
+): Subject => ({ ...subjectAbout(object, block), writer: `${typeName} ${managerIn(attributes)}` });
 
 export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (request, forward, block) => {
   const [{ typeName }, config, prior] = [request, jsonIn(request.config), jsonIn(request.prior)];

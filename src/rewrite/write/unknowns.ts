@@ -1,4 +1,4 @@
-import type { Path } from '../../json/path';
+import type { Forecast, Path } from '../../json/path';
 import {
   equal,
   field,
@@ -30,12 +30,6 @@ export interface ManifestEdit {
   readonly newlyForced?: boolean;
 }
 
-/** What an undeclared field will hold after the write. Without a value, only the server knows. */
-export interface Forecast {
-  readonly path: Path;
-  readonly value?: Json;
-}
-
 /** What became of the list item or the atomic value that a path lies in. */
 type Fate = 'kept' | 'edited' | 'moved';
 
@@ -44,14 +38,8 @@ type Fate = 'kept' | 'edited' | 'moved';
  * its neighbour's `nodePort`. These are the paths at which the write does something else. The plan at apply time may
  * not make unknown what was known, so any doubt counts.
  */
-export function forecasts({
-  manifest,
-  priorManifest,
-  before,
-  shape,
-  partlyUnknown,
-  newlyForced,
-}: ManifestEdit): Forecast[] {
+export function forecasts(edit: ManifestEdit): Forecast[] {
+  const { manifest, priorManifest, before, shape, partlyUnknown, newlyForced } = edit;
   const found: Forecast[] = [];
 
   function visitList(declared: Json[], prior: Json[], shown: Json[], at: Shape, path: Path, fate: Fate): void {

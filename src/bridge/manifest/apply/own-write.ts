@@ -2,13 +2,13 @@ import {
   APPLY_PATCH,
   describeStatus,
   messageIn,
+  patchRequest,
   statusReply,
   succeeded,
   type ApiRequest,
   type Reply,
 } from '../../../cluster/api';
 import { messageOf } from '../../../errors';
-import { toBytes } from '../../../json/text';
 import { error, type Diagnostic } from '../../../plugin/diagnostics';
 import { responseOf, type Response } from '../../../plugin/protocol';
 import { printable } from '../../../report/safe-text';
@@ -33,13 +33,10 @@ export async function writeItself(write: ManifestWrite): Promise<Response<'apply
   const { target, planned, prior, block } = write;
   const { name, force } = planned.fieldManager;
   const timeout = planned.timeout(prior ? 'update' : 'create');
-  const reply = await sendOwn(block, {
-    method: 'PATCH',
-    path: `${target.path}?${new URLSearchParams({ fieldManager: name, force: String(force) }).toString()}`,
-    headers: { 'content-type': APPLY_PATCH },
-    body: toBytes(planned.intent(target.shape, block.config).declared),
-    signal: timeout === undefined ? undefined : AbortSignal.timeout(Math.min(timeout, 2 ** 31 - 1)),
-  });
+  const { declared } = planned.intent(target.shape, block.config);
+  const request = patchRequest(target.path, declared, { fieldManager: name, force: String(force) }, APPLY_PATCH);
+  const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.min(timeout, 2 ** 31 - 1));
+  const reply = await sendOwn(block, { ...request, signal });
   return responseOf('apply', { diagnostics: succeeded(reply) ? [] : [errorFor(reply, write)] });
 }
 

@@ -1,5 +1,8 @@
 import { valueAt, type Path } from '../../../json/path';
-import { isUnknown, keysOf, objectValue, unwrap, type Value } from '../../../plugin/cty';
+import { childOf, objectAsRead, OPEN, plannedObject } from '../../../object/open';
+import { objectType } from '../../../object/types';
+import { isUnknown, keysOf, unwrap, type Value } from '../../../plugin/cty';
+import { objectValue } from '../../../plugin/cty-build';
 import { withJsonAt } from '../../../plugin/cty-edit';
 import { attributePath, responseOf } from '../../../plugin/protocol';
 import { computedPaths } from '../../../rewrite/schema/computed';
@@ -8,10 +11,8 @@ import type { Needs } from '../../block';
 import { needsReplacement, unknownIdentity } from '../identity';
 import { privateData } from '../private';
 import type { ManifestResource } from '../resource';
-import { objectType } from '../../../object/types';
 import type { Plan, PlanCall } from './call';
 import { mended, revealed } from './mend';
-import { childOf, objectAsRead, OPEN, plannedObject } from '../../../object/open';
 
 export type PlansItself = Needs<'command' | 'surroundings'>;
 

@@ -1,5 +1,5 @@
 import { isSecret } from '../../../identity/id';
-import { infer } from '../../../plugin/cty';
+import { infer } from '../../../plugin/cty-build';
 import type { Diagnostic } from '../../../plugin/diagnostics';
 import { manifestFor } from '../../../reconcile/adopt';
 import { defaultsStay, fieldsLeftOut, secretValuesLeftOut } from '../../../report/adoption-notes';
