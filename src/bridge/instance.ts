@@ -64,17 +64,9 @@ export class ProviderInstance {
   constructor(private readonly host: Host) {
     const provider = new Client(host.protocol, (path, body) => host.launcher.unconfigured().call(path, body));
     const { run, ownAnswers, clusters } = host;
-    this.block = {
-      ...run,
-      state: 'unconfigured',
-      provider,
-      ownAnswers,
-      env: clusters.options.env,
-      cwd: clusters.options.cwd,
-      noteEffects: () => {},
-      noteDecision: () => {},
-      noteForwarded: () => {},
-    };
+    const { env, cwd } = clusters.options;
+    const unheard = { noteEffects: () => {}, noteDecision: () => {}, noteForwarded: () => {} };
+    this.block = { ...run, ...unheard, state: 'unconfigured', provider, ownAnswers, env, cwd };
   }
 
   async serve(path: string, body: Buffer): Promise<Answer> {

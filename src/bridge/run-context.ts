@@ -1,29 +1,12 @@
 import type { Config } from '../config/config';
 import type { Patience } from '../proxy/patience';
 import type { Report } from '../report/report';
+import type { Command } from '../terraform/invocation';
 import type { Records } from './objects';
 import { Ledger } from './review/ledger';
 import type { StalePlanClues } from './stale-plan';
 import { Surroundings } from './surroundings';
 import type { LossyValue } from './typed/secret/lossy';
-
-/** What the command line asks of Terraform. */
-export interface Command {
-  /** Each refreshed resource is then compared with its configuration. */
-  readonly plansUpdates: boolean;
-  /** Updates are planned, from a configuration that the user wrote and Terraform did not generate. */
-  readonly mayTake: boolean;
-  /** An apply may follow the plan in this process. In a test, one run after another plans the same resources. */
-  readonly applies: boolean;
-  readonly isTest: boolean;
-  readonly generatesCode: boolean;
-  readonly refreshesOnly: boolean;
-  readonly replacesByFlag: boolean;
-  readonly savesPlan: boolean;
-  readonly appliesSavedPlan: boolean;
-  /** An apply of this plan can be followed by a second pass. */
-  readonly mayPassAgain: boolean;
-}
 
 /** What all providers of one pass share. */
 export interface RunContext {

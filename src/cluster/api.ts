@@ -61,16 +61,11 @@ export const echo: Send = ({ body }) => Promise.resolve(jsonReply(200, (body && 
 
 /** An error in the API's own form, which is the one that clients show to their users. */
 export function statusReply(code: number, message: string): Reply {
-  const reason = (STATUS_CODES[code] ?? '').replaceAll(' ', '');
-  return jsonReply(code, {
-    kind: 'Status',
-    apiVersion: 'v1',
-    status: 'Failure',
-    code,
-    reason,
-    message: `tfk: ${message}`,
-  });
+  return failureReply(code, (STATUS_CODES[code] ?? '').replaceAll(' ', ''), `tfk: ${message}`);
 }
+
+export const failureReply = (code: number, reason: string, message: string): Reply =>
+  jsonReply(code, { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, reason, message });
 
 export const describeStatus = (reply: Reply): string => `${reply.status} ${STATUS_CODES[reply.status] ?? ''}`.trim();
 

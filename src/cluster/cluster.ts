@@ -194,13 +194,8 @@ export class Cluster {
     if (known && known.cert === certificate?.cert) return known;
     for (const pool of known ? [known.reads, known.writes] : []) void pool.close();
     const timeout = this.options.requestTimeout * 1000;
-    const dial = dialer(
-      new URL(origin),
-      this.connection,
-      certificate,
-      this.options.env,
-      Math.min(timeout, LONGEST_CONNECT),
-    );
+    const longest = Math.min(timeout, LONGEST_CONNECT);
+    const dial = dialer(new URL(origin), this.connection, certificate, this.options.env, longest);
     const poolOf = (connections: number) =>
       new Pool(origin, {
         connections,

@@ -163,11 +163,8 @@ function kubeconfigPaths(
   env: NodeJS.ProcessEnv,
   cwd: string,
 ): string[] {
-  const expand = (path: string) =>
-    resolve(
-      cwd,
-      path.replace(/^~(?=$|[\\/])/, () => homeOf(env)),
-    );
+  const withHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homeOf(env));
+  const expand = (path: string) => resolve(cwd, withHome(path));
   const listed = several.split(delimiter).filter(Boolean).map(expand);
   let paths = single ? [expand(single)] : listed;
   // Helm's provider 3 reads both, unless KUBE_CONFIG_PATHS is set, which beats all else.

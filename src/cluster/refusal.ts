@@ -1,7 +1,7 @@
 import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import { field, itemsOf, textOf } from '../json/value';
-import { jsonReply, messageIn, type Reply } from './api';
+import { failureReply, messageIn, type Reply } from './api';
 
 /** The fields that a refusal names, each with its complaint. */
 export function causesIn(reply: Reply): { reason: string; field: string; message: string }[] {
@@ -66,12 +66,4 @@ export const isMalformed = (reply: Reply): boolean =>
 export const isDueToOldObject = (reply: Reply): boolean =>
   saysExists(reply) || /already allocated|exceeded quota/.test(messageIn(reply));
 
-export const alreadyExists = (path: string): Reply =>
-  jsonReply(409, {
-    kind: 'Status',
-    apiVersion: 'v1',
-    status: 'Failure',
-    reason: 'AlreadyExists',
-    code: 409,
-    message: `${path} already exists`,
-  });
+export const alreadyExists = (path: string): Reply => failureReply(409, 'AlreadyExists', `${path} already exists`);

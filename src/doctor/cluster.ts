@@ -50,20 +50,12 @@ export async function checkCluster(
 
 async function checkSchemas(cluster: Cluster, lacking: typeof failed): Promise<Check> {
   const reply = await cluster.ask({ method: 'GET', path: '/openapi/v3/api/v1' });
-  if (!objectIn(reply)) {
-    return lacking(
-      'schemas',
-      `/openapi/v3 answers ${describeStatus(reply)}.`,
-      'Grant get on the URL /openapi/*. The server must be 1.24 or later.',
-    );
-  }
-  return (await may(cluster, { verb: 'list', group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions' }))
-    ? passed('schemas', '/openapi/v3 and the custom resource definitions can be read')
-    : lacking(
-        'schemas',
-        'custom resource definitions cannot be listed.',
-        'Grant list on customresourcedefinitions, which kubernetes_manifest needs.',
-      );
+  const fix = 'Grant get on the URL /openapi/*. The server must be 1.24 or later.';
+  if (!objectIn(reply)) return lacking('schemas', `/openapi/v3 answers ${describeStatus(reply)}.`, fix);
+  if (await may(cluster, { verb: 'list', group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions' }))
+    return passed('schemas', '/openapi/v3 and the custom resource definitions can be read');
+  const grant = 'Grant list on customresourcedefinitions, which kubernetes_manifest needs.';
+  return lacking('schemas', 'custom resource definitions cannot be listed.', grant);
 }
 
 async function checkDryRuns(cluster: Cluster, objects: readonly ObjectRef[]): Promise<Check> {

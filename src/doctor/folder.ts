@@ -18,25 +18,16 @@ import { failed, failedWith, passed, warned, type Check } from './check';
 
 export async function checkProgram(program: Program, cwd: string): Promise<Check> {
   const version = textOf(field(await captureJson(program, cwd, ['version', '-json']), 'terraform_version'));
-  return version
-    ? passed('program', `${program.path}, version ${version}`)
-    : failed(
-        'program',
-        `${program.path} does not answer "version -json".`,
-        'Run it by hand, or choose another with --binary.',
-      );
+  if (version) return passed('program', `${program.path}, version ${version}`);
+  const fix = 'Run it by hand, or choose another with --binary.';
+  return failed('program', `${program.path} does not answer "version -json".`, fix);
 }
 
 export async function checkProviders(cwd: string, settings: Settings): Promise<Check[]> {
   if (!existsSync(lockFile(cwd))) return [failed('providers', `${cwd} has no .terraform.lock.hcl.`, 'Run tfk init.')];
   if (!settings['local-execution'] && runsRemotely(dataFolder(cwd, process.env), process.env)) {
-    return [
-      failed(
-        'providers',
-        'they run on HCP Terraform.',
-        'Set the workspace to local execution, and use --local-execution.',
-      ),
-    ];
+    const fix = 'Set the workspace to local execution, and use --local-execution.';
+    return [failed('providers', 'they run on HCP Terraform.', fix)];
   }
   const providers = await findProviders(familiesUnder(helmModeIn(cwd, settings)), cwd, process.env, {
     isTofu: /tofu/.test(basename(settings.binary ?? '')),
@@ -44,13 +35,8 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
     mayUsePort: settings['allow-relay-port'],
   });
   if (providers.length === 0) {
-    return [
-      warned(
-        'providers',
-        'none of the kubernetes, helm and kubectl providers is used here.',
-        'Use plain Terraform, or run tfk init.',
-      ),
-    ];
+    const detail = 'none of the kubernetes, helm and kubectl providers is used here.';
+    return [warned('providers', detail, 'Use plain Terraform, or run tfk init.')];
   }
   return providers.map((provider) => {
     const name = `${provider.address} ${provider.version}`;
@@ -67,13 +53,8 @@ export const helmModeIn = (cwd: string, settings: Settings): Pick<Config, 'helm'
 /** Only the program knows whether it accepts the lock file, which the other of Terraform and OpenTofu may have written. */
 export async function checkLoading(program: Program, cwd: string): Promise<Check[]> {
   if ('value' in (await capture(program, cwd, ['providers', 'schema', '-json']))) return [];
-  return [
-    failed(
-      'providers',
-      `${program.path} cannot load this folder's providers.`,
-      'Run tfk init, which says why or mends it.',
-    ),
-  ];
+  const fix = 'Run tfk init, which says why or mends it.';
+  return [failed('providers', `${program.path} cannot load this folder's providers.`, fix)];
 }
 
 export function checkRunFolder(): Check[] {

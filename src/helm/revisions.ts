@@ -1,4 +1,4 @@
-import { valueAt } from '../json/path';
+import { entriesIn, valueAt } from '../json/path';
 import { equal, field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import type { Trial } from './losses';
 import type { Revision } from './record';
@@ -48,10 +48,7 @@ function isAlikeOrDrawn(before: Maybe, after: Maybe, again: Maybe): boolean {
   return [...new Set(keys)].every((key) => isAlikeOrDrawn(ofBefore.get(key), ofAfter.get(key), ofAgain.get(key)));
 }
 
-function partsIn(value: Maybe): Map<string, Json> {
-  const whole = typeof value === 'string' && value.includes('\n') ? value.split('\n') : value;
-  return new Map(typeof whole === 'object' && whole !== null ? Object.entries(whole) : []);
-}
+const partsIn = (value: Maybe) => new Map(entriesIn(textOf(value).includes('\n') ? textOf(value).split('\n') : value));
 
 const contentOf = (text: string): Json[] => documentsIn(text) ?? [text];
 

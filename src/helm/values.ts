@@ -1,16 +1,6 @@
-import { startsWith, valueAt, type Path, type Step } from '../json/path';
+import { entriesIn, startsWith, valueAt, type Path } from '../json/path';
 import { toText } from '../json/text';
-import {
-  equal,
-  field,
-  fieldsOf,
-  isObject,
-  itemsOf,
-  textOf,
-  type Json,
-  type JsonObject,
-  type Maybe,
-} from '../json/value';
+import { equal, field, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { documentsIn } from './yaml';
 
 // The values that a release's arguments give. `attributes` are a state's or a plan's.
@@ -43,7 +33,7 @@ export function givesAll(attributes: Maybe, config: Maybe): boolean {
   const files = itemsOf(field(attributes, 'values')).map((text) => documentsIn(textOf(text))?.[0]);
   const isGiven = (value: Maybe, path: Path): boolean => {
     if (setsIn(attributes).some((entry) => startsWith(path, pathOfEntry(entry)))) return true;
-    const parts: [Step, Json][] = Array.isArray(value) ? [...value.entries()] : fieldsOf(value);
+    const parts = entriesIn(value);
     if (parts.length > 0 || path.length === 0) return parts.every(([step, part]) => isGiven(part, [...path, step]));
     return files.some((file) => valueAt(file, path) !== undefined);
   };

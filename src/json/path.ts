@@ -1,5 +1,5 @@
 import { mapFields } from './build';
-import { field, isObject, itemsOf, type Json, type Maybe } from './value';
+import { field, fieldsOf, isObject, itemsOf, type Json, type Maybe } from './value';
 
 export type Step = string | number;
 export type Path = readonly Step[];
@@ -9,6 +9,14 @@ export interface Forecast {
   readonly path: Path;
   readonly value?: Maybe;
 }
+
+/** A list's items or an object's fields, each with its step. */
+export const entriesIn = (value: Maybe): [Step, Json][] =>
+  Array.isArray(value) ? [...value.entries()] : fieldsOf(value);
+
+/** What remains of each path that begins with this step. */
+export const pathsBelow = (paths: readonly Path[], step: Step): Path[] =>
+  paths.filter((path) => path[0] === step).map((path) => path.slice(1));
 
 export function valueAt(value: Maybe, path: Path): Maybe {
   return path.reduce<Maybe>((at, step) => (typeof step === 'number' ? itemsOf(at)[step] : field(at, step)), value);

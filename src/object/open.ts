@@ -1,4 +1,4 @@
-import { valueAt, type Path, type Step } from '../json/path';
+import { pathsBelow, valueAt, type Path, type Step } from '../json/path';
 import { equal, fingerprint, isAbsent, type Maybe } from '../json/value';
 import {
   childType,
@@ -113,7 +113,7 @@ function enter({ type, declared, before, declaredBefore, computed }: Slot, step:
     declared: childOf(declared, step) ?? NULL,
     before: childOf(before, step),
     declaredBefore: valueAt(declaredBefore, [step]),
-    computed: computed.filter((path) => path[0] === step).map((path) => path.slice(1)),
+    computed: pathsBelow(computed, step),
   };
 }
 

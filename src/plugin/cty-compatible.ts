@@ -11,13 +11,8 @@ export function isCompatible(planned: Value, actual: Value): boolean {
   // The items of a set change places as they become known.
   if (first.type[0] === 'set' && holdsUnknown(first.raw)) return true;
   const [wanted, found] = [children(first), new Map(children(later))];
-  return (
-    wanted.length === found.size &&
-    wanted.every(([step, child]) => {
-      const other = found.get(step);
-      return other !== undefined && isCompatible(child, other);
-    })
-  );
+  const fits = (child: Value, other?: Value) => other !== undefined && isCompatible(child, other);
+  return wanted.length === found.size && wanted.every(([step, child]) => fits(child, found.get(step)));
 }
 
 function conforms(given: Type, wanted: Type): boolean {

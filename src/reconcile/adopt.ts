@@ -34,14 +34,8 @@ export async function manifestFor(target: Target, people: readonly string[], rea
   /** The server puts all of these back as they are. */
   const areDefaults = async (some: readonly Candidate[]): Promise<boolean> => {
     const content = contentOf(live);
-    const { result, refusal } = await dryRunContent(
-      target,
-      live,
-      withoutPaths(
-        content,
-        some.map(({ livePath }) => livePath),
-      ),
-    );
+    const paths = some.map(({ livePath }) => livePath);
+    const { result, refusal } = await dryRunContent(target, live, withoutPaths(content, paths));
     isUnjudged ||= !result && !(refusal && isVerdict(refusal));
     const areBack = result !== undefined && equal(contentOf(result), content);
     isOvertaken ||= result !== undefined && versionOf(result) !== versionOf(live);
@@ -63,14 +57,8 @@ export async function manifestFor(target: Target, people: readonly string[], rea
   const leftTo = [...new Set(entriesOf(live).map(managerOf))].filter((name) => !authors.has(name) && adds(name));
   // What a controller has written meanwhile would pass for a default that did not come back.
   if (isOvertaken && reads < READS) return manifestFor(target, people, reads + 1);
-  return {
-    manifest: withoutPaths(
-      written,
-      defaults.map(({ path }) => path),
-    ),
-    isUnjudged,
-    leftTo,
-  };
+  const paths = defaults.map(({ path }) => path);
+  return { manifest: withoutPaths(written, paths), isUnjudged, leftTo };
 }
 
 /** A controller may own a field without which the object could not be made, such as an image. Then its fields stay. */

@@ -46,14 +46,9 @@ function latestEvent(live: JsonObject, events: readonly Json[]): string[] {
   const [latest] = events
     .filter((event) => about(event, 'uid') === valueAt(live, ['metadata', 'uid']) || (hasPods && isChild(event)))
     .toSorted((a, b) => time(b).localeCompare(time(a)));
-  return latest
-    ? [
-        sentence(
-          `The latest warning, of ${about(latest, 'kind')} ${about(latest, 'name')}`,
-          textOf(field(latest, 'message')),
-        ),
-      ]
-    : [];
+  if (!latest) return [];
+  const head = `The latest warning, of ${about(latest, 'kind')} ${about(latest, 'name')}`;
+  return [sentence(head, textOf(field(latest, 'message')))];
 }
 
 /** What a waiter sees to be missing. Empty for a kind that nobody waits for. */
@@ -105,14 +100,12 @@ export function holdups(
   const quotable = { object: refOf(live), exposure, forms };
   const isGoing = Boolean(valueAt(live, ['metadata', 'deletionTimestamp']));
   const [shortfall, stale] = isGoing ? [[], undefined] : [unreadiness(live), staleGeneration(live)];
+  const generation = Number(field(live.metadata, 'generation'));
+  const lag = `Its status is of generation ${stale}, and its controller has not caught up with generation ${generation}.`;
   return [
     ...finalizersOf(live).map(printable),
     ...messages.map((message) => redacted(message, quotable)),
     ...shortfall,
-    ...(stale === undefined
-      ? []
-      : [
-          `Its status is of generation ${stale}, and its controller has not caught up with generation ${Number(field(live.metadata, 'generation'))}.`,
-        ]),
+    ...(stale === undefined ? [] : [lag]),
   ].join(' ');
 }

@@ -21,6 +21,16 @@ export function noteAbout(object: ObjectRef, code: NoteCode, what: string, detai
   return { code, warning: false, object, summary: printable(nameOf(object) + what), detail };
 }
 
+type Wording = [code: NoteCode, what: string, detail: string];
+export const warningOf =
+  (...wording: Wording) =>
+  (object: ObjectRef) =>
+    warningAbout(object, ...wording);
+export const noteOf =
+  (...wording: Wording) =>
+  (object: ObjectRef) =>
+    noteAbout(object, ...wording);
+
 const CLASH_WORDS: Record<Clash, [what: string, detail: string]> = {
   'two-addresses': [
     ' is managed by two resources',
@@ -38,21 +48,17 @@ const CLASH_WORDS: Record<Clash, [what: string, detail: string]> = {
 
 export const clashOver = (object: ObjectRef, clash: Clash): Note => warningAbout(object, clash, ...CLASH_WORDS[clash]);
 
-export const mayBeReplaced = (object: ObjectRef): Note =>
-  warningAbout(
-    object,
-    'may-replace',
-    ' may yet be replaced, because its name is not known until the apply',
-    'This plan shows an update. If the manifest turns out to name another object, the apply stops before it writes that, and the next plan destroys this one. Keep unknown values out of what gives the manifest its kind, namespace and name.',
-  );
+export const mayBeReplaced = warningOf(
+  'may-replace',
+  ' may yet be replaced, because its name is not known until the apply',
+  'This plan shows an update. If the manifest turns out to name another object, the apply stops before it writes that, and the next plan destroys this one. Keep unknown values out of what gives the manifest its kind, namespace and name.',
+);
 
-export const createsFirst = (object: ObjectRef): Note =>
-  warningAbout(
-    object,
-    'creates-first',
-    ': the apply will fail, because its replacement is created first, under the same name',
-    'This resource, or one that depends on it, has create_before_destroy. Remove that, or give the object a new name.',
-  );
+export const createsFirst = warningOf(
+  'creates-first',
+  ': the apply will fail, because its replacement is created first, under the same name',
+  'This resource, or one that depends on it, has create_before_destroy. Remove that, or give the object a new name.',
+);
 
 /** With a `replace` rule, the warning of an `immutable` field becomes this note. */
 export const replacedByRule = (immutable: Note, object: ObjectRef, { source, reason }: PathRule): Note => ({
@@ -110,13 +116,11 @@ export function takesFields(object: ObjectRef, fields: readonly TakenPath[]): No
   return { code: 'takes', warning: false, object, summary, detail: paragraphs.join('\n\n') };
 }
 
-export const changesAreIgnored = (object: ObjectRef): Note =>
-  noteAbout(
-    object,
-    'changes-ignored',
-    ' has drifted or has fields to take, and ignore_changes covers its object',
-    'If it covers the manifest too, Terraform allows no update. To ignore edits of the code alone, use ignore_changes = [manifest].',
-  );
+export const changesAreIgnored = noteOf(
+  'changes-ignored',
+  ' has drifted or has fields to take, and ignore_changes covers its object',
+  'If it covers the manifest too, Terraform allows no update. To ignore edits of the code alone, use ignore_changes = [manifest].',
+);
 
 export const kindIsMissing = ({ apiVersion, kind }: ObjectRef, seconds: number): Note => ({
   code: 'missing-kind',
@@ -186,13 +190,11 @@ export const takesAlong = (object: ObjectRef, others: readonly ObjectRef[], whic
     `${listOf(others.map((each) => nameOf(each)))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
   );
 
-export const contentsUnchecked = (object: ObjectRef): Note =>
-  noteAbout(
-    object,
-    'not-checked',
-    ': not all that its deletion takes along could be listed',
-    'This user may not list every kind, the server for one of them does not answer, or the state cannot be read.',
-  );
+export const contentsUnchecked = noteOf(
+  'not-checked',
+  ': not all that its deletion takes along could be listed',
+  'This user may not list every kind, the server for one of them does not answer, or the state cannot be read.',
+);
 
 export const rolloutIsStuck = (object: ObjectRef, holdups: string): Note =>
   warningAbout(

@@ -3,7 +3,7 @@ import type { ObjectRef } from '../identity/id';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Note } from './note';
-import { listOf, noteAbout, warningAbout } from './notes';
+import { listOf, noteAbout, noteOf, warningAbout, warningOf } from './notes';
 import { count } from './report';
 import { printable } from './safe-text';
 
@@ -31,13 +31,11 @@ export const changedOutside = (release: ObjectRef, latest: Revision, applied: nu
     `This state made revision ${applied}, and someone has upgraded the release, rolled it back or installed it anew, at ${printable(latest.created)}. Put their values into the configuration, or bring yours back with tfk ${takeFlag(['helm'])} apply.`,
   );
 
-export const chartWasEdited = (release: ObjectRef): Note =>
-  noteAbout(
-    release,
-    'chart-edited',
-    ' is upgraded, because its local chart has changed',
-    'No argument has changed, so the plan shows only a new revision.',
-  );
+export const chartWasEdited = noteOf(
+  'chart-edited',
+  ' is upgraded, because its local chart has changed',
+  'No argument has changed, so the plan shows only a new revision.',
+);
 
 export const editIsHeldBack = (release: ObjectRef, why: string): Note =>
   warningAbout(
@@ -55,13 +53,11 @@ export const nameIsInUse = (release: ObjectRef, { status }: Revision): Note =>
     `Give the release another name, or import it with this id:\n\n  ${importIdOf(release)}`,
   );
 
-export const isFinished = (release: ObjectRef): Note =>
-  noteAbout(
-    release,
-    'finishes',
-    ' is upgraded in place, because an earlier install of it has failed',
-    "Nothing is uninstalled, so its claims stay. Helm runs the chart's upgrade hooks, and not those of an install.",
-  );
+export const isFinished = noteOf(
+  'finishes',
+  ' is upgraded in place, because an earlier install of it has failed',
+  "Nothing is uninstalled, so its claims stay. Helm runs the chart's upgrade hooks, and not those of an install.",
+);
 
 const afterObstacle = (release: ObjectRef, obstacle: string) =>
   `tfk does not upgrade it in place, because ${printable(obstacle)}. If that is meant, set upgrade_install = true, or replace = true to have the install hooks run. Otherwise give the release another name, or import it with the id ${importIdOf(release)}. To delete it with all its data:\n\n  helm uninstall ${onCommandLine(release)}`;
@@ -79,13 +75,11 @@ export const notFinishedError = (release: ObjectRef, obstacle: string): [summary
   afterObstacle(release, obstacle),
 ];
 
-export const taintUninstalls = (release: ObjectRef): Note =>
-  warningAbout(
-    release,
-    'tainted',
-    ' is tainted since its install failed, so the apply uninstalls it, with its claims',
-    'It may be running, and hold data. To keep it, and have the apply upgrade it in place, first run:\n\n  tfk untaint ADDRESS',
-  );
+export const taintUninstalls = warningOf(
+  'tainted',
+  ' is tainted since its install failed, so the apply uninstalls it, with its claims',
+  'It may be running, and hold data. To keep it, and have the apply upgrade it in place, first run:\n\n  tfk untaint ADDRESS',
+);
 
 export const losesWriteOnly = (release: ObjectRef, cause: string): Note =>
   warningAbout(
@@ -122,16 +116,10 @@ export const helmRefuses = (release: ObjectRef, message: string): Note =>
     `${message}\n\nChange the chart or its values, unless an earlier step of this apply cures that.`,
   );
 
-export const deletesObjects = (release: ObjectRef, objects: readonly ObjectRef[]): Note =>
-  noteAbout(
-    release,
-    'deletes',
-    `: this upgrade deletes ${count(objects.length, 'object')}`,
-    listOf(
-      objects.map((each) => nameOf(each)),
-      50,
-    ),
-  );
+export function deletesObjects(release: ObjectRef, objects: readonly ObjectRef[]): Note {
+  const names = objects.map((each) => nameOf(each));
+  return noteAbout(release, 'deletes', `: this upgrade deletes ${count(names.length, 'object')}`, listOf(names, 50));
+}
 
 export const definitionStays = (release: ObjectRef, definitions: readonly ObjectRef[]): Note =>
   warningAbout(

@@ -4,7 +4,7 @@ import { StalePlanClues } from '../bridge/stale-plan';
 import { Surroundings } from '../bridge/surroundings';
 import { Patience } from '../proxy/patience';
 import { Facts } from '../terraform/facts';
-import { appliesSavedPlan, plansUpdates, refreshesOnly, savesPlan } from '../terraform/invocation';
+import { commandOf } from '../terraform/invocation';
 import type { SavedPlan } from '../terraform/plan-file';
 import type { Settings } from './settings';
 
@@ -24,31 +24,19 @@ export function contextFor(
   { facts, savedPlan, givesStandIns = false, isLast, interrupted, ...pass }: Pass,
 ): RunContext {
   const { invocation } = facts;
-  const saved = appliesSavedPlan(invocation);
-  const mayPassAgain = !isLast && !saved && !savesPlan(invocation) && !invocation.flags.has('replace');
+  const command = commandOf(invocation, isLast);
   const patience = new Patience({
     seconds: settings['ready-wait'],
     slots: Number(invocation.flags.get('parallelism') ?? PARALLELISM),
-    mayGiveWay: mayPassAgain && invocation.subcommand === 'apply',
+    mayGiveWay: command.mayPassAgain && invocation.subcommand === 'apply',
     reporter: pass.report,
     interrupted,
   });
   return {
     ...pass,
     surroundings: new Surroundings(facts, pass.report),
-    clues: new StalePlanClues(saved),
-    command: {
-      plansUpdates: plansUpdates(invocation),
-      mayTake: plansUpdates(invocation) && !invocation.flags.has('generate-config-out'),
-      applies: invocation.subcommand !== 'plan',
-      isTest: invocation.subcommand === 'test',
-      generatesCode: invocation.flags.has('generate-config-out'),
-      refreshesOnly: refreshesOnly(invocation),
-      replacesByFlag: invocation.flags.has('replace'),
-      savesPlan: savesPlan(invocation),
-      appliesSavedPlan: saved,
-      mayPassAgain,
-    },
+    clues: new StalePlanClues(command.appliesSavedPlan),
+    command,
     switches: { speedups: settings.speedups, openPlan: settings['open-plan'], foresight: settings.foresight },
     records: recordsOf(savedPlan ?? { changes: [], lacksTypes: false }),
     patience,

@@ -53,16 +53,8 @@ function declaredBy({ address, type, action, ...sides }: SavedChange): Declared 
   );
   const secrets = [...valuesAt(paths, [before, after]), ...ofSets];
   const hasUnknowns = sides.after && holdsUnknown(attributesIn(encodedValue(sides.after.value)));
-  return {
-    address,
-    type,
-    action,
-    before,
-    after,
-    hasUnknowns,
-    secrets,
-    sensitivity: action && sensitivityOf(type, [before, after], paths),
-  };
+  const sensitivity = action && sensitivityOf(type, [before, after], paths);
+  return { address, type, action, before, after, hasUnknowns, secrets, sensitivity };
 }
 
 /** An item of a set goes by its own value. Where a path cannot be followed, all that it has led to counts as sensitive. */

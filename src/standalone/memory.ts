@@ -95,12 +95,8 @@ export class Memory {
   }
 
   private fileOf(path: string): string {
-    return join(
-      this.folder,
-      `${createHash('sha256')
-        .update(this.server + path)
-        .digest('hex')}.json`,
-    );
+    const name = createHash('sha256').update(`${this.server}${path}`).digest('hex');
+    return join(this.folder, `${name}.json`);
   }
 
   private async read(file: string): Promise<Remembered | undefined> {

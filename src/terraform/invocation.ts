@@ -69,18 +69,32 @@ export const savesPlan = ({ subcommand, flags }: Invocation): boolean =>
 
 const isOn = (value = '') => /^(1|t|true)$/i.test(value);
 
-/** No plan of a resource follows its refresh. */
-export const refreshesOnly = ({ subcommand, flags }: Invocation): boolean =>
-  subcommand === 'refresh' || isOn(flags.get('refresh-only'));
-
-/** Each refreshed resource is compared with its configuration. */
-export const plansUpdates = ({ subcommand, flags }: Invocation): boolean =>
-  ['plan', 'apply', 'test'].includes(subcommand) && !['refresh-only', 'destroy'].some((name) => isOn(flags.get(name)));
-
 /** The file of the plan that this command saves or applies. */
-export const planFileOf = (invocation: Invocation): string | undefined =>
-  savesPlan(invocation)
-    ? invocation.flags.get('out')
-    : appliesSavedPlan(invocation)
-      ? invocation.operands[0]
-      : undefined;
+export function planFileOf(invocation: Invocation): string | undefined {
+  if (appliesSavedPlan(invocation)) return invocation.operands[0];
+  return savesPlan(invocation) ? invocation.flags.get('out') : undefined;
+}
+
+export type Command = Readonly<ReturnType<typeof commandOf>>;
+
+/** What the command line asks of the providers. `isLast`: no second pass may follow this one. */
+export function commandOf(invocation: Invocation, isLast: boolean) {
+  const { subcommand, flags } = invocation;
+  const refreshesOnly = subcommand === 'refresh' || isOn(flags.get('refresh-only'));
+  const plansUpdates = ['plan', 'apply', 'test'].includes(subcommand) && !refreshesOnly && !isOn(flags.get('destroy'));
+  return {
+    refreshesOnly,
+    /** Each refreshed resource is then compared with its configuration. */
+    plansUpdates,
+    /** Updates are planned, from a configuration that the user wrote and Terraform did not generate. */
+    mayTake: plansUpdates && !flags.has('generate-config-out'),
+    /** An apply may follow the plan in this process. In a test, one run after another plans the same resources. */
+    applies: subcommand !== 'plan',
+    isTest: subcommand === 'test',
+    generatesCode: flags.has('generate-config-out'),
+    replacesByFlag: flags.has('replace'),
+    savesPlan: savesPlan(invocation),
+    appliesSavedPlan: appliesSavedPlan(invocation),
+    mayPassAgain: !isLast && !planFileOf(invocation) && !flags.has('replace'),
+  };
+}

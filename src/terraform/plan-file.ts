@@ -2,7 +2,7 @@ import { fromBinary } from '@bufbuild/protobuf';
 import { decode } from '@msgpack/msgpack';
 import { unzipSync } from 'fflate';
 import type { Fact } from '../errors';
-import { valueAt, type Path, type Step } from '../json/path';
+import { entriesIn, valueAt, type Path, type Step } from '../json/path';
 import { field, fieldsOf, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { dynamicValue, UNKNOWN, type Attributes, type Raw } from '../plugin/cty';
 import type { Action } from '../rewrite/write/effect';
@@ -114,8 +114,7 @@ function changeShown(shown: Json): SavedChange {
 
 function pathsToTrue(marks: Maybe): Path[] {
   if (marks === true) return [[]];
-  const parts: [Step, Json][] = Array.isArray(marks) ? [...marks.entries()] : fieldsOf(marks);
-  return parts.flatMap(([step, part]) => pathsToTrue(part).map((path) => [step, ...path]));
+  return entriesIn(marks).flatMap(([step, part]) => pathsToTrue(part).map((path) => [step, ...path]));
 }
 
 /** `unknown` has the form of the value, with `true` for each part that is not known. */

@@ -25,12 +25,6 @@ import { AT_ONCE, type Checks } from './check';
 import type { CheckedObject } from './known';
 import { releaseExposure } from './resource';
 
-/** What a rehearsal has shown. `objects` take the place of the refresh's. */
-export interface Staged {
-  readonly effects: readonly Effect[];
-  readonly objects: readonly CheckedObject[];
-}
-
 interface StagedRelease {
   readonly stage: ReleaseStage;
   readonly record?: JsonObject;
@@ -40,7 +34,8 @@ interface StagedRelease {
   readonly inputs: readonly Maybe[];
 }
 
-export async function judgeStage(rehearsal: StagedRelease, block: Checks): Promise<Staged> {
+/** What a rehearsal has shown. Its `objects` take the place of the refresh's. */
+export async function judgeStage(rehearsal: StagedRelease, block: Checks) {
   const { stage, record, release, drifted } = rehearsal;
   const rendered = record && (await membersIn(record, release, block.clusters.typed.ask));
   const members = new Map(rendered?.members.map((member) => [idOf(member.object), member]));

@@ -74,13 +74,8 @@ export async function foreseeWrite(change: ReleaseChange, block: Context): Promi
   const event = valueAt(rehearsed.record, ['info', 'status']) === 'pending-upgrade' ? 'upgrade' : 'install';
   const hasHooks = runsHooks(rehearsed.record, event, planned);
   const ofHooks: Effect[] = hasHooks ? [{ object: release, action, unchecked: UNCHECKED.hooks }] : [];
-  return {
-    effects: [...effects, ...ofHooks],
-    objects,
-    notes,
-    lasting: [...ofValues, ...stale, ...(await lossesIn(effects, block))],
-    staging: rehearsed,
-  };
+  const lasting = [...ofValues, ...stale, ...(await lossesIn(effects, block))];
+  return { effects: [...effects, ...ofHooks], objects, notes, lasting, staging: rehearsed };
 }
 
 function runsHooks(record: JsonObject | undefined, event: string, settings: Attributes): boolean {

@@ -42,16 +42,8 @@ function appliedIn(value: Maybe): Applied | undefined {
   const [installed, chart, subcharts] = ['installed', 'chart', 'subcharts'].map(
     (key) => textOf(field(value, key)) || undefined,
   );
-  const isOvertaken = field(value, 'isOvertaken') === true || undefined;
-  return {
-    revision,
-    values: textOf(field(value, 'values')),
-    installed,
-    isOvertaken,
-    chart,
-    subcharts,
-    proofs: proofs.length > 0 ? proofs : undefined,
-  };
+  const [values, isOvertaken] = [textOf(field(value, 'values')), field(value, 'isOvertaken') === true || undefined];
+  return { revision, values, installed, isOvertaken, chart, subcharts, proofs: proofs.length > 0 ? proofs : undefined };
 }
 
 export const withReleasePrivate = <Message extends { private: Uint8Array }>(message: Message, own: Private): Message =>

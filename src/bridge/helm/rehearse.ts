@@ -59,14 +59,8 @@ const WITHOUT_SIDE_EFFECTS = {
 /** The apply that Terraform would ask for. */
 export function applyOf(request: Request<'plan'>, plan: Response<'plan'>, planned: Attributes): Request<'apply'> {
   const { typeName, prior, config, identity } = request;
-  return requestOf('apply', {
-    typeName,
-    prior,
-    config,
-    identity,
-    planned: dynamicValue(planned),
-    private: plan.private,
-  });
+  const given = { typeName, prior, config, identity, private: plan.private };
+  return requestOf('apply', { ...given, planned: dynamicValue(planned) });
 }
 
 export const withArguments = (request: Request<'apply'>, changed: Attributes): Request<'apply'> => ({

@@ -40,12 +40,6 @@ export interface PlannedUpdate {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** A local chart that may have been edited. */
-interface Suspect {
-  readonly chart: LocalChart;
-  readonly suspicion: Suspicion;
-}
-
 export async function planUpdateWithoutCluster(
   call: ReleaseUpdate,
   block: Needs<'cwd' | 'objects' | 'report' | 'surroundings'>,
@@ -126,7 +120,7 @@ async function suspectIn(
   { prior, config, applied }: ReleaseUpdate,
   record: JsonObject | undefined,
   block: Needs<'cwd' | 'surroundings'>,
-): Promise<{ suspect?: Suspect; cause?: string }> {
+): Promise<{ suspect?: { chart: LocalChart; suspicion: Suspicion }; cause?: string }> {
   const { chart, unread } = localChartOf(config, block);
   const suspicion = chart && suspicionOf(chart, applied, record);
   if (!suspicion && !unread) return {};

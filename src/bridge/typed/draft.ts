@@ -34,15 +34,8 @@ export interface Draft {
 
 export async function draftOf(call: UpdateCall, plan: Response<'plan'>, planned: Attributes): Promise<Draft> {
   const { last, prior, config } = call;
-  const asGiven: Draft = {
-    config,
-    plan,
-    planned,
-    removals: [],
-    withheld: [],
-    findings: [],
-    carried: last?.carried ?? [],
-  };
+  const carried = last?.carried ?? [];
+  const asGiven: Draft = { config, plan, planned, removals: [], withheld: [], findings: [], carried };
   const isUnchanged = isDeepStrictEqual(planned, prior) && (!last || equal(last.config, call.outline));
   const found = !isUnchanged && call.mayChangePlan && (await call.find());
   if (!found) return asGiven;

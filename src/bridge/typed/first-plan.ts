@@ -112,13 +112,8 @@ async function triedIn({ update }: Rehearsal, { block, config, seen }: UpdateCal
   const target = seen && { cluster: block.clusters.typed, path: seen.path };
   const isProven = target && (await isImmutable(target, { live, reply, declared: sent && contentOf(sent) }));
   // Only the configuration has the write-only values.
-  return {
-    ...triedOn(refOf(live), [live, plainJson(config)], block),
-    live,
-    reply,
-    shape: root?.shape,
-    isImmutable: isProven,
-  };
+  const tried = triedOn(refOf(live), [live, plainJson(config)], block);
+  return { ...tried, live, reply, shape: root?.shape, isImmutable: isProven };
 }
 
 async function asShown(

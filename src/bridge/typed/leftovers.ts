@@ -25,14 +25,8 @@ export async function leftoversOf(config: Attributes, planned: Attributes, call:
     const earlier = defaultBlocks.get(key);
     if (earlier && (await earlier)) return [];
     const verdict = judgeBlock(path, planned, call);
-    if (!earlier)
-      defaultBlocks.set(
-        key,
-        verdict.then(
-          (each) => each === 'default',
-          () => false,
-        ),
-      );
+    const isDefault = verdict.then((each) => each === 'default').catch(() => false);
+    if (!earlier) defaultBlocks.set(key, isDefault);
     const result = await verdict;
     return typeof result === 'object' ? [result] : [];
   });

@@ -88,11 +88,8 @@ export class Mender {
   ): Raw {
     const { shape } = place;
     const sidesAt = (index: number, prior: Raw, before: Maybe): BlockVersions => {
-      const [config = {}, planned = {}, created = null] = [
-        list.config[index],
-        list.planned[index],
-        list.created[index],
-      ];
+      const [config = {}, planned = {}] = [list.config[index], list.planned[index]];
+      const created = list.created[index] ?? null;
       return { config, planned, created, prior, last: before };
     };
     if (shape.form !== 'list')

@@ -1,18 +1,8 @@
 import { createHash } from 'node:crypto';
 import { fromEntries, mapFields } from '../../json/build';
-import { overlap, valueAt, without, type Path, type Step } from '../../json/path';
+import { entriesIn, overlap, valueAt, without, type Path } from '../../json/path';
 import { parseObject } from '../../json/text';
-import {
-  field,
-  fieldsOf,
-  isAbsent,
-  isObject,
-  itemsOf,
-  textOf,
-  type Json,
-  type JsonObject,
-  type Maybe,
-} from '../../json/value';
+import { field, isAbsent, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import type { Identity } from '../../plugin/tfplugin_pb';
 import { isWriteOnly } from '../../rewrite/typed/attributes';
@@ -40,8 +30,7 @@ export function withCopiesNoted(planned: LastApplied, config: Attributes): LastA
 
 function partsBeyond(value: Json, other: Maybe, path: Path): Path[] {
   if (isAbsent(other)) return value === null ? [] : [path];
-  const parts: [Step, Json][] = Array.isArray(value) ? [...value.entries()] : fieldsOf(value);
-  return parts.flatMap(([step, part]) => partsBeyond(part, valueAt(other, [step]), [...path, step]));
+  return entriesIn(value).flatMap(([step, part]) => partsBeyond(part, valueAt(other, [step]), [...path, step]));
 }
 
 export const writtenInCode = ({ config, copied = [] }: LastApplied): Json => copied.reduceRight<Json>(without, config);
@@ -76,13 +65,8 @@ function lastAppliedIn(value: Maybe): LastApplied | undefined {
       itemsOf(path).map((step) => (typeof step === 'number' ? step : textOf(step))),
     );
   const isComplete = field(value, 'isComplete') === true;
-  return {
-    config,
-    isComplete,
-    carried: carried.filter(({ path }) => path),
-    copied: pathsAt('copied'),
-    unmade: pathsAt('unmade'),
-  };
+  const [copied, unmade] = [pathsAt('copied'), pathsAt('unmade')];
+  return { config, isComplete, carried: carried.filter(({ path }) => path), copied, unmade };
 }
 
 export const withPrivate = <Message extends { private: Uint8Array }>(message: Message, own: Private): Message =>

@@ -66,13 +66,8 @@ export async function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): 
   const { provider, interceptions } = block.rehearsals;
   await interceptions.inTurn(key, onWrite, () => provider.call('apply', forProvider(request)));
   const result = update && objectIn(update.reply);
-  return (
-    update && {
-      request,
-      update,
-      after: result && (await stateOf(result, attributesIn(plan.state) ?? {}, call.request, block)),
-    }
-  );
+  const after = result && (await stateOf(result, attributesIn(plan.state) ?? {}, call.request, block));
+  return update && { request, update, after };
 }
 
 /** The server's answer to a dry run of the write with which the provider begins this apply. */

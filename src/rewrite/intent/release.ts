@@ -47,16 +47,8 @@ export function intentOfRendered(
   { ignore, people }: { ignore: readonly PathRule[]; people: readonly string[] },
 ): Intent {
   const declared = storedPart(rendered, shape);
-  return {
-    shape,
-    declared,
-    prior: declared,
-    fieldManager: HELM_MANAGER,
-    force: false,
-    computedFields: [],
-    ignore,
-    people,
-  };
+  const asHelm = { fieldManager: HELM_MANAGER, force: false, computedFields: [] };
+  return { ...asHelm, shape, declared, prior: declared, ignore, people };
 }
 
 /** Without `""`, `[]` and `{}`, which mean what their absence does. */

@@ -1,10 +1,11 @@
-import { identify } from '../walk/align';
-import { entriesOf, FieldSet, managerOf } from './fieldset';
-import { field, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
+import { groupedBy } from '../../grouped';
 import { valueAt } from '../../json/path';
+import { field, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { PEOPLE, RESTARTER } from '../intent/built-in';
 import { matchesAny } from '../intent/rules';
 import type { Shape } from '../schema/shape';
+import { identify } from '../walk/align';
+import { entriesOf, FieldSet, managerOf } from './fieldset';
 
 /** One entry of `managedFields`, narrowed to what it owns at and below one path. */
 export interface Claim {
@@ -108,24 +109,13 @@ export class Owners {
 
   field(key: string): Owners {
     if (this.claims.length === 0) return this;
-    return new Owners(
-      this.claims.flatMap((claim) => {
-        const fields = claim.fields.field(key);
-        return fields.isEmpty ? [] : [{ ...claim, fields }];
-      }),
-    );
+    const narrowed = this.claims.map((claim) => ({ ...claim, fields: claim.fields.field(key) }));
+    return new Owners(narrowed.filter(({ fields }) => !fields.isEmpty));
   }
 
   item(item: Maybe, list: Shape): Owners {
-    if (!this.items) {
-      this.items = new Map();
-      for (const claim of this.claims) {
-        for (const [key, fields] of claim.fields.items) {
-          const identity = identify(key, list);
-          this.items.set(identity, [...(this.items.get(identity) ?? []), { ...claim, fields }]);
-        }
-      }
-    }
+    const ofItems = (claim: Claim) => claim.fields.items.map(([key, fields]) => ({ ...claim, key, fields }));
+    this.items ??= groupedBy(this.claims.flatMap(ofItems), ({ key }) => [identify(key, list)]);
     return new Owners(this.items.get(identify(item, list)) ?? []);
   }
 }

@@ -22,22 +22,11 @@ function resolved(steps: Aliases, values: readonly Maybe[]): Aliases {
   const [first] = steps;
   if (!first) return [];
   if (values.some(Array.isArray)) return [first, ...resolved(steps.slice(1), values.flatMap(itemsOf))];
-  const keys = steps.map((_, last) =>
-    steps
-      .slice(0, last + 1)
-      .map(([name]) => name)
-      .join('.'),
-  );
-  const last = Math.max(
-    0,
-    keys.findLastIndex((key) => values.some((value) => field(value, key) !== undefined)),
-  );
-  const key = keys[last] ?? '';
-  return [
-    last > 0 ? [key] : first,
-    ...resolved(
-      steps.slice(last + 1),
-      values.map((value) => field(value, key)),
-    ),
-  ];
+  const names = steps.map(([name]) => name);
+  const keys = names.map((_, last) => names.slice(0, last + 1).join('.'));
+  const found = keys.findLastIndex((key) => values.some((value) => field(value, key) !== undefined));
+  const length = Math.max(1, found + 1);
+  const key = keys[length - 1] ?? '';
+  const below = values.map((value) => field(value, key));
+  return [length > 1 ? [key] : first, ...resolved(steps.slice(length), below)];
 }

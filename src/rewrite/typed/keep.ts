@@ -60,14 +60,8 @@ export class Keeper {
 
   private fields(next: Maybe, current: JsonObject, place: Place): Maybe {
     // Half of a struct that the user has removed may not be valid.
-    if (
-      isAbsent(next) &&
-      place.shape.form !== 'map' &&
-      place.owners.terraform &&
-      !place.inAtomic &&
-      place.path.at(-1) !== 'metadata'
-    )
-      return next;
+    const isOwnStruct = place.shape.form !== 'map' && place.owners.terraform && !place.inAtomic;
+    if (isAbsent(next) && isOwnStruct && place.path.at(-1) !== 'metadata') return next;
     const changed = fieldsOf(current).flatMap(([key, value]) => {
       const at = this.form === 'attributes' ? enterAttribute(place, key) : enterField(place, key);
       const kept = this.keep(field(next, key), value, at);

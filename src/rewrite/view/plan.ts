@@ -1,5 +1,5 @@
 import { refOf } from '../../identity/id';
-import type { Path, Step } from '../../json/path';
+import { pathsBelow, type Path, type Step } from '../../json/path';
 import { equal, field, fieldsOf, isObject, isZero, type Json, type Maybe } from '../../json/value';
 import type { Intent } from '../intent/intent';
 import { maskedPaths } from '../intent/secret';
@@ -12,7 +12,7 @@ import { findingAt, type Finding } from './finding';
 /** The provider compares lists by position, in a struct only the declared fields, and nothing at a `computed` path. */
 export function plansNoChange(declared: Json, shown: Maybe, shape: Shape, computed: readonly Path[] = []): boolean {
   if (computed.some((path) => path.length === 0)) return true;
-  const below = (step: Step) => computed.filter((path) => path[0] === step).map((path) => path.slice(1));
+  const below = (step: Step) => pathsBelow(computed, step);
   if (Array.isArray(declared)) {
     return (
       Array.isArray(shown) &&
@@ -23,13 +23,9 @@ export function plansNoChange(declared: Json, shown: Maybe, shape: Shape, comput
   if (!isObject(declared)) return equal(declared, shown);
   const hasNoMore =
     isObject(shown) && fieldsOf(shown).every(([key, value]) => value === null || Object.hasOwn(declared, key));
-  return (
-    (shape.form === 'struct' || hasNoMore) &&
-    fieldsOf(declared).every(
-      ([key, value]) =>
-        isUnlisted(shape, key) || plansNoChange(value, field(shown, key), fieldShape(shape, key), below(key)),
-    )
-  );
+  const stays = ([key, value]: [string, Json]) =>
+    isUnlisted(shape, key) || plansNoChange(value, field(shown, key), fieldShape(shape, key), below(key));
+  return (shape.form === 'struct' || hasNoMore) && fieldsOf(declared).every(stays);
 }
 
 /** The provider would plan the state's object as it is. */

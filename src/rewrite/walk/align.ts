@@ -1,3 +1,4 @@
+import { groupedBy } from '../../grouped';
 import { field, fieldsOf, fingerprint, isObject, isZero, textOf, type Json, type Maybe } from '../../json/value';
 import { fieldShape, itemShape, type Shape } from '../schema/shape';
 
@@ -52,15 +53,8 @@ export function identify(item: Maybe, list: Shape): string {
 }
 
 /** The indexes under each name, last first, so that `pop` takes them in order. */
-function indexBy<T>(items: readonly T[], names: (item: T) => Iterable<string>): Map<string, number[]> {
-  const indexes = new Map<string, number[]>();
-  for (const [index, item] of [...items.entries()].toReversed()) {
-    for (const name of names(item)) {
-      if (!indexes.get(name)?.push(index)) indexes.set(name, [index]);
-    }
-  }
-  return indexes;
-}
+const indexBy = <T>(items: readonly T[], names: (item: T) => Iterable<string>): Map<string, number[]> =>
+  groupedBy([...items.keys()].toReversed(), (index) => names(items[index] as T));
 
 function leavesOf(value: Json, prefix = ''): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, `${prefix}/`));

@@ -1,5 +1,5 @@
 import { mapFields } from '../../json/build';
-import type { Path, Step } from '../../json/path';
+import { pathsBelow, type Path, type Step } from '../../json/path';
 import { isObject, type Json, type Maybe } from '../../json/value';
 import { advance, type Aliases, type PathRule, type RuleCursor } from '../intent/rules';
 import type { Owners } from '../ownership/owners';
@@ -41,22 +41,16 @@ export function enterItem(place: Place, index: number, item: Maybe, siblings: re
   return enter(place, index, names, name, { shape: itemShape(place.shape), owners, inAtomic });
 }
 
-function enter(
-  from: Place,
-  step: Step,
-  names: string[],
-  name: string,
-  at: Pick<Place, 'shape' | 'owners' | 'inAtomic'>,
-): Place {
+type Holds = Pick<Place, 'shape' | 'owners' | 'inAtomic'>;
+
+function enter(from: Place, step: Step, names: string[], name: string, holds: Holds): Place {
   return {
+    ...holds,
     path: [...from.path, step],
     steps: [...from.steps, name],
     aliases: [...from.aliases, names],
-    shape: at.shape,
-    owners: at.owners,
-    inAtomic: at.inAtomic,
     rules: advance(from.rules, names),
-    computed: from.computed.filter((path) => path[0] === step).map((path) => path.slice(1)),
+    computed: pathsBelow(from.computed, step),
   };
 }
 

@@ -45,14 +45,8 @@ function createdObject(proposed: ManifestResource, shape: Shape | undefined, blo
 function updatedObject(prior: ManifestResource, proposed: ManifestResource, shape: Shape | undefined): Value {
   const type = shape ? objectType(shape) : prior.object.type;
   const declared = withStoredName(declaredIn(proposed, shape), prior, unknownIdentity(prior, proposed));
-  const sides = {
-    type,
-    declared,
-    before: prior.object,
-    declaredBefore: prior.manifest,
-    computed: computedIn(proposed, shape),
-  };
-  return plannedObject(sides, shape !== undefined);
+  const [before, declaredBefore, computed] = [prior.object, prior.manifest, computedIn(proposed, shape)];
+  return plannedObject({ type, declared, before, declaredBefore, computed }, shape !== undefined);
 }
 
 const computedIn = ({ computedFields, manifest }: ManifestResource, shape = FREE) =>

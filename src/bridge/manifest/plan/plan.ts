@@ -67,14 +67,8 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
 export const planWithoutCluster: Handler<'plan', Answers & PlansItself> = async (request, _, block) => {
   const [prior, proposed] = decode(request);
   if (!proposed) return responseOf('plan', { state: request.proposed });
-  const call = {
-    prior,
-    proposed,
-    key: keyOfPlan(prior, proposed),
-    firstPlans: [],
-    isSecond: false,
-    continuesReplacement: false,
-  };
+  const key = keyOfPlan(prior, proposed);
+  const call = { prior, proposed, key, firstPlans: [], isSecond: false, continuesReplacement: false };
   const plan =
     prior && isUnedited(prior, proposed) ? EMPTY : finished(openPlan(call, undefined, block), call, prior, block);
   const response = encode(plan, call, request);
