@@ -65,6 +65,8 @@ export class ClusterRecord implements Expectations {
   readonly going = new Map<string, ObjectRef>();
   /** A resource that has been planned creates an object or changes a definition, which a later one may need. */
   isGaining = false;
+  /** The groups of the definitions that the plan writes so far. */
+  readonly redefined = new Set<string>();
   /** Of typed resources: whether the server has a nested block by default. Fifty Deployments have one `strategy`. */
   readonly defaultBlocks = new Map<string, Promise<boolean>>();
   readonly missingKinds = new MissingKinds(this);

@@ -59,6 +59,8 @@ export interface PlanFacts {
 export interface Planner {
   readonly answer: Response<'plan'>;
   keyOf(prior: Attributes): ResourceKey;
+  /** Tells apart the first plans of resources that have one key. */
+  isOwn?(first: FirstPlan): boolean;
   draft(update: Required<Omit<PlanFacts, 'draft' | 'appliesSavedPlan'>>): DraftedUpdate | Promise<DraftedUpdate>;
   create?(planned: Attributes): Promise<Response<'plan'>>;
   delete?(prior: Attributes): Promise<Response<'plan'>>;
@@ -101,7 +103,7 @@ export async function followCourse(
   const [prior, config] = [attributesIn(request.prior), attributesIn(request.config)];
   const planned = plansUpdates && !answer.diagnostics.some(isError) ? attributesIn(answer.state) : undefined;
   const key = prior && planned && planner.keyOf(prior);
-  const firstPlans = key ? beginPlan(key, block).firstPlans : [];
+  const firstPlans = key ? beginPlan(key, block).firstPlans.filter((each) => planner.isOwn?.(each) ?? true) : [];
   const draft = prior && config && planned && (await planner.draft({ prior, config, planned, firstPlans }));
 
   const decision = decidePlan({ prior, config, planned, firstPlans, draft, appliesSavedPlan });

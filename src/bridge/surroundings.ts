@@ -73,10 +73,15 @@ export class Surroundings {
     return ((await this.holdersOf(object)) ?? []).some((each) => resources.has(resourceOf(each)));
   }
 
+  /** The private bytes of such a plan do not reach its apply. */
+  get savesEncryptedPlan(): boolean {
+    return (
+      savesPlan(this.facts.invocation) && (Boolean(process.env.TF_ENCRYPTION) || this.mentions(/\bkey_provider\b/))
+    );
+  }
+
   async ignoresManifest(object: ObjectRef): Promise<boolean> {
-    // Nothing but the marks would reach the apply of an encrypted plan.
-    if (savesPlan(this.facts.invocation) && (process.env.TF_ENCRYPTION || this.mentions(/\bkey_provider\b/)))
-      return false;
+    if (this.savesEncryptedPlan) return false;
     return (await this.ignoredIn('kubernetes_manifest', object, ['manifest'])).some(({ length }) => length <= 1);
   }
 

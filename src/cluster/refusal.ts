@@ -26,7 +26,11 @@ const DENIAL =
   /admission webhook "[^"]*" denied the request|ValidatingAdmissionPolicy '.*' denied request(?!: failed to configure)/;
 
 export const mayNotAsk = (reply: Reply): boolean => MAY_NOT_ASK.test(messageIn(reply));
-export const mayYetCome = (reply: Reply): boolean => reply.status === 404 || MAY_YET_COME.test(messageIn(reply));
+
+/** A value that the server quotes may have any words. */
+export const mayYetCome = (reply: Reply): boolean =>
+  reply.status === 404 ||
+  MAY_YET_COME.test(messageIn(reply).replace(/Invalid value: "(?:[^"\\]|\\.)*"|\[[^\]]*\]:/g, ''));
 
 /** A dry run's refusal is about the write itself: not about the user's rights, an outage, or what the run may yet create. */
 export function isVerdict(reply: Reply): boolean {

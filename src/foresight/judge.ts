@@ -28,8 +28,9 @@ export function judge(tried: TriedWrite): Judgement {
   const result = tried.result ?? (reply && objectIn(reply));
   if (result) return { effects: live ? effectsOfUpdate(live, result, shape) : [effect], notes };
   if (!reply) return unchecked(whyNoResult(reply));
-  // The server checks these last, so it has accepted all else.
-  if (tried.replaces && isDueToOldObject(reply)) return { effects: [effect], notes };
+  // The server checks the name last, so it has accepted all else. A quota may be too small without the old object too.
+  if (tried.replaces && saysExists(reply)) return { effects: [effect], notes };
+  if (tried.replaces && isDueToOldObject(reply)) return unchecked(UNCHECKED.inTheWay);
   if (!saysExists(reply) && !isVerdict(reply)) return unchecked(whyNoResult(reply));
   if (tried.doubt) return unchecked(tried.doubt);
   const failure = failureNote(reply, tried);
@@ -42,5 +43,5 @@ function warningsIn(reply: Reply | undefined): string[] {
     .flat()
     .join()
     .matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g);
-  return [...quoted].map(([, text = '']) => text.replace(/\\(.)/g, '$1'));
+  return [...quoted].map(([, text = '']) => Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString());
 }

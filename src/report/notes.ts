@@ -1,5 +1,5 @@
 import { groupedBy } from '../grouped';
-import type { ObjectRef } from '../identity/id';
+import { idOf, type ObjectRef } from '../identity/id';
 import type { PathRule } from '../rewrite/intent/rules';
 import { howToAccept, ruleToPaste } from './advice';
 import type { Change } from './changes';
@@ -153,9 +153,17 @@ export const TOKEN_EXPIRED: Note = {
     'Plan again. To end this for good, give the provider an exec block in place of its token: that logs in afresh for the apply.',
 };
 
-/** One note for each cause. A change that has been applied needs none. */
-export function uncheckedNotes(changes: readonly Change[]): Note[] {
-  const byCause = groupedBy(changes, ({ notChecked, outcome }) => (notChecked && !outcome ? [notChecked] : []));
+/** One note for each cause. A change that has been applied needs none, and nor does a refusal that is `told`. */
+export function uncheckedNotes(changes: readonly Change[], told: readonly Note[] = []): Note[] {
+  const warned = new Set(
+    told.flatMap(({ object, warning, acceptedBy }) => (object && (warning || acceptedBy) ? idOf(object) : [])),
+  );
+  const byCause = groupedBy(changes, ({ object, notChecked, outcome }) => {
+    if (!notChecked || outcome) return [];
+    if (notChecked !== UNCHECKED.refused) return [notChecked];
+    // A later plan of the object's definition has withdrawn the warning.
+    return warned.has(idOf(object)) ? [] : [UNCHECKED.needsMore];
+  });
   return [...byCause].map(([cause, { length }]) => ({
     code: cause === UNCHECKED.forbidden ? 'no-dry-run' : 'not-checked',
     warning: false,

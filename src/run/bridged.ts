@@ -84,7 +84,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const declared = 'value' in known ? known.value : [];
   const changes = reviewOf(ledger, declared, { config, applies, hasSavedPlan });
   const unread = 'cause' in known ? [cannotRead(hasSavedPlan ? 'saved plan' : 'state', known.cause)] : [];
-  report.close([...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes)]);
+  report.close([...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes, report.notes)]);
   const remarks = withAddresses({ findings: report.entries, notes: report.notes }, declared);
   const warnings = warningsIn(remarks);
   if (config.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {

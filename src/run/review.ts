@@ -44,7 +44,7 @@ interface Run {
 export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Change[] {
   const byResource = groupedBy(all, (declared) => resourcesOf(declared).map(keyOfResource));
   const seen = ledger.all;
-  const changes = [...seen, ...(run.hasSavedPlan ? unseen(seen, all) : [])].flatMap((change) => {
+  const changes = [...seen, ...unseen(seen, run.hasSavedPlan ? all : taintedAmong(all, seen))].flatMap((change) => {
     const known = byResource.get(inAnyCluster(change)) ?? [];
     const candidates = run.hasSavedPlan ? known.filter(({ action }) => action) : known;
     // Terraform plans a tainted resource as if it were new.
@@ -62,6 +62,12 @@ export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Ch
   return inReviewOrder(changes);
 }
 
+/** A tainted resource reaches its provider only as a create, which may have another name. */
+function taintedAmong(all: readonly Declared[], seen: readonly ResourceChange[]): Declared[] {
+  const isCreated = (type: string) => seen.some((each) => each.type === type && each.action === 'create');
+  return all.filter(({ type, action }) => action === 'replace' && isCreated(type));
+}
+
 /** The changes of a saved plan that no call has shown, as those of a provider that is left to Terraform. */
 function unseen(seen: readonly ResourceChange[], all: readonly Declared[]): ResourceChange[] {
   const keys = new Set(seen.map(inAnyCluster));
@@ -70,7 +76,8 @@ function unseen(seen: readonly ResourceChange[], all: readonly Declared[]): Reso
     // Only what Terraform masks has changed.
     if (action === 'update' && equal(before, after) && !hasUnknowns) continue;
     const [old, planned] = [resourceOf(type, before), resourceOf(type, after)];
-    if (old && (action === 'delete' || action === 'replace')) ledger.note({ ...old, action: 'delete' });
+    if (old && (action === 'delete' || action === 'replace'))
+      ledger.note({ ...old, action: 'delete', unchecked: action === 'replace' ? UNCHECKED.renamed : undefined });
     const unchecked = UNCHECKED.unrouted;
     if (old && action === 'update') ledger.note({ ...old, action, unchecked });
     else if (planned && action) ledger.note({ ...planned, action: 'create', unchecked });

@@ -55,10 +55,16 @@ export async function lifecyclesIn(files: readonly SourceFile[]): Promise<Fact<L
     for (const [type, named] of blocksIn(body.resource).flatMap(fieldsOf))
       for (const [name, blocks] of blocksIn(named).flatMap(fieldsOf)) {
         const [address, lifecycle] = [`${file.module}${type}.${name}`, lifecycleOf(blocksIn(blocks)[0])];
-        if (lifecycle) byAddress.set(address, { ...byAddress.get(address), ...lifecycle });
+        if (lifecycle) byAddress.set(address, merged(byAddress.get(address), lifecycle));
       }
   }
   return { value: { byAddress, moved } };
+}
+
+/** Which of `main.tf`, `main.tofu` and an override counts is the program's choice. What any of them ignores is spared. */
+function merged(earlier: Lifecycle = {}, later: Lifecycle): Lifecycle {
+  const ignored = earlier.ignored && later.ignored && { ignored: [...earlier.ignored, ...later.ignored] };
+  return { ...earlier, ...later, ...ignored };
 }
 
 /** The parser of HCL takes half a second to load. */
@@ -76,8 +82,8 @@ function lifecycleOf(resource: Maybe): Lifecycle | undefined {
   );
   if (!block) return undefined;
   return {
-    ...(first !== undefined && { createsFirst: scalarText(first) === 'true' }),
+    ...(first !== undefined && { createsFirst: /\btrue\b/.test(scalarText(first)) }),
     ...(ignored !== undefined && { ignored: pathsIn(blocksIn(ignored).map(expressionIn).join()) }),
-    ...(destroys !== undefined && { isKept: scalarText(destroys) === 'false' }),
+    ...(destroys !== undefined && { isKept: /\bfalse\b/.test(scalarText(destroys)) }),
   };
 }

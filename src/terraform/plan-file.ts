@@ -55,7 +55,7 @@ const ACTIONS = new Map<string | undefined, Action | undefined>([
   ['delete', 'delete'],
 ]);
 
-const TYPE_IN_ADDRESS = /^(?:module\.[\w-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*([\w-]+)/;
+const TYPE_IN_ADDRESS = /^(?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*([\w-]+)/;
 
 /** Throws if this is no archive that tfk can read. */
 export function changesInArchive(archive: Uint8Array): SavedChange[] {

@@ -21,6 +21,8 @@ const REPLIES = {
   stored: jsonReply(200, stored('new')),
   invalid: refusal(422, 'ConfigMap "a" is invalid: data: Forbidden'),
   denied: refusal(400, 'admission webhook "x" denied the request'),
+  overQuota: refusal(403, 'configmaps "a" is forbidden: exceeded quota: team'),
+  quoting: refusal(422, 'ConfigMap "a" is invalid: data[page not found]: Invalid value: "page not found": no key'),
   exists: alreadyExists('a'),
   forbidden: refusal(403, 'configmaps is forbidden: User "x" cannot create resource'),
   early: refusal(404, 'namespaces "team" not found'),
@@ -39,6 +41,8 @@ test('each answer means the same for a manifest, a typed resource and a release'
     ['denied', { doubt: 'of a doubt' }, undefined, /of a doubt/],
     ['exists', {}, 'exists', /refuses/],
     ['exists', { replaces: true }, undefined],
+    ['overQuota', { replaces: true }, undefined, /in its way/],
+    ['quoting', {}, 'refused', /refuses/],
     ['forbidden', {}, undefined, /may not dry-run/],
     ['early', {}, undefined, /yet to come/],
     ['outage', {}, undefined, /503/],
@@ -52,10 +56,13 @@ test('each answer means the same for a manifest, a typed resource and a release'
 });
 
 test("the server's warnings become notes, also where a gateway has joined them", () => {
-  const reply = { ...REPLIES.stored, headers: { warning: String.raw`299 - "is \"old\", really", 299 - "is unsafe"` } };
+  const reply = {
+    ...REPLIES.stored,
+    headers: { warning: String.raw`299 - "is \"old\", really", 299 - "is GrÃ¶Ã${'\x9f'}e"` },
+  };
   assert.equal(
     judge(tried({ reply })).notes.map(({ warning, summary }) => `${warning} ${summary.split('warns: ')[1]}`),
-    ['false is "old", really', 'false is unsafe'],
+    ['false is "old", really', 'false is Größe'],
   );
 });
 

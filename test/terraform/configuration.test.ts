@@ -69,6 +69,14 @@ test("a module's argument is no lifecycle, and a file that cannot be parsed is n
   const file = (text: string) => [{ module: '', name: 'main.tf', text }];
   const text = 'resource "a" "b" {\n lifecycle { destroy = false }\n}\nmodule "c" {\n create_before_destroy = true\n}';
   assert.equal(await byAddress(file(text)), { 'a.b': { isKept: true } });
+  const ignoring = (name: string, list: string) => ({
+    module: '',
+    name,
+    text: `resource "a" "b" {\n lifecycle { ignore_changes = ${list} }\n}`,
+  });
+  assert.equal(await byAddress([ignoring('main.tf', '[x]'), ignoring('override.tf', '[]')]), {
+    'a.b': { ignored: [['x']] },
+  });
   assert.equal(await lifecyclesIn(file('lifecycle {')), { cause: 'tfk cannot parse main.tf' });
 });
 

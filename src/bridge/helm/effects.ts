@@ -74,15 +74,15 @@ async function judgeWrite(
   const given = refOf(live ?? result ?? (sent && parseObject(sent)));
   const object = { ...given, namespace: parseApiPath(path).namespace };
   if (!sent) return { effects: [{ object, action: 'delete' }], remarks: { object } };
-  const declared = members.get(idOf(object))?.declared;
+  const [declared, group] = [members.get(idOf(object))?.declared, groupOf(object)];
   const { effects, notes } = judge({
     ...triedBy(release, object, [live, declared ?? parseObject(sent), ...inputs], block),
     live,
     reply,
     shape: live && result && (await shapeOf(object, block)),
     isImmutable: await isImmutable({ cluster: block.clusters.typed, path }, { live, declared, reply }),
-    // The definition that this very upgrade writes may come to allow it.
-    doubt: stage.defines(groupOf(object)) ? UNCHECKED.needsMore : undefined,
+    // A definition that this upgrade or an earlier resource writes may come to allow it.
+    doubt: stage.defines(group) || block.objects.redefined.has(group) ? UNCHECKED.needsMore : undefined,
   });
   return {
     effects,

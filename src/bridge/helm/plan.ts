@@ -27,7 +27,12 @@ export const planRelease: Handler<'plan', Context> = async (request, forward, bl
     delete: (prior: Attributes) => planUninstall(answer, prior, block),
   };
   const draft: Planner['draft'] = (update) => draftOf({ ...update, request }, answer, block);
-  return followCourse(request, { answer, keyOf: resourceKeyOfRelease, draft, ...withCluster }, block);
+  // Only Helm's record has the time of an install to the nanosecond.
+  const isOwn = (first: FirstPlan) => {
+    const installed = privateOfRelease(first).applied?.installed;
+    return !installed || !applied?.installed || installed === applied.installed;
+  };
+  return followCourse(request, { answer, keyOf: resourceKeyOfRelease, isOwn, draft, ...withCluster }, block);
 };
 
 function draftOf(

@@ -42,7 +42,7 @@ export const revisionOf = (state: Attributes): number => Number(plainJson(metada
 /** Two clusters may have a release of one name, and a saved plan names neither. */
 export const resourceKeyOfRelease = (state: Attributes): ResourceKey => ({
   object: idOf(refOfRelease(state)),
-  resource: fingerprint([revisionOf(state), plainJson(metadataOf(state)?.first_deployed)]),
+  resource: fingerprint(['revision', 'first_deployed', 'values'].map((name) => plainJson(metadataOf(state)?.[name]))),
 });
 
 const VALUES = ['values', 'set', 'set_list', 'set_sensitive', 'set_wo_revision'];

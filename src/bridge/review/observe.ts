@@ -75,6 +75,7 @@ function note(change: ResourceChange, block: Block): void {
   const all = [...(change.type in PARTIAL ? [] : [change]), ...(change.effects ?? [])];
   for (const { object, action } of all) {
     if (action === 'delete') block.objects.going.set(idOf(object), object);
+    if (object.kind === 'CustomResourceDefinition') block.objects.redefined.add(object.name.replace(/^[^.]*\./, ''));
     block.objects.isGaining ||= action === 'create' || (action === 'update' && holdsOthers(object));
   }
 }

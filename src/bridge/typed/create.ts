@@ -1,3 +1,4 @@
+import { saysExists } from '../../cluster/refusal';
 import { judge } from '../../foresight/judge';
 import { idOf, refOf, type ObjectRef } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
@@ -7,6 +8,7 @@ import { withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import type { Remarks } from '../../report/report';
+import { UNCHECKED } from '../../report/unchecked';
 import { asObject } from '../../rewrite/typed/attributes';
 import { shortfallOf } from '../../rewrite/typed/outcome';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
@@ -65,8 +67,10 @@ async function foresee(
   const reply = await rehearseWrite(applying, idOf(named), block);
   if (!reply) return {};
   const isReplaced = block.objects.of(idOf(named)).seen !== undefined && !(await block.surroundings.isKept(named));
-  const { holder, doubt } = isReplaced ? { holder: 'managed' } : await whatIsInTheWay(reply, named, block);
-  const replaces = holder === 'managed' || holder === 'tainted';
+  const inTheWay = isReplaced ? undefined : await whatIsInTheWay(reply, named, block);
+  const replaces = isReplaced || inTheWay?.holder === 'tainted';
+  // The state's object of this name may be in another cluster, or be replaced without a refresh.
+  const doubt = inTheWay?.holder === 'managed' && saysExists(reply) ? UNCHECKED.namesake : inTheWay?.doubt;
   const { effects, notes } = judge({ ...triedOn(named, [jsonIn(config)], block), reply, replaces, doubt });
   block.noteEffects(effects);
   const [result, planned] = [objectIn(reply), attributesIn(own.state) ?? {}];

@@ -1,3 +1,4 @@
+import { TAKE_FLAG } from '../../config/config';
 import { refOf } from '../../identity/id';
 import { toPointer } from '../../json/path';
 import { equal, itemsOf, textOf } from '../../json/value';
@@ -16,7 +17,10 @@ import { askWithout } from './removals';
 export async function handEditsOf(config: Attributes, planned: Attributes, call: UpdateCall): Promise<Finding[]> {
   const { block, seen } = call;
   if (!seen) return [];
-  const rules = block.command.mayTake && call.mayChangePlan ? block.config.take : [];
+  const given = block.command.mayTake && call.mayChangePlan ? block.config.take : [];
+  const rules = given.filter(({ source }) => source !== TAKE_FLAG || !block.surroundings.savesEncryptedPlan);
+  if (rules.length < given.length)
+    block.report.notice('--take-from takes nothing from typed resources in an encrypted plan. Use a take rule.');
   const object = refOf(seen.live);
   const isWanted = ({ role, manager, indirect }: Claim) =>
     role === 'person' || (role !== 'terraform' && !indirect && takeRuleOver(rules, object, manager) !== undefined);
