@@ -33,9 +33,13 @@ const yamlIn = (data: Buffer | undefined): Maybe => documentsIn(data?.toString()
 /** No file can have this name. */
 const READ_BY_VALUES = '/values';
 
-/** A release's own values may read the chart's files, through `tpl`. */
+/** A library chart may read the chart's files, and so may a release's own values, through `tpl`. */
 export const withValues = (files: ChartFiles, values: string): ChartFiles =>
-  values.includes('.Files') ? new Map([...files, [READ_BY_VALUES, Buffer.alloc(0)]]) : files;
+  [values, ...[...files].flatMap(([name, data]) => (TEMPLATE.test(name) ? [data] : []))].some((text) =>
+    text.includes('.Files'),
+  )
+    ? new Map([...files, [READ_BY_VALUES, Buffer.alloc(0)]])
+    : files;
 
 /** What can change a release. A README cannot, unless a template reads the chart's files. */
 function renderedFiles(files: ChartFiles): [string, Buffer][] {

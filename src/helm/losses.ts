@@ -1,5 +1,6 @@
 import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
+import { parseObject } from '../json/text';
 import { equal, field, fieldsOf, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
 import { foldSecret } from '../rewrite/intent/secret';
 import { Owners } from '../rewrite/ownership/owners';
@@ -61,28 +62,39 @@ export function deletedHooks({ before, after }: Trial): string[] {
     .map((object) => `delete ${nameOf(object)}, which is a hook`);
 }
 
-/** A random value may be a password, unless it is an annotation, by which charts make pods restart. */
+/** A random value may be a password, unless it is a label or an annotation, by which charts make pods restart. */
 export function redrawnValues({ before, after, again }: Trial): string[] {
   const [earlier, second] = [objectsOf(before), objectsOf(again)];
   const isRedrawn = ([name, object]: [string, JsonObject]) =>
     differencesIn(second.get(name) ?? object, object, placeAtRoot(FREE, Owners.NOBODY)).some(
-      ({ place: { path } }) => !path.includes('annotations') && valueAt(earlier.get(name), path) !== undefined,
+      ({ place: { path } }) => !path.includes('metadata') && valueAt(earlier.get(name), path) !== undefined,
     );
   return [...objectsOf(after)].filter(isRedrawn).map(([name]) => `draw new values for ${name}`);
 }
 
-/** Helm puts back the chart's value of a key that someone has changed, even if the chart has not. */
-export function undoneSecrets({ before, after, writes }: Trial): string[] {
+/** Helm puts back the chart's value of a key that someone has changed, and deletes a key that it no longer renders. */
+export function lostKeys({ before, after, writes }: Trial): string[] {
   const [earlier, later] = [objectsOf(before), objectsOf(after)];
   return writes.flatMap(({ live, sent }) => {
-    if (live?.kind !== 'Secret' || !sent) return [];
+    const body = sent && parseObject(sent);
+    if (!body || (live?.kind !== 'Secret' && live?.kind !== 'ConfigMap')) return [];
     const [was, is] = [earlier, later].map((objects) => objects.get(nameOf(live))?.data);
-    const isUndone = fieldsOf(is).some(
-      ([key, value]) => field(was, key) === value && (field(live.data, key) ?? value) !== value,
-    );
-    return isUndone ? [`undo a change to ${nameOf(live)}`] : [];
+    // With `force_update` the body is the whole object, and else a patch.
+    const goes = (key: string) =>
+      !field(is, key) && (Boolean(body.kind) || body.data === null || field(body.data, key) === null);
+    const isLost = ([key, value]: [string, Json]) => {
+      if (live.kind === 'ConfigMap') return goes(key) && field(was, key) === undefined;
+      return value !== '' && (goes(key) || (field(is, key) === field(was, key) && (field(is, key) ?? value) !== value));
+    };
+    return fieldsOf(live.data).some(isLost) ? [`delete or undo a key of ${nameOf(live)}`] : [];
   });
 }
+
+export const hookSecretsIn = ({ hooks }: JsonObject): JsonObject[] =>
+  itemsOf(hooks)
+    .filter(isUpgradeHook)
+    .flatMap(objectsOfHook)
+    .filter(({ kind }) => kind === 'Secret');
 
 /** The hooks that an install runs and an upgrade does not, unless the failed install has run them. */
 export function skippedHooks({ before, after }: Trial): string[] {

@@ -1,5 +1,6 @@
 import { entriesIn, valueAt } from '../json/path';
 import { equal, field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { scalarsIn } from '../report/disclosure';
 import type { Trial } from './losses';
 import type { Revision } from './record';
 import { documentsIn, splitDocuments } from './yaml';
@@ -16,9 +17,22 @@ export const currentOf = (revisions: readonly Revision[]): Revision | undefined 
 
 export const chartNameIn = (record: JsonObject): string => textOf(valueAt(record, ['chart', 'metadata', 'name']));
 
-/** A record has no subcharts. */
-export const haveSameChart = (a: JsonObject, b: JsonObject): boolean =>
-  ['metadata', 'values', 'templates', 'files'].every((part) => equal(field(a.chart, part), field(b.chart, part)));
+/** But for comments in the templates. A record has no subcharts. */
+export function haveSameChart(a: JsonObject, b: JsonObject): boolean {
+  // A line that begins with `#` is no comment inside a text, such as a script.
+  const texts = scalarsIn([a, b].flatMap(textsIn).flatMap(contentOf)).filter((text) => text.includes('#'));
+  const isComment = (line: string) => /^\s*#(?!.*\{\{)/.test(line) && !texts.some((text) => text.includes(line.trim()));
+  function codeOf(template: Json): Json {
+    const text = Buffer.from(textOf(field(template, 'data')), 'base64').toString();
+    const lines = text.replace(/^\{\{\/\*(?:(?!\*\/)[^])*\*\/\}\}\r?\n/gm, '').split(/\r?\n/);
+    return [field(template, 'name') ?? null, lines.filter((line) => !isComment(line))];
+  }
+  const [ofA, ofB] = [a, b].map(({ chart }) => itemsOf(field(chart, 'templates')).map(codeOf));
+  return (
+    equal(ofA, ofB) &&
+    ['metadata', 'values', 'files'].every((part) => equal(field(a.chart, part), field(b.chart, part)))
+  );
+}
 
 const SHOWN = [['info', 'notes'], ...['name', 'version', 'appVersion'].map((name) => ['chart', 'metadata', name])];
 

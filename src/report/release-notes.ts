@@ -53,6 +53,12 @@ export const nameIsInUse = (release: ObjectRef, { status }: Revision): Note =>
     `Give the release another name, or import it with this id:\n\n  ${importIdOf(release)}`,
   );
 
+export const hasFailedBefore = warningOf(
+  'stuck',
+  ': its last revision has failed, and this apply does not upgrade it',
+  'The plan could not see that, for its cluster was not known. Plan and apply again.',
+);
+
 export const isFinished = noteOf(
   'finishes',
   ' is upgraded in place, because an earlier install of it has failed',

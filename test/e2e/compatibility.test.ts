@@ -103,7 +103,7 @@ test("573ecf1's private bytes of both kinds, its saved repair and its tainted in
   assert.equal(await ws.changes('-var=limited=false'), ['api']);
   const part = 'app/charts/part/templates/part.yaml';
   ws.write(part, ws.read(part).replace('small', 'large'));
-  assert.equal(await ws.changes(), ['app']);
+  assert.match((await ws.expect(0, ws.tfk(['plan']))).text, /local chart has changed.*would draw new values/);
   ws.write(part, read(part, release));
 
   const { data } = await get('configmap/settings');

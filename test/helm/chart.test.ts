@@ -99,12 +99,14 @@ test('a subchart that the provider downloads is no edit, and one that it copies 
 test("a rehearsal's record judges an edit", () => {
   const record = (manifest: string, template: string, more = {}) => ({
     manifest,
-    chart: { templates: [template] },
+    chart: { templates: [{ data: btoa(template) }] },
     ...more,
   });
   const deployed = record('a: 1\n---\nb: 1\n', 'one');
   const judged = (rehearsed: any) => !rendersNoEdit('files', deployed, rehearsed);
   assert.is(judged(record('# why\na:   1\n---\nb: 1\n', 'two')), false);
+  assert.is(judged(record('a: looked up\n---\nb: 1\n', '# why\n{{/* how */}}\none')), false);
+  assert.is(judged(record('a: "# a script"\n---\nb: 1\n', '# a script\none')), true);
   assert.is(judged(record('a: drawn\n---\nb: 1\n', 'one')), false);
   assert.is(judged(record('a: 2\n---\nb: 1\n', 'two')), true);
   assert.is(judged(record('a: 1\n---\nb: 1\n', 'two', { hooks: [{ manifest: 'c: 1' }] })), true);

@@ -38,8 +38,9 @@ test("an edit may change a Secret or remove a ConfigMap's template, and costs no
     const after = record('', chart && { chart });
     return trial(record(object(kind)), after, after, [{ live: live(kind) }]);
   };
-  const patching = (password: string) =>
-    trial(secret('1'), secret('1'), secret('1'), [{ live: live('Secret', password), sent: 'a patch' }]);
+  const patching = (password: string, patch = {}, after = secret('1')) =>
+    trial(secret('1'), after, after, [{ live: live('Secret', password), sent: JSON.stringify(patch) }]);
+  const LOST = ['delete or undo a key of Secret a'];
   const rows: [any, string[]][] = [
     [trial(secret('1'), secret('2')), []],
     [trial(secret('1'), encoded('2'), encoded('3')), ['draw new values for Secret a']],
@@ -51,7 +52,10 @@ test("an edit may change a Secret or remove a ConfigMap's template, and costs no
     [deleting('ConfigMap', {}), []],
     [deleting('Service'), []],
     [patching('1'), []],
-    [patching('rotated'), ['undo a change to Secret a']],
+    [patching('rotated'), LOST],
+    [patching('1', { data: null }, record(object('Secret'))), LOST],
+    [patching('1', { kind: 'Secret' }, record(object('Secret'))), LOST],
+    [patching('1', { data: { password: btoa('2') } }, secret('2')), []],
     [trial(claim, claim), ['delete PersistentVolumeClaim a, which is a hook']],
     [trial(fleeting, fleeting), []],
     [trial(record('', { config: { a: 1 } }), record('')), ['replace values that this state has not applied']],

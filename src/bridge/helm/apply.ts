@@ -3,11 +3,14 @@ import { installedAt, type History } from '../../helm/record';
 import { mapFields } from '../../json/build';
 import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, UNKNOWN, type Attributes } from '../../plugin/cty';
-import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
+import { hasFailedBefore } from '../../report/release-notes';
 import type { Forward, Handler, Needs } from '../block';
+import { tellNotes } from '../warnings';
 import { checkRelease, tellRelease, unchecked } from './check';
+import { whyNotUpgraded } from './edited-chart';
 import type { Proofs } from './known';
 import { digestsOf, localChartOf } from './local-chart';
 import { withPlannedMetadata } from './metadata';
@@ -17,7 +20,7 @@ import { cannotRepair, installIfGone, repairRelease, repairsIn } from './repair'
 import { digestOfValues, historyOf, noteSecrets, recordOf, refOfRelease, revisionOf } from './resource';
 import { install, upgrade, type Writes } from './write';
 
-type Context = Writes & Needs<'cwd'>;
+type Context = Writes & Needs<'command' | 'cwd'>;
 
 export const applyRelease: Handler<'apply', Context> = async (request, forward, block) => {
   const [prior, marked] = [attributesIn(request.prior), attributesIn(request.planned)];
@@ -39,11 +42,19 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const left = isDeepStrictEqual(listed, repairs) ? undefined : await revisionsLeft(history, block);
   if (left && 'cause' in left) return withDiagnostics(unchanged, [mayStillExist('find', history.release, left.cause)]);
   const isGone = history.isInCluster && left?.length === 0;
-  if (prior && isMarked && !isGone && isDeepStrictEqual(planned, prior))
-    return left ? unchanged : withDiagnostics(unchanged, (await settle(prior, repairs, history, block)).diagnostics);
+  if (prior && isMarked && !isGone && isDeepStrictEqual(planned, prior)) {
+    const ofFailure = left?.at(-1)?.status === 'failed' ? [hasFailedBefore(history.release)] : [];
+    return withDiagnostics(
+      unchanged,
+      left ? tellNotes(block, ofFailure) : (await settle(prior, repairs, history, block)).diagnostics,
+    );
+  }
 
   const { chart } = localChartOf(planned, block);
   const writing = { ...request, planned: dynamicValue(planned) };
+  const held =
+    prior && !isGone && block.command.appliesSavedPlan ? await heldBackNow(writing, prior, planned, block) : undefined;
+  if (held) return withDiagnostics(unchanged, [error(`tfk: ${held.summary}`, held.detail)]);
   const answer = await (prior && !isGone
     ? upgrade(writing, forward, history, block)
     : install(asCreate(writing, planned), forward, history, block));
@@ -61,6 +72,13 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   };
   return withDiagnostics(withReleasePrivate(response, { applied: made }), diagnostics);
 };
+
+/** Since a plan was saved, someone may have changed what the upgrade for an edited chart would cost. */
+async function heldBackNow(request: Request<'apply'>, prior: Attributes, planned: Attributes, block: Context) {
+  const isForChart = privateOfRelease(request).upgrade === 'chart';
+  if (!isForChart || !isDeepStrictEqual({ ...planned, metadata: null }, { ...prior, metadata: null })) return undefined;
+  return (await whyNotUpgraded('subcharts', request, undefined, block))?.find(({ warning }) => warning);
+}
 
 const asCreate = (request: Request<'apply'>, planned: Attributes): Request<'apply'> => ({
   ...withReleasePrivate(request, {}),

@@ -1,4 +1,4 @@
-import { deletedData, deletedHooks, redrawnValues, undoneSecrets, type Trial } from '../../helm/losses';
+import { deletedData, deletedHooks, lostKeys, redrawnValues, type Trial } from '../../helm/losses';
 import { currentOf, differOnlyByChance, haveSameChart, renderAlike } from '../../helm/revisions';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn } from '../../plugin/cty';
@@ -6,8 +6,9 @@ import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { editIsHeldBack, notChecked } from '../../report/release-notes';
 import type { Suspicion } from './local-chart';
-import { rehearseRelease, trialOf, withArguments, type RehearsesReleases, type Staging } from './rehearse';
+import { rehearseRelease, withArguments, type RehearsesReleases, type Staging } from './rehearse';
 import { historyOf, refOfRelease } from './resource';
+import { trialOf } from './trial';
 import { forHelm } from './values';
 
 // A changed file is only a suspicion. No argument asks for this upgrade, so it needs proof, and may cost nothing.
@@ -16,7 +17,7 @@ import { forHelm } from './values';
 export function costsOfEdit(trial: Trial): string[] {
   const hasSameValues = equal(trial.before.config ?? {}, trial.after.config ?? {});
   const ofValues = hasSameValues ? [] : ['replace values that this state has not applied'];
-  return [...ofValues, ...[deletedData, deletedHooks, redrawnValues, undoneSecrets].flatMap((costs) => costs(trial))];
+  return [...ofValues, ...[deletedData, deletedHooks, redrawnValues, lostKeys].flatMap((costs) => costs(trial))];
 }
 
 export const rendersNoEdit = (suspicion: Suspicion, deployed: JsonObject, rehearsed: JsonObject): boolean =>
@@ -41,8 +42,7 @@ export async function whyNotUpgraded(
   // A plan runs no post-renderer.
   const asRendered = withArguments(applying, { postrender: Array.isArray(planned.postrender) ? [] : null });
   const first = staging ?? (await rehearseRelease((await forHelm(asRendered, history)).request, block, false));
-  // The plan warns of a chart that Helm refuses, and its apply changes nothing.
-  if (first.kind === 'refused') return undefined;
+  if (first.kind === 'refused') return [editIsHeldBack(release, `Helm refuses the upgrade: ${first.message}`)];
   if (first.kind === 'unchecked') return unproven(first.cause);
   if (first.record && rendersNoEdit(suspicion, deployed.record, first.record)) return [];
   const trial = await trialOf(deployed.record, first, block);

@@ -1,10 +1,8 @@
 import { labelsOf, type LocalChart } from '../../helm/chart';
-import { parseObject } from '../../json/text';
 import { textOf } from '../../json/value';
 import { isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { filledFrom } from '../../plugin/cty-repeat';
-import { withoutValues } from '../../report/redact';
-import { hasSecretInput, metadataOf, refOfRelease, withMetadata } from './resource';
+import { metadataOf, withMetadata } from './resource';
 
 // The provider plans `metadata` to stay unless an argument changes, and provider 3 then fails on the new revision.
 // Only what changes is made unknown, for an unknown could replace what reads it, or print the old notes.
@@ -16,16 +14,18 @@ const OF_THE_CHART = ['chart', 'version', 'app_version'];
 export function changingIn(prior: Attributes, rehearsed: Attributes | undefined, edited?: LocalChart): string[] {
   const before = metadataOf(prior) ?? {};
   const after = rehearsed ? metadataOf(rehearsed) : edited && labelsOf(edited.own);
-  const candidates = edited && !mayHoldSecret(prior) ? [...OF_THE_CHART, 'notes'] : OF_THE_CHART;
+  const candidates = edited && !mayHoldSecret(prior, edited) ? [...OF_THE_CHART, 'notes'] : OF_THE_CHART;
   return after ? candidates.filter((name) => after[name] !== before[name]) : [];
 }
 
-/** Terraform prints the old notes beside an unknown, and any value that they quote may be a password. */
-function mayHoldSecret(state: Attributes): boolean {
-  const [notes, values] = ['notes', 'values'].map((name) => textOf(plainJson(metadataOf(state)?.[name])));
-  const forms = [{ values: parseObject(Buffer.from(values ?? '')) ?? null }];
-  const shown = withoutValues(notes ?? '', { object: refOfRelease(state), exposure: 'hidden', forms });
-  return hasSecretInput(plainJson(state)) || shown !== notes;
+/** Terraform prints the old notes beside an unknown. A word that the chart does not have may be a password. */
+function mayHoldSecret(state: Attributes, { files }: LocalChart): boolean {
+  const text = (name: string) => textOf(plainJson(metadataOf(state)?.[name]));
+  const known = [...files.values(), ...[...OF_THE_CHART, 'name', 'namespace'].map(text)].join(' ');
+  const words = new Set(known.split(/\W+/));
+  return text('notes')
+    .split(/\W+/)
+    .some((word) => word && !words.has(word));
 }
 
 /** The members of `metadata` that a first plan has left unknown. */

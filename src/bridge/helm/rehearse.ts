@@ -1,6 +1,5 @@
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
-import type { Trial } from '../../helm/losses';
 import { recordIn } from '../../helm/record';
 import { documentsIn } from '../../helm/yaml';
 import { groupOf, refOf, type ObjectRef } from '../../identity/id';
@@ -112,17 +111,6 @@ export async function rehearseRelease(
   const forms = [...inputsOf(request), await recordedValues(historyOf(release, block))];
   const quotable = { object: release, exposure: releaseExposure(release, block), forms };
   return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
-}
-
-/** Rehearses once more. Undefined if that does not come to its end. */
-export async function trialOf(
-  before: JsonObject,
-  first: Staging,
-  block: RehearsesReleases,
-): Promise<Trial | undefined> {
-  const second = await rehearseRelease(first.request, block, false);
-  const [after, again] = [first.record, second.kind === 'staged' ? second.record : undefined];
-  return after && again && { before, after, again, writes: first.stage.writes };
 }
 
 /** Why Helm's error may not hold by the time of the apply. */

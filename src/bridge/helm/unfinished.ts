@@ -1,15 +1,8 @@
 import pMap from 'p-map';
 import { saysAbsent } from '../../cluster/refusal';
 import type { Unread } from '../../errors';
-import {
-  changedWriteOnly,
-  deletedData,
-  deletedHooks,
-  redrawnValues,
-  skippedHooks,
-  undoneSecrets,
-} from '../../helm/losses';
-import { membersIn, type Member } from '../../helm/members';
+import { changedWriteOnly, deletedData, deletedHooks, lostKeys, redrawnValues, skippedHooks } from '../../helm/losses';
+import { isUninstalled, membersIn, type Member } from '../../helm/members';
 import type { History, Revision } from '../../helm/record';
 import { chartNameIn, wasNeverDeployed } from '../../helm/revisions';
 import { field, textOf } from '../../json/value';
@@ -18,8 +11,9 @@ import type { Request } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import type { Needs } from '../block';
 import { AT_ONCE } from './check';
-import { trialOf, withArguments, type RehearsesReleases, type Staging } from './rehearse';
+import { withArguments, type RehearsesReleases, type Staging } from './rehearse';
 import { recordOf, refOfRelease } from './resource';
+import { trialOf } from './trial';
 import { writeOnlyIn } from './values';
 
 // An install that has failed may be running, and hold data. So its retry upgrades it, and uninstalls nothing.
@@ -74,14 +68,14 @@ export async function whyNotFinished(
     ...deletedData(trial),
     ...deletedHooks(installed),
     ...redrawnValues(trial),
-    ...undoneSecrets(trial),
+    ...lostKeys(trial),
     ...changedWriteOnly(trial, writeOnlyIn(attributesIn(staging.request.config))),
     ...skippedHooks(installed),
   ];
   return costs.length > 0 ? `that would ${costs.join(' and ')}` : undefined;
 }
 
-/** Whether all of a failed install's objects are proven to be its own work. Helm adopts one that has its labels. */
+/** Whether all that an uninstall would delete is proven to be the failed install's work. Helm adopts one that has its labels. */
 export async function hasOnlyNewObjects(history: History, { clusters }: Needs<'clusters'>): Promise<boolean> {
   const [revisions, read] = await Promise.all([history.revisions(), history.record(1)]);
   const begun = Array.isArray(revisions) ? revisions[0]?.created : undefined;
@@ -93,7 +87,7 @@ export async function hasOnlyNewObjects(history: History, { clusters }: Needs<'c
     const created = textOf(field(objectIn(reply)?.metadata, 'creationTimestamp'));
     return saysAbsent(reply, object.name) || created >= (begun ?? '');
   }
-  const { members, isComplete } = await membersIn(read.record, history.release, ask);
+  const { members, isComplete } = await membersIn(read.record, history.release, ask, isUninstalled);
   const verdicts = await pMap(members, isNew, { concurrency: AT_ONCE }).catch(() => [false]);
   return isComplete && !verdicts.includes(false);
 }

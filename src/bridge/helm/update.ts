@@ -110,7 +110,11 @@ async function judgeUpgrade(
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */
 async function hasOwnValues({ prior, planned, applied }: ReleaseUpdate, block: RoutedBlock): Promise<boolean> {
   if (planned.reuse_values === true) return false;
-  if (givesValues(plainJson(planned)) || Number(plainJson(planned.set_wo_revision)) > 0) return true;
+  const hasWriteOnly = Number(plainJson(planned.set_wo_revision)) > 0;
+  if (givesValues(plainJson(planned)) && !hasWriteOnly) return true;
+  // Only the plan's private bytes would tell the apply to reset the values.
+  if (block.surroundings.savesEncryptedPlan) return false;
+  if (hasWriteOnly) return true;
   const read = applied && (await historyOf(refOfRelease(prior), block).record(applied.revision));
   return read !== undefined && 'record' in read && fieldsOf(read.record.config).length === 0;
 }
