@@ -30,9 +30,10 @@ export async function dryRunTakeover(
   live: JsonObject,
   wanted: Wanted,
 ): Promise<JudgedTakeover> {
+  const cleaned = withoutOldMark(live);
   async function leaving(refused: readonly string[]): Promise<JudgedTakeover> {
-    const taken = takeover(intent, withoutOldMark(live), wanted, { refused: new Set(refused) });
-    if (!taken.managedFields) return taken;
+    const taken = takeover(intent, cleaned, wanted, { refused: new Set(refused) });
+    if (!taken.managedFields) return cleaned === live ? taken : { ...taken, managedFields: entriesOf(cleaned) };
     const { body } = buildWrite(intent, taken.object);
     const dry = await dryRunContent(target, live, mergedObject(intent, body, taken.object));
     return { ...taken, dry: dry.result ? { ...dry, result: withEntries(dry.result, taken.managedFields) } : dry };

@@ -68,10 +68,10 @@ for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '
       'secret.gone': {},
       'config_map.emptied': { data: { mode: '' } },
     });
-    const leftInJob = ['once left-behind containers/api/resources'];
-    assert.equal(await warningsOf(ws, 2, '-out=saved'), leftInJob);
+    const leftovers = ['gone left-behind /data', 'once left-behind containers/api/resources'];
+    assert.equal(await warningsOf(ws, 2, '-out=saved'), leftovers);
     await ws.apply('saved');
-    assert.equal(await warningsOf(ws, 0), leftInJob);
+    assert.equal(await warningsOf(ws, 0), leftovers);
     await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
 
     for (const object of ['deployment/api', 'statefulset/db', 'cronjob/nightly', 'deployment/pair']) {
@@ -97,7 +97,7 @@ for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '
     const maps = await Promise.all(['secret/emptied', 'secret/gone', 'configmap/emptied'].map(ws.get));
     assert.equal(
       maps.map(({ data }) => data),
-      [{ pin: '' }, undefined, { mode: '' }],
+      [{ pin: '' }, { pin: btoa('MARK') }, { mode: '' }],
     );
   });
 
@@ -375,8 +375,8 @@ longTest("a removal takes only what the code declared, and an update leaves anot
 
   const names = ['secret/shared', 'secret/ignored', 'ingress/shop', 'service/api', 'deployment/api'];
   const [shared, ignored, shop, service, { spec }] = await Promise.all(names.map(ws.get));
-  assert.equal([shared.data, ignored.data], [{ theirs: btoa('b') }, { theirs: btoa('b') }]);
+  assert.equal([shared.data, ignored.data], [{ own: btoa('a'), theirs: btoa('b') }, { theirs: btoa('b') }]);
   assert.equal([shop.spec.ingressClassName, service.spec.ports[0].targetPort], ['standard', 8080]);
   assert.equal([spec.replicas, spec.template.spec.containers[0].resources], [5, {}]);
-  await quiet(ws);
+  assert.equal(await warningsOf(ws, 0), ['shared left-behind /data']);
 });

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { execPlugin } from '../support/execs';
@@ -70,7 +70,13 @@ test('no Secret value or credential is in anything that tfk prints or writes', a
 
   const prompted = ws.start(['apply'], { input: 'open', env: { TF_INPUT: '1' } });
   await until('the prompt', () => prompted.output.stdout.includes('Enter a value'));
-  seen.push(...filesIn(ws.env.TMPDIR!));
+  // The mirror is a copy of the user's kubeconfig, with its login. Nobody else may read it, and no other file may have that.
+  const [mirror] = readdirSync(ws.env.TMPDIR!)
+    .map((name) => join(ws.env.TMPDIR!, name, 'kubeconfig'))
+    .filter(existsSync);
+  assert.is(statSync(mirror).mode & 0o777, 0o600);
+  const mirrored = readFileSync(mirror, 'latin1');
+  seen.push(...filesIn(ws.env.TMPDIR!).map((text) => (text === mirrored ? text.replace(`${MARKER}-token`, '') : text)));
   prompted.child.stdin!.end('yes\n');
   seen.push((await ws.expect(0, prompted.done)).stderr);
 

@@ -74,21 +74,13 @@ test('a declared zero is taken, though the server does not store it', () => {
   assert.equal([taken, managers], [['/spec/size', '/spec/on'], ['Terraform']]);
 });
 
-test('the mark of an earlier tfk goes, with those of its fields that may be removed', () => {
+test('the mark of an earlier tfk goes, and its fields stay without an owner', () => {
   const live = liveOf({ size: 1, note: 'hand' }, { Terraform: ['spec/size', 'spec/note', '(taken over)/spec/note'] });
-  const mended = (refused: string[]) => {
-    const { object, managedFields } = takeover(
-      intentOf(thing({ size: 1 })),
-      withoutOldMark(live),
-      (manager) => manager === 'Terraform',
-      {
-        refused: new Set(refused),
-      },
-    );
-    return [object.spec, managedFields?.map((entry: any) => entry.fieldsV1)];
-  };
-  assert.equal(mended([]), [{ size: 1 }, [{ 'f:spec': { 'f:size': {}, 'f:note': {} } }]]);
-  assert.equal(mended(['/spec/note'])[0], live.spec);
+  const { spec, metadata }: any = withoutOldMark(live);
+  assert.equal(
+    [spec, metadata.managedFields.map(({ fieldsV1 }) => fieldsV1)],
+    [live.spec, [{ 'f:spec': { 'f:size': {} } }]],
+  );
 });
 
 test('undoing gives each manager its fields back, and keeps what it has written since', () => {

@@ -44,9 +44,8 @@ export async function listTaken(
   accept: readonly PathRule[],
 ): Promise<Listed> {
   const object = refOf(intent.declared);
-  const ofOldMark = withoutOldMark(live) === live ? [] : [{ path: [], managers: [intent.fieldManager] }];
-  const rules = [...all.filter((rule) => selects(rule, object)), ...ofOldMark];
-  if (rules.length === 0) return { findings: [] };
+  const rules = all.filter((rule) => selects(rule, object));
+  if (rules.length === 0 && withoutOldMark(live) === live) return { findings: [] };
   const wanted = wantedUnder(rules, object, accept);
   // After an import, only the plan knows the manifest.
   const taken: JudgedTakeover = intent.prior
@@ -55,6 +54,7 @@ export async function listTaken(
   if (!taken.managedFields) return { findings: notTaken(intent, taken) };
 
   const marks = new Map<string, Set<string>>();
+  if (taken.fields.length === 0) marks.set('/metadata/managedFields', new Set([intent.fieldManager]));
   for (const { manager, place } of taken.fields)
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
   const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
