@@ -7,7 +7,7 @@ import { cannotRead } from '../report/notes';
 import type { Report } from '../report/report';
 import { Facts } from '../terraform/facts';
 import { savesPlan } from '../terraform/invocation';
-import { withoutKeys, type Lifecycles } from '../terraform/lifecycle';
+import { isAtOrBelow, isForgotten, withoutKeys, type Lifecycle, type Lifecycles } from '../terraform/lifecycle';
 import { pathsReadInObjects } from '../terraform/references';
 import { idsOf, type Instance } from '../terraform/state';
 
@@ -16,7 +16,6 @@ export type Holder = 'none' | 'tainted' | 'managed' | 'unknown';
 
 /** An instance's address without instance keys, as the configuration has it. */
 const resourceOf = ({ address }: Instance) => withoutKeys(address);
-const isAtOrBelow = (instance: Instance, address: string) => `${resourceOf(instance)}.`.startsWith(`${address}.`);
 const NONE: Lifecycles = { byAddress: new Map(), moved: [] };
 
 /** What the state and the code say around a resource. Where a fact cannot be read, the answer does the least, and a note says why. */
@@ -40,10 +39,7 @@ export class Surroundings {
     if (holders?.length === 0) return 'none';
     const lifecycles = holders && (await this.lifecycles(DESTROY));
     if (!lifecycles) return 'unknown';
-    const kept = [...lifecycles.byAddress].filter(([, { isKept }]) => isKept);
-    const isForgotten = (each: Instance) =>
-      kept.some(([address, { isRemoved }]) => isAtOrBelow(each, address) && (isRemoved || each.isTainted));
-    const staying = holders.filter((each) => !isForgotten(each));
+    const staying = holders.filter((each) => !isForgotten(each, lifecycles));
     if (staying.some(({ isTainted }) => isTainted)) return 'tainted';
     return staying.length > 0 ? 'managed' : 'none';
   }
@@ -89,14 +85,13 @@ export class Surroundings {
   async ignoredIn(type: string, object: ObjectRef, at: Path): Promise<Path[]> {
     const lifecycles = await this.lifecycles(/\bignore_changes\b/);
     if (!lifecycles) return [at];
-    const { byAddress, moved } = lifecycles;
-    const pathsOf = (address: string) => (byAddress.get(address)?.ignored ?? []).filter((path) => overlap(path, at));
-    const ofAny = [...byAddress.keys()].filter((address) => address.split('.').at(-2) === type).flatMap(pathsOf);
-    if (ofAny.length === 0) return [];
-    const holders = (await this.holdersOf(object)) ?? [];
-    // A resource that is being moved or imported may be any of its type, and so may one of a state that cannot be read.
-    const isPlaced = holders.length > 0 && !holders.some((each) => moved.some((address) => isAtOrBelow(each, address)));
-    return isPlaced ? holders.map(resourceOf).flatMap(pathsOf) : ofAny;
+    return this.settingsOf(type, object, lifecycles, ({ ignored = [] }) => ignored.filter((path) => overlap(path, at)));
+  }
+
+  async hasProvisioners(type: string, object: ObjectRef): Promise<boolean> {
+    const lifecycles = await this.lifecycles(/\bprovisioner\b/);
+    const pick = ({ hasProvisioners }: Lifecycle) => (hasProvisioners ? [true] : []);
+    return !lifecycles || (await this.settingsOf(type, object, lifecycles, pick)).length > 0;
   }
 
   /** A file that `-generate-config-out` has written names this object. */
@@ -106,6 +101,21 @@ export class Surroundings {
 
   mentions(pattern: RegExp): boolean {
     return this.facts.files.some(({ text }) => pattern.test(text));
+  }
+
+  private async settingsOf<Setting>(
+    type: string,
+    object: ObjectRef,
+    { byAddress, moved }: Lifecycles,
+    pick: (lifecycle: Lifecycle) => Setting[],
+  ): Promise<Setting[]> {
+    const settingsAt = (address: string) => pick(byAddress.get(address) ?? {});
+    const ofAny = [...byAddress.keys()].filter((address) => address.split('.').at(-2) === type).flatMap(settingsAt);
+    if (ofAny.length === 0) return [];
+    const holders = (await this.holdersOf(object)) ?? [];
+    // A resource that is being moved or imported may be any of its type, and so may one of a state that cannot be read.
+    const isPlaced = holders.length > 0 && !holders.some((each) => moved.some((address) => isAtOrBelow(each, address)));
+    return isPlaced ? holders.map(resourceOf).flatMap(settingsAt) : ofAny;
   }
 
   /** Nothing is parsed for a setting whose name no file has. */

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import poolRequest from 'undici/lib/api/api-request.js';
 import Pool from 'undici/lib/dispatcher/pool.js';
-import { messageOf } from '../errors';
+import { codeOf, messageOf } from '../errors';
 import { trace, tracedPath } from '../report/trace';
 import { isDryRun, type ApiRequest, type Headers, type Reply, type Send } from './api';
 import type { Connection } from './connection';
@@ -42,6 +42,8 @@ export class Cluster {
   /** By origin. There are several only after a redirect. */
   private readonly transports = new Map<string, Transport>();
   private pausedUntil = 0;
+  /** The last try to connect has timed out. */
+  private silence?: ClusterError;
 
   constructor(
     readonly connection: Connection,
@@ -82,6 +84,8 @@ export class Cluster {
 
   /** For tfk's own reads and dry runs, which no client will retry after a 429. */
   readonly ask: Send = async (request) => {
+    // Plain Terraform plans a create without the cluster, so each dry run must not wait for it anew.
+    if (this.silence && isDryRun(request)) throw this.silence;
     if (await this.withholds(request)) throw new ClusterError('an aggregated API server may take it for a real write');
     const headers = { accept: 'application/json', 'user-agent': 'tfk', ...request.headers };
     for (let tries = 1; ; tries++) {
@@ -169,6 +173,7 @@ export class Cluster {
       signal,
     });
     onAnswer();
+    this.silence = undefined;
     const { 'content-encoding': encoding, ...kept } = response.headers;
     const bytes = Buffer.from(await response.body.arrayBuffer());
     if (response.statusCode === 429) {
@@ -206,7 +211,10 @@ export class Cluster {
         connect: (_, done) =>
           void dial().then(
             (socket) => done(null, socket),
-            (error: unknown) => done(this.explain(error), null),
+            (error: unknown) => {
+              if (codeOf(error) === 'ABORT_ERR') this.silence = this.explain(error);
+              done(this.explain(error), null);
+            },
           ),
       });
     const [reads, writes] = [poolOf(CONNECTIONS.reads), poolOf(CONNECTIONS.writes)];

@@ -1,5 +1,5 @@
 import { refOf } from '../identity/id';
-import { valueAt } from '../json/path';
+import { valueAt, type Path } from '../json/path';
 import { parseObject } from '../json/text';
 import { equal, field, fieldsOf, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
 import { foldSecret } from '../rewrite/intent/secret';
@@ -45,9 +45,20 @@ export function deletedData({ before, after, writes }: Trial): string[] {
     return source && !templates.includes(source) ? (objectsIn(text) ?? []).map(nameOf) : [];
   });
   return writes
-    .flatMap(({ live, sent }) => (live && !sent && HOLDS_DATA.test(refOf(live).kind) ? [nameOf(live)] : []))
+    .flatMap(({ live, sent }) => {
+      if (live && losesClaims(live, sent)) return [`claims of ${nameOf(live)}`];
+      return live && !sent && HOLDS_DATA.test(refOf(live).kind) ? [nameOf(live)] : [];
+    })
     .filter((name) => !name.startsWith('ConfigMap ') || !removed.includes(name))
     .map((name) => `delete ${name}`);
+}
+
+/** By a StatefulSet's retention policy. */
+function losesClaims(live: JsonObject, sent: Buffer | undefined): boolean {
+  const body = sent && parseObject(sent);
+  const policy = ['spec', 'persistentVolumeClaimRetentionPolicy', sent ? 'whenScaled' : 'whenDeleted'];
+  if ((valueAt(body, policy) ?? valueAt(live, policy)) !== 'Delete') return false;
+  return !sent || Number(valueAt(body, ['spec', 'replicas'])) < Number(valueAt(live, ['spec', 'replicas']));
 }
 
 /** Before it runs a hook, Helm deletes what the last run has left of it. */
@@ -63,11 +74,20 @@ export function deletedHooks({ before, after }: Trial): string[] {
 }
 
 /** A random value may be a password, unless it is a label or an annotation, by which charts make pods restart. */
-export function redrawnValues({ before, after, again }: Trial): string[] {
+export function redrawnValues({ before, after, again, writes }: Trial): string[] {
   const [earlier, second] = [objectsOf(before), objectsOf(again)];
+  // A failed install may have stopped before it made an object.
+  if (valueAt(before, ['info', 'status']) === 'failed')
+    for (const { live, sent } of writes) if (sent && !live) earlier.delete(nameOf(parseObject(sent) ?? {}));
+  // An edit may have moved a list's items, so there any value may be an old one.
+  const upToList = (path: Path) =>
+    path.slice(
+      0,
+      [...path, 0].findIndex((step) => typeof step === 'number'),
+    );
   const isRedrawn = ([name, object]: [string, JsonObject]) =>
     differencesIn(second.get(name) ?? object, object, placeAtRoot(FREE, Owners.NOBODY)).some(
-      ({ place: { path } }) => !path.includes('metadata') && valueAt(earlier.get(name), path) !== undefined,
+      ({ place: { path } }) => !path.includes('metadata') && valueAt(earlier.get(name), upToList(path)) !== undefined,
     );
   return [...objectsOf(after)].filter(isRedrawn).map(([name]) => `draw new values for ${name}`);
 }
@@ -90,11 +110,11 @@ export function lostKeys({ before, after, writes }: Trial): string[] {
   });
 }
 
-export const hookSecretsIn = ({ hooks }: JsonObject): JsonObject[] =>
+export const hookDataIn = ({ hooks }: JsonObject): JsonObject[] =>
   itemsOf(hooks)
     .filter(isUpgradeHook)
     .flatMap(objectsOfHook)
-    .filter(({ kind }) => kind === 'Secret');
+    .filter(({ kind }) => kind === 'Secret' || kind === 'ConfigMap');
 
 /** The hooks that an install runs and an upgrade does not, unless the failed install has run them. */
 export function skippedHooks({ before, after }: Trial): string[] {

@@ -1,4 +1,4 @@
-import { entriesIn, startsWith, valueAt, type Path } from '../json/path';
+import { entriesIn, overlap, startsWith, valueAt, type Path } from '../json/path';
 import { toText } from '../json/text';
 import { equal, field, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { documentsIn } from './yaml';
@@ -43,15 +43,15 @@ export function givesAll(attributes: Maybe, config: Maybe): boolean {
 /** What a record's `config` has at the name of this entry of `set_wo`. */
 export const valueOfEntry = (entry: Json, config: Maybe): Maybe => valueAt(config, pathOfEntry(entry));
 
-/** Whether the name leads through a list that the other arguments change. `users[0]` may then be someone else. */
+/** Whether the name leads through a list's item that the other arguments change. `users[0]` may then be someone else. */
 export function mayHaveMoved(entry: Json, prior: Maybe, planned: Maybe): boolean {
   const path = pathOfEntry(entry);
   const end = path.findIndex((step) => typeof step === 'number');
   if (end < 0) return false;
-  const list = path.slice(0, end);
+  const item = path.slice(0, end + 1);
   const givenIn = (attributes: Maybe): Json[] => [
-    ...itemsOf(field(attributes, 'values')).flatMap((text) => valueAt(documentsIn(textOf(text))?.[0], list) ?? []),
-    ...setsIn(attributes).filter((each) => startsWith(pathOfEntry(each), list)),
+    ...itemsOf(field(attributes, 'values')).flatMap((text) => valueAt(documentsIn(textOf(text))?.[0], item) ?? []),
+    ...setsIn(attributes).filter((each) => overlap(pathOfEntry(each), item)),
   ];
   return !equal(givenIn(prior), givenIn(planned));
 }

@@ -23,7 +23,8 @@ export function objectOfResource(type: string, attributes: Maybe): ObjectRef | u
     const named = forms.map(refOf).find(({ kind, name }) => kind && name);
     return named ?? refOf(field(attributes, 'manifest'));
   }
-  if (type === 'helm_release') return releaseRef(text('namespace') || 'default', text('name'));
+  if (type === 'helm_release')
+    return releaseRef(text('namespace') || (field(attributes, 'namespace') === null ? '' : 'default'), text('name'));
   if (type === 'kubectl_manifest')
     return { apiVersion: text('api_version'), kind: text('kind'), namespace: text('namespace'), name: text('name') };
   if (!type.startsWith('kubernetes_')) return undefined;

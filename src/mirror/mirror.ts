@@ -26,7 +26,8 @@ const firstMissingOrSelf = (path: string): string =>
 function mayMeanAnotherFile(env: NodeJS.ProcessEnv, cwd = '.'): boolean {
   const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   if (listed.length > 0) return !listed.every((path) => isAbsolute(path));
-  return allFiles(cwd, env).some(({ text }) => /\bHOME"?\s*[=:]|\{KUBECONFIG:?[-=]/.test(text));
+  const buildsOnIt = (text: string) => /\$\{?KUBECONFIG\b/.test(text) && /\bKUBECONFIG(:?=|:?-)/.test(text);
+  return allFiles(cwd, env).some(({ text }) => /\bHOME"?\s*[=:]/.test(text) || buildsOnIt(text));
 }
 
 /** The user's kubeconfig, in which each cluster has the proxy as its `proxy-url`. Servers and logins stay as they are. */

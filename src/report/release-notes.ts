@@ -59,6 +59,17 @@ export const hasFailedBefore = warningOf(
   'The plan could not see that, for its cluster was not known. Plan and apply again.',
 );
 
+export const mayBeLeftOut = warningOf(
+  'stuck',
+  ' is not installed, if this apply replaces its cluster',
+  'The cluster is not known yet, and ignore_changes keeps tfk from planning for that. Plan and apply again afterwards.',
+);
+
+export const needsCreate = (release: ObjectRef): [summary: string, detail: string] => [
+  printable(`tfk: the new cluster lacks ${nameOf(release)}`),
+  'This plan has it as an update, which runs no provisioner and keeps what ignore_changes names. Plan and apply again to install it.',
+];
+
 export const isFinished = noteOf(
   'finishes',
   ' is upgraded in place, because an earlier install of it has failed',

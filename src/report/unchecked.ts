@@ -8,7 +8,7 @@ export const UNCHECKED = {
   needsMore: 'something that it needs, such as its namespace or its CRD, is yet to come',
   inTheWay: 'an object that this plan deletes is still in its way',
   namesake: 'its name is in use, perhaps by another resource of this state',
-  renamed: 'Terraform asks only about its replacement, so what goes with it is not listed',
+  renamed: 'it goes if the plan has its replacement, and Terraform asks about no more than that',
   hooks: "a release's hooks are not rehearsed",
   unknownValues: 'some of its values are not known until the apply',
   unknownCluster: 'its cluster is not known until the apply',

@@ -82,7 +82,8 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && hasFailed);
   const known = ledger.isRead ? await declaredIn(atStart, hasSavedPlan, applies) : { value: [] };
   const declared = 'value' in known ? known.value : [];
-  const changes = reviewOf(ledger, declared, { config, applies, hasSavedPlan });
+  // A test's runs plan and apply in states of their own, and it destroys all that they made.
+  const changes = invocation.subcommand === 'test' ? [] : reviewOf(ledger, declared, { config, applies, hasSavedPlan });
   const unread = 'cause' in known ? [cannotRead(hasSavedPlan ? 'saved plan' : 'state', known.cause)] : [];
   report.close([...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes, report.notes)]);
   const remarks = withAddresses({ findings: report.entries, notes: report.notes }, declared);

@@ -8,6 +8,7 @@ import { attributesIn, encodedValue, holdsUnknown, plainJson } from '../plugin/c
 import { scalarsIn, SHORTEST_PART, type Sensitivity } from '../report/disclosure';
 import type { Action } from '../rewrite/write/effect';
 import { Facts } from '../terraform/facts';
+import { isForgotten } from '../terraform/lifecycle';
 import type { SavedChange, Side } from '../terraform/plan-file';
 import type { Instance } from '../terraform/state';
 
@@ -88,7 +89,9 @@ export async function declaredIn(facts: Facts, hasSavedPlan: boolean, applies: b
   const [before, after] = [await facts.state(), applies ? await facts.stateAfterApply() : { value: [] }];
   if ('cause' in before) return before;
   if ('cause' in after) return after;
-  return {
-    value: [...before.value, ...after.value.map((each) => ({ ...each, isTainted: false }))].map(declaredInState),
-  };
+  const lifecycles = before.value.some(({ isTainted }) => isTainted) ? await facts.lifecycles() : undefined;
+  const goes = (each: Instance) =>
+    each.isTainted && !(lifecycles && 'value' in lifecycles && isForgotten(each, lifecycles.value));
+  const instances = before.value.map((each) => ({ ...each, isTainted: goes(each) }));
+  return { value: [...instances, ...after.value.map((each) => ({ ...each, isTainted: false }))].map(declaredInState) };
 }

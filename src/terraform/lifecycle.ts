@@ -4,6 +4,7 @@ import { scalarText } from '../json/scalar-text';
 import { parseObject } from '../json/text';
 import { field, fieldsOf, isAbsent, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import type { SourceFile } from './configuration';
+import type { Instance } from './state';
 
 /** What the configuration says of one resource's life. */
 export interface Lifecycle {
@@ -15,10 +16,11 @@ export interface Lifecycle {
   readonly isKept?: boolean;
   /** This is a `removed` block, of a resource or of a module. */
   readonly isRemoved?: boolean;
+  readonly hasProvisioners?: boolean;
 }
 
 export interface Lifecycles {
-  /** By address, without instance keys. Only a resource that has a `lifecycle` block is there. */
+  /** By address, without instance keys. Only a resource that has a `lifecycle` or a `provisioner` block is there. */
   readonly byAddress: ReadonlyMap<string, Lifecycle>;
   /** The addresses that a `moved` block leaves. The state still has those. */
   readonly moved: readonly string[];
@@ -37,6 +39,15 @@ function pathsIn(references: string): Path[] {
 
 export const withoutKeys = (address: string): string => address.replace(/\[(\d+|\\?"([^"\\]|\\.)*?\\?")\]/g, '');
 
+export const isAtOrBelow = (instance: Instance, address: string): boolean =>
+  `${withoutKeys(instance.address)}.`.startsWith(`${address}.`);
+
+/** The plan drops it from the state, and leaves its object. */
+export const isForgotten = (instance: Instance, { byAddress }: Lifecycles): boolean =>
+  [...byAddress].some(
+    ([address, { isKept, isRemoved }]) => isKept && isAtOrBelow(instance, address) && (isRemoved || instance.isTainted),
+  );
+
 /** JSON's syntax has one block as itself, and several as a list. The parser gives an expression as `${…}`. */
 const blocksIn = (value: Maybe): Json[] => (Array.isArray(value) ? value : isAbsent(value) ? [] : [value]);
 const expressionIn = (value: Maybe) => textOf(value).replace(/^\$\{(.*)\}$/s, '$1');
@@ -45,13 +56,15 @@ export async function lifecyclesIn(files: readonly SourceFile[]): Promise<Fact<L
   const [byAddress, moved] = [new Map<string, Lifecycle>(), [] as string[]];
   // An override file beats the others.
   const isOverride = ({ name }: SourceFile) => Number(/(^|_)override\./.test(name));
-  const wanted = files.filter(({ text }) => /\b(lifecycle|moved)\b/.test(text));
+  const wanted = files.filter(({ text }) => /\b(lifecycle|moved|provisioner)\b/.test(text));
   for (const file of wanted.toSorted((a, b) => isOverride(a) - isOverride(b))) {
     const body = await parsed(file);
     if (!body) return { cause: `tfk cannot parse ${file.module}${file.name}` };
-    const from = (block: Json) => file.module + withoutKeys(expressionIn(field(block, 'from')));
-    moved.push(...blocksIn(body.moved).map(from));
-    for (const block of blocksIn(body.removed)) byAddress.set(from(block), { ...lifecycleOf(block), isRemoved: true });
+    const at = (block: Json, end: string) => file.module + withoutKeys(expressionIn(field(block, end)));
+    // A move from one instance key to another stays within its resource.
+    for (const block of blocksIn(body.moved)) if (at(block, 'from') !== at(block, 'to')) moved.push(at(block, 'from'));
+    for (const block of blocksIn(body.removed))
+      byAddress.set(at(block, 'from'), { ...lifecycleOf(block), isRemoved: true });
     for (const [type, named] of blocksIn(body.resource).flatMap(fieldsOf))
       for (const [name, blocks] of blocksIn(named).flatMap(fieldsOf)) {
         const [address, lifecycle] = [`${file.module}${type}.${name}`, lifecycleOf(blocksIn(blocks)[0])];
@@ -80,8 +93,10 @@ function lifecycleOf(resource: Maybe): Lifecycle | undefined {
   const [first, ignored, destroys] = ['create_before_destroy', 'ignore_changes', 'destroy'].map((name) =>
     field(block, name),
   );
-  if (!block) return undefined;
+  const hasProvisioners = field(resource, 'provisioner') !== undefined;
+  if (!block && !hasProvisioners) return undefined;
   return {
+    ...(hasProvisioners && { hasProvisioners }),
     ...(first !== undefined && { createsFirst: /\btrue\b/.test(scalarText(first)) }),
     ...(ignored !== undefined && { ignored: pathsIn(blocksIn(ignored).map(expressionIn).join()) }),
     ...(destroys !== undefined && { isKept: /\bfalse\b/.test(scalarText(destroys)) }),

@@ -232,8 +232,45 @@ longTest('a write-only value stays while the code leaves it out, and no error qu
   await ws.apply();
   assert.equal((await ws.get('configmap/settings')).data, { pin: 'MARK-one' });
   writeChart(ws, 'app', { settings, broken: '{{ fail .Values.pin }}' });
-  declare([{ name: 'pin', value: 'MARK-two' }], 302);
+  declare([{ name: 'pin', value: '${replace("MARK_two", "_", "-")}' }], 302);
   const { text } = await ws.failingApply();
   assert.match(text, 'Helm refuses it');
-  assert.not.match(text, 'MARK');
+  // Terraform quotes the code, which has the value in another spelling.
+  assert.not.match(text, 'MARK-');
+});
+
+longTest('an argument that is unknown, and turns out unchanged, forces no upgrade for an edited chart', async () => {
+  const ws = await workspace({ helm: '3.1.2' });
+  const declare = (size: number, mode: string) => {
+    ws.write('db.tf.json', { resource: { terraform_data: { db: { input: { size, name: 'db' } } } } });
+    writeChart(ws, 'app', { login: DRAWN, settings: configMap({ mode }) });
+    declareReleases(ws, { app: { description: '${terraform_data.db.output.name}' } });
+  };
+  declare(1, 'a');
+  await ws.apply();
+  declare(2, 'b');
+  assert.match((await ws.apply()).text, 'an edit of its chart waits');
+  assert.is(await revisionsOf(ws, 'app'), 1);
+  assert.equal((await notesOf(ws, 'plan')).rules, { app: 'chart-held-back' });
+});
+
+longTest('a replaced cluster does not get the old value of an ignored argument', async () => {
+  const ws = await workspace({ helm: '3.1.2' });
+  ws.env.KUBE_CONFIG_PATH = '';
+  writeChart(ws, 'app', { settings: configMap({ mode: '{{ .Values.mode }}' }) });
+  const declare = (mode: string) => {
+    const input = { mode, host: cluster.host };
+    ws.write('cluster.tf.json', { resource: { terraform_data: { cluster: { input } } } });
+    const login = { token: cluster.tokens.admin, cluster_ca_certificate: cluster.ca.cert };
+    const kubernetes = { ...login, host: '${terraform_data.cluster.output.host}' };
+    const app = { values: { mode }, lifecycle: { ignore_changes: ['values'] } };
+    declareReleases(ws, { app }, { provider: { helm: { kubernetes } } });
+  };
+  declare('old');
+  await ws.apply();
+  declare('new');
+  await ws.kubectl('delete', 'configmap,secret', '--all');
+  assert.match((await ws.failingApply()).text, 'the new cluster lacks');
+  await ws.apply();
+  assert.equal((await ws.get('configmap/settings')).data, { mode: 'new' });
 });

@@ -96,3 +96,24 @@ longTest("an encrypted plan is read with the apply's variables, and without them
   assert.equal(await changesIn(ws, 'apply', key, 'saved'), ['create settings']);
   assert.ok(await ws.get('configmap/settings'));
 });
+
+longTest(
+  'a typed replacement that creates first is warned of, and an unknown namespace merges no objects',
+  async () => {
+    const ws = await workspace();
+    const declare = (type: string, more = {}) => {
+      const login = { metadata: { name: 'login', namespace: ws.ns }, type, lifecycle: { create_before_destroy: true } };
+      ws.write('main.tf.json', { resource: { kubernetes_secret_v1: { login }, ...more } });
+    };
+    declare('Opaque');
+    await ws.apply();
+    declare('example.com/other');
+    assert.equal((await notesOf(ws, 'plan')).rules, { login: 'creates-first' });
+    const metadata = { name: 'same', namespace: '${terraform_data.team[count.index].id}' };
+    declare('Opaque', {
+      terraform_data: { team: { count: 2 } },
+      kubernetes_config_map_v1: { same: { count: 2, metadata } },
+    });
+    assert.equal(await changesIn(ws, 'plan'), ['create same', 'create same']);
+  },
+);

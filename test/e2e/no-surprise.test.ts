@@ -136,7 +136,7 @@ test('the plan foresees refusals with a few requests each, and is silent about w
   assert.equal(gate.log.filter(isWrite), []);
   const requests = (pattern: RegExp) =>
     gate.log.filter((line) => line.includes('/namespaces/') && pattern.test(line)).length;
-  assert.equal([/quotas/, /deployments/, /\/fine/, /\/invalid/].map(requests), [1, 5, 1, 2]);
+  assert.equal([/quotas/, /deployments/, /\/fine/, /\/invalid/].map(requests), [1, 4, 1, 2]);
 
   ws.write(
     '.tfk.yaml',

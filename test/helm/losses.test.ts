@@ -40,6 +40,15 @@ test("an edit may change a Secret or remove a ConfigMap's template, and costs no
   };
   const patching = (password: string, patch = {}, after = secret('1')) =>
     trial(secret('1'), after, after, [{ live: live('Secret', password), sent: JSON.stringify(patch) }]);
+  const env = (...pairs: string[][]) =>
+    record(object('Pod', { spec: { env: pairs.map(([name, value]) => ({ name, value })) } }));
+  const shifted = (pin: string) => env(['db', 'shop'], ['pin', pin]);
+  const unmade = (status: string) =>
+    trial({ ...secret('1'), info: { status } }, secret('2'), secret('3'), [{ sent: JSON.stringify(live('Secret')) }]);
+  const scaling = (policy: object, patch?: object) => {
+    const set = { ...live('StatefulSet'), spec: { replicas: 2, persistentVolumeClaimRetentionPolicy: policy } };
+    return trial(record(''), record(''), record(''), [{ live: set, sent: patch && JSON.stringify({ spec: patch }) }]);
+  };
   const LOST = ['delete or undo a key of Secret a'];
   const rows: [any, string[]][] = [
     [trial(secret('1'), secret('2')), []],
@@ -47,6 +56,13 @@ test("an edit may change a Secret or remove a ConfigMap's template, and costs no
     [trial(record(''), secret('2'), secret('3')), []],
     [trial(pod('1', '1'), pod('1', '2'), pod('1', '3')), ['draw new values for Pod a']],
     [trial(pod('1', '1'), pod('2', '1'), pod('3', '1')), []],
+    [trial(env(['pin', '1']), shifted('2'), shifted('3')), ['draw new values for Pod a']],
+    [unmade('failed'), []],
+    [unmade('deployed'), ['draw new values for Secret a']],
+    [scaling({ whenScaled: 'Delete' }, { replicas: 1 }), ['delete claims of StatefulSet a']],
+    [scaling({ whenDeleted: 'Delete' }), ['delete claims of StatefulSet a']],
+    [scaling({ whenDeleted: 'Delete' }, { replicas: 1 }), []],
+    [scaling({ whenScaled: 'Delete' }, {}), []],
     [deleting('Secret', {}), ['delete Secret a']],
     [deleting('ConfigMap'), ['delete ConfigMap a']],
     [deleting('ConfigMap', {}), []],
@@ -79,12 +95,13 @@ test('an install is not finished past a hook that has not run, or with another w
   assert.equal(changedWriteOnly(values, entries), ['change the value of set_wo[1]']);
 });
 
-test("a write-only value in a list is not kept once the list's other values change", () => {
+test("a write-only value in a list is not kept once its item's other values change", () => {
   const users = (name: string, other: string) => ({
     set: [{ name: 'users[0].name', value: name }],
     values: [`other: ${other}`],
   });
   assert.not.ok(mayHaveMoved({ name: 'users[0].pin' }, users('a', 'x'), users('a', 'y')));
   assert.ok(mayHaveMoved({ name: 'users[0].pin' }, users('a', 'x'), users('b', 'x')));
+  assert.not.ok(mayHaveMoved({ name: 'users[1].pin' }, users('a', 'x'), users('b', 'x')));
   assert.not.ok(mayHaveMoved({ name: 'pin' }, users('a', 'x'), users('b', 'x')));
 });

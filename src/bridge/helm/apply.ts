@@ -1,23 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import { installedAt, type History } from '../../helm/record';
 import { mapFields } from '../../json/build';
+import { overlap } from '../../json/path';
 import type { JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, UNKNOWN, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
-import { hasFailedBefore } from '../../report/release-notes';
+import { hasFailedBefore, needsCreate } from '../../report/release-notes';
 import type { Forward, Handler, Needs } from '../block';
 import { tellNotes } from '../warnings';
 import { checkRelease, tellRelease, unchecked } from './check';
 import { whyNotUpgraded } from './edited-chart';
 import type { Proofs } from './known';
 import { digestsOf, localChartOf } from './local-chart';
-import { withPlannedMetadata } from './metadata';
+import { haveSameArguments, withPlannedMetadata } from './metadata';
 import { privateOfRelease, withReleasePrivate } from './private';
 import { mayStillExist, revisionsLeft } from './read';
 import { cannotRepair, installIfGone, repairRelease, repairsIn } from './repair';
-import { digestOfValues, historyOf, noteSecrets, recordOf, refOfRelease, revisionOf } from './resource';
+import { digestOfValues, historyOf, noteSecrets, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
 import { install, upgrade, type Writes } from './write';
 
 type Context = Writes & Needs<'command' | 'cwd'>;
@@ -50,6 +51,9 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
     );
   }
 
+  if (prior && isGone && !(await isLikeCreate(request, block)))
+    return withDiagnostics(unchanged, [error(...needsCreate(history.release))]);
+
   const { chart } = localChartOf(planned, block);
   const writing = { ...request, planned: dynamicValue(planned) };
   const held =
@@ -76,8 +80,18 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
 /** Since a plan was saved, someone may have changed what the upgrade for an edited chart would cost. */
 async function heldBackNow(request: Request<'apply'>, prior: Attributes, planned: Attributes, block: Context) {
   const isForChart = privateOfRelease(request).upgrade === 'chart';
-  if (!isForChart || !isDeepStrictEqual({ ...planned, metadata: null }, { ...prior, metadata: null })) return undefined;
+  if (!isForChart || !haveSameArguments(planned, prior)) return undefined;
   return (await whyNotUpgraded('subcharts', request, undefined, block))?.find(({ warning }) => warning);
+}
+
+/** Terraform runs no provisioner for an update, and has planned it with the old values of what `ignore_changes` names. */
+async function isLikeCreate({ config, planned }: Request<'apply'>, { surroundings }: Context): Promise<boolean> {
+  const [declared = {}, attributes = {}] = [attributesIn(config), attributesIn(planned)];
+  const release = refOfRelease(attributes);
+  const ignored = await surroundings.ignoredIn(RELEASE, release, []);
+  const isStale = ([name, value]: [string, Raw]) =>
+    ignored.some((path) => overlap(path, [name])) && value !== null && !isDeepStrictEqual(value, attributes[name]);
+  return !Object.entries(declared).some(isStale) && !(await surroundings.hasProvisioners(RELEASE, release));
 }
 
 const asCreate = (request: Request<'apply'>, planned: Attributes): Request<'apply'> => ({

@@ -6,6 +6,7 @@ import type { Request, Response } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { createsFirst } from '../../report/notes';
 import { isFinished, isNotFinished, isStuck, nameIsInUse, taintUninstalls } from '../../report/release-notes';
+import { UNCHECKED } from '../../report/unchecked';
 import type { RoutedBlock } from '../block';
 import { isFirstPlan } from '../plan-course';
 import { tellNotes } from '../warnings';
@@ -33,11 +34,14 @@ export async function planInstall(
   const revisions = Array.isArray(listed) ? listed : [];
   const latest = revisions.at(-1);
   // Without a refresh, only the state tells of a tainted release.
-  const isTainted = latest && (await block.surroundings.holderOf(release)) === 'tainted';
+  const holder = latest && (await block.surroundings.holderOf(release));
+  const isTainted = holder === 'tainted';
   const ofTaint = isTainted && wasNeverDeployed(revisions) ? [taintUninstalls(release)] : [];
   const { held } = recordOf(release, block.objects);
   if (held) await planReplacement(held, block);
-  if (held || isTainted) return withDiagnostics(plan, tellNotes(block, ofTaint));
+  else if (holder === 'unknown')
+    block.noteEffects([{ object: release, action: 'create', unchecked: UNCHECKED.unreadState }]);
+  if (held || isTainted || holder === 'unknown') return withDiagnostics(plan, tellNotes(block, ofTaint));
 
   const finishes = await meetsUnfinished(planned, revisions, block);
   if (latest && !finishes && block.switches.foresight) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { labelsOf, type LocalChart } from '../../helm/chart';
 import { textOf } from '../../json/value';
 import { isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
@@ -48,3 +49,7 @@ export function withPlannedMetadata(state: Attributes, planned: Attributes): Att
   const [promised, metadata] = [metadataOf(planned), metadataOf(state)];
   return promised && metadata ? withMetadata(state, filledFrom(promised, metadata) as Attributes) : state;
 }
+
+/** `manifest` may list repairs. */
+export const haveSameArguments = (a: Attributes, b: Attributes): boolean =>
+  isDeepStrictEqual({ ...a, metadata: null, manifest: null }, { ...b, metadata: null, manifest: null });

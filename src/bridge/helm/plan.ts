@@ -10,7 +10,7 @@ import { tellNotes } from '../warnings';
 import { foreseeUninstall } from './foresight';
 import { planInstall } from './install';
 import { localPathOf } from './local-chart';
-import { unknownIn, withChanging } from './metadata';
+import { haveSameArguments, unknownIn, withChanging } from './metadata';
 import { privateOfRelease, withReleasePrivate, type Private } from './private';
 import { repairsIn, withRepairs } from './repair';
 import { digestOfValues, metadataOf, noteSecrets, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
@@ -84,8 +84,9 @@ function correctedAs(
 ): { fresh: Attributes; earlier?: Private['upgrade'] } {
   const promised = first && attributesIn(first.state);
   if (!promised) return { fresh: planned };
-  // An encrypted plan has no private data, but only tfk leaves a revision unknown beside a known name.
-  const earlier = privateOfRelease(first).upgrade ?? (isUnknown(metadataOf(promised)?.revision) ? 'chart' : undefined);
+  // An encrypted plan has no private data, but only tfk changes nothing but `metadata`.
+  const isForced = isUnknown(metadataOf(promised)?.revision) && haveSameArguments(promised, prior);
+  const earlier = privateOfRelease(first).upgrade ?? (isForced ? 'chart' : undefined);
   const isUpgrade = earlier !== undefined || !isDeepStrictEqual(planned, prior);
   const upgraded = isUpgrade ? withChanging(planned, unknownIn(promised)) : planned;
   return { fresh: withRepairs(upgraded, repairsIn(promised)), earlier };

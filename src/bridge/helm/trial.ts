@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hookSecretsIn, type Trial } from '../../helm/losses';
+import { hookDataIn, type Trial } from '../../helm/losses';
 import { memberFinder } from '../../helm/members';
 import { toBytes } from '../../json/text';
 import type { JsonObject } from '../../json/value';
@@ -21,7 +21,7 @@ export async function trialOf(
   if (!after || !again) return undefined;
   // A rehearsal runs no hook. The upgrade puts each in the place of what its last run has left.
   const { ask } = block.clusters.typed;
-  const hooks = await memberFinder(refOfRelease(attributesIn(first.request.planned) ?? {}), ask)(hookSecretsIn(after));
+  const hooks = await memberFinder(refOfRelease(attributesIn(first.request.planned) ?? {}), ask)(hookDataIn(after));
   const ofHooks = hooks.map(async ({ path, declared }) => {
     return { live: path ? objectIn(await ask({ method: 'GET', path })) : undefined, sent: toBytes(declared) };
   });

@@ -3,10 +3,11 @@ import type { LocalChart } from '../../helm/chart';
 import { givesValues } from '../../helm/values';
 import { fieldsOf, type JsonObject } from '../../json/value';
 import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
+import { fills } from '../../plugin/cty-repeat';
 import type { Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { chartWasEdited, isStuck, notChecked } from '../../report/release-notes';
+import { chartWasEdited, editIsHeldBack, isStuck, mayBeLeftOut, notChecked } from '../../report/release-notes';
 import { HELM_MANAGER } from '../../rewrite/intent/release';
 import { takeRuleOver } from '../../rewrite/takeover/take';
 import type { Needs, RoutedBlock } from '../block';
@@ -49,14 +50,22 @@ export async function planUpdateWithoutCluster(
   const repairs = isUnknown(upgraded.manifest) ? {} : installIfGone(release);
   const isLeft = suspect && upgraded === call.planned;
   const notes = isLeft ? [notChecked(release, 'an edit of its chart is planned only once its cluster is known')] : [];
+  if (await isIgnoredAgain('manifest', call.prior, block)) notes.push(mayBeLeftOut(release));
   return { planned: withRepairs(upgraded, repairs), diagnostics: tellNotes(block, notes) };
+}
+
+/** Terraform applies `ignore_changes` to what provider 2 has planned too, and so to what tfk has put there. */
+async function isIgnoredAgain(name: string, prior: Attributes, { surroundings }: Needs<'surroundings'>) {
+  return (
+    Array.isArray(prior.metadata) && (await surroundings.ignoredIn(RELEASE, refOfRelease(prior), [name])).length > 0
+  );
 }
 
 export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promise<PlannedUpdate> {
   const release = refOfRelease(call.prior);
   const { checked = { objects: [], notes: [] }, latest, outside } = recordOf(release, block.objects).refreshed ?? {};
-  const repairs = isUnknown(call.planned.manifest) ? {} : repairsOf(checked);
-  const areRepaired = Object.keys(repairs).length > 0;
+  const wanted = isUnknown(call.planned.manifest) ? {} : repairsOf(checked);
+  const areRepaired = Object.keys(wanted).length > 0 && !(await isIgnoredAgain('manifest', call.prior, block));
   const drifted = checked.objects.map((each) =>
     areRepaired && each.repaired ? { object: each.object, findings: each.repaired } : each,
   );
@@ -71,7 +80,7 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   const later = block.command.replacesByFlag;
   const told = tellRelease(release, { objects: foreseen?.objects ?? drifted, notes: all }, block, later);
   const diagnostics = [...told, ...tellNotes(block, foreseen?.lasting ?? [])];
-  return { planned: withRepairs(planned, repairs), upgrade, diagnostics };
+  return { planned: withRepairs(planned, areRepaired ? wanted : {}), upgrade, diagnostics };
 }
 
 interface Judged extends Omit<PlannedUpdate, 'diagnostics'> {
@@ -95,15 +104,20 @@ async function judgeUpgrade(
   const isCertain = takesBack || !isDeepStrictEqual(planned, prior);
   if (!isCertain && !suspect) return { planned, notes: unread };
 
-  const upgrade = takesBack ? 'outside' : suspect && 'chart';
+  // An unknown argument may turn out unchanged. Nothing has then proven the edit harmless, so it must force no upgrade.
+  const upgrade = takesBack ? 'outside' : isCertain ? undefined : 'chart';
+  const mayWait = suspect && isCertain && !takesBack && fills(planned, prior);
   const tried = withReleasePrivate(responseOf('plan'), { applied, upgrade });
   const applying = applyOf(request, tried, withChanging(planned, []));
   const mayHaveNewDefinitions = mayBringDefinitions(call, suspect?.chart);
   const foreseen = drifted && (await foreseeWrite({ applying, drifted, mayHaveNewDefinitions }, block));
   const upgraded = asUpgraded(call, upgrade, foreseen?.staging?.state, suspect?.chart);
-  if (isCertain || !suspect) return { planned: upgraded, upgrade, foreseen, notes: unread };
+  const waits = mayWait ? [notChecked(release, 'an edit of its chart waits, if no unknown argument changes')] : [];
+  if (isCertain || !suspect) return { planned: upgraded, upgrade, foreseen, notes: [...unread, ...waits] };
 
-  const notes = await whyNotUpgraded(suspect.suspicion, applying, foreseen?.staging, block);
+  let notes = await whyNotUpgraded(suspect.suspicion, applying, foreseen?.staging, block);
+  if (!notes && (await isIgnoredAgain('metadata', prior, block)))
+    notes = [editIsHeldBack(release, 'With provider 2, ignore_changes = [metadata] drops such a plan')];
   return notes ? { planned, notes } : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
 }
 

@@ -1,5 +1,6 @@
 import { idOf, type ObjectRef } from '../../identity/id';
 import type { Note } from '../../report/note';
+import { UNCHECKED } from '../../report/unchecked';
 import type { Action, Effect } from '../../rewrite/write/effect';
 
 /** Terraform gives a provider no address, so a resource goes by what it manages. */
@@ -10,6 +11,7 @@ export interface Resource {
   readonly writer: string;
   /** Empty if tfk does not know it. */
   readonly cluster: string;
+  readonly hasOpenNamespace?: boolean;
 }
 
 export interface ResourceChange extends Resource {
@@ -23,6 +25,10 @@ export interface ResourceChange extends Resource {
 
 export const keyOfResource = ({ type, object, writer, cluster }: Resource): string =>
   `${type} ${idOf(object, cluster)} ${writer}`;
+
+/** Several creates may look the same until their names and namespaces are known. */
+const isNamed = ({ object, action, outcome, hasOpenNamespace, unchecked }: ResourceChange) =>
+  object.name !== '' && !(hasOpenNamespace && action === 'create' && !outcome && unchecked === UNCHECKED.unknownValues);
 
 /** The changes of a whole run, put together from Terraform's calls. */
 export class Ledger {
@@ -39,7 +45,7 @@ export class Ledger {
   get all(): ResourceChange[] {
     const all = [...this.changes.values()];
     const isApplied = all.some(({ outcome }) => outcome);
-    return all.filter(({ object, outcome }) => object.name || outcome || !isApplied);
+    return all.filter((change) => isNamed(change) || change.outcome || !isApplied);
   }
 
   /** The resource is in the state. With `-replace`, an empty plan of it comes before the plan of a create. */
@@ -54,7 +60,7 @@ export class Ledger {
 
   /** A replacement comes as a delete and a create, in either order. A second plan repeats the first, without effects. */
   note(change: ResourceChange): void {
-    const key = change.object.name ? keyOfResource(change) : String(this.nameless++);
+    const key = isNamed(change) ? keyOfResource(change) : String(this.nameless++);
     const unplaced = keyOfResource({ ...change, cluster: '' });
     const earlier = this.changes.get(key) ?? this.changes.get(unplaced);
     this.changes.delete(unplaced);

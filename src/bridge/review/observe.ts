@@ -3,6 +3,7 @@ import { holdsOthers } from '../../cluster/contents';
 import { idOf } from '../../identity/id';
 import { objectOfResource } from '../../identity/resource';
 import { PARTIAL } from '../../identity/typed-kinds';
+import { valueAt } from '../../json/path';
 import { field, textOf, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
@@ -31,10 +32,13 @@ export async function observed(
   }
 }
 
+const NAMESPACES = [['namespace'], ['metadata', 0, 'namespace'], ['manifest', 'metadata', 'namespace']];
+
 export function resourceOf(type: string, attributes: Maybe, cluster = ''): Resource | undefined {
   const object = attributes ? objectOfResource(type, attributes) : undefined;
   const writer = type in PARTIAL ? textOf(field(attributes, 'field_manager')) : '';
-  return object && { type, object, writer, cluster };
+  const hasOpenNamespace = NAMESPACES.some((path) => valueAt(attributes, path) === null);
+  return object && { type, object, writer, cluster, hasOpenNamespace };
 }
 
 const resourceIn = (type: string, value: DynamicValue | undefined, block: Block) =>
@@ -73,10 +77,12 @@ function note(change: ResourceChange, block: Block): void {
   block.ledger.note(change);
   if (block.state !== 'routed') return;
   const all = [...(change.type in PARTIAL ? [] : [change]), ...(change.effects ?? [])];
-  for (const { object, action } of all) {
+  for (const { object, action, unchecked } of all) {
     if (action === 'delete') block.objects.going.set(idOf(object), object);
     if (object.kind === 'CustomResourceDefinition') block.objects.redefined.add(object.name.replace(/^[^.]*\./, ''));
-    block.objects.isGaining ||= action === 'create' || (action === 'update' && holdsOthers(object));
+    const mayBringAnything = change.type === 'helm_release' && object.kind === 'Release' && unchecked !== undefined;
+    block.objects.isGaining ||=
+      action === 'create' || (action === 'update' && (holdsOthers(object) || mayBringAnything));
   }
 }
 

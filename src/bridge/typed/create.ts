@@ -7,6 +7,7 @@ import { attributesIn, holdsUnknown, jsonIn, plainJson, type Attributes } from '
 import { withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
+import { createsFirst } from '../../report/notes';
 import type { Remarks } from '../../report/report';
 import { UNCHECKED } from '../../report/unchecked';
 import { asObject } from '../../rewrite/typed/attributes';
@@ -66,13 +67,16 @@ async function foresee(
   const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
   const reply = await rehearseWrite(applying, idOf(named), block);
   if (!reply) return {};
-  const isReplaced = block.objects.of(idOf(named)).seen !== undefined && !(await block.surroundings.isKept(named));
+  // Only the second half of a replacement brings private bytes to a create.
+  const continues = request.private.length > 0 && block.objects.of(idOf(named)).seen !== undefined;
+  const isReplaced = continues && !(await block.surroundings.isKept(named));
   const inTheWay = isReplaced ? undefined : await whatIsInTheWay(reply, named, block);
   const replaces = isReplaced || inTheWay?.holder === 'tainted';
   // The state's object of this name may be in another cluster, or be replaced without a refresh.
   const doubt = inTheWay?.holder === 'managed' && saysExists(reply) ? UNCHECKED.namesake : inTheWay?.doubt;
   const { effects, notes } = judge({ ...triedOn(named, [jsonIn(config)], block), reply, replaces, doubt });
   block.noteEffects(effects);
+  if (replaces && (await block.surroundings.createsFirst(named))) notes.push(createsFirst(named));
   const [result, planned] = [objectIn(reply), attributesIn(own.state) ?? {}];
   const id = [named.namespace, named.name].filter(Boolean).join('/');
   const after = result && (await stateOf(result, { ...planned, id }, { typeName }, block));

@@ -1,7 +1,7 @@
 import { isVerdict } from '../../cluster/refusal';
 import { toPointer, valueAt } from '../../json/path';
 import type { Maybe } from '../../json/value';
-import { dynamicValue, type Attributes } from '../../plugin/cty';
+import type { Attributes } from '../../plugin/cty';
 import { askDefaults } from '../../reconcile/dry-run';
 import type { Note } from '../../report/note';
 import { removalsUnchecked } from '../../report/notes';
@@ -13,7 +13,7 @@ import type { Found, UpdateCall } from './call';
 import type { Draft } from './draft';
 import type { Removal } from './mend';
 import { rehearseCreate, type Rehearsal } from './rehearse';
-import { isSame, rawAt, withUnknownAt } from './values';
+import { isSame, rawAt } from './values';
 
 /** By the `rulePath` of each place: what the server makes of the object without it. */
 export function askWithout(places: readonly Place[], { live, path, root }: Found, call: UpdateCall): Promise<Defaults> {
@@ -65,13 +65,11 @@ export async function settleRemovals(
   );
   const answerFor = ({ place }: Removal) => answers.get(toPointer(place.steps));
   const unjudged = draft.removals.filter((removal) => !answerFor(removal));
-  // A single value may well be the default. Nobody's apply would then clear it from this user's plans.
-  const [doubtful, blocks] = [unjudged.filter(isSingle), unjudged.filter((each) => !isSingle(each))];
-  const areForbidden = blocks.length > 0 && (await wouldReplace(blocks, draft, call));
-  const refused = draft.removals.filter((each) => answerFor(each)?.isRefused ?? (areForbidden && !isSingle(each)));
-  const made = draft.removals.filter((each) => !refused.includes(each) && !doubtful.includes(each));
+  // What has left the code may well be the default. Nobody's apply would then clear it from this user's plans.
+  const refused = draft.removals.filter((each) => answerFor(each)?.isRefused);
+  const made = draft.removals.filter((each) => answerFor(each)?.isRefused === false);
   const some = made.length < draft.removals.length ? await attempt(made) : all;
-  const paths = doubtful.map(({ place }) => toPointer(place.steps));
+  const paths = unjudged.map(({ place }) => toPointer(place.steps));
   const notes = paths.length > 0 ? [removalsUnchecked(found.object, paths)] : [];
   if (isAccepted(some) || made.length === 0 || !some.rehearsal || unjudged.length > 0)
     return { ...some, findings: leftBehind(refused, found), notes };
@@ -105,16 +103,4 @@ async function withDefaultsOfCreate(
     draft.removals.map((each) => (lacking.includes(each) ? { ...each, rest: rawAt(created, each.path) } : each)),
   );
   return mended.rehearsal && !isAccepted(mended) ? all : mended;
-}
-
-/** Where the server may not be asked, the provider tells what it takes for immutable. */
-async function wouldReplace(
-  removals: readonly Removal[],
-  { config, planned }: Draft,
-  call: UpdateCall,
-): Promise<boolean> {
-  const paths = removals.map(({ path }) => path);
-  const [changed, proposed] = [config, planned].map((value) => dynamicValue(withUnknownAt(value, paths)));
-  const plan = await call.block.provider.call('plan', { ...call.request, config: changed, proposed });
-  return plan.requiresReplace.length > 0;
 }
