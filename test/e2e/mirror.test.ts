@@ -127,6 +127,7 @@ test('a provisioner acts as the user whom it chooses by a link, a new file, its 
     ['link', 'ln -sf limited link && sleep 1'],
     ['new/first', 'mkdir new && cp limited new/first && sleep 1'],
     ['relative', 'mkdir team && cp limited team/own && ln -s ../who team/who && cd team'],
+    [undefined, 'export KUBECONFIG=$KUBECONFIG:$PWD/limited'],
     [undefined, 'mkdir -p other/.kube && cp limited other/.kube/config && export HOME=$PWD/other'],
   ];
   for (const [first, choose] of choices) {

@@ -90,3 +90,10 @@ test('a reference to an object ends where an expression takes over', () => {
     [],
   ]);
 });
+
+test('a move between instance keys leaves no resource, and a provisioner is found without a lifecycle', async () => {
+  const moved = (from: string, to: string) => `moved {\n from = ${from}\n to = ${to}\n}\n`;
+  const text = `${moved('a.b', 'a.b[0]')}${moved('a.c', 'a.d')}resource "a" "b" {\n provisioner "local-exec" {}\n}`;
+  const { value } = (await lifecyclesIn([{ module: '', name: 'main.tf', text }])) as any;
+  assert.equal([value.moved, [...value.byAddress]], [['a.c'], [['a.b', { hasProvisioners: true }]]]);
+});
