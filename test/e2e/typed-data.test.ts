@@ -31,7 +31,7 @@ test('a removal spares data and what ignore_changes names, and an emptied map is
   assert.equal((await ws.get('secret/emptied')).data, { placeholder: '' });
   const limits = await Promise.all(['deployment/ignored', 'deployment/usual', 'job/once'].map(limitsOf));
   assert.equal(limits, [{ cpu: '1' }, undefined, undefined]);
-  assert.equal(await warningsOf(ws, 0), ['left left-behind /data', 'ignored left-behind containers/api/resources']);
+  assert.equal(await warningsOf(ws, 0), ['ignored left-behind containers/api/resources', 'left left-behind /data']);
 
   declare(ws, resources(false, false));
   await ws.apply();
