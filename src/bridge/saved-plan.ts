@@ -1,6 +1,6 @@
 import { attributesIn, encodedValue, jsonIn } from '../plugin/cty';
 import type { SavedPlan } from '../terraform/plan-file';
-import { RELEASE, resourceKeyOfRelease } from './helm/resource';
+import { keyOfInstall, refOfRelease, RELEASE, resourceKeyOfRelease } from './helm/resource';
 import { noteSavedManifest } from './manifest/plan/second-plan';
 import { Records } from './objects';
 import { resourceKeyOf } from './typed/subject';
@@ -15,8 +15,12 @@ export function recordsOf({ changes, lacksTypes }: SavedPlan): Records {
     const plan = { state: encodedValue(after.value), private: own };
     if (type === 'kubernetes_manifest') {
       if (!lacksTypes) noteSavedManifest(prior, plan, records.unplaced);
-    } else if (prior && type === RELEASE) {
-      records.unplaced.notePlan(resourceKeyOfRelease(attributesIn(prior) ?? {}), plan);
+    } else if (type === RELEASE) {
+      const attributes = attributesIn(prior ?? plan.state) ?? {};
+      records.unplaced.notePlan(
+        prior ? resourceKeyOfRelease(attributes) : keyOfInstall(refOfRelease(attributes)),
+        plan,
+      );
     } else if (prior && type.startsWith('kubernetes_')) {
       records.unplaced.notePlan(resourceKeyOf(type, jsonIn(prior)), plan);
     }

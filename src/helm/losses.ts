@@ -37,7 +37,7 @@ function objectsOf(record: JsonObject): Map<string, JsonObject> {
   );
 }
 
-/** Whoever deletes a ConfigMap's template has asked for it to go. That is too little proof for a claim or a Secret. */
+/** Whoever deletes a ConfigMap's or a Job's template has asked for it to go. That is too little proof for a claim or a Secret. */
 export function deletedData({ before, after, writes }: Trial): string[] {
   const templates = itemsOf(valueAt(after, ['chart', 'templates'])).map((file) => textOf(field(file, 'name')));
   const removed = splitDocuments(textOf(before.manifest)).flatMap((text) => {
@@ -47,9 +47,11 @@ export function deletedData({ before, after, writes }: Trial): string[] {
   return writes
     .flatMap(({ live, sent }) => {
       if (live && losesClaims(live, sent)) return [`claims of ${nameOf(live)}`];
-      return live && !sent && HOLDS_DATA.test(refOf(live).kind) ? [nameOf(live)] : [];
+      // Only an install may have rendered it.
+      const hasWorkLeft = live?.kind === 'Job' && !valueAt(live, ['status', 'completionTime']);
+      return live && !sent && (hasWorkLeft || HOLDS_DATA.test(refOf(live).kind)) ? [nameOf(live)] : [];
     })
-    .filter((name) => !name.startsWith('ConfigMap ') || !removed.includes(name))
+    .filter((name) => !/^(ConfigMap|Job) /.test(name) || !removed.includes(name))
     .map((name) => `delete ${name}`);
 }
 

@@ -84,7 +84,7 @@ export const removalsUnchecked = (object: ObjectRef, paths: readonly string[]): 
     object,
     'not-checked',
     `: this plan keeps ${paths.join(', ')}, which left the configuration`,
-    'Only a dry run tells whether that is the default. The plan of a user who may write removes what is not.',
+    'Only a dry run tells whether that is the default. A plan with known values, by a user who may write, removes what is not.',
   );
 
 export interface TakenPath {

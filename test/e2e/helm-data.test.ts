@@ -274,3 +274,19 @@ longTest('a replaced cluster does not get the old value of an ignored argument',
   await ws.apply();
   assert.equal((await ws.get('configmap/settings')).data, { mode: 'new' });
 });
+
+longTest('a saved plan finishes only the failed install that it has announced', async () => {
+  const ws = await workspace({ helm: '3.1.2' });
+  writeApp(ws);
+  const declare = (port: number) => declareReleases(ws, { app: { values: { port } } });
+  declare(80);
+  await ws.pending('-state=early.tfstate', '-out=early');
+  declare(99999);
+  await ws.failingApply();
+  declare(80);
+  await ws.expect(1, ws.tfk(['apply', '-state=early.tfstate', 'early']));
+  assert.is(await revisionsOf(ws, 'app'), 1);
+  await ws.pending('-out=late');
+  await ws.apply('late');
+  assert.is(await revisionsOf(ws, 'app'), 2);
+});

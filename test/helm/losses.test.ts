@@ -66,6 +66,8 @@ test("an edit may change a Secret or remove a ConfigMap's template, and costs no
     [deleting('Secret', {}), ['delete Secret a']],
     [deleting('ConfigMap'), ['delete ConfigMap a']],
     [deleting('ConfigMap', {}), []],
+    [deleting('Job'), ['delete Job a']],
+    [deleting('Job', {}), []],
     [deleting('Service'), []],
     [patching('1'), []],
     [patching('rotated'), LOST],

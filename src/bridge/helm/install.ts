@@ -1,5 +1,4 @@
 import { wasNeverDeployed } from '../../helm/revisions';
-import { idOf } from '../../identity/id';
 import { holdsUnknown, type Attributes } from '../../plugin/cty';
 import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
@@ -8,12 +7,13 @@ import { createsFirst } from '../../report/notes';
 import { isFinished, isNotFinished, isStuck, nameIsInUse, taintUninstalls } from '../../report/release-notes';
 import { UNCHECKED } from '../../report/unchecked';
 import type { RoutedBlock } from '../block';
-import { isFirstPlan } from '../plan-course';
+import { isFirstPlan, keepPlan } from '../plan-course';
 import { tellNotes } from '../warnings';
 import { tellRelease } from './check';
 import { foreseeUninstall, foreseeWrite } from './foresight';
+import { withReleasePrivate } from './private';
 import { applyOf } from './rehearse';
-import { historyOf, recordOf, refOfRelease } from './resource';
+import { historyOf, keyOfInstall, recordOf, refOfRelease } from './resource';
 import { asUpgrade, meetsUnfinished, whyNotFinished } from './unfinished';
 
 /** The provider's plan of a create stands. This says what will come of it. */
@@ -24,7 +24,7 @@ export async function planInstall(
   block: RoutedBlock,
 ): Promise<Response<'plan'>> {
   const release = refOfRelease(planned);
-  const isFirst = isFirstPlan({ object: idOf(release), resource: '' }, block);
+  const isFirst = isFirstPlan(keyOfInstall(release), block);
   const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
   if (!isFirst || !isNamed) return plan;
   const warning = (note: Note) => withDiagnostics(plan, tellRelease(release, { objects: [], notes: [note] }, block));
@@ -57,7 +57,9 @@ export async function planInstall(
   block.noteEffects(foreseen.effects);
   const notes = [...(finishes ? [isFinished(release)] : []), ...foreseen.notes];
   const told = tellRelease(release, { ...foreseen, notes }, block);
-  return withDiagnostics(plan, [...told, ...tellNotes(block, foreseen.lasting)]);
+  const announced = finishes ? withReleasePrivate(plan, { upgrade: 'unfinished' }) : plan;
+  if (finishes) keepPlan(keyOfInstall(release), announced, {}, block);
+  return withDiagnostics(announced, [...told, ...tellNotes(block, foreseen.lasting)]);
 }
 
 /** The name is held by the release that goes, whose objects would be in a rehearsal's way. Terraform drops this call's warnings. */

@@ -18,15 +18,17 @@ export interface Applied {
   readonly proofs?: Proofs;
 }
 
+const UPGRADES = ['chart', 'outside', 'unfinished'] as const;
+
 export interface Private {
   readonly applied?: Applied;
   /** Only in a plan: why tfk has made it an upgrade. */
-  readonly upgrade?: 'chart' | 'outside';
+  readonly upgrade?: (typeof UPGRADES)[number];
 }
 
 export function privateOfRelease(message: { private: Uint8Array }): Private {
   const { applied, upgrade } = ownPartOf(message) ?? {};
-  return { applied: appliedIn(applied), upgrade: upgrade === 'chart' || upgrade === 'outside' ? upgrade : undefined };
+  return { applied: appliedIn(applied), upgrade: UPGRADES.find((each) => each === upgrade) };
 }
 
 function appliedIn(value: Maybe): Applied | undefined {

@@ -39,6 +39,8 @@ export const timeoutOf = ({ timeout }: Attributes): number => Number(plainJson(t
 
 export const revisionOf = (state: Attributes): number => Number(plainJson(metadataOf(state)?.revision));
 
+export const keyOfInstall = (release: ObjectRef): ResourceKey => ({ object: idOf(release), resource: '' });
+
 /** Two clusters may have a release of one name, and a saved plan names neither. */
 export const resourceKeyOfRelease = (state: Attributes): ResourceKey => ({
   object: idOf(refOfRelease(state)),

@@ -11,15 +11,16 @@ import type { Forward, Needs } from '../block';
 import { explainingWait } from '../waiting';
 import { tellNotes } from '../warnings';
 import type { Checks } from './check';
+import { privateOfRelease } from './private';
 import { rehearseRelease, type RehearsesReleases } from './rehearse';
-import { timeoutOf } from './resource';
+import { keyOfInstall, timeoutOf } from './resource';
 import { AS_AN_INSTALL, asUpgrade, hasOnlyNewObjects, meetsUnfinished, whyNotFinished } from './unfinished';
 import { forHelm, recordedValues, writeOnlyIn } from './values';
 import { whatHoldsUp } from './wait';
 
 // An install or an upgrade, by the provider.
 
-export type Writes = Checks & RehearsesReleases & Needs<'interceptions'>;
+export type Writes = Checks & RehearsesReleases & Needs<'interceptions' | 'provider' | 'records'>;
 
 export async function upgrade(given: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Writes) {
   const { request, unkept } = await forHelm(given, history);
@@ -45,7 +46,14 @@ export function install(request: Request<'apply'>, forward: Forward<'apply'>, hi
   // Two resources may name one release, and the second must not take the first one's install for its own.
   return block.interceptions.inTurn(idOf(history.release), undefined, async () => {
     const before = await history.revisions();
-    if (Array.isArray(before) && (await meetsUnfinished(attributesIn(request.planned) ?? {}, before, block)))
+    // What has failed since the plan may be another state's. An encrypted plan does not tell what it has announced.
+    const plans = block.objects.firstPlans(keyOfInstall(history.release), block.provider);
+    const mayFinish = block.records.lackTypes || plans.some((plan) => privateOfRelease(plan).upgrade === 'unfinished');
+    if (
+      mayFinish &&
+      Array.isArray(before) &&
+      (await meetsUnfinished(attributesIn(request.planned) ?? {}, before, block))
+    )
       return finish(request, forward, before, history, block);
 
     const answer = await write(request, forward, history, block);

@@ -44,7 +44,9 @@ export interface Settled extends Attempt {
 }
 
 const isAccepted = ({ rehearsal }: Attempt) => rehearsal?.after !== undefined && !rehearsal.update.fellBack;
-const isSingle = ({ last }: Removal) => typeof last !== 'object';
+/** A single value. In a list, a webhook's item may move the others. */
+const isOutsideLists = ({ last, place }: Removal) =>
+  typeof last !== 'object' && place.path.every((step) => typeof step === 'string');
 
 /** The update with as many removals as the server takes. The others would fail it or need a new object, so they are warned of. */
 export async function settleRemovals(
@@ -64,10 +66,13 @@ export async function settleRemovals(
     call,
   );
   const answerFor = ({ place }: Removal) => answers.get(toPointer(place.steps));
-  const unjudged = draft.removals.filter((removal) => !answerFor(removal));
+  // Without a rehearsal, nothing tells what a new object would have in place of a value that simply goes.
+  const mayLackDefault = (each: Removal) =>
+    !all.rehearsal && isOutsideLists(each) && !answerFor(each)?.isRefused && answerFor(each)?.restored === undefined;
+  const unjudged = draft.removals.filter((removal) => !answerFor(removal) || mayLackDefault(removal));
   // What has left the code may well be the default. Nobody's apply would then clear it from this user's plans.
   const refused = draft.removals.filter((each) => answerFor(each)?.isRefused);
-  const made = draft.removals.filter((each) => answerFor(each)?.isRefused === false);
+  const made = draft.removals.filter((each) => !refused.includes(each) && !unjudged.includes(each));
   const some = made.length < draft.removals.length ? await attempt(made) : all;
   const paths = unjudged.map(({ place }) => toPointer(place.steps));
   const notes = paths.length > 0 ? [removalsUnchecked(found.object, paths)] : [];
@@ -89,10 +94,7 @@ async function withDefaultsOfCreate(
   found: Found,
   call: UpdateCall,
 ): Promise<Attempt> {
-  // A webhook's item may move the others in a list.
-  const outsideLists = draft.removals.filter(
-    (each) => isSingle(each) && each.place.path.every((step) => typeof step === 'string'),
-  );
+  const outsideLists = draft.removals.filter(isOutsideLists);
   const created = outsideLists.length > 0 && (await rehearseCreate(draft.config, found, call).catch(() => undefined));
   if (!created) return all;
   const lacking = outsideLists.filter(
