@@ -1,12 +1,13 @@
-import { refOf } from '../identity/id';
+import { groupOf, idOf, refOf } from '../identity/id';
 import { valueAt, type Path } from '../json/path';
-import { parseObject } from '../json/text';
+import { parseObject, toText } from '../json/text';
 import { equal, field, fieldsOf, itemsOf, textOf, type Json, type JsonObject } from '../json/value';
 import { foldSecret } from '../rewrite/intent/secret';
 import { Owners } from '../rewrite/ownership/owners';
 import { FREE } from '../rewrite/schema/shape';
-import { differencesIn } from '../rewrite/walk/differences';
+import { differencesIn, type Difference } from '../rewrite/walk/differences';
 import { placeAtRoot } from '../rewrite/walk/place';
+import { templatesIn } from './revisions';
 import { valueOfEntry } from './values';
 import { objectsIn, splitDocuments } from './yaml';
 
@@ -21,7 +22,10 @@ export interface Trial {
   readonly writes: readonly { readonly live?: JsonObject; readonly sent?: Buffer }[];
 }
 
-const HOLDS_DATA = /^(PersistentVolume(Claim)?|Secret|ConfigMap|Namespace|CustomResourceDefinition)$/;
+const HOLDS_DATA = /^(PersistentVolume(Claim)?|Secret|Namespace|CustomResourceDefinition)$/;
+const BUILT_IN = /^[^.]*$|\.k8s\.io$/;
+const TELLS_INSTALL = /\.Release\.Is(Install|Upgrade)|\b(eq|ne|gt|ge|lt|le) [^}]*\.Release\.Revision/;
+const FREE_ROOT = placeAtRoot(FREE, Owners.NOBODY);
 const SOURCE = /^# Source: [^/]+\/(templates\/.*)$/m;
 
 const nameOf = (object: Json) => `${refOf(object).kind} ${refOf(object).name}`;
@@ -29,30 +33,70 @@ const objectsOfHook = (hook: Json) => objectsIn(textOf(field(hook, 'manifest')))
 const eventsOf = (hook: Json) => itemsOf(field(hook, 'events')).map(textOf);
 const isUpgradeHook = (hook: Json) => eventsOf(hook).some((event) => event.endsWith('-upgrade'));
 
+/** A rendered object may leave its namespace to the release. */
+const keyOf = (object: Json, record: JsonObject) =>
+  idOf({ ...refOf(object), namespace: refOf(object).namespace || textOf(record.namespace) });
+
 function objectsOf(record: JsonObject): Map<string, JsonObject> {
   const objects = splitDocuments(textOf(record.manifest)).flatMap((text) => objectsIn(text) ?? []);
   const ofHooks = itemsOf(record.hooks).filter(isUpgradeHook).flatMap(objectsOfHook);
   return new Map(
-    [...objects, ...ofHooks].map((each) => [nameOf(each), each.kind === 'Secret' ? foldSecret(each) : each]),
+    [...objects, ...ofHooks].map((each) => [keyOf(each, record), each.kind === 'Secret' ? foldSecret(each) : each]),
   );
 }
 
-/** Whoever deletes a ConfigMap's or a Job's template has asked for it to go. That is too little proof for a claim or a Secret. */
-export function deletedData({ before, after, writes }: Trial): string[] {
-  const templates = itemsOf(valueAt(after, ['chart', 'templates'])).map((file) => textOf(field(file, 'name')));
-  const removed = splitDocuments(textOf(before.manifest)).flatMap((text) => {
+/** By key, the code that now stands where each object of `before` came from, with the helpers. A record has no subcharts. */
+function codeByObject({ before, after }: Trial): Map<string, string | undefined> {
+  const templates = templatesIn(after);
+  const helpers = [...templates].flatMap(([name, text]) => (name.includes('/_') ? text : [])).join();
+  const entries = splitDocuments(textOf(before.manifest)).flatMap((text) => {
     const source = SOURCE.exec(text)?.[1];
-    return source && !templates.includes(source) ? (objectsIn(text) ?? []).map(nameOf) : [];
+    const own = source ? templates.get(source) : '';
+    const code = own === undefined ? undefined : own + helpers;
+    return (objectsIn(text) ?? []).map((object) => [keyOf(object, before), code] as const);
   });
-  return writes
-    .flatMap(({ live, sent }) => {
-      if (live && losesClaims(live, sent)) return [`claims of ${nameOf(live)}`];
-      // Only an install may have rendered it.
-      const hasWorkLeft = live?.kind === 'Job' && !valueAt(live, ['status', 'completionTime']);
-      return live && !sent && (hasWorkLeft || HOLDS_DATA.test(refOf(live).kind)) ? [nameOf(live)] : [];
-    })
-    .filter((name) => !/^(ConfigMap|Job) /.test(name) || !removed.includes(name))
-    .map((name) => `delete ${name}`);
+  return new Map(entries);
+}
+
+/** Whoever deletes a template has asked for its objects to go. That is too little proof for a claim or a Secret. */
+export function deletedData(trial: Trial): string[] {
+  const code = codeByObject(trial);
+  return trial.writes.flatMap(({ live, sent }) => {
+    if (live && losesClaims(live, sent)) return [`delete claims of ${nameOf(live)}`];
+    if (!live || sent) return [];
+    const hasWorkLeft = live.kind === 'Job' && !valueAt(live, ['status', 'completionTime']);
+    const isCustom = !BUILT_IN.test(groupOf(refOf(live)));
+    const mayHoldData = hasWorkLeft || isCustom || live.kind === 'ConfigMap';
+    const isUnasked = mayHoldData && code.get(keyOf(live, trial.before)) !== undefined;
+    return isUnasked || HOLDS_DATA.test(refOf(live).kind) ? [`delete ${nameOf(live)}`] : [];
+  });
+}
+
+/** A template may render one thing for an install and another for an upgrade, whatever the edit. */
+export function lostWithInstall(trial: Trial): string[] {
+  const [code, later] = [codeByObject(trial), objectsOf(trial.after)];
+  return [...objectsOf(trial.before)].flatMap(([key, was]) => {
+    const [text = '', is] = [code.get(key), later.get(key)];
+    const tellsInstall = TELLS_INSTALL.test(text);
+    if (!is) return tellsInstall || /\blookup\s/.test(text) ? [`leave out ${nameOf(was)}`] : [];
+    const isLost = ([name, value]: [string, Json]) =>
+      value !== '' && (tellsInstall ? field(is.data, name) !== value : field(is.data, name) === '');
+    return was.kind === 'Secret' && fieldsOf(was.data).some(isLost) ? [`change a value of ${nameOf(was)}`] : [];
+  });
+}
+
+/** A controller fills what the chart leaves empty, such as a webhook's `caBundle`, and Helm empties it again. */
+export function emptiedValues({ before, writes }: Trial): string[] {
+  const earlier = objectsOf(before);
+  return writes.flatMap(({ live, sent }) => {
+    const was = live && earlier.get(keyOf(live, before));
+    if (!was || !sent?.includes(':""')) return [];
+    const isEmptied = ({ before: rendered, after: filled, place }: Difference) =>
+      rendered === '' && filled && sent.includes(`${toText(place.path.at(-1) ?? '')}:""`);
+    return differencesIn(was, live, FREE_ROOT).some(isEmptied)
+      ? [`empty a value that was filled into ${nameOf(live)}`]
+      : [];
+  });
 }
 
 /** By a StatefulSet's retention policy. */
@@ -80,18 +124,18 @@ export function redrawnValues({ before, after, again, writes }: Trial): string[]
   const [earlier, second] = [objectsOf(before), objectsOf(again)];
   // A failed install may have stopped before it made an object.
   if (valueAt(before, ['info', 'status']) === 'failed')
-    for (const { live, sent } of writes) if (sent && !live) earlier.delete(nameOf(parseObject(sent) ?? {}));
+    for (const { live, sent } of writes) if (sent && !live) earlier.delete(keyOf(parseObject(sent) ?? {}, before));
   // An edit may have moved a list's items, so there any value may be an old one.
   const upToList = (path: Path) =>
     path.slice(
       0,
       [...path, 0].findIndex((step) => typeof step === 'number'),
     );
-  const isRedrawn = ([name, object]: [string, JsonObject]) =>
-    differencesIn(second.get(name) ?? object, object, placeAtRoot(FREE, Owners.NOBODY)).some(
-      ({ place: { path } }) => !path.includes('metadata') && valueAt(earlier.get(name), upToList(path)) !== undefined,
+  const isRedrawn = ([key, object]: [string, JsonObject]) =>
+    differencesIn(second.get(key) ?? object, object, FREE_ROOT).some(
+      ({ place: { path } }) => !path.includes('metadata') && valueAt(earlier.get(key), upToList(path)) !== undefined,
     );
-  return [...objectsOf(after)].filter(isRedrawn).map(([name]) => `draw new values for ${name}`);
+  return [...objectsOf(after)].filter(isRedrawn).map(([, object]) => `draw new values for ${nameOf(object)}`);
 }
 
 /** Helm puts back the chart's value of a key that someone has changed, and deletes a key that it no longer renders. */
@@ -100,7 +144,7 @@ export function lostKeys({ before, after, writes }: Trial): string[] {
   return writes.flatMap(({ live, sent }) => {
     const body = sent && parseObject(sent);
     if (!body || (live?.kind !== 'Secret' && live?.kind !== 'ConfigMap')) return [];
-    const [was, is] = [earlier, later].map((objects) => objects.get(nameOf(live))?.data);
+    const [was, is] = [earlier, later].map((objects) => objects.get(keyOf(live, before))?.data);
     // With `force_update` the body is the whole object, and else a patch.
     const goes = (key: string) =>
       !field(is, key) && (Boolean(body.kind) || body.data === null || field(body.data, key) === null);

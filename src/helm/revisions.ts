@@ -1,7 +1,6 @@
 import { entriesIn, valueAt } from '../json/path';
 import { equal, field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import { scalarsIn } from '../report/disclosure';
-import type { Trial } from './losses';
 import type { Revision } from './record';
 import { documentsIn, splitDocuments } from './yaml';
 
@@ -17,17 +16,22 @@ export const currentOf = (revisions: readonly Revision[]): Revision | undefined 
 
 export const chartNameIn = (record: JsonObject): string => textOf(valueAt(record, ['chart', 'metadata', 'name']));
 
+export function templatesIn({ chart }: JsonObject): Map<string, string> {
+  const textIn = (file: Json) => Buffer.from(textOf(field(file, 'data')), 'base64').toString();
+  return new Map(itemsOf(field(chart, 'templates')).map((file) => [textOf(field(file, 'name')), textIn(file)]));
+}
+
 /** But for comments in the templates. A record has no subcharts. */
 export function haveSameChart(a: JsonObject, b: JsonObject): boolean {
   // A line that begins with `#` is no comment inside a text, such as a script.
   const texts = scalarsIn([a, b].flatMap(textsIn).flatMap(contentOf)).filter((text) => text.includes('#'));
   const isComment = (line: string) => /^\s*#(?!.*\{\{)/.test(line) && !texts.some((text) => text.includes(line.trim()));
-  function codeOf(template: Json): Json {
-    const text = Buffer.from(textOf(field(template, 'data')), 'base64').toString();
+  function codeOf([name, text]: [string, string]): Json {
     const lines = text.replace(/^\{\{\/\*(?:(?!\*\/)[^])*\*\/\}\}\r?\n/gm, '').split(/\r?\n/);
-    return [field(template, 'name') ?? null, lines.filter((line) => !isComment(line))];
+    // What a helper gives may be encoded or hashed.
+    return [name, /\bdefine\s/.test(text) ? lines : lines.filter((line) => !isComment(line))];
   }
-  const [ofA, ofB] = [a, b].map(({ chart }) => itemsOf(field(chart, 'templates')).map(codeOf));
+  const [ofA, ofB] = [a, b].map((record) => [...templatesIn(record)].map(codeOf));
   return (
     equal(ofA, ofB) &&
     ['metadata', 'values', 'files'].every((part) => equal(field(a.chart, part), field(b.chart, part)))
@@ -46,7 +50,11 @@ export function renderAlike(a: JsonObject, b: JsonObject): boolean {
 }
 
 /** Whether they render alike but for the lines in which two rehearsals differ too. */
-export function differOnlyByChance({ before, after, again }: Trial): boolean {
+export function differOnlyByChance({
+  before,
+  after,
+  again,
+}: Record<'before' | 'after' | 'again', JsonObject>): boolean {
   const rendered = (record: JsonObject): Json => [
     SHOWN.map((path) => valueAt(record, path) ?? null),
     textsIn(record).flatMap(contentOf),

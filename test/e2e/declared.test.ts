@@ -68,7 +68,7 @@ for (const setup of onEach([{ version: '2.38.0', program: 'tofu' }, { version: '
       'secret.gone': {},
       'config_map.emptied': { data: { mode: '' } },
     });
-    const leftovers = ['gone left-behind /data', 'once left-behind containers/api/resources'];
+    const leftovers = ['once left-behind containers/api/resources', 'gone left-behind /data'];
     assert.equal(await warningsOf(ws, 2, '-out=saved'), leftovers);
     await ws.apply('saved');
     assert.equal(await warningsOf(ws, 0), leftovers);

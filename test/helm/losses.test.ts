@@ -107,3 +107,28 @@ test("a write-only value in a list is not kept once its item's other values chan
   assert.not.ok(mayHaveMoved({ name: 'users[1].pin' }, users('a', 'x'), users('b', 'x')));
   assert.not.ok(mayHaveMoved({ name: 'pin' }, users('a', 'x'), users('b', 'x')));
 });
+
+test('an upgrade loses nothing that only an install renders, or that a controller has filled in', () => {
+  const coded = (code: string, manifest: string) =>
+    record(manifest, { chart: { templates: [{ name: 'templates/a.yaml', data: btoa(code) }] } });
+  const secret = (password: string, namespace = '') =>
+    object('Secret', { stringData: { password }, metadata: { name: 'a', namespace } });
+  const edit = (code: string, before: string, after: string, writes: any[] = []) =>
+    costsOfEdit(trial(coded(code, before), coded(code, after), undefined, writes));
+  const ON_INSTALL = '{{ if .Release.IsInstall }}';
+  assert.equal(edit(ON_INSTALL, secret('1'), secret('changeme')), ['change a value of Secret a']);
+  assert.equal(edit(ON_INSTALL, secret('1'), secret('1')), []);
+  assert.equal(edit('', secret('1'), secret('')), ['change a value of Secret a']);
+  assert.equal(edit(ON_INSTALL, object('Service'), ''), ['leave out Service a']);
+
+  const database = { apiVersion: 'example.com/v1', kind: 'Database', metadata: { name: 'a' } };
+  assert.equal(edit('', object('Database', database), '', [{ live: database }]), ['delete Database a']);
+
+  const blank = object('Webhook', { ca: '' });
+  const writing = (ca: string) => [{ live: { kind: 'Webhook', metadata: { name: 'a' }, ca }, sent: '{"ca":""}' }];
+  assert.equal(edit('', blank, blank, writing('filled')), ['empty a value that was filled into Webhook a']);
+  assert.equal(edit('', blank, blank, writing('')), []);
+
+  const twins = (drawn: string) => record(`${secret(drawn)}---\n${secret('fixed', 'other')}`);
+  assert.equal(costsOfEdit(trial(twins('1'), twins('2'), twins('3'))), ['draw new values for Secret a']);
+});

@@ -1,4 +1,12 @@
-import { deletedData, deletedHooks, lostKeys, redrawnValues, type Trial } from '../../helm/losses';
+import {
+  deletedData,
+  deletedHooks,
+  emptiedValues,
+  lostKeys,
+  lostWithInstall,
+  redrawnValues,
+  type Trial,
+} from '../../helm/losses';
 import { currentOf, differOnlyByChance, haveSameChart, renderAlike } from '../../helm/revisions';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn } from '../../plugin/cty';
@@ -17,7 +25,8 @@ import { forHelm } from './values';
 export function costsOfEdit(trial: Trial): string[] {
   const hasSameValues = equal(trial.before.config ?? {}, trial.after.config ?? {});
   const ofValues = hasSameValues ? [] : ['replace values that this state has not applied'];
-  return [...ofValues, ...[deletedData, deletedHooks, redrawnValues, lostKeys].flatMap((costs) => costs(trial))];
+  const all = [deletedData, deletedHooks, redrawnValues, lostKeys, lostWithInstall, emptiedValues];
+  return [...ofValues, ...all.flatMap((costs) => costs(trial))];
 }
 
 export const rendersNoEdit = (suspicion: Suspicion, deployed: JsonObject, rehearsed: JsonObject): boolean =>

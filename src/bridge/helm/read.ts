@@ -125,8 +125,11 @@ async function isFromOutside(
   if (known.installed && known.installed !== installedAt(record)) return true;
   if (!(known.revision > 0) || known.revision === latest.number) return false;
   const earlier = await history.record(known.revision);
-  if ('cause' in earlier) return known.isOvertaken === true || inState !== latest.number;
-  return !equal(earlier.record.config ?? {}, record.config ?? {});
+  const isNewToState = known.isOvertaken === true || inState !== latest.number;
+  if ('cause' in earlier) return isNewToState;
+  // Someone's hotfix of a template must not pass for an edit of the local chart.
+  const hasOtherChart = isNewToState && !equal(earlier.record.chart, record.chart);
+  return hasOtherChart || !equal(earlier.record.config ?? {}, record.config ?? {});
 }
 
 /** The state stands for the latest revision from now on. Its chart is the one on this machine, unless the record says otherwise. */

@@ -1,7 +1,16 @@
 import pMap from 'p-map';
 import { saysAbsent } from '../../cluster/refusal';
 import type { Unread } from '../../errors';
-import { changedWriteOnly, deletedData, deletedHooks, lostKeys, redrawnValues, skippedHooks } from '../../helm/losses';
+import {
+  changedWriteOnly,
+  deletedData,
+  deletedHooks,
+  emptiedValues,
+  lostKeys,
+  lostWithInstall,
+  redrawnValues,
+  skippedHooks,
+} from '../../helm/losses';
 import { isUninstalled, membersIn, type Member } from '../../helm/members';
 import type { History, Revision } from '../../helm/record';
 import { chartNameIn, wasNeverDeployed } from '../../helm/revisions';
@@ -69,6 +78,8 @@ export async function whyNotFinished(
     ...deletedHooks(installed),
     ...redrawnValues(trial),
     ...lostKeys(trial),
+    ...lostWithInstall(installed),
+    ...emptiedValues(trial),
     ...changedWriteOnly(trial, writeOnlyIn(attributesIn(staging.request.config))),
     ...skippedHooks(installed),
   ];
