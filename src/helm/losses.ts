@@ -18,8 +18,8 @@ export interface Trial {
   readonly before: JsonObject;
   readonly after: JsonObject;
   readonly again: JsonObject;
-  /** The objects that the upgrade writes, as they are now. Without `sent`, one is deleted. */
-  readonly writes: readonly { readonly live?: JsonObject; readonly sent?: Buffer }[];
+  /** The objects that the upgrade writes, as they are now. Without `sent`, one is deleted. `result` is a dry run's. */
+  readonly writes: readonly { readonly live?: JsonObject; readonly sent?: Buffer; readonly result?: JsonObject }[];
 }
 
 const HOLDS_DATA = /^(PersistentVolume(Claim)?|Secret|Namespace|CustomResourceDefinition)$/;
@@ -85,14 +85,17 @@ export function lostWithInstall(trial: Trial): string[] {
   });
 }
 
-/** A controller fills what the chart leaves empty, such as a webhook's `caBundle`, and Helm empties it again. */
+/** A controller fills what the chart leaves empty, such as a webhook's `caBundle`, and Helm empties it again. The server keeps some, such as a `clusterIP`. */
 export function emptiedValues({ before, writes }: Trial): string[] {
   const earlier = objectsOf(before);
-  return writes.flatMap(({ live, sent }) => {
+  return writes.flatMap(({ live, sent, result }) => {
     const was = live && earlier.get(keyOf(live, before));
     if (!was || !sent?.includes(':""')) return [];
     const isEmptied = ({ before: rendered, after: filled, place }: Difference) =>
-      rendered === '' && filled && sent.includes(`${toText(place.path.at(-1) ?? '')}:""`);
+      rendered === '' &&
+      filled &&
+      sent.includes(`${toText(place.path.at(-1) ?? '')}:""`) &&
+      !valueAt(result, place.path);
     return differencesIn(was, live, FREE_ROOT).some(isEmptied)
       ? [`empty a value that was filled into ${nameOf(live)}`]
       : [];

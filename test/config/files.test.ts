@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { takingFrom } from '../../src/config/config';
 import { loadConfig } from '../../src/config/files';
 import { parseConfig } from '../../src/config/parse';
+import { TFK_VERSION } from '../../src/config/version';
 import { toPointer } from '../../src/json/path';
 import { scratchFolder, test } from '../support/test';
 import { parse } from 'yaml';

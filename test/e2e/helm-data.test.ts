@@ -49,7 +49,7 @@ for (const helm of onEach(['2.17.0', '3.1.2'])) {
     declareReleases(ws, { app: { values: { claim: 'none' } } });
     assert.match(
       (await ws.failingApply()).text,
-      /the apply will fail.*would delete PersistentVolumeClaim.*cannot finish/,
+      /the apply will fail.*would delete PersistentVolumeClaim.*cannot re-use a name/,
     );
     declareReleases(ws, { app: {} });
     writeApp(ws, 'some', { name: 'other' });
@@ -244,7 +244,7 @@ longTest('an argument that is unknown, and turns out unchanged, forces no upgrad
   const declare = (size: number, mode: string) => {
     ws.write('db.tf.json', { resource: { terraform_data: { db: { input: { size, name: 'db' } } } } });
     writeChart(ws, 'app', { login: DRAWN, settings: configMap({ mode }) });
-    declareReleases(ws, { app: { description: '${terraform_data.db.output.name}' } });
+    declareReleases(ws, { app: { values: { db: '${terraform_data.db.output.name}' } } });
   };
   declare(1, 'a');
   await ws.apply();

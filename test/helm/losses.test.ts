@@ -128,6 +128,7 @@ test('an upgrade loses nothing that only an install renders, or that a controlle
   const writing = (ca: string) => [{ live: { kind: 'Webhook', metadata: { name: 'a' }, ca }, sent: '{"ca":""}' }];
   assert.equal(edit('', blank, blank, writing('filled')), ['empty a value that was filled into Webhook a']);
   assert.equal(edit('', blank, blank, writing('')), []);
+  assert.equal(edit('', blank, blank, [{ ...writing('filled')[0], result: { ca: 'filled' } }]), []);
 
   const twins = (drawn: string) => record(`${secret(drawn)}---\n${secret('fixed', 'other')}`);
   assert.equal(costsOfEdit(trial(twins('1'), twins('2'), twins('3'))), ['draw new values for Secret a']);

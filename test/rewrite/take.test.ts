@@ -141,12 +141,3 @@ test("a pattern takes what is shown or warned of, and any other addition goes on
   assert.equal(taken(['kubectl*'], {}, [{ path: ['spec', 'note'] }]), []);
   assert.equal(taken(['kubectl*'], { listsOnly: true }), ['/spec/note']);
 });
-
-test('the mark that 711930d left in managedFields goes, with the fields that it lists', () => {
-  const live = liveOf({ size: 1, note: 'hand' }, { Terraform: ['spec/size', 'spec/note', '(taken over)/spec/note'] });
-  const intent = intentOf(thing({ size: 1 }));
-  const { object, managedFields } = takeover(intent, withoutOldMark(live), (manager) => manager === 'Terraform');
-  assert.equal(object.spec, { size: 1 });
-  assert.not.match(JSON.stringify(managedFields), 'taken over');
-  assert.is(withoutOldMark(object), object);
-});

@@ -58,7 +58,8 @@ export async function planInstall(
   const notes = [...(finishes ? [isFinished(release)] : []), ...foreseen.notes];
   const told = tellRelease(release, { ...foreseen, notes }, block);
   const announced = finishes ? withReleasePrivate(plan, { upgrade: 'unfinished' }) : plan;
-  if (finishes) keepPlan(keyOfInstall(release), announced, {}, block);
+  // Provider 2 lists the arguments that force a replacement for a create too.
+  if (finishes) keepPlan(keyOfInstall(release), { ...announced, requiresReplace: [] }, {}, block);
   return withDiagnostics(announced, [...told, ...tellNotes(block, foreseen.lasting)]);
 }
 

@@ -25,5 +25,6 @@ export async function trialOf(
   const ofHooks = hooks.map(async ({ path, declared }) => {
     return { live: path ? objectIn(await ask({ method: 'GET', path })) : undefined, sent: toBytes(declared) };
   });
-  return { before, after, again, writes: [...first.stage.writes, ...(await Promise.all(ofHooks))] };
+  const writes = first.stage.writes.map(({ live, sent, reply }) => ({ live, sent, result: reply && objectIn(reply) }));
+  return { before, after, again, writes: [...writes, ...(await Promise.all(ofHooks))] };
 }
