@@ -4,6 +4,8 @@ import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
 import type { Interceptions } from '../reconcile/interceptions';
+import type { Provenance } from '../report/evidence';
+import type { Kept } from '../report/report';
 import type { Effect } from '../rewrite/write/effect';
 import type { Claims } from './claims';
 import type { Misses } from './misses';
@@ -37,6 +39,9 @@ interface Common extends RunContext {
   readonly cwd: string;
   /** Takes what the server says that this call's plan will do to the cluster. */
   readonly noteEffects: (effects: readonly Effect[] | undefined) => void;
+  readonly provenance: Provenance;
+  /** What this call has to tell. Terraform gets it with the answer. */
+  readonly untold: Kept[];
   /** For the log of this call. */
   readonly noteDecision: (decision: Decision) => void;
   readonly noteForwarded: () => void;

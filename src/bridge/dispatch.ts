@@ -1,9 +1,12 @@
+import { encodedValue, jsonIn } from '../plugin/cty';
+import { withDiagnostics } from '../plugin/diagnostics';
 import type { Answer } from '../plugin/grpc';
 import { answerWith, callAt, requestIn, type Call, type Request, type Response } from '../plugin/protocol';
+import { provenanceOf, type Provenance } from '../report/evidence';
 import type { Block, Forward, Handler } from './block';
-import { withSafeMessages } from './errors';
-import { RELEASE } from './helm/resource';
+import { withSafeMessages, type AboutResource } from './errors';
 import { observed } from './review/observe';
+import { warningsOf } from './warnings';
 
 export interface Row {
   readonly states: readonly Block['state'][];
@@ -41,7 +44,17 @@ export async function dispatch(all: readonly Row[], block: Block, path: string, 
   const found = rows.find(({ matches }) => matches('typeName' in request ? request.typeName : ''));
   if (!found && !isObserved) return passOn();
   const respond = (asked: Block) => (found ? handleSafely(found, request, asked) : forwardTo(asked, call)(request));
-  return answerWith<Call>(call, await observed(request, respond, block));
+  return answerWith<Call>(
+    call,
+    await observed(request, respond, { ...block, provenance: provenanceIn(request), untold: [] }),
+  );
+}
+
+function provenanceIn(request: Request<Call>): Provenance {
+  // A copy, for the whole request would otherwise stay in memory until the end of the run.
+  const config =
+    'config' in request && request.config ? encodedValue(new Uint8Array(request.config.msgpack)) : undefined;
+  return provenanceOf('typeName' in request ? request.typeName : '', () => jsonIn(config));
 }
 
 function forwardTo(block: Block, call: Call): Forward<Call> {
@@ -51,13 +64,12 @@ function forwardTo(block: Block, call: Call): Forward<Call> {
   };
 }
 
-function handleSafely(found: Row, request: Request<Call>, block: Block): Promise<Response<Call>> {
-  const { call } = found;
+async function handleSafely(found: Row, request: Request<Call>, block: Block): Promise<Response<Call>> {
   const answer = handle(found, request, block);
-  // Helm's messages are about a chart, and tfk cannot tell a value in them.
-  const isOfRelease = 'typeName' in request && request.typeName === RELEASE;
-  if (isOfRelease || (call !== 'read' && call !== 'plan' && call !== 'apply')) return answer;
-  return withSafeMessages(answer as Promise<Response<typeof call>>, request as Request<typeof call>, block);
+  const response = await (/^(read|plan|apply)$/.test(found.call)
+    ? withSafeMessages(answer as Promise<Response<AboutResource>>, request as Request<AboutResource>, block)
+    : answer);
+  return 'diagnostics' in response ? withDiagnostics(response, await warningsOf(block)) : response;
 }
 
 /** A bug in a handler may never cost a write or the state: Terraform then gets the provider's own answer. */

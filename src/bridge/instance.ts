@@ -20,6 +20,7 @@ import type { ProviderClusters } from '../proxy/provider-route';
 import { rehearsalRoute, REHEARSED } from '../proxy/rehearsal-route';
 import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
+import { provenanceOf } from '../report/evidence';
 import { printable } from '../report/safe-text';
 import { trace } from '../report/trace';
 import type { Provider } from '../terraform/installed/installed';
@@ -65,7 +66,13 @@ export class ProviderInstance {
     const provider = new Client(host.protocol, (path, body) => host.launcher.unconfigured().call(path, body));
     const { run, ownAnswers, clusters } = host;
     const { env, cwd } = clusters.options;
-    const unheard = { noteEffects: () => {}, noteDecision: () => {}, noteForwarded: () => {} };
+    const unheard = {
+      noteEffects: () => {},
+      noteDecision: () => {},
+      noteForwarded: () => {},
+      provenance: provenanceOf(''),
+      untold: [],
+    };
     this.block = { ...run, ...unheard, state: 'unconfigured', provider, ownAnswers, env, cwd };
   }
 

@@ -24,6 +24,8 @@ export interface Refreshed {
   readonly warnings?: readonly Finding[];
   readonly reveals?: readonly Reveal[];
   readonly marks?: Marks;
+  /** A finding for each field that `marks` lists as taken. */
+  readonly taking?: readonly Finding[];
   /** Of the taken values, those that stay as they are. */
   readonly staying?: readonly string[];
 }

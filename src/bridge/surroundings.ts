@@ -3,12 +3,14 @@ import { groupedBy } from '../grouped';
 import { idOf, type ObjectRef } from '../identity/id';
 import { PARTIAL } from '../identity/typed-kinds';
 import { overlap, type Path } from '../json/path';
+import { Sensitivity } from '../report/evidence';
 import { cannotRead } from '../report/notes';
 import type { Report } from '../report/report';
 import { Facts } from '../terraform/facts';
-import { savesPlan } from '../terraform/invocation';
+import { appliesSavedPlan, savesPlan } from '../terraform/invocation';
 import { isAtOrBelow, isForgotten, withoutKeys, type Lifecycle, type Lifecycles } from '../terraform/lifecycle';
 import { pathsReadInObjects } from '../terraform/references';
+import { sensitivityIn } from '../terraform/sensitivity';
 import { idsOf, type Instance } from '../terraform/state';
 
 /** The state's resource for an object. One that a `removed` block forgets is none. */
@@ -21,6 +23,7 @@ const NONE: Lifecycles = { byAddress: new Map(), moved: [] };
 /** What the state and the code say around a resource. Where a fact cannot be read, the answer does the least, and a note says why. */
 export class Surroundings {
   private reads?: Path[];
+  private marks?: Promise<Sensitivity>;
   private byObject?: Map<string, Instance[]>;
 
   constructor(
@@ -32,6 +35,14 @@ export class Surroundings {
   pathsRead(): readonly Path[] {
     // A test's assertions may read anything.
     return this.facts.invocation.subcommand === 'test' ? [[]] : (this.reads ??= pathsReadInObjects(this.facts.files));
+  }
+
+  /** A plan that is being made cannot be read yet. */
+  sensitivity(): Promise<Sensitivity> {
+    return (this.marks ??= sensitivityIn(
+      this.facts,
+      appliesSavedPlan(this.facts.invocation) ? 'savedPlan' : undefined,
+    ));
   }
 
   async holderOf(object: ObjectRef): Promise<Holder> {

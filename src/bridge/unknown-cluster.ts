@@ -10,7 +10,7 @@ import type { ProviderClusters } from '../proxy/provider-route';
 import { NOT_REFRESHED } from '../report/notes';
 import { printable } from '../report/safe-text';
 import type { Handler, Needs } from './block';
-import { tellNotes } from './warnings';
+import { tellNotes, type Tells } from './warnings';
 
 // A provider block may hold values that are not known until the apply.
 
@@ -62,24 +62,18 @@ export async function tryLogin({ manifest, typed }: ProviderClusters, block: Att
   return 'accepted';
 }
 
-function unrefreshed(
-  { state, identity, private: own }: Request<'read'>,
-  block: Needs<'report' | 'objects'>,
-): Response<'read'> {
-  return responseOf('read', { state, identity, private: own, diagnostics: tellNotes(block, [NOT_REFRESHED]) });
+function unrefreshed({ state, identity, private: own }: Request<'read'>, block: Tells): Response<'read'> {
+  tellNotes(block, [NOT_REFRESHED]);
+  return responseOf('read', { state, identity, private: own });
 }
 
-export const keepState: Handler<'read', Needs<'report' | 'objects'> & { outage?: string }> = async (
-  request,
-  _,
-  block,
-) =>
+export const keepState: Handler<'read', Tells & { outage?: string }> = async (request, _, block) =>
   block.outage
     ? responseOf('read', { diagnostics: [error(printable(`tfk: cannot refresh: ${block.outage}`))] })
     : unrefreshed(request, block);
 
 /** A login that lacks its token may be let in, and still not be allowed to read this object. */
-export const keepStateIfRefused: Handler<'read', Needs<'report' | 'objects' | 'misses' | 'partialLogin'>> = async (
+export const keepStateIfRefused: Handler<'read', Tells & Needs<'misses' | 'partialLogin'>> = async (
   request,
   forward,
   block,

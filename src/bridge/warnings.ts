@@ -1,23 +1,40 @@
+import type { ObjectRef } from '../identity/id';
 import { warning, type Diagnostic } from '../plugin/diagnostics';
-import type { Exposure } from '../report/disclosure';
+import { Disclosure, inLog } from '../report/disclosure';
 import type { Note } from '../report/note';
-import type { Remarks, Subject, Words } from '../report/report';
+import type { Remarks, Source, Subject } from '../report/report';
 import type { Needs } from './block';
 
-/** Terraform has no milder word than "Warning", so a note says that it is one. */
-const asWarning = (words: Words) => warning(`tfk: ${words.warning ? '' : 'note: '}${words.summary}`, words.detail);
+export type Tells = Needs<'report' | 'objects' | 'provenance' | 'untold'>;
+
+export const sourceOf = ({ objects, provenance }: Needs<'objects' | 'provenance'>): Source => ({
+  cluster: objects.server,
+  provenance,
+});
 
 /** The warnings among the remarks replace the subject's earlier warnings. With `later`, the end of the run tells those that still stand. */
-export function tell({ report }: Needs<'report'>, subject: Subject, remarks: Remarks, later = false): Diagnostic[] {
-  if (!later) return report.tell(subject, remarks).map(asWarning);
-  report.hold(subject, remarks);
-  return [];
+export function tell(block: Tells, subject: Subject, remarks: Remarks, later = false): void {
+  block.untold.push(...block.report.tell(subject, remarks, sourceOf(block), later));
 }
 
-export const tellNotes = ({ report, objects }: Needs<'report' | 'objects'>, notes: readonly Note[]): Diagnostic[] =>
-  notes.flatMap((note) => report.note({ ...note, cluster: objects.server || undefined })).map(asWarning);
+export function tellNotes(block: Tells, notes: readonly Note[]): void {
+  block.untold.push(...notes.flatMap((note) => block.report.note(note, sourceOf(block))));
+}
 
-export const manifestExposure = ({ config }: Needs<'config'>): Exposure =>
-  config.object === 'hidden' ? 'hidden' : 'clear';
-export const typedExposure = ({ config }: Needs<'config'>): Exposure =>
-  config.object === 'hidden' ? 'hidden' : 'typed';
+/** What may be printed in Terraform's log, about this call's resource. */
+export async function disclosureOf(
+  block: Needs<'config' | 'provenance' | 'surroundings'>,
+  resource: ObjectRef | undefined,
+): Promise<Disclosure> {
+  return inLog(await block.surroundings.sensitivity(), block.config)(block.provenance, resource);
+}
+
+/** Terraform has no milder word than "Warning", so a note says that it is one. */
+export async function warningsOf(
+  block: Needs<'config' | 'provenance' | 'report' | 'surroundings' | 'untold'>,
+): Promise<Diagnostic[]> {
+  const { object, release } = block.untold.find(({ bare }) => bare.object)?.bare ?? {};
+  const disclosure = object ? await disclosureOf(block, release ?? object) : Disclosure.NOTHING;
+  const all = block.report.wordsOf(block.untold, () => disclosure);
+  return all.map((words) => warning(`tfk: ${words.warning ? '' : 'note: '}${words.summary}`, words.detail));
+}

@@ -3,11 +3,11 @@ import { isDueToOldObject, isVerdict, saysExists } from '../cluster/refusal';
 import { objectIn } from '../reconcile/target';
 import type { Note } from '../report/note';
 import { serverWarns } from '../report/notes';
-import { redacted } from '../report/redact';
 import { failureNote } from '../report/refusal';
 import { UNCHECKED, whyNoResult } from '../report/unchecked';
-import { effectsOfUpdate, type Effect } from '../rewrite/write/effect';
+import { Owners } from '../rewrite/ownership/owners';
 import { FREE } from '../rewrite/schema/shape';
+import { effectsOfUpdate, type Effect } from '../rewrite/write/effect';
 import type { TriedWrite } from './tried-write';
 
 export interface Judgement {
@@ -20,13 +20,13 @@ export interface Judgement {
 
 /** The only reader of a dry run's answer, for manifests, typed resources and releases alike. */
 export function judge(tried: TriedWrite): Judgement {
-  const { object, live, reply, shape = FREE } = tried;
+  const { object, forms, live, reply, shape = FREE, owners = Owners.NOBODY } = tried;
   const effect: Effect = { object, action: live ? 'update' : 'create' };
-  const notes = warningsIn(reply).map((text) => serverWarns(object, redacted(text, tried)));
+  const notes = warningsIn(reply).map((message) => serverWarns({ message, object, forms }));
   const unchecked = (cause: string): Judgement => ({ effects: [{ ...effect, unchecked: cause }], notes });
 
   const result = tried.result ?? (reply && objectIn(reply));
-  if (result) return { effects: live ? effectsOfUpdate(live, result, shape) : [effect], notes };
+  if (result) return { effects: live ? effectsOfUpdate(live, result, shape, owners) : [effect], notes };
   if (!reply) return unchecked(whyNoResult(reply));
   // The server checks the name last, so it has accepted all else. A quota may be too small without the old object too.
   if (tried.replaces && saysExists(reply)) return { effects: [effect], notes };

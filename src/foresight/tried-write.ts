@@ -3,22 +3,19 @@ import { invalidFields, saysExists } from '../cluster/refusal';
 import type { JsonObject } from '../json/value';
 import { dryRunContent, dryRunCreate } from '../reconcile/dry-run';
 import type { Address } from '../reconcile/target';
-import type { Quotable } from '../report/redact';
-import type { Writer } from '../report/refusal';
-import type { Shape } from '../rewrite/schema/shape';
+import type { Refused } from '../report/refusal';
+import { Owners } from '../rewrite/ownership/owners';
 
 /** The dry run of one write, with all that it takes to judge the answer. */
-export interface TriedWrite extends Quotable {
-  readonly writer: Writer;
+export interface TriedWrite extends Refused {
   /** Undefined for a create. */
   readonly live?: JsonObject;
   /** Undefined if the dry run could not be made. */
   readonly reply?: Reply;
   /** What the write leaves, where a second request follows the one that was tried. */
   readonly result?: JsonObject;
-  readonly shape?: Shape;
-  /** By `isImmutable`. */
-  readonly isImmutable?: boolean;
+  /** Of the live object. */
+  readonly owners?: Owners;
   /** The create of a replacement, whose old object still holds its name, its ports and its share of a quota. */
   readonly replaces?: boolean;
   /** Why a refusal would prove nothing, such as that this plan deletes what is in the way. */

@@ -2,9 +2,20 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { mapFields } from '../json/build';
-import { valueAt } from '../json/path';
+import { entriesIn, valueAt } from '../json/path';
 import { scalarText } from '../json/scalar-text';
-import { equal, field, fieldsOf, fingerprint, isObject, itemsOf, textOf, type Json, type Maybe } from '../json/value';
+import {
+  equal,
+  field,
+  fieldsOf,
+  fingerprint,
+  isObject,
+  itemsOf,
+  scalarsIn,
+  textOf,
+  type Json,
+  type Maybe,
+} from '../json/value';
 import type { ChartFiles } from './chart-files';
 import { documentsIn } from './yaml';
 
@@ -138,4 +149,26 @@ function holds(whole: Maybe, part: Maybe): boolean {
 function asFloats(value: Json): Json {
   if (typeof value === 'bigint') return Number(value);
   return Array.isArray(value) ? value.map(asFloats) : isObject(value) ? mapFields(value, asFloats) : value;
+}
+
+/** A chart may share its folder with Terraform's own files, which are none of its words. */
+export const textsOfFiles = (files: ChartFiles): string[] =>
+  [...files].flatMap(([name, data]) =>
+    /\.(tf|tofu)\w*(\.|$)|(^|\/)\.terraform/.test(name) ? [] : [name, data.toString()],
+  );
+
+/** Of the chart in a record, which has no subcharts. */
+export function textsOfChart(chart: Maybe): string[] {
+  const recorded = [...itemsOf(field(chart, 'templates')), ...itemsOf(field(chart, 'files'))];
+  const files = recorded.map(
+    (file) => [textOf(field(file, 'name')), Buffer.from(textOf(field(file, 'data')), 'base64')] as const,
+  );
+  const keysAndValues = (value: Maybe): string[] => [
+    ...fieldsOf(value).map(([key]) => key),
+    ...(entriesIn(value).length > 0 ? entriesIn(value).flatMap(([, part]) => keysAndValues(part)) : scalarsIn(value)),
+  ];
+  return [
+    ...textsOfFiles(new Map(files)),
+    ...['metadata', 'lock', 'values'].flatMap((part) => keysAndValues(field(chart, part))),
+  ];
 }

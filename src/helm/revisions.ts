@@ -1,6 +1,5 @@
 import { entriesIn, valueAt } from '../json/path';
-import { equal, field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
-import { scalarsIn } from '../report/disclosure';
+import { equal, field, itemsOf, scalarsIn, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 import type { Revision } from './record';
 import { documentsIn, splitDocuments } from './yaml';
 

@@ -54,3 +54,8 @@ export function isZero(value: Maybe): boolean {
 export function isHollow(value: Maybe): boolean {
   return isObject(value) ? Object.values(value).every(isHollow) : isAbsent(value);
 }
+
+export function scalarsIn(value: Maybe): string[] {
+  if (isAbsent(value)) return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(scalarsIn) : [String(value)];
+}

@@ -10,10 +10,11 @@ import {
 } from '../cluster/api';
 import { DEFINITIONS } from '../cluster/discovery';
 import { alreadyExists, saysExists } from '../cluster/refusal';
+import { objectsOf } from '../helm/yaml';
 import { isOfRecords, parseApiPath } from '../identity/api-path';
 import { groupOf, type ObjectRef } from '../identity/id';
 import { parseObject } from '../json/text';
-import type { JsonObject } from '../json/value';
+import type { Json, JsonObject } from '../json/value';
 import { objectIn } from '../reconcile/target';
 import { versionOf } from '../rewrite/intent/subject';
 import { nameIn } from './bodies';
@@ -42,7 +43,7 @@ export class ReleaseStage {
   record?: StagedWrite;
   hasBeenAsked = false;
   /** What a template's `lookup` has met. Helm itself reads no object before it has rendered, but for those that it will create. */
-  readonly lookups = { foundSecret: false, missed: false };
+  readonly lookups = { secrets: [] as Json[], missed: false };
   /** The first read that the cluster did not answer. */
   failedRead?: Reply;
   private readonly reads = new Map<string, Reply>();
@@ -86,7 +87,8 @@ export class ReleaseStage {
     if (created) return jsonReply(200, created);
     const reply = await this.upstream(request).catch(() => statusReply(502, 'the cluster did not answer'));
     if (!this.record && queryOf(request).get('labelSelector')?.includes('owner=helm') !== true) {
-      this.lookups.foundSecret ||= succeeded(reply) && plural === 'secrets';
+      const found = plural === 'secrets' && objectIn(reply);
+      if (found) this.lookups.secrets.push(...objectsOf(found).flatMap(({ data }) => data ?? []));
       this.lookups.missed ||= reply.status === 404;
     }
     if (succeeded(reply)) this.reads.set(path, reply);

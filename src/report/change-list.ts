@@ -1,7 +1,7 @@
 import { ACTIONS, type Action } from '../rewrite/write/effect';
 import type { Change, ChangedPath } from './changes';
 import { nameOf, whoseOf } from './describe';
-import { asCode, section, sizeOf } from './markdown';
+import { asCode, asCodeBlock, section, sizeOf } from './markdown';
 import { count, type Results } from './report';
 import { WITHHELD } from './safe-text';
 
@@ -9,7 +9,8 @@ import { WITHHELD } from './safe-text';
 
 const DONE: Record<Action, string> = { delete: 'deleted', replace: 'replaced', update: 'changed', create: 'created' };
 const TO_DO: Record<Action, string> = { delete: 'delete', replace: 'replace', update: 'change', create: 'create' };
-const MOST_PATHS = 20;
+/** For one object. Where there is no room, each gets fewer. */
+const MOST_LINES = [Infinity, 400, 200, 100, 50, 20];
 
 export function totalsOf(changes: readonly Change[]): string {
   if (changes.length === 0) return 'No object changes.';
@@ -54,11 +55,20 @@ function pathLine({ path, before, after }: ChangedPath): string {
   return old || anew ? `${asCode(path)}: ${old || WITHHELD} → ${anew || WITHHELD}` : asCode(path);
 }
 
-function detailOf({ paths }: Change): string {
+function linesOf(changed: ChangedPath, most: number): string[] {
+  const { path, diff } = changed;
+  if (!diff) return [`- ${pathLine(changed)}`];
+  const lines = diff.split('\n');
+  const more = lines.length > most ? [`  and ${lines.length - most} more lines`] : [];
+  return [`- ${asCode(path)}`, ...asCodeBlock([...lines.slice(0, most), ...more], 'diff').map((line) => `  ${line}`)];
+}
+
+function detailOf({ paths }: Change, most: number): string {
   if (paths.length === 0) return '';
-  const lines = paths.slice(0, MOST_PATHS).map(pathLine);
-  if (paths.length > MOST_PATHS) lines.push(`and ${paths.length - MOST_PATHS} more`);
-  const list = lines.map((line) => `  - ${line}`).join('\n');
+  const lines: string[] = [];
+  const listed = paths.filter((path) => lines.length < most && lines.push(...linesOf(path, most - lines.length)));
+  if (listed.length < paths.length) lines.push(`- and ${paths.length - listed.length} more`);
+  const list = lines.map((line) => `  ${line}`).join('\n');
   return `\n  <details><summary>${count(paths.length, 'path')}</summary>\n\n${list}\n\n  </details>`;
 }
 
@@ -68,8 +78,9 @@ export function changeList({ changes, clusters }: Pick<Results, 'changes' | 'clu
   const lines = sizeOf(addressed) <= room ? addressed : changes.map((change) => lineOf(change, clusters, false));
   let left = room - sizeOf(lines);
   let dropped = 0;
+  const most = MOST_LINES.find((each) => sizeOf(changes.map((change) => detailOf(change, each))) <= left) ?? 20;
   const items = changes.map((change, index) => {
-    const detail = detailOf(change);
+    const detail = detailOf(change, most);
     const fits = sizeOf([detail]) <= left;
     if (fits) left -= sizeOf([detail]);
     else if (detail) dropped++;

@@ -1,24 +1,33 @@
 import { groupOf, type ObjectRef } from '../identity/id';
-import { toPointer } from '../json/path';
+import { fromEntries } from '../json/build';
+import { fieldsOf, isAbsent, type JsonObject } from '../json/value';
 import type { PathRule } from '../rewrite/intent/rules';
-import { CATEGORIES, isWarning, ruleFor, type Category, type Finding, type FindingCode } from '../rewrite/view/finding';
+import {
+  CATEGORIES,
+  isWarning,
+  ruleFor,
+  rulePathOf,
+  type Category,
+  type Finding,
+  type FindingCode,
+} from '../rewrite/view/finding';
 import { adviceFor, howToAccept } from './advice';
-import type { Exposure } from './disclosure';
+import { Disclosure, type Disclosed } from './disclosure';
 import type { Remark } from './note';
-import { printable, safeSteps, showValue } from './safe-text';
+import { printable } from './safe-text';
 
 /** A finding that is safe to print or to store. */
 export interface Entry extends Remark {
   readonly cluster: string;
   readonly object: ObjectRef;
-  readonly path: string;
+  readonly path: Disclosed;
   /** The same path, with each list item by its name or its key. */
-  readonly rulePath: string;
+  readonly rulePath: Disclosed;
   readonly category: Category;
   readonly code: FindingCode;
   readonly reason: string;
-  readonly declared?: string;
-  readonly live?: string;
+  readonly declared?: Disclosed;
+  readonly live?: Disclosed;
   readonly manager?: string;
   readonly ignoredBy?: string;
   readonly takenBy?: string;
@@ -58,25 +67,29 @@ const REASONS: Record<FindingCode, string> = {
   unproven: 'differs, and without a dry run nothing proves that an apply would leave it',
 };
 
+/** The `accept` rule that makes this finding no warning. */
+export const acceptanceOf = (finding: Finding, accept: readonly PathRule[]): PathRule | undefined =>
+  isWarning(finding) ? ruleFor(accept, finding) : undefined;
+
 export function toEntry(
   cluster: string,
   finding: Finding,
-  accept: readonly PathRule[] = [],
-  exposure: Exposure = 'clear',
+  accepted: PathRule | undefined,
+  disclosure: Disclosure,
 ): Entry {
-  const accepted = isWarning(finding) ? ruleFor(accept, finding) : undefined;
-  const { object, code, manager } = finding;
+  const { object, code, manager, declared, live } = finding;
+  const isDeclared = !isAbsent(declared);
   return {
     cluster,
-    object,
-    path: toPointer(finding.path),
-    rulePath: toPointer(safeSteps(finding, exposure)),
+    object: disclosure.object(object),
+    path: disclosure.path({ ...finding, steps: undefined }, isDeclared),
+    rulePath: disclosure.path(finding, isDeclared),
     category: CATEGORIES[code],
     code,
     warning: isWarning(finding) && !accepted,
     reason: REASONS[code],
-    declared: showValue(finding, finding.declared, exposure),
-    live: showValue(finding, finding.live, exposure),
+    declared: isAbsent(declared) ? undefined : disclosure.value(finding, declared, false),
+    live: isAbsent(live) ? undefined : disclosure.value(finding, live, disclosure.shows(finding, declared)),
     manager,
     ignoredBy: finding.ignoredBy?.source,
     acceptedBy: accepted?.source,
@@ -129,4 +142,10 @@ export const whoseOf = ({ cluster }: { cluster?: string }, clusters: readonly st
 export function withCluster(text: string, about: { cluster?: string }, clusters: readonly string[]): string {
   const cluster = whoseOf(about, clusters);
   return cluster ? `in ${printable(cluster)}: ${text}` : text;
+}
+
+/** A list by path that Terraform will print, without the steps that are withheld. Each path is a finding's. */
+export function withSafePaths(listed: JsonObject, findings: readonly Finding[], disclosure: Disclosure): JsonObject {
+  const safe = new Map(findings.map((each) => [rulePathOf(each), disclosure.path(each, !isAbsent(each.declared))]));
+  return fromEntries(fieldsOf(listed).map(([pointer, value]) => [safe.get(pointer) ?? pointer, value]));
 }

@@ -1,73 +1,237 @@
+import type { Config } from '../config/config';
+import { groupedBy } from '../grouped';
 import { isSecret, type ObjectRef } from '../identity/id';
-import type { Path } from '../json/path';
-import { field, isAbsent, textOf, type Json, type Maybe } from '../json/value';
-import { LAST_APPLIED } from '../rewrite/intent/built-in';
+import { mapFields } from '../json/build';
+import { overlap, toPointer, type Path } from '../json/path';
+import { equal, fieldsOf, isAbsent, isObject, scalarsIn, type Json, type JsonObject, type Maybe } from '../json/value';
+import { contentOf } from '../rewrite/intent/subject';
+import { fieldShape, FREE, itemShape, type Shape } from '../rewrite/schema/shape';
+import type { Finding } from '../rewrite/view/finding';
+import type { StepValues } from '../rewrite/walk/place';
+import {
+  NO_EVIDENCE,
+  SECRET_PATHS,
+  secretsIn,
+  Sensitivity,
+  type Evidence,
+  type Provenance,
+  type Scalar,
+} from './evidence';
+import { withoutNames, withoutValues } from './redact';
+import { printable, WITHHELD } from './safe-text';
+import { changedLines, inOneLine } from './value-text';
 
-/**
- * What tfk knows of how Terraform prints a resource, for Terraform never tells a provider which values are sensitive.
- * A manifest's `object` is printed in the `clear`, unless it is `hidden`. Any value of a `typed` resource may be masked.
- */
-export type Exposure = 'clear' | 'hidden' | 'typed';
+declare const proven: unique symbol;
+/** A text that may hold a value. Only a `Disclosure` makes one. */
+export type Disclosed = string & { readonly [proven]: true };
 
-export interface Exposed {
+/** A place in an object. */
+export type At = Pick<Finding, 'object' | 'path' | 'steps' | 'stepValues' | 'shape'>;
+
+/** Someone's message about an object. `forms` are that object as it is declared or stored. */
+export interface Quote {
+  readonly message: string;
   readonly object: ObjectRef;
-  readonly exposure: Exposure;
+  readonly forms: readonly Maybe[];
 }
 
-const SECRET_NAME = /pass(word|wd|phrase)|secret|token|credential|private|api.?key|access.?key/i;
-const FREE_TEXTS = new Set(['value', 'args', 'command', LAST_APPLIED]);
-/** In the API's names, and in a typed resource's. */
-const HARMLESS = /^spec\/(replicas|(.*\/)?(\w*[cC]ontainers?\/(image|resources)|resources\/(limits|requests)(\/.*)?))$/;
+/** Stands for a key that is withheld. A rule reads it as any key. */
+const ANY_KEY = '*';
+/** "1" stands in many a version and address. */
+const SHORTEST_PART = 4;
+const WORD = /[\p{L}\p{N}]+/gu;
+const wordsIn = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
+const spaced = (text: string) => ` ${wordsIn(text).join(' ')} `;
+/** `cluster_ips` is `clusterIPs`. */
+const stemOf = (name: string) => name.toLowerCase().replace(/_|e?s$/g, '');
 
-/** The judge of whether the value at a path may stand in anything that tfk prints or writes. */
-export function mayPrint({ object, exposure }: Exposed, path: Path): boolean {
-  if (isSecret(object) || exposure === 'hidden') return false;
-  const names = path.filter((step) => typeof step === 'string');
-  if (exposure === 'typed') return HARMLESS.test(names.join('/'));
-  // An empty plan prints no `object`, so the places where people put credentials are spared there too.
-  return !FREE_TEXTS.has(names.at(-1) ?? '') && !soundsSecret(names);
+/** An object's texts, without those that say which object it is, or are the server's own. */
+function contentIn(form: Maybe): string[] {
+  const content = mapFields(isObject(form) ? contentOf(form) : {}, (value, name) =>
+    /^(apiVersion|kind)$/.test(name) ? undefined : value,
+  );
+  return scalarsIn(isObject(form) ? content : form);
 }
 
-/** `secretName` only names one. */
-const soundsSecret = (names: readonly string[]) =>
-  !/^name$|Name$/.test(names.at(-1) ?? '') && names.some((name) => SECRET_NAME.test(name));
+/** The judge of what may be printed about one resource. A line is public if each of its words is, and it holds no marked value. */
+export class Disclosure {
+  static readonly NOTHING = new Disclosure(NO_EVIDENCE);
 
-/** What a saved plan says of one resource's values, each as text. */
-export interface Sensitivity {
-  readonly sensitive: readonly string[];
-  /** All that the plan has of this resource. With it, only these may show. */
-  readonly planned?: ReadonlySet<string>;
-}
+  private readonly words: ReadonlySet<string>;
+  /** Each line of a marked value, by its first word. */
+  private readonly marked: ReadonlyMap<string, readonly string[]>;
+  /** What is marked, or is new and may be. */
+  private readonly doubted: readonly Scalar[];
+  private readonly doubtedWords: ReadonlySet<string>;
 
-export function scalarsIn(value: Maybe): string[] {
-  if (isAbsent(value)) return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(scalarsIn) : [String(value)];
-}
+  constructor(private readonly evidence: Evidence) {
+    const { unmarked = [], marked, markedKeys, configured } = evidence;
+    this.words = new Set(unmarked.flatMap(wordsIn));
+    const wordless = configured.filter(({ text }) => wordsIn(text).length === 0 && !unmarked.includes(text));
+    const lines = [...marked, ...wordless].flatMap(({ text }) => text.split('\n').map((line) => line.trim()));
+    this.marked = groupedBy([...new Set(lines)].filter(Boolean), (line) => [wordsIn(line)[0] ?? '']);
+    this.doubted = [...marked, ...configured.filter(({ text }) => !this.hasPublicWords(text))];
+    const words = [...this.doubted.map(({ text }) => text), ...markedKeys].flatMap(wordsIn);
+    this.doubtedWords = new Set(words.filter((word) => !this.words.has(word)));
+  }
 
-/** "1" stands in many a harmless text. */
-export const SHORTEST_PART = 4;
+  /** A step that comes from the code is a value. Without `isDeclared`, one that Terraform does not own is a name. */
+  path(at: At, isDeclared: boolean): Disclosed {
+    const steps = (at.steps ?? at.path).map((step, index) => {
+      if (this.showsStep(at, index, isDeclared)) return step;
+      return typeof at.path[index] === 'number' ? at.path[index] : ANY_KEY;
+    });
+    return toPointer(steps) as Disclosed;
+  }
 
-/**
- * The same judge, where a saved plan may say more. An object's paths are not a resource's, so beside a sensitive value
- * only those show that the plan itself has in the clear. `steps` have each list item by its name.
- */
-export function mayPrintChanged(
-  object: ObjectRef,
-  steps: readonly string[],
-  value: Json,
-  sensitivity?: Sensitivity,
-): boolean {
-  if (!sensitivity || isSecret(object) || steps.includes(LAST_APPLIED)) return false;
-  if (typeof value === 'object' && value) {
-    const stepOf = (key: string, part: Json) => (Array.isArray(value) ? textOf(field(part, 'name')) : key);
-    return Object.entries(value).every(([key, part]) =>
-      mayPrintChanged(object, [...steps, stepOf(key, part)], part, sensitivity),
+  /** The value in one line. `isLive`: the cluster has it, and the code has given nothing there that is withheld. */
+  value(at: At, value: Json, isLive: boolean): Disclosed {
+    return inOneLine(this.masked(at, value, isLive)) as Disclosed;
+  }
+
+  /** Two values that the server has given. Where one line cannot show them, `diff` has the lines that differ. */
+  change(at: At, before: Maybe, after: Maybe): Partial<Record<'before' | 'after' | 'diff', Disclosed>> {
+    const [old, anew] = [before, after].map((value) =>
+      isAbsent(value) ? undefined : { value, masked: this.masked(at, value, !this.evidence.isRendered) },
+    );
+    const texts = { before: old && inOneLine(old.masked), after: anew && inOneLine(anew.masked) };
+    return { ...texts, diff: changedLines(old, anew) } as Record<string, Disclosed | undefined>;
+  }
+
+  shows(at: At, value: Maybe, isLive = false): boolean {
+    return isAbsent(value) || equal(this.masked(at, value, isLive), value);
+  }
+
+  /** A name is public, unless it is made of a marked value. */
+  object(object: ObjectRef): ObjectRef {
+    const shown = (name: string) => (this.isSecretName(name) ? WITHHELD : name);
+    return { ...object, name: shown(object.name), namespace: shown(object.namespace) };
+  }
+
+  /** tfk's own words, without the names of this object that are withheld. */
+  about({ name, namespace }: ObjectRef, text: string): string {
+    return withoutNames(
+      text,
+      [name, namespace].filter((each) => this.isSecretName(each)),
     );
   }
-  if (typeof value === 'string' && soundsSecret(steps) && !HARMLESS_FIELD.test(steps.at(-1) ?? '')) return false;
-  const text = String(value);
-  const holds = (secret: string) => (secret.length < SHORTEST_PART ? text === secret : text.includes(secret));
-  return sensitivity.planned?.has(text) !== false && !sensitivity.sensitive.some(holds);
+
+  /** Someone's message in a note of tfk's, without any value of its object that is not public. */
+  quote({ message, object, forms }: Quote): Disclosed {
+    const secrets = forms.flatMap(secretsIn).flatMap(scalarsIn);
+    const values = [...forms.flatMap(contentIn), ...this.evidence.configured.map(({ text }) => text)];
+    const unproven = values.filter((text) => !text.split('\n').every((line) => this.isPublic(line)));
+    return printable(this.without(message, object, secrets, unproven)) as Disclosed;
+  }
+
+  /** A provider's error, which plain Terraform prints whole. It loses what is marked, and a new value that may be. */
+  error(message: string, object: ObjectRef): Disclosed {
+    return this.without(
+      message,
+      object,
+      [],
+      this.doubted.map(({ text }) => text),
+    ) as Disclosed;
+  }
+
+  private without(message: string, object: ObjectRef, secrets: readonly string[], unproven: readonly string[]): string {
+    const { marked, markedKeys } = this.evidence;
+    return withoutValues(message, {
+      secrets: [...secrets, ...marked.map(({ text }) => text)],
+      unproven: [...unproven, ...markedKeys.filter((key) => !this.hasPublicWords(key))],
+      names: [object.name, object.namespace].filter((name) => name && !this.isSecretName(name)),
+      isPublic: (word) => this.isPublic(word),
+    });
+  }
+
+  private masked(at: At, value: Json, isLive: boolean): Json {
+    const isOfSecret = isSecret(at.object) && SECRET_PATHS.some((path) => overlap(path, at.path));
+    if (isOfSecret) return WITHHELD;
+    const last = at.path.length - 1;
+    // An item's name is in its path already.
+    const name = isLive && this.showsStep(at, last, false) ? at.steps?.[last] : undefined;
+    const visit = (part: Json, path: Path, shape: Shape): Json => {
+      if (part === null || (part === name && path.at(-1) === 'name')) return part;
+      if (Array.isArray(part)) return part.map((item, index) => visit(item, [...path, index], itemShape(shape)));
+      if (!isObject(part)) return this.isPlain(part, path, shape, isLive) ? part : this.publicLinesOf(part);
+      const entries = fieldsOf(part).map(([key, each], index) => [
+        shape.fields?.has(key) || this.isPublic(key) ? key : `${WITHHELD} ${index + 1}`,
+        visit(each, [...path, key], fieldShape(shape, key)),
+      ]);
+      return Object.fromEntries(entries) as JsonObject;
+    };
+    return visit(value, at.path, at.shape ?? FREE);
+  }
+
+  private publicLinesOf(scalar: Exclude<Json, object | null>): Json {
+    const lines = String(scalar).split('\n');
+    const kept = lines.map((line) => (this.isPublic(line) ? line : WITHHELD));
+    return equal(kept, lines) ? scalar : kept.join('\n');
+  }
+
+  /** A live number, boolean, quantity, enum or image, in a field for which nothing is marked. */
+  private isPlain(value: Exclude<Json, object | null>, path: Path, shape: Shape, isLive: boolean): boolean {
+    const names = path.filter((step) => typeof step === 'string');
+    const isOfSchema = typeof value === 'boolean' || value === shape.default || shape.choices?.includes(value);
+    const isImage = /(^|\/)(\w+C|c)ontainers\/image$/.test(names.join('/'));
+    const isAmount = typeof value !== 'string' || shape.spelling === 'quantity';
+    if (!this.evidence.unmarked || !(isOfSchema || (isLive && (isImage || isAmount)))) return false;
+    const stem = stemOf(names.at(-1) ?? '');
+    const isMarkedHere = this.doubted.some(({ name }) => name === undefined || (name !== '' && stemOf(name) === stem));
+    return !isMarkedHere && !this.isDoubted(String(value));
+  }
+
+  private showsStep({ path, steps, stepValues }: At, index: number, isDeclared: boolean): boolean {
+    const byDefault: StepValues = { values: index > 0 ? [String((steps ?? path)[index])] : [] };
+    const { values = [], isAdded = false } = (stepValues ? stepValues[index] : byDefault) ?? {};
+    return values.every((text) => this.isPublic(text) || (isAdded && !isDeclared && !this.isDoubted(text)));
+  }
+
+  private isPublic(line: string): boolean {
+    if (line.trim() === '') return true;
+    return this.evidence.unmarked !== undefined && this.hasPublicWords(line) && !this.holdsMarked(line);
+  }
+
+  private hasPublicWords(text: string): boolean {
+    return wordsIn(text).every((word) => this.words.has(word));
+  }
+
+  private isDoubted(text: string): boolean {
+    return this.holdsMarked(text) || wordsIn(text).some((word) => this.doubtedWords.has(word));
+  }
+
+  private isSecretName(name: string): boolean {
+    const hasMarked = this.evidence.marked.some(
+      ({ text }) => text.length >= SHORTEST_PART && name.includes(text.toLowerCase()),
+    );
+    return (hasMarked || this.holdsMarked(name)) && !this.hasPublicWords(name);
+  }
+
+  private holdsMarked(line: string): boolean {
+    const candidates = ['', ...new Set(wordsIn(line))].flatMap((word) => this.marked.get(word) ?? []);
+    return candidates.some((value) => {
+      if (value.length < SHORTEST_PART) return line.split(/[\s"'=,;:()[\]{}]+/).includes(value) || line === value;
+      return wordsIn(value).length === 0 ? line.includes(value) : spaced(line).includes(spaced(value));
+    });
+  }
 }
 
-const HARMLESS_FIELD = /^(image|cpu|memory)$/;
+export type Discloses = (provenance: Provenance, resource: ObjectRef | undefined) => Disclosure;
+
+/** For what travels further than the log. A call's provenance has one resource. */
+export function everywhere(sensitivity: Sensitivity): Discloses {
+  const known = new Map<Provenance, Disclosure>();
+  return (provenance, resource) => {
+    const disclosure = known.get(provenance) ?? new Disclosure(sensitivity.evidenceOn(provenance, resource));
+    if (provenance.type) known.set(provenance, disclosure);
+    return disclosure;
+  };
+}
+
+/** There Terraform prints each new value of a manifest in its `object`, marked or not. */
+export const inLog =
+  (sensitivity: Sensitivity, { object }: Pick<Config, 'object'>): Discloses =>
+  (provenance, resource) =>
+    new Disclosure(
+      sensitivity.evidenceOn(provenance, resource, provenance.type === 'kubernetes_manifest' && object !== 'hidden'),
+    );

@@ -1,11 +1,10 @@
 import { refOf } from '../identity/id';
 import { valueAt } from '../json/path';
 import { field, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { TOKEN_SECRET } from '../rewrite/intent/secret';
 import { entriesOf, FieldSet, managerOf } from '../rewrite/ownership/fieldset';
 import { staleGeneration } from '../rewrite/view/progress';
-import { TOKEN_SECRET } from '../rewrite/intent/secret';
-import type { Exposure } from './disclosure';
-import { redacted } from './redact';
+import { Disclosure } from './disclosure';
 import { printable } from './safe-text';
 
 /** Conditions that are bad when they are true. Of all others, false is bad. */
@@ -90,21 +89,15 @@ export function unreadiness(live: JsonObject): string[] {
 const sentence = (head: string, rest = '') => `${head}${rest && `: ${rest.replace(/\.$/, '')}`}.`;
 
 /** What keeps an object from going, or from becoming ready. `events` are the warnings in its namespace. */
-export function holdups(
-  live: JsonObject,
-  events: readonly Json[],
-  exposure: Exposure,
-  forms: readonly Maybe[] = [live],
-): string {
+export function holdups(live: JsonObject, events: readonly Json[], disclosure: Disclosure): string {
   const messages = [...conditionsOf(live), ...latestEvent(live, events)];
-  const quotable = { object: refOf(live), exposure, forms };
   const isGoing = Boolean(valueAt(live, ['metadata', 'deletionTimestamp']));
   const [shortfall, stale] = isGoing ? [[], undefined] : [unreadiness(live), staleGeneration(live)];
   const generation = Number(field(live.metadata, 'generation'));
   const lag = `Its status is of generation ${stale}, and its controller has not caught up with generation ${generation}.`;
   return [
     ...finalizersOf(live).map(printable),
-    ...messages.map((message) => redacted(message, quotable)),
+    ...messages.map((message) => disclosure.quote({ message, object: refOf(live), forms: [live] })),
     ...shortfall,
     ...(stale === undefined ? [] : [lag]),
   ].join(' ');

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Finding } from '../rewrite/view/finding';
 import type { PathRule } from '../rewrite/intent/rules';
-import { asJson, explainLine, toEntry } from './describe';
+import type { Finding } from '../rewrite/view/finding';
+import { acceptanceOf, asJson, explainLine, toEntry } from './describe';
+import { Disclosure } from './disclosure';
 import { say, type Reporter } from './report';
 
-/** The standalone proxy's log, on stderr: a line for each finding and each notice. */
+/** The standalone proxy's log, on stderr: a line for each finding and each notice. It sees no marks, so it has no values. */
 export class Log implements Reporter {
   private readonly recent = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
 
@@ -24,7 +25,9 @@ export class Log implements Reporter {
   }
 
   findings(cluster: string, findings: readonly Finding[]): void {
-    for (const entry of findings.map((finding) => toEntry(cluster, finding, this.accept))) {
+    for (const entry of findings.map((each) =>
+      toEntry(cluster, each, acceptanceOf(each, this.accept), Disclosure.NOTHING),
+    )) {
       this.write(explainLine(entry), { type: 'finding', ...asJson(entry) });
     }
   }

@@ -2,9 +2,17 @@ import { printable } from './safe-text';
 
 // Inside backticks nothing acts: no markup, link, mention or emoji. They read well as plain text too.
 
+const longestRunIn = (text: string) =>
+  (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 0);
+
+export function asCodeBlock(lines: readonly string[], language: string): string[] {
+  const fence = '`'.repeat(Math.max(3, longestRunIn(lines.join('\n')) + 1));
+  return [fence + language, ...lines.map((line) => printable(line.replace(/\r$/, '').replaceAll('\t', '  '))), fence];
+}
+
 export function asCode(given: string): string {
   const text = printable(given);
-  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+  const longestRun = longestRunIn(text);
   const [fence, space] = ['`'.repeat(longestRun + 1), longestRun > 0 || text === '' ? ' ' : ''];
   return fence + space + text + space + fence;
 }

@@ -1,5 +1,6 @@
 import type { ObjectRef } from '../identity/id';
 import type { Aliases } from '../rewrite/intent/rules';
+import { Disclosure } from './disclosure';
 
 /** Two resources of the configuration get in each other's way. */
 export const CLASHES = ['two-addresses', 'changes-addresses', 'shared-manager'] as const;
@@ -56,7 +57,7 @@ export interface Remark {
   readonly address?: string;
 }
 
-/** Something that the user has to know, and that is no difference at a path. Its texts are safe to print. */
+/** Something that the user has to know, and that is no difference at a path.  */
 export interface Note extends Remark {
   readonly code: NoteCode;
   readonly summary: string;
@@ -64,4 +65,21 @@ export interface Note extends Remark {
   /** What an `accept` rule must cover. By default the whole object. */
   readonly aliases?: Aliases;
   readonly replacedBy?: string;
+  /** The same note, with the values that may be printed. Without it, the texts above have none. */
+  readonly worded?: (disclosure: Disclosure) => Note;
+}
+
+/** A note whose words hold a value, a path or someone's message. */
+export const quoting = (worded: (disclosure: Disclosure) => Note): Note => ({
+  ...worded(Disclosure.NOTHING),
+  worded,
+});
+
+export function disclosedNote({ worded, aliases: _, ...note }: Note, disclosure: Disclosure): Note {
+  const { object, release } = note;
+  const { summary, detail } = worded?.(disclosure) ?? note;
+  const shown = (text: string) =>
+    [object, release].reduce((rest, each) => (each ? disclosure.about(each, rest) : rest), text);
+  const names = { object: object && disclosure.object(object), release: release && disclosure.object(release) };
+  return { ...note, ...names, summary: shown(summary), detail: shown(detail) };
 }

@@ -1,10 +1,14 @@
 import { groupedBy } from '../grouped';
-import { idOf, type ObjectRef } from '../identity/id';
+import { idOf, refOf, type ObjectRef } from '../identity/id';
+import type { JsonObject } from '../json/value';
 import type { PathRule } from '../rewrite/intent/rules';
+import type { Place } from '../rewrite/walk/place';
 import { howToAccept, ruleToPaste } from './advice';
 import type { Change } from './changes';
 import { nameOf } from './describe';
-import type { Clash, Note, NoteCode } from './note';
+import { Disclosure, type At, type Quote } from './disclosure';
+import { holdups } from './holdups';
+import { disclosedNote, quoting, type Clash, type Note, type NoteCode } from './note';
 import { count } from './report';
 import { printable } from './safe-text';
 import { UNCHECKED } from './unchecked';
@@ -61,15 +65,16 @@ export const createsFirst = warningOf(
 );
 
 /** With a `replace` rule, the warning of an `immutable` field becomes this note. */
-export const replacedByRule = (immutable: Note, object: ObjectRef, { source, reason }: PathRule): Note => ({
-  ...immutable,
-  code: 'replaced',
-  warning: false,
-  summary: printable(`${nameOf(object)} is replaced, as the rule at ${source} allows`),
-  detail: immutable.detail.split('\n', 1).join(),
-  replacedBy: source,
-  ruleReason: reason,
-});
+export const replacedByRule = (immutable: Note, object: ObjectRef, { source, reason }: PathRule): Note =>
+  quoting((disclosure) => ({
+    ...immutable,
+    code: 'replaced',
+    warning: false,
+    summary: printable(`${nameOf(object)} is replaced, as the rule at ${source} allows`),
+    detail: disclosedNote(immutable, disclosure).detail.split('\n', 1).join(),
+    replacedBy: source,
+    ruleReason: reason,
+  }));
 
 export const undoesControllers = (object: ObjectRef, managers: string[]): Note =>
   noteAbout(
@@ -79,16 +84,22 @@ export const undoesControllers = (object: ObjectRef, managers: string[]): Note =
     `To leave those fields alone, add to .tfk.yaml:${ruleToPaste('ignore', object, { typed: 'true', managers })}`,
   );
 
-export const removalsUnchecked = (object: ObjectRef, paths: readonly string[]): Note =>
-  noteAbout(
-    object,
-    'not-checked',
-    `: this plan keeps ${paths.join(', ')}, which left the configuration`,
-    'Only a dry run tells whether that is the default. A plan with known values, by a user who may write, removes what is not.',
+/** Each of these places is Terraform's, or was. */
+const pathsOf = (object: ObjectRef, places: readonly Place[], disclosure: Disclosure) =>
+  places.map((place) => disclosure.path({ ...place, object }, true));
+
+export const removalsUnchecked = (object: ObjectRef, places: readonly Place[]): Note =>
+  quoting((disclosure) =>
+    noteAbout(
+      object,
+      'not-checked',
+      `: this plan keeps ${pathsOf(object, places, disclosure).join(', ')}, which left the configuration`,
+      'Only a dry run tells whether that is the default. A plan with known values, by a user who may write, removes what is not.',
+    ),
   );
 
 export interface TakenPath {
-  readonly path: string;
+  readonly place: Omit<At, 'object'>;
   readonly managers: readonly string[];
   readonly fate: 'goes' | 'changes' | 'stays' | 'unknown';
 }
@@ -101,8 +112,12 @@ export function listOf(items: readonly string[], most = MOST_LISTED): string {
   return [...items.slice(0, most), ...more].map((item) => `  ${printable(item)}`).join('\n');
 }
 
-export function takesFields(object: ObjectRef, fields: readonly TakenPath[]): Note {
-  const pathsThat = (fate: TakenPath['fate']) => fields.filter((each) => each.fate === fate).map(({ path }) => path);
+export const takesFields = (object: ObjectRef, fields: readonly TakenPath[]): Note =>
+  quoting((disclosure) => takeoverNote(object, fields, disclosure));
+
+function takeoverNote(object: ObjectRef, fields: readonly TakenPath[], disclosure: Disclosure): Note {
+  const pathsThat = (fate: TakenPath['fate']) =>
+    fields.filter((each) => each.fate === fate).map(({ place }) => disclosure.path({ ...place, object }, false));
   const listed = (words: string, paths: string[]) => (paths.length > 0 ? [`${words}:\n${listOf(paths)}`] : []);
   const managers = [...new Set(fields.flatMap((each) => each.managers))].join(' and ');
   const staying = pathsThat('stays').length;
@@ -179,23 +194,29 @@ export const cannotRead = (what: string, cause: string): Note => ({
   detail: 'What rests on it is not checked, and the summary may lack addresses and values.',
 });
 
-export const serverWarns = (object: ObjectRef, text: string): Note =>
-  noteAbout(object, 'server-warning', `: the server warns: ${text}`, '');
+export const serverWarns = (quote: Quote): Note =>
+  quoting((disclosure) =>
+    noteAbout(quote.object, 'server-warning', `: the server warns: ${disclosure.quote(quote)}`, ''),
+  );
 
-export const removesFormerKeys = (object: ObjectRef, paths: readonly string[], isSure: boolean): Note =>
-  warningAbout(
-    object,
-    'removes-former',
-    `: this plan removes what ${isSure ? 'was' : 'may have been'} there before Terraform overwrote it`,
-    `${listOf(paths)}\n\nThe earlier value does not come back. To keep the present one, use a removed block with destroy = false.`,
+export const removesFormerKeys = (object: ObjectRef, places: readonly Place[], isSure: boolean): Note =>
+  quoting((disclosure) =>
+    warningAbout(
+      object,
+      'removes-former',
+      `: this plan removes what ${isSure ? 'was' : 'may have been'} there before Terraform overwrote it`,
+      `${listOf(pathsOf(object, places, disclosure))}\n\nThe earlier value does not come back. To keep the present one, use a removed block with destroy = false.`,
+    ),
   );
 
 export const takesAlong = (object: ObjectRef, others: readonly ObjectRef[], which: string): Note =>
-  warningAbout(
-    object,
-    'takes-along',
-    `: deleting it also deletes ${count(others.length, 'object')} that ${which}`,
-    `${listOf(others.map((each) => nameOf(each)))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
+  quoting((disclosure) =>
+    warningAbout(
+      object,
+      'takes-along',
+      `: deleting it also deletes ${count(others.length, 'object')} that ${which}`,
+      `${listOf(others.map((each) => nameOf(disclosure.object(each))))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
+    ),
   );
 
 export const contentsUnchecked = noteOf(
@@ -204,10 +225,12 @@ export const contentsUnchecked = noteOf(
   'This user may not list every kind, the server for one of them does not answer, or the state cannot be read.',
 );
 
-export const rolloutIsStuck = (object: ObjectRef, holdups: string): Note =>
-  warningAbout(
-    object,
-    'stuck',
-    ': its rollout is stuck, and no plan shows that',
-    `${holdups || 'Not all of its pods have the new template.'}\n\nSee why with kubectl describe. Then mend the configuration, or go back to the last one that worked.`,
+export const rolloutIsStuck = (live: JsonObject): Note =>
+  quoting((disclosure) =>
+    warningAbout(
+      refOf(live),
+      'stuck',
+      ': its rollout is stuck, and no plan shows that',
+      `${holdups(live, [], disclosure) || 'Not all of its pods have the new template.'}\n\nSee why with kubectl describe. Then mend the configuration, or go back to the last one that worked.`,
+    ),
   );

@@ -1,13 +1,13 @@
 import { messageIn, type Reply } from '../cluster/api';
 import { causesIn, rivalsIn, saysExists } from '../cluster/refusal';
-import { toPointer } from '../json/path';
 import type { Maybe } from '../json/value';
-import { resolveFieldPath } from '../rewrite/schema/field-path';
 import type { Aliases } from '../rewrite/intent/rules';
+import { resolveFieldPath } from '../rewrite/schema/field-path';
+import { fieldShape, FREE, type Shape } from '../rewrite/schema/shape';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
-import type { Note, NoteCode } from './note';
-import { redacted, type Quotable } from './redact';
+import { Disclosure, type Quote } from './disclosure';
+import { quoting, type Note, type NoteCode } from './note';
 import { printable } from './safe-text';
 
 export const afterConflict = (refusal: Reply): string =>
@@ -22,29 +22,47 @@ function commonPath(refusal: Reply, forms: readonly Maybe[]): Aliases {
   return parting < 0 ? first : first.slice(0, parting);
 }
 
-const pointerOf = (aliases: Aliases) => toPointer(aliases.map((names) => names.at(-1) ?? ''));
+function pointerOf(aliases: Aliases, { object, shape = FREE }: Refused, disclosure: Disclosure): string {
+  const path = aliases.map((names) => names.at(-1) ?? '');
+  let at = shape;
+  const stepValues = path.map((step, index) => {
+    const isValue = index > 0 && !at.fields?.has(step) && !(at.form !== 'map' && /^\d+$/.test(step));
+    at = fieldShape(at, step);
+    return { values: isValue ? [step] : [] };
+  });
+  return disclosure.path({ object, path, stepValues }, true);
+}
 
 /** What makes a write: a resource of a whole object, `kubernetes_labels` or its kin, or a release. */
 export type Writer = 'manifest' | 'typed' | 'partial' | 'release';
 
-interface Refused extends Quotable {
+export interface Refused extends Omit<Quote, 'message'> {
   readonly writer: Writer;
+  readonly shape?: Shape;
+  /** By `isImmutable`. */
   readonly isImmutable?: boolean;
 }
 
 const LONGEST_MESSAGE = 1000;
 
-export function failureNote(refusal: Reply, refused: Refused): Note {
+export const failureNote = (refusal: Reply, refused: Refused): Note =>
+  quoting((disclosure) => noteOfFailure(refusal, refused, disclosure));
+
+function noteOfFailure(refusal: Reply, refused: Refused, disclosure: Disclosure): Note {
   const { object } = refused;
   const aliases = commonPath(refusal, refused.forms);
-  const { code, why, paragraphs } = wordsFor(refusal, refused);
-  const accept = howToAccept(object, pointerOf(aliases));
+  const { code, why, paragraphs } = wordsFor(refusal, refused, disclosure);
+  const accept = howToAccept(object, pointerOf(aliases, refused, disclosure));
   const summary = printable(`${nameOf(object)}: the apply will fail, because ${why}`);
   return { code, warning: true, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
 }
 
-function wordsFor(refusal: Reply, quotable: Refused): { code: NoteCode; why: string; paragraphs: string[] } {
-  const { writer, object } = quotable;
+function wordsFor(
+  refusal: Reply,
+  refused: Refused,
+  disclosure: Disclosure,
+): { code: NoteCode; why: string; paragraphs: string[] } {
+  const { writer, object, forms } = refused;
   if (saysExists(refusal)) {
     const { apiVersion, kind, namespace, name } = object;
     const ofManifest = `apiVersion=${apiVersion},kind=${kind},${namespace && `namespace=${namespace},`}name=${name}`;
@@ -54,7 +72,8 @@ function wordsFor(refusal: Reply, quotable: Refused): { code: NoteCode; why: str
   }
   if (rivalsIn(refusal).length > 0) {
     const lines = causesIn(refusal).map(
-      ({ field, message }) => `  ${printable(`${pointerOf(resolveFieldPath(field, quotable.forms))}: ${message}`)}`,
+      ({ field, message }) =>
+        `  ${printable(`${pointerOf(resolveFieldPath(field, forms), refused, disclosure)}: ${message}`)}`,
     );
     return {
       code: 'conflict',
@@ -66,12 +85,12 @@ function wordsFor(refusal: Reply, quotable: Refused): { code: NoteCode; why: str
   const brief = messageIn(refusal)
     .replace(/(?<=Invalid value: )"(?:\{|map\[)(?:[^"\\]|\\.)*"/gs, '(a structure)')
     .replace(/(?<=Invalid value: )(?:[\w.]*\{|\[).*?[}\]](?=: [a-z][^"{}]*(?:$|,|\]))/gs, '(a structure)');
-  const message = redacted(brief.replace(/\n\s*(?:@@|core\.|&?v1\.)[^]*/, ''), quotable);
+  const message = disclosure.quote({ message: brief.replace(/\n\s*(?:@@|core\.|&?v1\.)[^]*/, ''), object, forms });
   const reason =
     message.length > LONGEST_MESSAGE
       ? `${message.slice(0, LONGEST_MESSAGE / 2)} ... ${message.slice(-LONGEST_MESSAGE / 2)}`
       : message;
-  if (!quotable.isImmutable) {
+  if (!refused.isImmutable) {
     const cure = 'Change the configuration or what forbids it, unless an earlier step of this apply does.';
     return { code: 'refused', why: 'the server refuses it', paragraphs: [reason, cure] };
   }

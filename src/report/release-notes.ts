@@ -2,7 +2,8 @@ import type { Revision } from '../helm/record';
 import type { ObjectRef } from '../identity/id';
 import { howToAccept, takeFlag } from './advice';
 import { nameOf } from './describe';
-import type { Note } from './note';
+import type { Quote } from './disclosure';
+import { quoting, type Note } from './note';
 import { listOf, noteAbout, noteOf, warningAbout, warningOf } from './notes';
 import { count } from './report';
 import { printable } from './safe-text';
@@ -125,18 +126,21 @@ export const isMadeAnew = (deleted: Note, object: ObjectRef): Note => ({
   detail: `This upgrade makes it anew.\n\n${howToAccept(object)}`,
 });
 
-export const helmRefuses = (release: ObjectRef, message: string): Note =>
-  warningAbout(
-    release,
-    'refused',
-    ': the apply will fail, because Helm refuses it',
-    `${message}\n\nChange the chart or its values, unless an earlier step of this apply cures that.`,
+export const helmRefuses = (release: ObjectRef, quote: Quote): Note =>
+  quoting((disclosure) =>
+    warningAbout(
+      release,
+      'refused',
+      ': the apply will fail, because Helm refuses it',
+      `${disclosure.quote(quote)}\n\nChange the chart or its values, unless an earlier step of this apply cures that.`,
+    ),
   );
 
-export function deletesObjects(release: ObjectRef, objects: readonly ObjectRef[]): Note {
-  const names = objects.map((each) => nameOf(each));
-  return noteAbout(release, 'deletes', `: this upgrade deletes ${count(names.length, 'object')}`, listOf(names, 50));
-}
+export const deletesObjects = (release: ObjectRef, objects: readonly ObjectRef[]): Note =>
+  quoting((disclosure) => {
+    const names = objects.map((each) => nameOf(disclosure.object(each)));
+    return noteAbout(release, 'deletes', `: this upgrade deletes ${count(names.length, 'object')}`, listOf(names, 50));
+  });
 
 export const definitionStays = (release: ObjectRef, definitions: readonly ObjectRef[]): Note =>
   warningAbout(

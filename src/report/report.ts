@@ -1,12 +1,15 @@
 import { combined, type Config } from '../config/config';
+import { groupedBy } from '../grouped';
 import { idOf, type ObjectRef } from '../identity/id';
-import { isWarning, type Finding } from '../rewrite/view/finding';
+import { fingerprint } from '../json/value';
 import { ruleAt, type PathRule } from '../rewrite/intent/rules';
+import { rulePathOf, type Finding } from '../rewrite/view/finding';
 import type { Change } from './changes';
-import { explainLine, toEntry, warningText, withCluster, type Entry } from './describe';
-import type { Exposure } from './disclosure';
+import { acceptanceOf, explainLine, toEntry, warningText, withCluster, type Entry } from './describe';
+import { Disclosure, type Discloses } from './disclosure';
+import { provenanceOf, type Provenance } from './evidence';
 import { misspeltKinds, unusedRules } from './idle-rules';
-import { CLASHES, type Note } from './note';
+import { CLASHES, disclosedNote, type Note } from './note';
 import { printable } from './safe-text';
 
 /** tfk's own words go to stderr, behind a prefix that no line of a plan has. */
@@ -43,11 +46,9 @@ export const warningsIn = ({ notes, findings }: Pick<Results, 'notes' | 'finding
 
 /** One object, as one resource writes it. */
 export interface Subject {
-  readonly cluster: string;
   readonly object: ObjectRef;
   /** Two resources may share an object, each with a field manager or a type of its own. */
   readonly writer: string;
-  readonly exposure: Exposure;
   readonly release?: ObjectRef;
   /** Beside those of the configuration. */
   readonly accept?: readonly PathRule[];
@@ -61,20 +62,37 @@ export interface Remarks {
 
 export type Words = Pick<Note, 'summary' | 'detail' | 'warning'>;
 
-/** An object's warnings, the accepted ones too. */
-interface Warnings {
-  readonly entries: readonly Entry[];
-  readonly notes: readonly Note[];
+/** The call in which something was found. */
+export interface Source {
+  readonly cluster: string;
+  readonly provenance: Provenance;
 }
 
+/** A finding or a note, with its values. What may be printed of those is known only later, and best once the plan is saved. */
+export interface Kept {
+  readonly key: string;
+  /** With no value in it. */
+  readonly bare: Entry | Note;
+  readonly provenance: Provenance;
+  /** Tells one finding at a path from another that has other values. */
+  readonly values?: string;
+  readonly worded: (disclosure: Disclosure) => Entry | Note;
+}
+
+const NO_CALL: Source = { cluster: '', provenance: provenanceOf('') };
 const MOST_WARNINGS_FOR_AN_OBJECT = 10;
+
+export const isNote = (remark: Entry | Note): remark is Note => 'summary' in remark;
+const worded = (kept: Kept, disclose: Discloses) =>
+  kept.worded(disclose(kept.provenance, kept.bare.release ?? kept.bare.object));
+const objectOf = ({ bare: { cluster = '', object } }: Kept) => (object ? idOf(object, cluster) : '');
 
 /** The findings and notes of one run. */
 export class Report implements Reporter {
   /** What is no warning stays until the end of the run. */
-  private readonly lastingEntries = new Map<string, Entry>();
-  private readonly lastingNotes = new Map<string, Note>();
-  private readonly warnings = new Map<string, Warnings>();
+  private readonly lasting = new Map<string, Kept>();
+  /** By subject, the accepted ones too. */
+  private readonly warnings = new Map<string, Kept[]>();
   private readonly kinds = new Set<string>();
   private readonly told = new Set<string>();
   /** Manifests went through a provider block that is not routed, so having no warning proves nothing. */
@@ -87,19 +105,10 @@ export class Report implements Reporter {
     private readonly config: Config = combined([]),
   ) {}
 
-  get entries(): Entry[] {
-    const ofWarnings = [...this.warnings.values()].flatMap(({ entries }) => entries);
-    const distinct = new Map([...this.lastingEntries.values(), ...ofWarnings].map((each) => [keyOfEntry(each), each]));
-    return sortedBy([...distinct.values()], ({ cluster, object }) => idOf(object, cluster));
-  }
-
-  get notes(): Note[] {
-    const ofWarnings = [...this.warnings.values()].flatMap(({ notes }) => notes);
-    const distinct = new Map([...this.lastingNotes.values(), ...ofWarnings].map((each) => [keyOfNote(each), each]));
-    const all = sortedBy([...distinct.values()], keyOfNote);
-    // After a rename the object exists too, but the cure is a moved block and no import.
-    const clashing = new Set(all.filter(({ code }) => CLASHES.some((clash) => clash === code)).map(objectOfNote));
-    return all.filter((note) => note.code !== 'exists' || !clashing.has(objectOfNote(note)));
+  /** All that stands. Without `disclose`, it has no value and is not meant for people, as its names may be sensitive. */
+  remarks(disclose?: Discloses): Pick<Results, 'findings' | 'notes'> {
+    const all = this.standing().map((kept) => (disclose ? worded(kept, disclose) : kept.bare));
+    return { findings: all.filter((each): each is Entry => !isNote(each)), notes: all.filter(isNote) };
   }
 
   notice(text: string): void {
@@ -111,97 +120,76 @@ export class Report implements Reporter {
     this.note({ code: 'unchecked', warning: true, summary: printable(text), detail: '' });
   }
 
-  /** Keeps a note until the end of the run. Returns its words, unless the user has been given them before. */
-  note(given: Note): Words[] {
-    const note = this.judged(given);
-    this.lastingNotes.set(keyOfNote(note), note);
-    return this.untoldNotes([note]);
+  /** Keeps a note until the end of the run. Returns it, unless the user has been told before. */
+  note(given: Note, source = NO_CALL): Kept[] {
+    const kept = this.keptNote(given, source);
+    this.lasting.set(kept.key, kept);
+    return this.untold([kept]);
   }
 
   /** For a note that cannot wait for the end of Terraform's call. */
-  announce(given: Note): void {
-    for (const { summary, detail } of this.note(given)) this.print(`${summary}. ${detail}`);
+  announce(given: Note, source = NO_CALL, disclosure = Disclosure.NOTHING): void {
+    for (const { summary, detail } of this.wordsOf(this.note(given, source), () => disclosure))
+      this.print(`${summary}. ${detail}`);
   }
 
   /**
    * The warnings among these replace the subject's earlier ones. So `--strict` does not fail the apply that cures what
-   * its plan warned of. Returns the words that the user has not been given yet.
+   * its plan warned of. Returns what the user has not been told yet. With `later`, that is left to `close`, for a later
+   * call may replace it, or Terraform would not print it.
    */
-  tell(subject: Subject, remarks: Remarks): Words[] {
-    const { entries, notes } = this.replace(subject, remarks);
-    return [...this.untoldNotes(notes), ...this.untoldEntries(entries)];
-  }
-
-  /** Like `tell`, for warnings that a later call may replace, or that Terraform would not print. `close` tells those that stand. */
-  hold(subject: Subject, remarks: Remarks): void {
-    const { entries } = this.replace(subject, remarks);
-    this.untoldEntries(entries.filter(({ warning }) => !warning));
-  }
-
-  /** Returns all the remarks, in the form that is safe to print. */
-  private replace({ cluster, object, writer, exposure, release, accept = [] }: Subject, remarks: Remarks): Warnings {
-    const warnings = { entries: [] as Entry[], notes: [] as Note[] };
-    this.kinds.add(object.kind);
+  tell(subject: Subject, remarks: Remarks, source: Source, later = false): Kept[] {
+    const { object, writer, release, accept = [] } = subject;
     const rules = [...this.config.accept, ...accept];
-    const entries = (remarks.findings ?? []).map((finding) => {
-      const entry = { ...toEntry(cluster, finding, rules, exposure), release };
-      if (isWarning(finding)) warnings.entries.push(entry);
-      else this.lastingEntries.set(keyOfEntry(entry), entry);
-      return entry;
+    const notes = (remarks.notes ?? []).map((note) => this.keptNote({ ...note, release }, source));
+    const findings = (remarks.findings ?? []).map((each) =>
+      keptFinding(each, acceptanceOf(each, rules), release, source),
+    );
+    const isWarned = ({ bare }: Kept) => bare.warning || bare.acceptedBy !== undefined;
+    const all = [...notes, ...findings];
+    this.kinds.add(object.kind);
+    for (const kept of all) if (!isWarned(kept)) this.lasting.set(kept.key, kept);
+    this.warnings.set(idOf(object, source.cluster) + writer, all.filter(isWarned));
+    return this.untold(later ? findings.filter(({ bare }) => !bare.warning) : all);
+  }
+
+  /** The words of the warnings and the notes among these. With `--explain`, each also gets a line at once. */
+  wordsOf(untold: readonly Kept[], disclose: Discloses): Words[] {
+    const naming = (words: Words, about: Entry | Note) => ({
+      ...words,
+      summary: withCluster(words.summary, about, this.clusters),
     });
-    const notes = (remarks.notes ?? []).map((given) => {
-      const note = this.judged({ ...given, cluster: cluster || undefined, release });
-      if (given.warning) warnings.notes.push(note);
-      else this.lastingNotes.set(keyOfNote(note), note);
-      return note;
-    });
-    this.warnings.set(idOf(object, cluster) + writer, warnings);
-    return { entries, notes };
-  }
-
-  /** The note, as no warning if an `accept` rule covers it. */
-  private judged({ aliases = [], ...note }: Note): Note {
-    if (!note.warning || !note.object) return note;
-    // With one nameless step, `/**` covers the whole object too.
-    const rule = ruleAt(this.config.accept, note.object, aliases.length > 0 ? aliases : [['']]);
-    return rule ? { ...note, warning: false, acceptedBy: rule.source, ruleReason: rule.reason } : note;
-  }
-
-  private untoldNotes(notes: readonly Note[]): Words[] {
-    const untold = notes.filter((note) => this.isNew(`note ${keyOfNote(note)}`));
-    for (const { summary, acceptedBy } of untold)
-      if (acceptedBy && this.explain) this.print(`${summary} (accepted by: ${acceptedBy})`);
-    const standing = untold.filter(({ acceptedBy }) => !acceptedBy);
-    return standing.map((note) => this.naming(note, note));
-  }
-
-  private untoldEntries(entries: readonly Entry[]): Words[] {
-    const worthTelling = entries.filter(({ warning }) => warning || this.explain);
-    const untold = worthTelling.filter((entry) => this.isNew(`${entry.cluster} ${explainLine(entry)}`));
-    if (this.explain) for (const entry of untold) this.print(withCluster(explainLine(entry), entry, this.clusters));
-    const warnings = untold.filter(({ warning }) => warning);
-    const words = warnings
-      .slice(0, MOST_WARNINGS_FOR_AN_OBJECT)
-      .map((entry) => this.naming({ ...warningText(entry), warning: true }, entry));
-    const [last, more] = [words.at(-1), warnings.length - words.length];
-    if (!last || more === 0) return words;
-    return words.with(words.length - 1, {
-      ...last,
-      detail: `tfk --explain lists ${more} more for this object.\n\n${last.detail}`,
+    return [...groupedBy(untold, (kept) => [objectOf(kept)]).values()].flatMap((ofObject) => {
+      const all = ofObject.map((kept) => worded(kept, disclose));
+      for (const each of this.explain ? all : []) {
+        if (!isNote(each)) this.print(withCluster(explainLine(each), each, this.clusters));
+        else if (each.acceptedBy) this.print(`${each.summary} (accepted by: ${each.acceptedBy})`);
+      }
+      const notes = all.filter(isNote).filter(({ acceptedBy }) => !acceptedBy);
+      const warnings = all.filter((each): each is Entry => !isNote(each) && each.warning);
+      const more = warnings.length - MOST_WARNINGS_FOR_AN_OBJECT;
+      const ofFindings = warnings.slice(0, MOST_WARNINGS_FOR_AN_OBJECT).map((entry, index) => {
+        const { summary, detail } = warningText(entry);
+        const isLast = more > 0 && index === MOST_WARNINGS_FOR_AN_OBJECT - 1;
+        const hint = isLast ? `tfk --explain lists ${more} more for this object.\n\n` : '';
+        return naming({ summary, detail: hint + detail, warning: true }, entry);
+      });
+      return [...notes.map((note) => naming(note, note)), ...ofFindings];
     });
   }
 
-  /** The last lines of a run. */
-  close(last: readonly Note[] = []): void {
-    for (const note of last) this.lastingNotes.set(keyOfNote(note), note);
-    const { entries } = this;
-    const additions = entries.filter((entry) => entry.category === 'addition');
-    const ofEntries = [...this.warnings.values()].flatMap((each) => this.untoldEntries(each.entries));
-    for (const { summary, detail, warning } of [...this.untoldNotes(this.notes), ...ofEntries])
+  /** The last lines of a run. `disclosing` is called only if something is left to tell. */
+  async close(last: readonly Note[], disclosing: () => Promise<Discloses>): Promise<void> {
+    for (const kept of last.map((note) => this.keptNote(note, NO_CALL))) this.lasting.set(kept.key, kept);
+    const untold = this.untold(this.standing());
+    const disclose = untold.some(objectOf) ? await disclosing() : () => Disclosure.NOTHING;
+    for (const { summary, detail, warning } of this.wordsOf(untold, disclose))
       for (const line of [`${warning ? 'warning' : 'note'}: ${summary}`, ...detail.split('\n').filter(Boolean)])
         this.print(line);
+    const { findings, notes } = this.remarks();
     for (const text of misspeltKinds(this.config, [...this.kinds])) this.print(text);
-    if (this.explain) for (const text of unusedRules(this.config, entries, this.notes)) this.print(text);
+    if (this.explain) for (const text of unusedRules(this.config, findings, notes)) this.print(text);
+    const additions = findings.filter((entry) => entry.category === 'addition');
     if (additions.length === 0) return;
     const objects = new Set(additions.map((entry) => idOf(entry.object, entry.cluster))).size;
     const hint = this.explain ? '' : ' Run tfk --explain plan to list them.';
@@ -210,8 +198,35 @@ export class Report implements Reporter {
     );
   }
 
-  private naming(words: Words, about: { cluster?: string }): Words {
-    return { ...words, summary: withCluster(words.summary, about, this.clusters) };
+  private standing(): Kept[] {
+    const distinct = new Map(
+      [...this.lasting.values(), ...[...this.warnings.values()].flat()].map((each) => [each.key, each]),
+    );
+    const order = (kept: Kept) => (isNote(kept.bare) ? kept.key : objectOf(kept));
+    const all = [...distinct.values()].toSorted((a, b) => Number(order(a) > order(b)) - Number(order(a) < order(b)));
+    // After a rename the object exists too, but the cure is a moved block and no import.
+    const clashing = new Set(all.filter(({ bare }) => CLASHES.some((clash) => clash === bare.code)).map(objectOf));
+    return all.filter((kept) => kept.bare.code !== 'exists' || !clashing.has(objectOf(kept)));
+  }
+
+  /** It is no warning if an `accept` rule covers it. */
+  private keptNote(given: Note, { cluster, provenance }: Source): Kept {
+    const { object, aliases = [] } = given;
+    // With one nameless step, `/**` covers the whole object too.
+    const rule = given.warning && object && ruleAt(this.config.accept, object, aliases.length > 0 ? aliases : [['']]);
+    const accepted = rule && { warning: false, acceptedBy: rule.source, ruleReason: rule.reason };
+    const bare: Note = { ...given, cluster: cluster || given.cluster, ...accepted };
+    return {
+      key: `${bare.cluster} ${bare.summary}`,
+      bare,
+      provenance,
+      worded: (disclosure) => disclosedNote(bare, disclosure),
+    };
+  }
+
+  private untold(all: readonly Kept[]): Kept[] {
+    const isWorthTelling = ({ bare }: Kept) => bare.warning || this.explain || (isNote(bare) && !bare.acceptedBy);
+    return all.filter((kept) => isWorthTelling(kept) && this.isNew(`remark ${kept.key} ${kept.values}`));
   }
 
   private isNew(text: string): boolean {
@@ -221,13 +236,20 @@ export class Report implements Reporter {
   }
 }
 
-export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
-
-const keyOfEntry = ({ cluster, object, code, rulePath }: Entry) => `${idOf(object, cluster)} ${code} ${rulePath}`;
-const keyOfNote = ({ cluster, summary }: Note) => `${cluster} ${summary}`;
-const objectOfNote = ({ cluster = '', object }: Note) => object && idOf(object, cluster);
-
-function sortedBy<T>(items: readonly T[], keyOfItem: (item: T) => string): T[] {
-  const keyed = items.map((item) => ({ item, key: keyOfItem(item) }));
-  return keyed.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key)).map(({ item }) => item);
+function keptFinding(
+  finding: Finding,
+  accepted: PathRule | undefined,
+  release: ObjectRef | undefined,
+  source: Source,
+): Kept {
+  const { cluster, provenance } = source;
+  const toWords = (disclosure: Disclosure): Entry => ({
+    ...toEntry(cluster, finding, accepted, disclosure),
+    release: release && disclosure.object(release),
+  });
+  const key = `${idOf(finding.object, cluster)} ${finding.code} ${rulePathOf(finding)}`;
+  const values = fingerprint([finding.declared ?? null, finding.live ?? null, finding.manager ?? null]);
+  return { key, values, provenance, bare: toWords(Disclosure.NOTHING), worded: toWords };
 }
+
+export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ledger } from '../bridge/review/ledger';
+import { Disclosure, everywhere, inLog } from '../report/disclosure';
 import { tellGitHub } from '../report/github';
 import { cannotRead, uncheckedNotes } from '../report/notes';
 import { clearOutputs, writeOutputs } from '../report/output-files';
@@ -9,6 +10,7 @@ import { Facts } from '../terraform/facts';
 import { appliesSavedPlan, planFileOf, savesPlan, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
+import { sensitivityIn } from '../terraform/sensitivity';
 import { contextFor } from './context';
 import { declaredIn } from './declared';
 import { runPass } from './pass';
@@ -29,8 +31,8 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const ledger = new Ledger(hasReaders && invocation.subcommand !== 'test');
   const atStart = new Facts(program, invocation);
   const savedPlan = await planToApply(atStart, config);
-  // What an apply deletes has its address only in the state before.
-  if (hasReaders && !planFileOf(invocation)) void atStart.state();
+  // What an apply deletes has its address and its marks only in the state before.
+  if (hasReaders) void atStart.state();
   let failed: readonly string[] = [];
   for (const text of caveatsOf(invocation, settings)) say(text);
   // While Terraform holds unsaved state, tfk has to stay up whatever happens in it.
@@ -82,11 +84,16 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && hasFailed);
   const known = ledger.isRead ? await declaredIn(atStart, hasSavedPlan, applies) : { value: [] };
   const declared = 'value' in known ? known.value : [];
+  const sensitivity = () =>
+    sensitivityIn(atStart, hasSavedPlan ? 'savedPlan' : applies ? 'stateAfterApply' : undefined);
+  const disclose = hasReaders ? everywhere(await sensitivity()) : () => Disclosure.NOTHING;
   // A test's runs plan and apply in states of their own, and it destroys all that they made.
-  const changes = invocation.subcommand === 'test' ? [] : reviewOf(ledger, declared, { config, applies, hasSavedPlan });
+  const changes =
+    invocation.subcommand === 'test' ? [] : reviewOf(ledger, declared, { disclose, applies, hasSavedPlan });
   const unread = 'cause' in known ? [cannotRead(hasSavedPlan ? 'saved plan' : 'state', known.cause)] : [];
-  report.close([...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes, report.notes)]);
-  const remarks = withAddresses({ findings: report.entries, notes: report.notes }, declared);
+  const last = [...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes, report.remarks(disclose).notes)];
+  await report.close(last, async () => inLog(await sensitivity(), config));
+  const remarks = withAddresses(report.remarks(disclose), declared);
   const warnings = warningsIn(remarks);
   if (config.strict && (warnings.length > 0 || report.missedManifests) && succeeded(code)) {
     const cause =

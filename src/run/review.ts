@@ -1,10 +1,11 @@
 import { keyOfResource, Ledger, type ResourceChange } from '../bridge/review/ledger';
 import { resourceOf } from '../bridge/review/observe';
-import type { Config } from '../config/config';
 import { groupedBy } from '../grouped';
 import { idOf, type ObjectRef } from '../identity/id';
 import { equal } from '../json/value';
 import { changesOf, inReviewOrder, type Change } from '../report/changes';
+import type { Discloses } from '../report/disclosure';
+import { provenanceOf } from '../report/evidence';
 import type { Results } from '../report/report';
 import { UNCHECKED } from '../report/unchecked';
 import { idsOf } from '../terraform/state';
@@ -34,7 +35,7 @@ const resourcesOf = ({ type, before, after }: Declared) =>
 const inAnyCluster = (change: ResourceChange) => keyOfResource({ ...change, cluster: '' });
 
 interface Run {
-  readonly config: Config;
+  readonly disclose: Discloses;
   readonly applies: boolean;
   /** `all` are a saved plan's, which has every change. A state knows only what is tainted. */
   readonly hasSavedPlan: boolean;
@@ -50,14 +51,15 @@ export function reviewOf(ledger: Ledger, all: readonly Declared[], run: Run): Ch
     // Terraform plans a tainted resource as if it were new.
     const isReplaced = change.action === 'create' && candidates.some(({ action }) => action === 'replace');
     const isRenamed = candidates.some((each) => new Set(resourcesOf(each).map(keyOfResource)).size > 1);
-    const isHidden = run.config.object === 'hidden' || (change.type === 'helm_release' && run.config.helm === 'hidden');
-    return changesOf({
-      ...change,
-      action: isReplaced && !isRenamed ? 'replace' : change.action,
-      address: onlyAddressOf(candidates),
-      sensitivity: isHidden || candidates.length === 0 ? [undefined] : candidates.map(({ sensitivity }) => sensitivity),
-      outcome: change.outcome ?? (run.applies ? 'not-applied' : undefined),
-    });
+    return changesOf(
+      {
+        ...change,
+        action: isReplaced && !isRenamed ? 'replace' : change.action,
+        address: onlyAddressOf(candidates),
+        outcome: change.outcome ?? (run.applies ? 'not-applied' : undefined),
+      },
+      run.disclose(change.provenance ?? provenanceOf(change.type), change.object),
+    );
   });
   return inReviewOrder(changes);
 }

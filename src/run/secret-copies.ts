@@ -2,8 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { REPLACEMENT, TYPED_SECRETS, WAY_OUT, type LossyValue } from '../bridge/typed/secret/lossy';
 import { withField } from '../json/build';
 import { valueAt } from '../json/path';
-import { field, fieldsOf, itemsOf, textOf, type Json, type Maybe } from '../json/value';
-import { scalarsIn } from '../report/disclosure';
+import { field, fieldsOf, itemsOf, scalarsIn, textOf, type Json, type Maybe } from '../json/value';
 
 // A Secret's copy may belong to any provider, so only the output of `terraform show -json` has them all.
 

@@ -16,6 +16,7 @@ export class Facts {
   private readonly asked: {
     files?: SourceFile[];
     state?: Promise<Fact<Instance[]>>;
+    stateAfterApply?: Promise<Fact<Instance[]>>;
     savedPlan?: Promise<Fact<SavedPlan>>;
     lifecycles?: Promise<Fact<Lifecycles>>;
   } = {};
@@ -39,7 +40,7 @@ export class Facts {
 
   stateAfterApply(): Promise<Fact<Instance[]>> {
     const { flags } = this.invocation;
-    return this.readState(flags.get('state-out') ?? flags.get('state'));
+    return (this.asked.stateAfterApply ??= this.readState(flags.get('state-out') ?? flags.get('state')));
   }
 
   /** The plan that this command applies, or has saved. */

@@ -4,7 +4,7 @@ import { unzipSync } from 'fflate';
 import type { Fact } from '../errors';
 import { entriesIn, valueAt, type Path, type Step } from '../json/path';
 import { field, fieldsOf, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
-import { dynamicValue, UNKNOWN, type Attributes, type Raw } from '../plugin/cty';
+import { dynamicValue, encodedValue, jsonIn, UNKNOWN, type Attributes, type Raw } from '../plugin/cty';
 import type { Action } from '../rewrite/write/effect';
 import { PlanSchema, type Path as SavedPath } from './planfile_pb';
 
@@ -14,6 +14,8 @@ export interface Side {
   readonly value: Uint8Array;
   readonly sensitive: readonly Path[];
 }
+
+export const attributesOf = (side: Side | undefined): Maybe => side && jsonIn(encodedValue(side.value));
 
 export interface SavedChange {
   readonly address: string;

@@ -1,18 +1,27 @@
 import { idOf } from '../identity/id';
 import { objectOfResource } from '../identity/resource';
 import { withField } from '../json/build';
+import { valueAt, type Path, type Step } from '../json/path';
 import { toText } from '../json/text';
-import { field, itemsOf, textOf, type Maybe } from '../json/value';
+import { field, itemsOf, textOf, type Json, type Maybe } from '../json/value';
 
 /** One resource instance of a state. */
 export interface Instance {
   readonly address: string;
   readonly type: string;
   readonly attributes: Maybe;
+  /** The paths that Terraform marks. */
+  readonly sensitive: readonly Path[];
   /** As of the last apply. The addresses have no instance keys. */
   readonly dependencies?: readonly string[];
   readonly createsFirst?: boolean;
   readonly isTainted?: boolean;
+}
+
+/** An attribute has its name as its `value`, and an index has that once more, beside its type. */
+function stepIn(step: Json): Step {
+  const value = valueAt(step, ['value', 'value']) ?? field(step, 'value');
+  return typeof value === 'number' ? value : textOf(value);
 }
 
 export function instancesIn(state: Maybe): Instance[] {
@@ -25,7 +34,16 @@ export function instancesIn(state: Maybe): Instance[] {
       const dependencies = itemsOf(field(instance, 'dependencies')).map(textOf);
       const createsFirst = field(instance, 'create_before_destroy') === true;
       const isTainted = field(instance, 'status') === 'tainted';
-      return { address, type, attributes: field(instance, 'attributes'), dependencies, createsFirst, isTainted };
+      const sensitive = itemsOf(field(instance, 'sensitive_attributes')).map((path) => itemsOf(path).map(stepIn));
+      return {
+        address,
+        type,
+        attributes: field(instance, 'attributes'),
+        sensitive,
+        dependencies,
+        createsFirst,
+        isTainted,
+      };
     });
   });
 }

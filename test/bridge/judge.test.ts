@@ -4,11 +4,11 @@ import { Ledger } from '../../src/bridge/review/ledger';
 import { observed } from '../../src/bridge/review/observe';
 import { jsonReply } from '../../src/cluster/api';
 import { alreadyExists } from '../../src/cluster/refusal';
-import { combined } from '../../src/config/config';
 import { judge } from '../../src/foresight/judge';
 import { dynamicValue, UNKNOWN, wrap } from '../../src/plugin/cty';
 import { infer } from '../../src/plugin/cty-build';
 import { attributePath, requestOf, responseOf } from '../../src/plugin/protocol';
+import { Disclosure } from '../../src/report/disclosure';
 import { uncheckedNotes } from '../../src/report/notes';
 import { reviewOf } from '../../src/run/review';
 import { seeded } from '../support/random';
@@ -31,7 +31,7 @@ const REPLIES = {
   none: undefined,
 };
 const WRITERS = ['manifest', 'typed', 'release'] as const;
-const tried = (more: object): any => ({ object, exposure: 'clear', forms: [], writer: 'manifest', ...more });
+const tried = (more: object): any => ({ object, forms: [], writer: 'manifest', ...more });
 
 test('each answer means the same for a manifest, a typed resource and a release', () => {
   const rows: [keyof typeof REPLIES | object, object, string | undefined, RegExp?][] = [
@@ -102,7 +102,7 @@ test('each write that a plan has is checked, or has a note with its cause', asyn
     if (action === 'replace') await plan(old, true, false);
     await plan(prior, false, answer !== 'not asked');
 
-    const changes = reviewOf(ledger, [], { config: combined([]), applies: false, hasSavedPlan: false });
+    const changes = reviewOf(ledger, [], { disclose: () => Disclosure.NOTHING, applies: false, hasSavedPlan: false });
     const notes = uncheckedNotes(changes).map(({ summary }) => summary.replace(/because .{10,}/, 'because…'));
     const wanted = answer === 'stored' ? [] : ['1 change was not checked, because…'];
     assert.equal([changes.map((each) => each.action), notes], [[action], wanted], `seed ${seed}`);

@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { Mender } from '../../src/bridge/typed/mend';
-import { outlineOf, privateIn, repaired, withPrivate } from '../../src/bridge/typed/private';
+import { outlineOf } from '../../src/bridge/typed/outline';
+import { privateIn, repaired, withPrivate } from '../../src/bridge/typed/private';
 import { priorFor } from '../../src/bridge/typed/state';
 import { UNKNOWN } from '../../src/plugin/cty';
 import { typedPlace } from '../../src/rewrite/typed/attributes';

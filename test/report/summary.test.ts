@@ -2,9 +2,10 @@ import * as assert from 'uvu/assert';
 import { changesOf } from '../../src/report/changes';
 import { toEntry } from '../../src/report/describe';
 import { summaryOf } from '../../src/report/summary';
-import { effectsOfUpdate } from '../../src/rewrite/write/effect';
+import { Owners } from '../../src/rewrite/ownership/owners';
 import { FREE } from '../../src/rewrite/schema/shape';
-import { sensitivityOf } from '../../src/run/declared';
+import { effectsOfUpdate } from '../../src/rewrite/write/effect';
+import { publicWords } from '../support/disclosure';
 import { deployment } from '../support/manifests';
 import { test } from '../support/test';
 
@@ -22,36 +23,17 @@ const summary = (more: object) =>
     ...more,
   });
 
-function pathsOf(before: any, after: any, marks?: any) {
-  const effects = effectsOfUpdate(before, after, FREE);
-  const [change] = changesOf({ cluster: '', type: 't', object, action: 'update', effects, sensitivity: [marks] });
-  return change.paths.map((each) => `${each.path.split('/').at(-1)} ${each.before} ${each.after}`);
-}
-
-test('a value shows only where a saved plan has it in the clear', () => {
-  const [before, after] = [1, 2].map((n) => ({
-    ...object,
-    data: { mode: `m${n}`, url: `https://MARK${n}.example`, copy: `x-https://MARK${n}.example`, password: `MARK${n}` },
-  }));
-  const sides = [before, after].map(({ data: { mode, url } }) => ({
-    manifest: { data: { mode, url } },
-    object: before,
-  }));
-  const marks = sensitivityOf('kubernetes_manifest', sides, [['manifest', 'data', 'url']]);
-  const withheld = ['url', 'copy', 'password'].map((key) => `${key} (withheld) (withheld)`);
-  assert.equal(pathsOf(before, after, marks), ['mode "m1" "m2"', ...withheld]);
-  assert.is(pathsOf(before, after)[0], 'mode (withheld) (withheld)', 'without a saved plan');
-  const [first, second] = [before, after].map((each) => ({ ...each, kind: 'Secret' }));
-  assert.is(pathsOf(first, second, sensitivityOf('t', [], []))[0], 'mode (withheld) (withheld)');
-
-  const release = { values: ['a: 1'], repository_password: null, set_sensitive: [] };
-  assert.ok(sensitivityOf('helm_release', [release], [['repository_password']]));
-  assert.not.ok(sensitivityOf('helm_release', [release], [['values', 0]]));
-  assert.not.ok(sensitivityOf('helm_release', [{ ...release, set_wo_revision: 1 }], []));
+test('a text of several lines is a block that none of its lines can end', () => {
+  const [before, after] = ['a\n```\nb', 'a\n```\n<img src=x>'].map((file) => ({ ...object, data: { file } }));
+  const effects = effectsOfUpdate(before, after, FREE, Owners.of(before, ''));
+  const resource = { cluster: '', type: 't', object, action: 'update', effects } as const;
+  const text = summary({ changes: changesOf(resource, publicWords('data file a b img src x')) });
+  assert.match(text.replace(/^ {4}/gm, ''), '````diff\n  a\n  ```\n- b\n+ <img src=x>\n````');
 });
 
 test('pods restart for a new template, unless the workload holds that back', () => {
-  const restarts = (after: object) => effectsOfUpdate(deployment() as any, after as any, FREE)[0].restartsPods;
+  const restarts = (after: object) =>
+    effectsOfUpdate(deployment() as any, after as any, FREE, Owners.of({}, ''))[0].restartsPods;
   const container = { image: 'api:2' };
   const edits = [{ container }, { spec: { replicas: 3 } }, { container, spec: { paused: true } }];
   assert.equal(
@@ -63,7 +45,7 @@ test('pods restart for a new template, unless the workload holds that back', () 
 test("users' text stays text, and needs no entity", () => {
   const hostile = '<img src=x> [a](b) `c` @team www.example.com #1\n# d';
   const finding = { object, code: 'overridden', live: hostile.split('\n')[0], path: ['data', hostile] } as const;
-  const entry = toEntry('c', finding, [{ path: [], source: 'f:1', reason: hostile }]);
+  const entry = toEntry('c', finding, { path: [], source: 'f:1', reason: hostile }, publicWords(hostile));
   const paths = [{ path: hostile, before: hostile, after: '``' }];
   const text = summary({
     findings: [{ ...entry, address: 'kubernetes_manifest.a["b"]' }],

@@ -7,6 +7,7 @@ import { dynamicValue, wrap } from '../../src/plugin/cty';
 import { infer } from '../../src/plugin/cty-build';
 import { providerRoute } from '../../src/proxy/provider-route';
 import { Interceptions } from '../../src/reconcile/interceptions';
+import { provenanceOf } from '../../src/report/evidence';
 import { Report } from '../../src/report/report';
 import { contextFor } from '../../src/run/context';
 import { parseInvocation } from '../../src/terraform/invocation';
@@ -31,7 +32,7 @@ export function scriptedTarget(...answers: (object | number)[]) {
 export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, { speedups = true } = {}): any {
   const [clusters, interceptions] = [{ manifest: target.cluster, typed: target.cluster }, new Interceptions()];
   const settings: any = { speedups, 'ready-wait': 1 };
-  const facts = { invocation: parseInvocation(['apply'], {}), files: [] };
+  const facts = { invocation: parseInvocation(['apply'], {}), files: [], state: async () => ({ value: [] }) };
   const pass: any = {
     report: target.reporter,
     config: combined([]),
@@ -50,6 +51,8 @@ export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, { speed
     objects: run.records.of('test'),
     claims: new Claims(),
     misses: new Misses(),
+    provenance: provenanceOf(''),
+    untold: [],
     noteDecision() {},
   };
 }

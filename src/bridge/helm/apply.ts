@@ -1,24 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
 import { installedAt, type History } from '../../helm/record';
+import { currentOf } from '../../helm/revisions';
+import { valueOfEntry } from '../../helm/values';
+import { objectsIn } from '../../helm/yaml';
 import { mapFields } from '../../json/build';
 import { overlap } from '../../json/path';
-import type { JsonObject } from '../../json/value';
+import { textOf, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, UNKNOWN, type Attributes, type Raw } from '../../plugin/cty';
 import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
 import type { Diagnostic } from '../../plugin/tfplugin_pb';
+import { secretsIn } from '../../report/evidence';
+import { disclosedNote } from '../../report/note';
 import { hasFailedBefore, needsCreate } from '../../report/release-notes';
 import type { Forward, Handler, Needs } from '../block';
-import { tellNotes } from '../warnings';
+import { disclosureOf, tellNotes } from '../warnings';
 import { checkRelease, tellRelease, unchecked } from './check';
 import { whyNotUpgraded } from './edited-chart';
 import type { Proofs } from './known';
-import { digestsOf, localChartOf } from './local-chart';
+import { digestsOf, localChartOf, noteChartFiles } from './local-chart';
 import { haveSameArguments, withPlannedMetadata } from './metadata';
 import { privateOfRelease, withReleasePrivate } from './private';
 import { mayStillExist, revisionsLeft } from './read';
 import { cannotRepair, installIfGone, repairRelease, repairsIn } from './repair';
-import { digestOfValues, historyOf, noteSecrets, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
+import { digestOfValues, historyOf, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
+import { writeOnlyIn } from './values';
 import { install, upgrade, type Writes } from './write';
 
 type Context = Writes & Needs<'command' | 'cwd'>;
@@ -28,12 +34,12 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const history = historyOf(refOfRelease(marked ?? prior ?? {}), block);
   if (!marked) return uninstall(request, forward, history, block);
 
-  const listed = prior ? repairsIn(marked) : {};
+  const listed = prior ? (privateOfRelease(request).repairs ?? repairsIn(marked)) : {};
   const isMarked = Object.keys(listed).length > 0;
   const repairs = mapFields(listed, (each, label) => (label in installIfGone(history.release) ? undefined : each));
   const planned = isMarked ? { ...marked, manifest: prior?.manifest ?? null } : marked;
   const { applied } = privateOfRelease(request);
-  noteSecrets(planned, block.objects);
+  noteChartFiles(planned, block);
   const kept = withReleasePrivate(responseOf('apply', { state: request.prior, identity: request.identity }), {
     applied,
   });
@@ -45,10 +51,8 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const isGone = history.isInCluster && left?.length === 0;
   if (prior && isMarked && !isGone && isDeepStrictEqual(planned, prior)) {
     const ofFailure = left?.at(-1)?.status === 'failed' ? [hasFailedBefore(history.release)] : [];
-    return withDiagnostics(
-      unchanged,
-      left ? tellNotes(block, ofFailure) : (await settle(prior, repairs, history, block)).diagnostics,
-    );
+    tellNotes(block, ofFailure);
+    return left ? unchanged : withDiagnostics(unchanged, (await settle(prior, repairs, history, block)).diagnostics);
   }
 
   if (prior && isGone && !(await isLikeCreate(request, block)))
@@ -58,11 +62,13 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const writing = { ...request, planned: dynamicValue(planned) };
   const held =
     prior && !isGone && block.command.appliesSavedPlan ? await heldBackNow(writing, prior, planned, block) : undefined;
-  if (held) return withDiagnostics(unchanged, [error(`tfk: ${held.summary}`, held.detail)]);
+  const told = held && disclosedNote(held, await disclosureOf(block, history.release));
+  if (told) return withDiagnostics(unchanged, [error(`tfk: ${told.summary}`, told.detail)]);
   const answer = await (prior && !isGone
     ? upgrade(writing, forward, history, block)
     : install(asCreate(writing, planned), forward, history, block));
   const state = attributesIn(answer.state);
+  if (answer.diagnostics.some(isError)) await noteRecordedSecrets(request, history, block);
   if (isGone && answer.diagnostics.some(isError))
     return withReleasePrivate({ ...unchanged, diagnostics: answer.diagnostics }, {});
   if (!state || answer.diagnostics.some(isError)) return withReleasePrivate(answer, { applied });
@@ -76,6 +82,17 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   };
   return withDiagnostics(withReleasePrivate(response, { applied: made }), diagnostics);
 };
+
+/** Helm's error may quote a Secret that it has rendered, or a write-only value that tfk has sent once more. */
+async function noteRecordedSecrets({ config }: Request<'apply'>, history: History, block: Context): Promise<void> {
+  const names = writeOnlyIn(attributesIn(config));
+  for (const read of await Promise.all([history.latest(), history.latest(currentOf)])) {
+    if ('cause' in read) continue;
+    const { manifest, config: values } = read.record;
+    const ofSecrets = (objectsIn(textOf(manifest)) ?? []).flatMap(secretsIn);
+    block.provenance.secrets.push(...ofSecrets, ...names.map((entry) => valueOfEntry(entry, values)));
+  }
+}
 
 /** Since a plan was saved, someone may have changed what the upgrade for an edited chart would cost. */
 async function heldBackNow(request: Request<'apply'>, prior: Attributes, planned: Attributes, block: Context) {
@@ -116,14 +133,17 @@ async function settle(
     const cause = 'cause' in read ? read.cause : 'it has another revision than when the plan was made';
     return { diagnostics: [cannotRepair(release, `That is because ${cause}.`)] };
   }
-  if ('cause' in read) return { diagnostics: tellRelease(release, unchecked(release, read.cause), block) };
+  if ('cause' in read) {
+    tellRelease(release, unchecked(release, read.cause), block);
+    return { diagnostics: [] };
+  }
 
   const errors = isRepair ? await repairRelease(read.record, release, repairs, block) : [];
   const checked = await checkRelease(read.record, release, { take: [], isFresh: true }, block);
   const { refreshed } = recordOf(release, block.objects);
   const outside = refreshed?.outside && refreshed.latest?.number === latest ? [refreshed.outside] : [];
-  const warnings = tellRelease(release, { ...checked, notes: [...checked.notes, ...outside] }, block);
-  return { diagnostics: [...errors, ...warnings], proofs: checked.proofs, installed: installedAt(read.record) };
+  tellRelease(release, { ...checked, notes: [...checked.notes, ...outside] }, block);
+  return { diagnostics: errors, proofs: checked.proofs, installed: installedAt(read.record) };
 }
 
 /** Provider 3 takes any failed lookup for "gone", and so reports a release as destroyed that is still running. */

@@ -5,12 +5,12 @@ import { objectsIn, splitDocuments } from '../../helm/yaml';
 import type { ObjectRef } from '../../identity/id';
 import { overlap } from '../../json/path';
 import { textOf, type JsonObject } from '../../json/value';
-import type { Diagnostic } from '../../plugin/diagnostics';
 import { inspect, mayHaveAdditions, type Compared } from '../../reconcile/member';
 import { generationOf, proofOf, provenIn, type Proof } from '../../reconcile/proofs';
 import { rehearseRepair } from '../../reconcile/repair';
 import { notChecked, wasDeleted } from '../../report/release-notes';
-import { releaseFindings } from '../../rewrite/intent/release';
+import type { Subject } from '../../report/report';
+import { ownersInRelease, releaseFindings } from '../../rewrite/intent/release';
 import { matchesAny, ruleAt, selects, type PathRule } from '../../rewrite/intent/rules';
 import { entriesOf, managerOf } from '../../rewrite/ownership/fieldset';
 import { takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/takeover/take';
@@ -18,11 +18,11 @@ import { findingAt, isWarning, ruleFor, rulePathOf, type Finding } from '../../r
 import { effectsOfUpdate } from '../../rewrite/write/effect';
 import type { Needs } from '../block';
 import { ofStalledRollout } from '../waiting';
-import { tell } from '../warnings';
+import { tell, type Tells } from '../warnings';
 import type { Checked, CheckedObject, Proofs } from './known';
-import { recordOf, releaseExposure, subjectIn } from './resource';
+import { noteChart, recordOf, RELEASE } from './resource';
 
-export type Checks = Needs<'clusters' | 'config' | 'objects' | 'report'>;
+export type Checks = Tells & Needs<'clusters' | 'config' | 'surroundings'>;
 
 export const AT_ONCE = 8;
 
@@ -47,6 +47,7 @@ export async function checkRelease(
   { take, proofs, isFresh, timeout }: Options,
   block: Checks,
 ): Promise<Checked> {
+  noteChart(record, block);
   const cluster = block.clusters.typed;
   const locate = memberFinder(release, cluster.ask);
   const proven = provenIn(cluster);
@@ -88,7 +89,7 @@ async function checkMember(
   const wanted = wantedUnder(rules, object, config.accept);
   const inspection = await inspect(member, block.clusters.typed, config, wanted, isAsWritten);
   const live = inspection.kind === 'unchecked' ? undefined : inspection.live;
-  const notes = live && timeout ? ofStalledRollout(live, releaseExposure(release, block), timeout) : [];
+  const notes = live && timeout ? ofStalledRollout(live, timeout) : [];
   switch (inspection.kind) {
     case 'intact':
       if (notes.length > 0) return { remarks: { object, notes } };
@@ -134,15 +135,20 @@ async function repairOf(compared: Compared, findings: readonly Finding[], rules:
     };
   });
   const isCured = (finding: Finding) => taken.some(({ steps = [] }) => overlap(steps, finding.steps ?? finding.path));
-  const [repair] = effectsOfUpdate(compared.live, result, compared.target.shape);
+  const [repair] = effectsOfUpdate(compared.live, result, compared.target.shape, ownersInRelease(compared.live));
   return { repair, repaired: [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))] };
 }
 
 /** All that there is to say of a release replaces what was said before. */
-export function tellRelease(release: ObjectRef, checked: Checked, block: Checks, later = false): Diagnostic[] {
+export function tellRelease(release: ObjectRef, checked: Checked, block: Checks, later = false): void {
   const record = recordOf(release, block.objects);
-  for (const subject of record.told) block.report.hold(subject, {});
+  const subjectOf = (object: ObjectRef): Subject => ({
+    object,
+    writer: RELEASE,
+    release: object === release ? undefined : release,
+  });
+  for (const subject of record.told) tell(block, subject, {});
   const all = [{ object: release, notes: checked.notes }, ...checked.objects];
-  record.told = all.map(({ object }) => subjectIn(object, release, block));
-  return all.flatMap((remarks) => tell(block, subjectIn(remarks.object, release, block), remarks, later));
+  record.told = all.map(({ object }) => subjectOf(object));
+  for (const remarks of all) tell(block, subjectOf(remarks.object), remarks, later);
 }

@@ -11,7 +11,7 @@ import { currentOf, differOnlyByChance, haveSameChart, renderAlike } from '../..
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
-import type { Note } from '../../report/note';
+import { quoting, type Note } from '../../report/note';
 import { editIsHeldBack, notChecked } from '../../report/release-notes';
 import type { Suspicion } from './local-chart';
 import { rehearseRelease, withArguments, type RehearsesReleases, type Staging } from './rehearse';
@@ -51,7 +51,10 @@ export async function whyNotUpgraded(
   // A plan runs no post-renderer.
   const asRendered = withArguments(applying, { postrender: Array.isArray(planned.postrender) ? [] : null });
   const first = staging ?? (await rehearseRelease((await forHelm(asRendered, history)).request, block, false));
-  if (first.kind === 'refused') return [editIsHeldBack(release, `Helm refuses the upgrade: ${first.message}`)];
+  if (first.kind === 'refused')
+    return [
+      quoting((disclosure) => editIsHeldBack(release, `Helm refuses the upgrade: ${disclosure.quote(first.quote)}`)),
+    ];
   if (first.kind === 'unchecked') return unproven(first.cause);
   if (first.record && rendersNoEdit(suspicion, deployed.record, first.record)) return [];
   const trial = await trialOf(deployed.record, first, block);

@@ -1,19 +1,25 @@
 import pMap from 'p-map';
 import { judge } from '../../foresight/judge';
-import { isImmutable, type TriedWrite } from '../../foresight/tried-write';
+import { isImmutable } from '../../foresight/tried-write';
 import { membersIn, type Member } from '../../helm/members';
 import { parseApiPath } from '../../identity/api-path';
 import { groupOf, idOf, refOf, type ObjectRef } from '../../identity/id';
 import { kindOfPlural } from '../../identity/typed-kinds';
 import { overlap, valueAt } from '../../json/path';
 import { parseObject } from '../../json/text';
-import { isAbsent, type JsonObject, type Maybe } from '../../json/value';
+import { isAbsent, type JsonObject } from '../../json/value';
 import { secretIn } from '../../proxy/bodies';
 import type { ReleaseStage, StagedWrite } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
 import { isMadeAnew } from '../../report/release-notes';
 import { UNCHECKED } from '../../report/unchecked';
-import { intentOfRendered, overridesAmong, storedPart, withHelmAsApplier } from '../../rewrite/intent/release';
+import {
+  intentOfRendered,
+  overridesAmong,
+  ownersInRelease,
+  storedPart,
+  withHelmAsApplier,
+} from '../../rewrite/intent/release';
 import { FREE, type Shape } from '../../rewrite/schema/shape';
 import { aftermath } from '../../rewrite/view/aftermath';
 import type { Finding } from '../../rewrite/view/finding';
@@ -23,7 +29,6 @@ import { follow } from '../../rewrite/walk/item-name';
 import type { Effect } from '../../rewrite/write/effect';
 import { AT_ONCE, type Checks } from './check';
 import type { CheckedObject } from './known';
-import { releaseExposure } from './resource';
 
 interface StagedRelease {
   readonly stage: ReleaseStage;
@@ -31,7 +36,6 @@ interface StagedRelease {
   readonly release: ObjectRef;
   /** The drift that the refresh has found. */
   readonly drifted: readonly CheckedObject[];
-  readonly inputs: readonly Maybe[];
 }
 
 /** What a rehearsal has shown. Its `objects` take the place of the refresh's. */
@@ -42,9 +46,7 @@ export async function judgeStage(rehearsal: StagedRelease, block: Checks) {
   const judged = await pMap(stage.writes, (write) => judgeWrite(write, members, rehearsal, block), {
     concurrency: AT_ONCE,
   });
-  const effects = judged
-    .flatMap((each) => each.effects)
-    .map((each) => ({ ...each, isSensitive: stage.lookups.foundSecret }));
+  const effects = judged.flatMap((each) => each.effects);
 
   const written = new Map(judged.map(({ remarks }) => [idOf(remarks.object), remarks]));
   const remaining = await pMap(drifted, async (checked): Promise<CheckedObject[]> => {
@@ -58,7 +60,7 @@ export async function judgeStage(rehearsal: StagedRelease, block: Checks) {
     written.delete(key);
     return [{ ...after, findings: [...standing, ...findings], notes: [...(after.notes ?? []), ...notes] }];
   });
-  return { effects, objects: [...remaining.flat(), ...written.values(), ...judgeRecord(rehearsal, block)] };
+  return { effects, objects: [...remaining.flat(), ...written.values(), ...judgeRecord(stage)] };
 }
 
 const shapeOf = async (object: ObjectRef, { clusters }: Checks): Promise<Shape> =>
@@ -67,7 +69,7 @@ const shapeOf = async (object: ObjectRef, { clusters }: Checks): Promise<Shape> 
 async function judgeWrite(
   { path, live, sent, reply }: StagedWrite,
   members: ReadonlyMap<string, Member>,
-  { stage, release, inputs }: StagedRelease,
+  { stage }: StagedRelease,
   block: Checks,
 ): Promise<{ effects: Effect[]; remarks: CheckedObject }> {
   const result = reply && objectIn(reply);
@@ -76,10 +78,13 @@ async function judgeWrite(
   if (!sent) return { effects: [{ object, action: 'delete' }], remarks: { object } };
   const [declared, group] = [members.get(idOf(object))?.declared, groupOf(object)];
   const { effects, notes } = judge({
-    ...triedBy(release, object, [live, declared ?? parseObject(sent), ...inputs], block),
+    object,
+    forms: [live, declared ?? parseObject(sent)],
+    writer: 'release',
     live,
     reply,
-    shape: live && result && (await shapeOf(object, block)),
+    shape: live || !result ? await shapeOf(object, block) : undefined,
+    owners: live && ownersInRelease(live),
     isImmutable: await isImmutable({ cluster: block.clusters.typed, path }, { live, declared, reply }),
     // A definition that this upgrade or an earlier resource writes may come to allow it.
     doubt: stage.defines(group) || block.objects.redefined.has(group) ? UNCHECKED.needsMore : undefined,
@@ -90,17 +95,13 @@ async function judgeWrite(
   };
 }
 
-function triedBy(release: ObjectRef, object: ObjectRef, forms: readonly Maybe[], block: Checks): TriedWrite {
-  return { object, forms, writer: 'release', exposure: releaseExposure(release, block) };
-}
-
 /** A record holds every file of the chart, and may be too large or over a quota. It is no change to review. */
-function judgeRecord({ stage, release }: StagedRelease, block: Checks): CheckedObject[] {
+function judgeRecord(stage: ReleaseStage): CheckedObject[] {
   if (!stage.record) return [];
   const { path, sent, reply } = stage.record;
   const { namespace, plural, name } = parseApiPath(path);
   const object = { apiVersion: 'v1', kind: kindOfPlural(plural), namespace, name };
-  const { failure } = judge({ ...triedBy(release, object, [sent && secretIn(sent)], block), reply });
+  const { failure } = judge({ object, forms: [sent && secretIn(sent)], writer: 'release', reply });
   return failure && failure.code !== 'exists' ? [{ object, notes: [failure] }] : [];
 }
 

@@ -13,14 +13,7 @@ import { lossesWith, type FindsLosses } from '../review/losses';
 import { AT_ONCE, type Checks } from './check';
 import { judgeStage } from './effects';
 import type { Checked, CheckedObject } from './known';
-import {
-  inputsOf,
-  rehearseRelease,
-  staleDefinitions,
-  whyNotRehearsed,
-  type RehearsesReleases,
-  type Staging,
-} from './rehearse';
+import { rehearseRelease, staleDefinitions, whyNotRehearsed, type RehearsesReleases, type Staging } from './rehearse';
 import { historyOf, refOfRelease } from './resource';
 import { forHelm } from './values';
 
@@ -64,9 +57,9 @@ export async function foreseeWrite(change: ReleaseChange, block: Context): Promi
   ]);
   if (rehearsed.kind === 'unchecked') return unrehearsed(rehearsed.cause, [], stale);
   if (rehearsed.kind === 'refused')
-    return unrehearsed('Helm refuses it', [helmRefuses(release, rehearsed.message)], stale);
+    return unrehearsed('Helm refuses it', [helmRefuses(release, rehearsed.quote)], stale);
 
-  const rehearsal = { ...rehearsed, release, drifted, inputs: inputsOf(request) };
+  const rehearsal = { ...rehearsed, release, drifted };
   const { effects, objects } = await judgeStage(rehearsal, block);
   const deleted = effects.filter((each) => each.action === 'delete').map(({ object }) => object);
   const notes = deleted.length > 0 ? [deletesObjects(release, deleted)] : [];
@@ -98,7 +91,10 @@ export async function foreseeUninstall(
   // Helm then gives up before it has deleted anything.
   if (unserved) {
     const message = `The cluster does not serve ${unserved.apiVersion} ${unserved.kind}, which its record has.`;
-    return { effects: [own('Helm refuses it')], lasting: [helmRefuses(release, message)] };
+    return {
+      effects: [own('Helm refuses it')],
+      lasting: [helmRefuses(release, { message, object: release, forms: [] })],
+    };
   }
   const isAbsent = async ({ path, object }: Member) =>
     path !== undefined && saysAbsent(await ask({ method: 'GET', path }), object.name);

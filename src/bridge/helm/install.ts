@@ -1,6 +1,5 @@
 import { wasNeverDeployed } from '../../helm/revisions';
 import { holdsUnknown, type Attributes } from '../../plugin/cty';
-import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { createsFirst } from '../../report/notes';
@@ -27,7 +26,10 @@ export async function planInstall(
   const isFirst = isFirstPlan(keyOfInstall(release), block);
   const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
   if (!isFirst || !isNamed) return plan;
-  const warning = (note: Note) => withDiagnostics(plan, tellRelease(release, { objects: [], notes: [note] }, block));
+  function warning(note: Note) {
+    tellRelease(release, { objects: [], notes: [note] }, block);
+    return plan;
+  }
 
   const history = historyOf(release, block);
   const listed = await history.revisions();
@@ -36,12 +38,12 @@ export async function planInstall(
   // Without a refresh, only the state tells of a tainted release.
   const holder = latest && (await block.surroundings.holderOf(release));
   const isTainted = holder === 'tainted';
-  const ofTaint = isTainted && wasNeverDeployed(revisions) ? [taintUninstalls(release)] : [];
+  if (isTainted && wasNeverDeployed(revisions)) tellNotes(block, [taintUninstalls(release)]);
   const { held } = recordOf(release, block.objects);
   if (held) await planReplacement(held, block);
   else if (holder === 'unknown')
     block.noteEffects([{ object: release, action: 'create', unchecked: UNCHECKED.unreadState }]);
-  if (held || isTainted || holder === 'unknown') return withDiagnostics(plan, tellNotes(block, ofTaint));
+  if (held || isTainted || holder === 'unknown') return plan;
 
   const finishes = await meetsUnfinished(planned, revisions, block);
   if (latest && !finishes && block.switches.foresight) {
@@ -56,11 +58,12 @@ export async function planInstall(
   if (obstacle) return warning(isNotFinished(release, obstacle));
   block.noteEffects(foreseen.effects);
   const notes = [...(finishes ? [isFinished(release)] : []), ...foreseen.notes];
-  const told = tellRelease(release, { ...foreseen, notes }, block);
+  tellRelease(release, { ...foreseen, notes }, block);
+  tellNotes(block, foreseen.lasting);
   const announced = finishes ? withReleasePrivate(plan, { upgrade: 'unfinished' }) : plan;
   // Provider 2 lists the arguments that force a replacement for a create too.
   if (finishes) keepPlan(keyOfInstall(release), { ...announced, requiresReplace: [] }, {}, block);
-  return withDiagnostics(announced, [...told, ...tellNotes(block, foreseen.lasting)]);
+  return announced;
 }
 
 /** The name is held by the release that goes, whose objects would be in a rehearsal's way. Terraform drops this call's warnings. */

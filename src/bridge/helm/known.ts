@@ -32,7 +32,6 @@ export type Proofs = readonly (Proof | null)[];
 export interface ReleaseRecord {
   /** The state of the resource that has it. */
   held?: Attributes;
-  hasSecrets?: boolean;
   refreshed?: RefreshedRelease;
   /** While the provider refreshes it: the answer that it has got. */
   reading?: { readonly cluster: Cluster; list?: Promise<Reply> };

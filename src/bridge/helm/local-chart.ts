@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
 import { codeOf, messageOf, type Unread } from '../../errors';
 import {
   digestOf,
@@ -6,6 +8,7 @@ import {
   localChartPath,
   partsOf,
   settingsMayDiffer,
+  textsOfFiles,
   withValues,
   type LocalChart,
 } from '../../helm/chart';
@@ -58,4 +61,26 @@ export function suspicionOf(
   if (!record) return undefined;
   if (filesDiffer(own, record.chart)) return 'files';
   return settingsMayDiffer(own, record.chart) ? 'settings' : undefined;
+}
+
+/** Only the chart's files have its subcharts. The provider leaves one that it has downloaded in Helm's cache. */
+export function noteChartFiles(
+  state: Attributes,
+  block: Needs<'cwd' | 'env' | 'provenance'> & { settings?: Attributes },
+): void {
+  const { env, settings = {} } = block;
+  const home =
+    env.HELM_CACHE_HOME ||
+    join(env.XDG_CACHE_HOME || join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache'), 'helm');
+  const cache = textAt(settings, 'repository_cache') || env.HELM_REPOSITORY_CACHE || join(home, 'repository');
+  const archive = `${basename(textAt(state, 'chart'))}-${textAt(state, 'version')}.tgz`;
+  const path = localPathOf(state, block) ?? resolve(block.cwd, cache, archive);
+  block.provenance.charts.push(() => {
+    try {
+      return textsOfFiles(loadChart(path));
+    } catch {
+      // Its words are then not proven public.
+      return [];
+    }
+  });
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, isNull, isUnknown, type Attributes } from '../../plugin/cty';
-import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import type { Block, Forward, Handler, RoutedBlock } from '../block';
@@ -9,11 +9,11 @@ import { followCourse, type DraftedUpdate, type Planner } from '../plan-course';
 import { tellNotes } from '../warnings';
 import { foreseeUninstall } from './foresight';
 import { planInstall } from './install';
-import { localPathOf } from './local-chart';
+import { localPathOf, noteChartFiles } from './local-chart';
 import { haveSameArguments, unknownIn, withChanging } from './metadata';
 import { privateOfRelease, withReleasePrivate, type Private } from './private';
 import { repairsIn, withRepairs } from './repair';
-import { digestOfValues, metadataOf, noteSecrets, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
+import { digestOfValues, metadataOf, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
 import { planUpdate, planUpdateWithoutCluster, type ReleaseUpdate } from './update';
 
 type Context = Block & { state: 'routed' | 'unknown' };
@@ -21,7 +21,7 @@ type Context = Block & { state: 'routed' | 'unknown' };
 export const planRelease: Handler<'plan', Context> = async (request, forward, block) => {
   const { applied } = privateOfRelease(request);
   const answer = withReleasePrivate(await askProvider(withReleasePrivate(request, {}), forward, block), { applied });
-  noteSecrets(attributesIn(answer.state) ?? {}, block.objects);
+  noteChartFiles(attributesIn(answer.state) ?? {}, block);
   const withCluster = block.state === 'routed' && {
     create: (planned: Attributes) => planInstall(request, answer, planned, block),
     delete: (prior: Attributes) => planUninstall(answer, prior, block),
@@ -44,8 +44,8 @@ function draftOf(
   recordOf(refOfRelease(prior), block.objects).held = prior;
   const stored = privateOfRelease(request).applied;
   const applied = stored?.values === digestOfValues(prior) ? stored : undefined;
-  const encode = (state: Attributes, upgrade?: Private['upgrade']) =>
-    withReleasePrivate({ ...plan, state: dynamicValue(state) }, { applied, upgrade });
+  const encode = (state: Attributes, upgrade?: Private['upgrade'], repairs?: JsonObject) =>
+    withReleasePrivate({ ...plan, state: dynamicValue(state) }, { applied, upgrade, repairs });
   const { fresh, earlier } = correctedAs(firstPlans.at(-1), prior, planned);
   return {
     plan,
@@ -53,11 +53,11 @@ function draftOf(
     isCorrected: !isDeepStrictEqual(fresh, planned),
     replaces: plan.requiresReplace.length > 0,
     empty: () => encode(prior),
-    repeat: (repeated) => encode(repeated, earlier),
+    repeat: (repeated, first) => encode(repeated, earlier, privateOfRelease(first).repairs),
     async tryWrites() {
       const call = { ...given, applied };
       const update = await (block.state === 'routed' ? planUpdate(call, block) : planUpdateWithoutCluster(call, block));
-      return withDiagnostics(encode(update.planned, update.upgrade), update.diagnostics);
+      return encode(update.planned, update.upgrade, update.repairs);
     },
   };
 }
@@ -95,5 +95,6 @@ function correctedAs(
 async function planUninstall(plan: Response<'plan'>, prior: Attributes, block: RoutedBlock): Promise<Response<'plan'>> {
   const foreseen = await foreseeUninstall(prior, block);
   block.noteEffects(foreseen.effects);
-  return withDiagnostics(plan, tellNotes(block, foreseen.lasting));
+  tellNotes(block, foreseen.lasting);
+  return plan;
 }

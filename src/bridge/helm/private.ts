@@ -1,4 +1,4 @@
-import { field, itemsOf, textOf, type Maybe } from '../../json/value';
+import { field, isObject, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { ownPartOf, withOwnPart } from '../private';
 import type { Proofs } from './known';
 
@@ -24,11 +24,17 @@ export interface Private {
   readonly applied?: Applied;
   /** Only in a plan: why tfk has made it an upgrade. */
   readonly upgrade?: (typeof UPGRADES)[number];
+  /** Only in a plan: its repairs, where `manifest` lists them with a path or a name withheld. */
+  readonly repairs?: JsonObject;
 }
 
 export function privateOfRelease(message: { private: Uint8Array }): Private {
-  const { applied, upgrade } = ownPartOf(message) ?? {};
-  return { applied: appliedIn(applied), upgrade: UPGRADES.find((each) => each === upgrade) };
+  const { applied, upgrade, repairs } = ownPartOf(message) ?? {};
+  return {
+    applied: appliedIn(applied),
+    upgrade: UPGRADES.find((each) => each === upgrade),
+    repairs: [repairs].find(isObject),
+  };
 }
 
 function appliedIn(value: Maybe): Applied | undefined {
@@ -49,4 +55,4 @@ function appliedIn(value: Maybe): Applied | undefined {
 }
 
 export const withReleasePrivate = <Message extends { private: Uint8Array }>(message: Message, own: Private): Message =>
-  withOwnPart(message, own.applied || own.upgrade ? own : undefined, 'base64');
+  withOwnPart(message, own.applied || own.upgrade || own.repairs ? own : undefined, 'base64');

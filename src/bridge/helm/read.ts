@@ -5,7 +5,7 @@ import { wasNeverDeployed } from '../../helm/revisions';
 import type { ObjectRef } from '../../identity/id';
 import { equal, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
-import { error, isError, withDiagnostics, type Diagnostic } from '../../plugin/diagnostics';
+import { error, isError, type Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Response } from '../../plugin/protocol';
 import { nameOf } from '../../report/describe';
 import { changedOutside } from '../../report/release-notes';
@@ -13,12 +13,11 @@ import { printable } from '../../report/safe-text';
 import type { Handler, Needs } from '../block';
 import { checkRelease, tellRelease, unchecked, type Checks } from './check';
 import type { RefreshedRelease } from './known';
-import { digestsOf, localChartOf, suspicionOf } from './local-chart';
+import { digestsOf, localChartOf, noteChartFiles, suspicionOf } from './local-chart';
 import { privateOfRelease, withReleasePrivate, type Applied } from './private';
 import {
   digestOfValues,
   historyOf,
-  noteSecrets,
   recordOf,
   refOfRelease,
   resourceKeyOfRelease,
@@ -42,7 +41,7 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   }
   const isGone = ({ state, diagnostics }: Response<'read'>) => !attributesIn(state) && !diagnostics.some(isError);
   const stored = privateOfRelease(request).applied;
-  noteSecrets(prior, block.objects);
+  noteChartFiles(prior, block);
   const known: Known =
     stored?.values === digestOfValues(prior) ? stored : { revision: revisionOf(prior), subcharts: stored?.subcharts };
   let [answer, refreshed] = await Promise.all([ask(), look(history, known, prior, block)]);
@@ -76,7 +75,8 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   const response = withReleasePrivate(answer, { applied: { ...applied, values: digestOfValues(state) } });
   if (!block.command.refreshesOnly) return response;
   const notes = [...refreshed.checked.notes, ...(outside ? [outside] : [])];
-  return withDiagnostics(response, tellRelease(release, { ...refreshed.checked, notes }, block));
+  tellRelease(release, { ...refreshed.checked, notes }, block);
+  return response;
 };
 
 /** What is failed or pending has the objects of two revisions, and the provider plans an upgrade of it anyway. */

@@ -1,10 +1,9 @@
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
 import { recordIn } from '../../helm/record';
-import { documentsIn } from '../../helm/yaml';
 import { groupOf, refOf, type ObjectRef } from '../../identity/id';
 import { valueAt } from '../../json/path';
-import { field, isZero, itemsOf, textOf, type JsonObject, type Maybe } from '../../json/value';
+import { isZero, scalarsIn, type Json, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
@@ -13,8 +12,8 @@ import { askingOnce } from '../../proxy/discovery';
 import { readsOnly } from '../../proxy/rehearsal-route';
 import { collectingDefinitions, ReleaseStage } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
+import type { Quote } from '../../report/disclosure';
 import type { Note } from '../../report/note';
-import { redacted } from '../../report/redact';
 import { definitionStays } from '../../report/release-notes';
 import { UNCHECKED, whyNoResult } from '../../report/unchecked';
 import { FREE } from '../../rewrite/schema/shape';
@@ -23,16 +22,16 @@ import type { Needs } from '../block';
 import { servedGroup } from '../manifest/find-kind';
 import { kindOf, neverComing } from '../manifest/missing-kind';
 import { localPathOf } from './local-chart';
-import { historyOf, refOfRelease, releaseExposure, type ReadsRecords } from './resource';
+import { historyOf, noteChart, refOfRelease, type ReadsRecords } from './resource';
 import { recordedValues } from './values';
 
 export type RehearsesReleases = ReadsRecords &
-  Needs<'config' | 'cwd' | 'objects' | 'rehearseApart' | 'surroundings' | 'switches'>;
+  Needs<'config' | 'cwd' | 'objects' | 'provenance' | 'rehearseApart' | 'surroundings' | 'switches'>;
 
 export type Rehearsed =
   | { readonly kind: 'unchecked'; readonly cause: string }
-  /** Helm itself gives up, as on a template that fails. The message is safe to print. */
-  | { readonly kind: 'refused'; readonly message: string }
+  /** Helm itself gives up, as on a template that fails. */
+  | { readonly kind: 'refused'; readonly quote: Quote }
   | Staging;
 
 /** A rehearsal that has come to its end, with the record and the state that the apply would leave. */
@@ -98,8 +97,10 @@ export async function rehearseRelease(
   const stage = new ReleaseStage(release, dryRuns ? ask : readsOnly(ask));
   const answer = await block.rehearseApart(forStage(request), stage.send).catch(() => undefined);
   const failure = answer?.diagnostics.find(isError);
-  if (answer && !failure)
-    return { kind: 'staged', request, stage, record: recordOn(stage), state: attributesIn(answer.state) };
+  const record = recordOn(stage);
+  noteChart(record, block);
+  block.provenance.secrets.push(...stage.lookups.secrets.flatMap(inBothForms));
+  if (answer && !failure) return { kind: 'staged', request, stage, record, state: attributesIn(answer.state) };
   if (stage.failedRead) return { kind: 'unchecked', cause: whyNoResult(stage.failedRead) };
   if (!failure) return { kind: 'unchecked', cause: UNCHECKED.noRehearsal };
   const message = failure.detail || failure.summary;
@@ -108,10 +109,16 @@ export async function rehearseRelease(
     return { kind: 'unchecked', cause: UNCHECKED.download };
   const doubt = await doubtAbout(message, stage, block);
   if (doubt) return { kind: 'unchecked', cause: doubt };
-  const forms = [...inputsOf(request), await recordedValues(historyOf(release, block))];
-  const quotable = { object: release, exposure: releaseExposure(release, block), forms };
-  return { kind: 'refused', message: redacted(message.replace(/\s+/g, ' '), quotable) };
+  // A template can put anything into its error, such as a password that it has drawn or hashed.
+  const made = message
+    .match(/[a-z\d+/]{8,}=*/gi)
+    ?.filter((word) => !/^(\/?[A-Z]?[a-z]{2,}|[A-Z]{2,4}(?![A-Z]))+\/?$/.test(word));
+  const forms = [made ?? [], await recordedValues(historyOf(release, block))];
+  return { kind: 'refused', quote: { message: message.replace(/\s+/g, ' '), object: release, forms } };
 }
+
+const inBothForms = (data: Json): string[] =>
+  scalarsIn(data).flatMap((text) => [text, Buffer.from(text, 'base64').toString()]);
 
 /** Why Helm's error may not hold by the time of the apply. */
 async function doubtAbout(message: string, stage: ReleaseStage, block: RehearsesReleases): Promise<string | undefined> {
@@ -149,14 +156,6 @@ function recordOn({ record }: ReleaseStage): JsonObject | undefined {
 const IN_THE_WAY = /(\w+) "([^"]*)" in namespace "([^"]*)" exists and cannot be imported/;
 const UNSERVED = /no matches for kind "([^"]*)" in version "([^"]*)"/g;
 const OF_DOWNLOAD = /locating chart|download|fetch|registry|repo|not found/i;
-
-/** The values that an error of Helm's may quote. Only the configuration has the write-only ones. */
-export function inputsOf({ config }: Request<'apply'>): Maybe[] {
-  const given = plainJson(attributesIn(config));
-  const files = itemsOf(field(given, 'values')).flatMap((text) => documentsIn(textOf(text)) ?? [text]);
-  const sets = ['set', 'set_list', 'set_sensitive', 'set_wo'].flatMap((name) => itemsOf(field(given, name)));
-  return [{ values: [...files, ...sets.map((each) => field(each, 'value') ?? null)] }];
-}
 
 /** Helm installs the definitions in `crds/`, of the chart and its subcharts, and never upgrades them. Only an install shows them. */
 export async function staleDefinitions(request: Request<'apply'>, block: RehearsesReleases): Promise<Note[]> {

@@ -5,19 +5,19 @@ import type { ObjectRef } from '../../identity/id';
 import { fromEntries } from '../../json/build';
 import { fromPointer, overlap, type Path } from '../../json/path';
 import { parseObject, toText } from '../../json/text';
-import { field, fieldsOf, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
+import { field, fieldsOf, isAbsent, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
 import { error, type Diagnostic } from '../../plugin/diagnostics';
 import { inspect } from '../../reconcile/member';
 import { createAnew, rehearseRepair, writeRepair } from '../../reconcile/repair';
 import { nameOf } from '../../report/describe';
-import { redacted } from '../../report/redact';
+import { Disclosure } from '../../report/disclosure';
 import { printable } from '../../report/safe-text';
 import type { Wanted } from '../../rewrite/takeover/take';
 import { rulePathOf } from '../../rewrite/view/finding';
+import { disclosureOf } from '../warnings';
 import type { Checks } from './check';
 import type { Checked } from './known';
-import { releaseExposure } from './resource';
 
 // A plan lists its repairs in the release's `manifest`. There Terraform prints them, and any saved plan carries them.
 
@@ -30,12 +30,15 @@ const TRIES = 5;
 const listedAs = (object: ObjectRef) => nameOf(object, true);
 const manifestIn = ({ manifest }: Attributes) => parseObject(Buffer.from(textOf(plainJson(manifest))));
 
-/** By object: each path with the manager whose value goes. */
-export function repairsOf({ objects }: Checked): JsonObject {
+/** By object: each path with the manager whose value goes. With a `disclosure`, as a plan may print them. */
+export function repairsOf({ objects }: Checked, disclosure?: Disclosure): JsonObject {
   const listed = objects.map(({ object, repaired }): [string, Maybe] => {
     const taken = repaired?.filter(({ code }) => code === 'taken');
-    const paths = taken?.map((finding): [string, Json] => [rulePathOf(finding), finding.manager ?? NOBODY]);
-    return [listedAs(object), paths && (paths.length > 0 ? fromEntries(paths) : ANEW)];
+    const paths = taken?.map((finding): [string, Json] => [
+      disclosure?.path(finding, !isAbsent(finding.declared)) ?? rulePathOf(finding),
+      finding.manager ?? NOBODY,
+    ]);
+    return [listedAs(disclosure?.object(object) ?? object), paths && (paths.length > 0 ? fromEntries(paths) : ANEW)];
   });
   return fromEntries(listed);
 }
@@ -65,7 +68,7 @@ export async function repairRelease(
   for (const member of members) {
     const listed = field(repairs, listedAs(member.object));
     const cause = listed && (await repairMember(member, release, listed, block).catch(messageOf));
-    if (cause) errors.push(cannotRepair(member.object, cause));
+    if (cause) errors.push(cannotRepair((await disclosureOf(block, release)).object(member.object), cause));
   }
   return errors;
 }
@@ -87,13 +90,14 @@ async function repairMember(
   const managers = fieldsOf(listed).flatMap(([, names]) => textOf(names).split(', '));
   const isListed = (steps: Path) => paths.some((path) => overlap(path, steps));
   const wanted: Wanted = (manager, place) => managers.includes(manager) && (!place || isListed(place.steps));
-  const refusal = (reply: Reply, live?: JsonObject) =>
-    redacted(messageIn(reply) || describeStatus(reply), {
+  const refusal = async (reply: Reply, live?: JsonObject) => {
+    const message = messageIn(reply) || describeStatus(reply);
+    return (await disclosureOf(block, release)).quote({
+      message,
       object: member.object,
-      exposure: releaseExposure(release, block),
       forms: [member.declared, live],
     });
-
+  };
   for (let tries = 1; ; tries++) {
     const inspection = await inspect(member, cluster, block.config, wanted);
     if (inspection.kind === 'unchecked') return inspection.cause;

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
+import { textsOfChart } from '../../helm/chart';
 import { History } from '../../helm/record';
 import { idOf, type ObjectRef } from '../../identity/id';
 import { releaseRef } from '../../identity/resource';
-import { field, fingerprint, isZero, textOf, type Maybe } from '../../json/value';
+import { fingerprint, isZero, textOf, type JsonObject } from '../../json/value';
 import { isAttributes, plainJson, type Attributes, type Raw } from '../../plugin/cty';
-import type { Exposure } from '../../report/disclosure';
-import type { Subject } from '../../report/report';
 import type { Needs } from '../block';
 import type { ClusterRecord, ResourceKey } from '../objects';
 import type { ReleaseRecord } from './known';
@@ -63,21 +62,7 @@ export function historyOf(release: ObjectRef, { clusters, settings, env }: Reads
   return new History(clusters.typed.ask, release, textOf(plainJson(driver)).toLowerCase());
 }
 
-export const hasSecretInput = (attributes: Maybe): boolean =>
-  ['set_sensitive', 'set_wo_revision'].some((name) => !isZero(field(attributes, name)));
-
-/** Any of a release's values may be sensitive, as a typed resource's may. If one is known to be, even an image may hold it. */
-export function releaseExposure(release: ObjectRef, { config, objects }: Needs<'config' | 'objects'>): Exposure {
-  const isHidden = config.object === 'hidden' || config.helm === 'hidden';
-  return isHidden || recordOf(release, objects).hasSecrets ? 'hidden' : 'typed';
-}
-
-export function subjectIn(object: ObjectRef, release: ObjectRef, block: Needs<'objects' | 'config'>): Subject {
-  const subject = { cluster: block.objects.server, object, writer: RELEASE, exposure: releaseExposure(release, block) };
-  return object === release ? subject : { ...subject, release };
-}
-
-/** Called with each state and plan of a release. */
-export function noteSecrets(attributes: Attributes, objects: ClusterRecord): void {
-  recordOf(refOfRelease(attributes), objects).hasSecrets ||= hasSecretInput(plainJson(attributes));
+/** The words of a record's chart are public. */
+export function noteChart(record: JsonObject | undefined, { provenance }: Needs<'provenance'>): void {
+  if (record) provenance.charts.push(() => textsOfChart(record.chart));
 }

@@ -1,17 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocalChart } from '../../helm/chart';
 import { givesValues } from '../../helm/values';
-import { fieldsOf, type JsonObject } from '../../json/value';
+import { equal, fieldsOf, type JsonObject } from '../../json/value';
 import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { fills } from '../../plugin/cty-repeat';
-import type { Diagnostic } from '../../plugin/diagnostics';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { chartWasEdited, editIsHeldBack, isStuck, mayBeLeftOut, notChecked } from '../../report/release-notes';
 import { HELM_MANAGER } from '../../rewrite/intent/release';
 import { takeRuleOver } from '../../rewrite/takeover/take';
 import type { Needs, RoutedBlock } from '../block';
-import { tellNotes } from '../warnings';
+import { disclosureOf, tellNotes, type Tells } from '../warnings';
 import { tellRelease } from './check';
 import { whyNotUpgraded } from './edited-chart';
 import { withRepairEffects } from './effects';
@@ -22,7 +21,7 @@ import { changingIn, withChanging } from './metadata';
 import { withReleasePrivate, type Applied, type Private } from './private';
 import { applyOf } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
-import { historyOf, recordOf, refOfRelease, RELEASE } from './resource';
+import { historyOf, noteChart, recordOf, refOfRelease, RELEASE } from './resource';
 
 // The first plan of a release that the state has.
 
@@ -38,12 +37,12 @@ export interface ReleaseUpdate {
 export interface PlannedUpdate {
   readonly planned: Attributes;
   readonly upgrade?: Private['upgrade'];
-  readonly diagnostics: readonly Diagnostic[];
+  readonly repairs?: JsonObject;
 }
 
 export async function planUpdateWithoutCluster(
   call: ReleaseUpdate,
-  block: Needs<'cwd' | 'objects' | 'report' | 'surroundings'>,
+  block: Tells & Needs<'cwd' | 'surroundings'>,
 ): Promise<PlannedUpdate> {
   const [release, { suspect }] = [refOfRelease(call.prior), await suspectIn(call, undefined, block)];
   const upgraded = asUpgraded(call, undefined, undefined, suspect?.chart);
@@ -51,7 +50,8 @@ export async function planUpdateWithoutCluster(
   const isLeft = suspect && upgraded === call.planned;
   const notes = isLeft ? [notChecked(release, 'an edit of its chart is planned only once its cluster is known')] : [];
   if (await isIgnoredAgain('manifest', call.prior, block)) notes.push(mayBeLeftOut(release));
-  return { planned: withRepairs(upgraded, repairs), diagnostics: tellNotes(block, notes) };
+  tellNotes(block, notes);
+  return { planned: withRepairs(upgraded, repairs) };
 }
 
 /** Terraform applies `ignore_changes` to what provider 2 has planned too, and so to what tfk has put there. */
@@ -63,7 +63,13 @@ async function isIgnoredAgain(name: string, prior: Attributes, { surroundings }:
 
 export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promise<PlannedUpdate> {
   const release = refOfRelease(call.prior);
-  const { checked = { objects: [], notes: [] }, latest, outside } = recordOf(release, block.objects).refreshed ?? {};
+  const {
+    checked = { objects: [], notes: [] },
+    latest,
+    outside,
+    record,
+  } = recordOf(release, block.objects).refreshed ?? {};
+  noteChart(record, block);
   const wanted = isUnknown(call.planned.manifest) ? {} : repairsOf(checked);
   const areRepaired = Object.keys(wanted).length > 0 && !(await isIgnoredAgain('manifest', call.prior, block));
   const drifted = checked.objects.map((each) =>
@@ -78,12 +84,14 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   const all = [...checked.notes, ...ofOutside, ...notes, ...stuck, ...(foreseen?.notes ?? [])];
   // -replace may be meant for this very release.
   const later = block.command.replacesByFlag;
-  const told = tellRelease(release, { objects: foreseen?.objects ?? drifted, notes: all }, block, later);
-  const diagnostics = [...told, ...tellNotes(block, foreseen?.lasting ?? [])];
-  return { planned: withRepairs(planned, areRepaired ? wanted : {}), upgrade, diagnostics };
+  tellRelease(release, { objects: foreseen?.objects ?? drifted, notes: all }, block, later);
+  tellNotes(block, foreseen?.lasting ?? []);
+  if (!areRepaired) return { planned, upgrade };
+  const shown = repairsOf(checked, await disclosureOf(block, release));
+  return { planned: withRepairs(planned, shown), upgrade, repairs: equal(shown, wanted) ? undefined : wanted };
 }
 
-interface Judged extends Omit<PlannedUpdate, 'diagnostics'> {
+interface Judged extends PlannedUpdate {
   readonly foreseen?: ForeseenRelease;
   readonly notes: readonly Note[];
 }

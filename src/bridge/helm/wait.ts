@@ -9,7 +9,7 @@ import type { Note } from '../../report/note';
 import type { Needs } from '../block';
 import { whyWaiting } from '../waiting';
 import { AT_ONCE } from './check';
-import { historyOf, releaseExposure, type ReadsRecords } from './resource';
+import { historyOf, noteChart, type ReadsRecords } from './resource';
 
 const AWAITED = /^(Deployment|StatefulSet|DaemonSet|Service|PersistentVolumeClaim|Pod|Job)$/;
 
@@ -17,12 +17,13 @@ const AWAITED = /^(Deployment|StatefulSet|DaemonSet|Service|PersistentVolumeClai
 export async function whatHoldsUp(
   release: ObjectRef,
   waitsForJobs: boolean,
-  block: ReadsRecords & Needs<'config' | 'objects'>,
+  block: ReadsRecords & Needs<'provenance'>,
 ): Promise<Note | undefined> {
   const [history, cluster] = [historyOf(release, block), block.clusters.typed];
   const read = await history.latest((all) => all.slice(-1).find(({ status }) => status !== 'deployed'));
   if ('cause' in read) return undefined;
-  const { hooks, manifest, config } = read.record;
+  noteChart(read.record, block);
+  const { hooks, manifest } = read.record;
   const ofHooks = itemsOf(hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
   const own = (objectsIn(textOf(manifest)) ?? []).filter(({ kind }) => kind !== 'Job' || waitsForJobs);
   const awaited = [...ofHooks, ...own].filter(({ kind }) => AWAITED.test(textOf(kind)));
@@ -33,8 +34,5 @@ export async function whatHoldsUp(
     { concurrency: AT_ONCE },
   );
   const path = members[lives.findIndex((live) => live && unreadiness(live).length > 0)]?.path;
-  // Only what came from the release's values can be sensitive.
-  return whyWaiting(path ? { cluster, path } : undefined, releaseExposure(release, block), {
-    forms: [{ values: config ?? null }],
-  });
+  return whyWaiting(path ? { cluster, path } : undefined);
 }

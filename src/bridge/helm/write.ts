@@ -1,21 +1,18 @@
 import type { History, Revision } from '../../helm/record';
-import { valueOfEntry } from '../../helm/values';
-import { field } from '../../json/value';
 import { idOf } from '../../identity/id';
 import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
-import { error, isError, withDiagnostics } from '../../plugin/diagnostics';
+import { error, isError } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
-import { withoutValues } from '../../report/redact';
 import { isFinished, losesWriteOnly, notFinishedError } from '../../report/release-notes';
 import type { Forward, Needs } from '../block';
 import { explainingWait } from '../waiting';
-import { tellNotes } from '../warnings';
+import { disclosureOf, tellNotes } from '../warnings';
 import type { Checks } from './check';
 import { privateOfRelease } from './private';
 import { rehearseRelease, type RehearsesReleases } from './rehearse';
 import { keyOfInstall, timeoutOf } from './resource';
 import { AS_AN_INSTALL, asUpgrade, hasOnlyNewObjects, meetsUnfinished, whyNotFinished } from './unfinished';
-import { forHelm, recordedValues, writeOnlyIn } from './values';
+import { forHelm } from './values';
 import { whatHoldsUp } from './wait';
 
 // An install or an upgrade, by the provider.
@@ -25,21 +22,8 @@ export type Writes = Checks & RehearsesReleases & Needs<'interceptions' | 'provi
 export async function upgrade(given: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Writes) {
   const { request, unkept } = await forHelm(given, history);
   const answer = withOwnArguments(await write(request, forward, history, block), given);
-  const notes = unkept ? [losesWriteOnly(history.release, unkept)] : [];
-  const diagnostics = answer.diagnostics.some(isError)
-    ? await withoutWriteOnly(answer, given, history)
-    : answer.diagnostics;
-  return withDiagnostics({ ...answer, diagnostics }, tellNotes(block, notes));
-}
-
-/** A template's error may quote a write-only value, the recorded one too. */
-async function withoutWriteOnly({ diagnostics }: Response<'apply'>, { config }: Request<'apply'>, history: History) {
-  const entries = writeOnlyIn(attributesIn(config));
-  if (entries.length === 0) return diagnostics;
-  const recorded = field(await recordedValues(history), 'values');
-  const values = entries.flatMap((entry) => [field(entry, 'value') ?? null, valueOfEntry(entry, recorded) ?? null]);
-  const quotable = { object: history.release, exposure: 'hidden', forms: [{ values }] } as const;
-  return diagnostics.map((each) => ({ ...each, detail: withoutValues(each.detail, quotable) }));
+  if (unkept) tellNotes(block, [losesWriteOnly(history.release, unkept)]);
+  return answer;
 }
 
 export function install(request: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Writes) {
@@ -76,13 +60,18 @@ async function finish(
   const rehearsed = await rehearseRelease(request, block);
   let obstacle: string | undefined;
   if (rehearsed.kind === 'staged') obstacle = await whyNotFinished(rehearsed, revisions, history, block);
-  else obstacle = rehearsed.kind === 'refused' ? `Helm refuses it: ${rehearsed.message}` : rehearsed.cause;
+  else
+    obstacle =
+      rehearsed.kind === 'refused'
+        ? `Helm refuses it: ${(await disclosureOf(block, release)).quote(rehearsed.quote)}`
+        : rehearsed.cause;
   if (obstacle)
     return responseOf('apply', { state: nothing, diagnostics: [error(...notFinishedError(release, obstacle))] });
 
   const answer = withOwnArguments(await write(request, forward, history, block), create);
   if (answer.diagnostics.some(isError)) return { ...answer, state: nothing };
-  return withDiagnostics(answer, tellNotes(block, [isFinished(release)]));
+  tellNotes(block, [isFinished(release)]);
+  return answer;
 }
 
 function write(request: Request<'apply'>, forward: Forward<'apply'>, { release }: History, block: Writes) {

@@ -2,17 +2,16 @@ import type { Config } from '../../config/config';
 import type { ObjectRef } from '../../identity/id';
 import { field } from '../../json/value';
 import type { Subject } from '../../report/report';
+import { FREE, type Shape } from '../../rewrite/schema/shape';
 import type { Finding } from '../../rewrite/view/finding';
 import { unknownFields, unsentStatus } from '../../rewrite/view/plan';
-import { FREE, type Shape } from '../../rewrite/schema/shape';
-import type { Needs } from '../block';
-import { manifestExposure } from '../warnings';
 import type { ManifestResource } from './resource';
 
-export function subjectOf(resource: ManifestResource, object: ObjectRef, block: Needs<'objects' | 'config'>): Subject {
-  const [cluster, writer] = [block.objects.server, resource.fieldManager.name];
-  return { cluster, object, writer, exposure: manifestExposure(block), accept: resource.accepted };
-}
+export const subjectOf = ({ fieldManager, accepted }: ManifestResource, object: ObjectRef): Subject => ({
+  object,
+  writer: fieldManager.name,
+  accept: accepted,
+});
 
 /** The declared fields that the schema lacks. */
 export function unknownFieldsIn(resource: ManifestResource, shape: Shape, config: Config): Finding[] {

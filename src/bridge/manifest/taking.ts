@@ -16,7 +16,7 @@ import { withoutOldMark } from '../../rewrite/ownership/old-mark';
 import type { Shape } from '../../rewrite/schema/shape';
 import { notTaken, takeover, takeRuleOver, wantedUnder, type Wanted } from '../../rewrite/takeover/take';
 import type { TakenField } from '../../rewrite/takeover/take-choice';
-import type { Finding } from '../../rewrite/view/finding';
+import { findingAt, rulePathOf, type Finding } from '../../rewrite/view/finding';
 import { follow } from '../../rewrite/walk/item-name';
 import type { Needs } from '../block';
 import { ALL_FIELDS } from './marks';
@@ -59,7 +59,7 @@ export async function listTaken(
     marks.set(toPointer(place.steps), new Set(marks.get(toPointer(place.steps))).add(manager));
   const findings = taken.fields.map(({ manager, place, live: value }): Finding => {
     const takenBy = takeRuleOver(rules, object, manager, place);
-    return { object, path: place.path, steps: place.steps, code: 'taken', live: value, manager, takenBy };
+    return { ...findingAt(object, place, 'taken', undefined, value), manager, takenBy, ignoredBy: undefined };
   });
   return {
     taken: Object.fromEntries([...marks].map(([path, managers]) => [path, [...managers].join(APART)])),
@@ -149,13 +149,15 @@ export function withoutTakenValues(prior: ManifestResource, planned: ManifestRes
 /** One note for all that an update takes. Only its dry run's `result` tells a default, which stays, from an addition. */
 export function takeoverNotes(
   { marks: { taken } }: ManifestResource,
+  findings: readonly Finding[],
   { live, result, target }: { live: JsonObject; result?: JsonObject; target: Target },
 ): Note[] {
   const fields = fieldsOf(taken)
     .filter(([pointer]) => pointer !== ALL_FIELDS)
     .map(([path, managers]): TakenPath => {
       const fate = result ? fateOf(path, live, result, target.shape) : 'unknown';
-      return { path, managers: textOf(managers).split(APART), fate };
+      const place = findings.find((each) => rulePathOf(each) === path) ?? { path: fromPointer(path), stepValues: [] };
+      return { place, managers: textOf(managers).split(APART), fate };
     });
   return fields.length > 0 ? [takesFields(target.object, fields)] : [];
 }

@@ -1,4 +1,5 @@
 import { idOf, type ObjectRef } from '../../identity/id';
+import type { Provenance } from '../../report/evidence';
 import type { Note } from '../../report/note';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Action, Effect } from '../../rewrite/write/effect';
@@ -20,6 +21,7 @@ export interface ResourceChange extends Resource {
   readonly effects?: readonly Effect[];
   /** Why there are no effects. */
   readonly unchecked?: string;
+  readonly provenance?: Provenance;
   readonly outcome?: 'done' | 'failed';
 }
 
@@ -69,9 +71,9 @@ export class Ledger {
     const isOpposite = earlier && earlier.action !== change.action && change.action !== 'update';
     const action = isRecreated || isOpposite ? 'replace' : change.action;
     const staysAsItWas = earlier && !change.effects && (earlier.action === action || earlier.action === 'delete');
-    const { effects, unchecked = effects ? undefined : change.unchecked } = staysAsItWas ? earlier : change;
+    const { effects, provenance, unchecked = effects ? undefined : change.unchecked } = staysAsItWas ? earlier : change;
     // Of a replacement, one half may fail before the other succeeds.
     const outcome = earlier?.outcome === 'failed' && change.action === 'delete' ? 'failed' : change.outcome;
-    this.changes.set(key, { ...change, action, effects, unchecked, outcome });
+    this.changes.set(key, { ...change, action, effects, provenance, unchecked, outcome });
   }
 }

@@ -4,14 +4,14 @@ import { objectOfResource, releaseRef } from '../../identity/resource';
 import { valueAt } from '../../json/path';
 import { field, itemsOf, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, isNull, plainJson } from '../../plugin/cty';
-import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { isError } from '../../plugin/diagnostics';
 import type { Note } from '../../report/note';
 import { contentsUnchecked, takesAlong } from '../../report/notes';
 import { entriesOf, managerOf } from '../../rewrite/ownership/fieldset';
 import type { Handler, Needs } from '../block';
-import { tellNotes } from '../warnings';
+import { tell, tellNotes, type Tells } from '../warnings';
 
-export type FindsLosses = Needs<'clusters' | 'command' | 'ledger' | 'objects' | 'report' | 'surroundings' | 'switches'>;
+export type FindsLosses = Tells & Needs<'clusters' | 'command' | 'ledger' | 'surroundings' | 'switches'>;
 
 /** An object, and the object or release through which this state manages it. */
 interface Managed {
@@ -28,12 +28,10 @@ export const warnOfLosses: Handler<'plan', FindsLosses> = async (request, forwar
   const object = objectOfResource(request.typeName, plainJson(attributesIn(isCreate ? request.config : request.prior)));
   if (!object?.name || !holdsOthers(object) || !(isDelete || block.command.plansUpdates)) return plan;
   if (await block.surroundings.isKept(object)) return plan;
-  if (!isCreate) return withDiagnostics(plan, tellNotes(block, await lossesWith(object, block)));
-
   // -replace and a taint show only as the create of what the state has. Terraform drops that call's warnings.
-  const subject = { cluster: block.objects.server, object, writer: 'losses', exposure: 'clear' } as const;
-  const notes = await lossesWith(object, block, () => isInState(object, block));
-  if (notes.length > 0) block.report.hold(subject, { notes });
+  const notes = await lossesWith(object, block, async () => !isCreate || isInState(object, block));
+  if (!isCreate) tellNotes(block, notes);
+  else if (notes.length > 0) tell(block, { object, writer: 'losses' }, { notes }, true);
   return plan;
 };
 

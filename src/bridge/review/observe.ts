@@ -74,7 +74,7 @@ async function observePlan(
 }
 
 function note(change: ResourceChange, block: Block): void {
-  block.ledger.note(change);
+  block.ledger.note({ ...change, provenance: block.provenance });
   if (block.state !== 'routed') return;
   const all = [...(change.type in PARTIAL ? [] : [change]), ...(change.effects ?? [])];
   for (const { object, action, unchecked } of all) {

@@ -1,7 +1,8 @@
 import { isDryRun, pathOf, succeeded, type Send } from '../../cluster/api';
+import { refOf } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
 import { attributesIn, jsonIn } from '../../plugin/cty';
-import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { isError } from '../../plugin/diagnostics';
 import { requestOf, responseOf, type Request, type Response } from '../../plugin/protocol';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
@@ -9,11 +10,11 @@ import { versionOf } from '../../rewrite/intent/subject';
 import type { Forward, Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import { explainingWait, whyWaiting } from '../waiting';
-import { tell, typedExposure } from '../warnings';
+import { tell, type Tells } from '../warnings';
 import { overridesIn } from './create';
 import { RESOURCE_VERSION } from './forecast';
 import { shortfallOfApply } from './outcome';
-import { privateIn, repaired, withCopiesNoted, withPrivate } from './private';
+import { privateIn, repaired, withCopiesNoted, withoutFormerValues, withPrivate } from './private';
 import { withCorrectedState } from './state';
 import { subjectOf, typedId, type FindsSchemas } from './subject';
 import { rawAt } from './values';
@@ -21,7 +22,7 @@ import { creatingAsDeclared, forProvider, sendUpdate, type SentUpdate } from './
 
 const TRIES = 5;
 
-type Context = FindsSchemas & Needs<'interceptions' | 'misses' | 'objects' | 'provider' | 'switches'>;
+type Context = FindsSchemas & Tells & Needs<'interceptions' | 'misses' | 'provider' | 'surroundings' | 'switches'>;
 
 /** What has become of the provider's writes. */
 interface Progress {
@@ -44,7 +45,7 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
     // The provider reads an object only once it has written it, and waits.
     const now = record.seen;
     const written = now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
-    return whyWaiting(written, typedExposure(block));
+    return whyWaiting(written);
   });
   if (!planned) return block.misses.doubtsTyped(request.typeName, prior) ? notDeleted(request) : answer;
   if (!answer.legacyTypeSystem || !attributesIn(answer.state)) return answer;
@@ -56,11 +57,12 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   const doubted = applied && { ...applied, isComplete: false };
   // The provider would save the plan as the state, and with it a revision whose values never arrived.
   if (failed && prior && !progress.isStored)
-    return withPrivate({ ...answer, state: request.prior }, { applied: doubted });
+    return withoutFormerValues(withPrivate({ ...answer, state: request.prior }, { applied: doubted }));
 
   const live = record.seen?.live;
   const corrected = withCorrectedState(answer, planned, live);
-  const response = withPrivate(corrected, { applied: progress.update?.fellBack ? doubted : (intended ?? doubted) });
+  const remembered = progress.update?.fellBack ? doubted : (intended ?? doubted);
+  const response = withoutFormerValues(withPrivate(corrected, { applied: remembered }));
   if (failed || !live) return response;
   // A foreseen refusal or override may not have come true.
   const { update } = progress;
@@ -69,7 +71,8 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   const outcome =
     !prior && after && block.switches.foresight ? await overridesIn(after, planned, live, block) : ofUpdate;
   const findings = [...(record.findings ?? []), ...(outcome ?? [])];
-  return withDiagnostics(response, tell(block, subjectOf(live, block), { findings }));
+  tell(block, subjectOf(refOf(live)), { findings });
+  return response;
 };
 
 function createOrDelete(request: Request<'apply'>, forward: Forward<'apply'>, key: string, block: Context) {

@@ -6,11 +6,14 @@ import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import type { Place } from '../../rewrite/walk/place';
 import type { Forward, Needs } from '../block';
 import type { Seen } from '../objects';
-import { outlineOf, privateIn, type LastApplied } from './private';
+import type { Tells } from '../warnings';
+import { outlineOf, unsealing } from './outline';
+import { privateIn, recoded, type LastApplied } from './private';
 import { bytesIn } from './secret/lossy';
 import { rootOf, typedId, type FindsSchemas } from './subject';
 
 export type Plans = FindsSchemas &
+  Tells &
   Needs<'objects' | 'provider' | 'rehearsals' | 'command' | 'switches' | 'settings' | 'noteEffects' | 'surroundings'>;
 
 /** The live object, with its schema. */
@@ -35,7 +38,8 @@ export class UpdateCall {
     readonly block: Plans,
   ) {
     this.key = typedId(request.typeName, plainJson(prior));
-    this.last = privateIn(request).applied;
+    const { applied } = privateIn(request);
+    this.last = applied && recoded(applied, unsealing([config, prior]));
     this.outline = outlineOf(config);
   }
 

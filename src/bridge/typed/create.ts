@@ -1,12 +1,11 @@
-import { saysExists } from '../../cluster/refusal';
+import { isVerdict, saysExists } from '../../cluster/refusal';
 import { judge } from '../../foresight/judge';
 import { idOf, refOf, type ObjectRef } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
 import { field, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, holdsUnknown, jsonIn, plainJson, type Attributes } from '../../plugin/cty';
-import { withDiagnostics } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
-import { objectIn } from '../../reconcile/target';
+import { locate, objectIn, QUIET } from '../../reconcile/target';
 import { createsFirst } from '../../report/notes';
 import type { Remarks } from '../../report/report';
 import { UNCHECKED } from '../../report/unchecked';
@@ -19,9 +18,10 @@ import { isFirstPlan } from '../plan-course';
 import { whatIsInTheWay } from '../review/creates';
 import { tell } from '../warnings';
 import type { Plans } from './call';
-import { outlineOf, withPrivate } from './private';
+import { outlineOf } from './outline';
+import { withPrivate } from './private';
 import { rehearseWrite, stateOf } from './rehearse';
-import { rootOf, subjectAbout, subjectOf, triedOn, typedId, type FindsSchemas } from './subject';
+import { rootOf, subjectOf, typedId, type FindsSchemas } from './subject';
 import { forPitfalls } from './values';
 
 /** The resource types that create no object of their name. */
@@ -44,7 +44,7 @@ export async function planCreate(request: Request<'plan'>, own: Response<'plan'>
   }));
   const isFirst = isFirstPlan(keyOfCreate(request), block);
   // A replacement is first planned as an update, whose warnings no longer hold.
-  if (record.seen && isFirst) block.report.hold(subjectOf(record.seen.live, block), {});
+  if (record.seen && isFirst) tell(block, subjectOf(refOf(record.seen.live)), {});
 
   // Only the plan has a namespace that the code leaves to the provider.
   const named = typedRef(typeName, plainJson(planned));
@@ -54,7 +54,8 @@ export async function planCreate(request: Request<'plan'>, own: Response<'plan'>
   if (findings.length === 0 && !foreseen.notes?.length) return plan;
   // Terraform drops the warnings of a replacement's second half.
   const later = record.seen !== undefined;
-  return withDiagnostics(plan, tell(block, subjectAbout(named, block), { ...foreseen, findings }, later));
+  tell(block, subjectOf(named), { ...foreseen, findings }, later);
+  return plan;
 }
 
 async function foresee(
@@ -74,7 +75,8 @@ async function foresee(
   const replaces = isReplaced || inTheWay?.holder === 'tainted';
   // The state's object of this name may be in another cluster, or be replaced without a refresh.
   const doubt = inTheWay?.holder === 'managed' && saysExists(reply) ? UNCHECKED.namesake : inTheWay?.doubt;
-  const { effects, notes } = judge({ ...triedOn(named, [jsonIn(config)], block), reply, replaces, doubt });
+  const shape = isVerdict(reply) ? (await locate(named, block.clusters.typed, QUIET))?.shape : undefined;
+  const { effects, notes } = judge({ object: named, forms: [], writer: 'typed', shape, reply, replaces, doubt });
   block.noteEffects(effects);
   if (replaces && (await block.surroundings.createsFirst(named))) notes.push(createsFirst(named));
   const [result, planned] = [objectIn(reply), attributesIn(own.state) ?? {}];

@@ -13,7 +13,8 @@ import { rulePathOf, type Finding } from '../../rewrite/view/finding';
 import type { Place } from '../../rewrite/walk/place';
 import type { Found, UpdateCall } from './call';
 import { Mender, type Removal } from './mend';
-import { outlineOf, writtenInCode, type LastApplied } from './private';
+import { outlineOf } from './outline';
+import { writtenInCode, type LastApplied } from './private';
 import { withoutFormerData, withPlainDataAgain } from './state';
 import { isSame, rawAt, withRawAt } from './values';
 

@@ -1,18 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { judge } from '../../foresight/judge';
 import { isImmutable, type TriedWrite } from '../../foresight/tried-write';
-import { refOf } from '../../identity/id';
-import { toPointer } from '../../json/path';
+import { refOf, type ObjectRef } from '../../identity/id';
 import { dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Response } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { takesFields, undoesControllers, type TakenPath } from '../../report/notes';
-import type { Subject } from '../../report/report';
-import { safeSteps } from '../../report/safe-text';
-import type { Effect } from '../../rewrite/write/effect';
-import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/view/finding';
 import { contentOf } from '../../rewrite/intent/subject';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
+import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/view/finding';
+import type { Effect } from '../../rewrite/write/effect';
 import type { UpdateCall } from './call';
 import { lastAppliedAfter, type Draft } from './draft';
 import { changesOnlyState, withBookkeepingUnknown, withRehearsedUnknown } from './forecast';
@@ -24,7 +21,6 @@ import { withPrivate } from './private';
 import { rehearseUpdate, type Rehearsal } from './rehearse';
 import { leftBehind, settleRemovals, type Attempt } from './removals';
 import { spare, type Spared } from './replacement';
-import { subjectOf, triedOn } from './subject';
 import { forPitfalls, isSame, rawAt } from './values';
 
 /** A first plan, with what there is to tell. */
@@ -100,20 +96,19 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
   const live = rehearsal?.update.live ?? call.seen?.live;
   const judged = rehearsal && judge(await triedIn(rehearsal, call));
   const ofServer = judged && call.block.switches.foresight ? judged.notes : [];
-  const notes = [...ofServer, ...(live ? notesOf(subjectOf(live, call.block), losers, handEdits) : [])];
+  const notes = [...ofServer, ...(live ? notesOf(refOf(live), losers, handEdits) : [])];
   // What the server changes is no removal, so the last configuration is that of the plan that was tried.
   const plan = { ...updatePlan(planned, taken, draft, call), state: updatePlan(shown, taken, draft, call).state };
   const effects = judged?.effects ?? (changesOnlyState(planned, call.prior) ? [] : undefined);
   return { plan, standing, foreseen, notes: [...settled.notes, ...notes], effects };
 }
 
-async function triedIn({ update }: Rehearsal, { block, config, seen }: UpdateCall): Promise<TriedWrite> {
+async function triedIn({ update }: Rehearsal, { block, seen }: UpdateCall): Promise<TriedWrite> {
   const { live, reply, root, sent } = update;
   const target = seen && { cluster: block.clusters.typed, path: seen.path };
   const isProven = target && (await isImmutable(target, { live, reply, declared: sent && contentOf(sent) }));
-  // Only the configuration has the write-only values.
-  const tried = triedOn(refOf(live), [live, plainJson(config)], block);
-  return { ...tried, live, reply, shape: root?.shape, isImmutable: isProven };
+  const { shape, owners } = root ?? {};
+  return { object: refOf(live), forms: [live], writer: 'typed', live, reply, shape, owners, isImmutable: isProven };
 }
 
 async function asShown(
@@ -148,11 +143,9 @@ function standsIn(
 const asNotTaken = (finding: Finding): Finding =>
   finding.code === 'taken' ? { ...finding, code: 'not-taken' } : finding;
 
-function notesOf({ object, exposure }: Subject, losers: ReadonlySet<string>, handEdits: readonly Finding[]): Note[] {
+function notesOf(object: ObjectRef, losers: ReadonlySet<string>, handEdits: readonly Finding[]): Note[] {
   const taken = handEdits.filter(({ code }) => code === 'taken');
-  const fields = taken.map((finding): TakenPath => {
-    return { path: toPointer(safeSteps(finding, exposure)), managers: [finding.manager ?? ''], fate: 'goes' };
-  });
+  const fields = taken.map((place): TakenPath => ({ place, managers: [place.manager ?? ''], fate: 'goes' }));
   return [
     ...(losers.size > 0 ? [undoesControllers(object, [...losers])] : []),
     ...(fields.length > 0 ? [takesFields(object, fields)] : []),

@@ -16,7 +16,7 @@ import { align, holdsAll, itemAt } from '../../rewrite/walk/align';
 import { covers } from '../../rewrite/walk/covers';
 import { isRenamed, lineage } from '../../rewrite/walk/lineage';
 import { enterItem, type Place } from '../../rewrite/walk/place';
-import { outlineOf } from './private';
+import { outlineOf } from './outline';
 import { blocksOf, isBlank, isComputed, isEmpty, isSame, mapAttributes, withRawAt } from './values';
 
 /** A value that has left the configuration, and that the provider would keep. */

@@ -4,10 +4,10 @@ import { judge } from '../../foresight/judge';
 import { idAt } from '../../identity/api-path';
 import type { ObjectRef } from '../../identity/id';
 import { objectOfResource } from '../../identity/resource';
-import { toPointer } from '../../json/path';
+import { fromPointer, startsWith, toPointer } from '../../json/path';
 import { field, fingerprint, isAbsent, textOf, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown, jsonIn } from '../../plugin/cty';
-import { isError, withDiagnostics } from '../../plugin/diagnostics';
+import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { locate, objectIn, QUIET, type Target } from '../../reconcile/target';
 import { removesFormerKeys } from '../../report/notes';
@@ -15,15 +15,16 @@ import type { Remarks, Subject } from '../../report/report';
 import { UNCHECKED } from '../../report/unchecked';
 import { Owners } from '../../rewrite/ownership/owners';
 import type { Difference } from '../../rewrite/walk/differences';
+import { follow } from '../../rewrite/walk/item-name';
 import { effectsOfUpdate } from '../../rewrite/write/effect';
 import type { Handler, Needs } from '../block';
 import { isFirstPlan } from '../plan-course';
-import { tell, tellNotes } from '../warnings';
+import { tell, tellNotes, type Tells } from '../warnings';
 import type { Plans } from './call';
 import { keyOfCreate } from './create';
 import { privateIn, withPrivate } from './private';
 import { rehearseWrite } from './rehearse';
-import { subjectAbout, triedOn, type FindsSchemas } from './subject';
+import type { FindsSchemas } from './subject';
 
 // `kubernetes_labels` and its kin write a part of an object by server-side apply.
 
@@ -39,12 +40,10 @@ async function targetOf(object: ObjectRef, block: FindsSchemas): Promise<Target 
   return locate({ ...object, namespace: object.namespace || 'default' }, block.clusters.typed, QUIET);
 }
 
-const subjectFor = (
-  object: ObjectRef,
-  typeName: string,
-  attributes: Maybe,
-  block: FindsSchemas & Needs<'objects'>,
-): Subject => ({ ...subjectAbout(object, block), writer: `${typeName} ${managerIn(attributes)}` });
+const subjectFor = (object: ObjectRef, typeName: string, attributes: Maybe): Subject => ({
+  object,
+  writer: `${typeName} ${managerIn(attributes)}`,
+});
 
 export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (request, forward, block) => {
   const [{ typeName }, config, prior] = [request, jsonIn(request.config), jsonIn(request.prior)];
@@ -53,7 +52,8 @@ export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (requ
   if (!object || own.diagnostics.some(isError)) return own;
   const clashes = config ? block.claims.applies(object, managerIn(config), typeName + fingerprint(config)) : [];
   const { overwritten } = privateIn(request);
-  const plan = withDiagnostics(prior ? withPrivate(own, { overwritten }) : own, tellNotes(block, clashes));
+  const plan = prior ? withPrivate(own, { overwritten }) : own;
+  tellNotes(block, clashes);
 
   const isChange = !isDeepStrictEqual(attributesIn(request.prior), attributesIn(own.state));
   const isMeant =
@@ -64,8 +64,8 @@ export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (requ
   if (!isChange || !isMeant || !block.switches.foresight || holdsUnknown(attributesIn(request.config))) return plan;
   const target = await targetOf(object, block);
   const remarks = target && (await foresee(request, own, target, block));
-  if (!remarks) return plan;
-  return withDiagnostics(plan, tell(block, subjectFor(target.object, typeName, config ?? prior, block), remarks));
+  if (remarks) tell(block, subjectFor(target.object, typeName, config ?? prior), remarks);
+  return plan;
 };
 
 async function foresee(
@@ -78,16 +78,18 @@ async function foresee(
   const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
   const reply = await rehearseWrite(applying, keyOfPath(target), block);
   const live = objectIn(await target.cluster.ask({ method: 'GET', path: target.path }));
-  const tried = { ...triedOn(object, [live, jsonIn(config)], block), writer: 'partial', live, reply, shape } as const;
-  const { effects, notes } = judge(tried);
+  const owners = Owners.of(live, managerIn(jsonIn(config) ?? jsonIn(prior)));
+  const { effects, notes } = judge({ object, forms: [live], writer: 'partial', live, reply, shape, owners });
   block.noteEffects(live ? effects : [{ object, action: 'update', unchecked: UNCHECKED.needsMore }]);
   const removed = effects
     .flatMap(({ differences = [] }) => differences.filter(({ after }) => isAbsent(after)))
-    .map(pathOfDifference);
+    .map(({ place }) => place);
   const { overwritten } = privateIn(request);
   // Only `force` overwrites. Of plain Terraform's applies, nobody has noted what.
   const isUnknown = !overwritten && field(jsonIn(prior), 'force') === true;
-  const lost = removed.filter((path) => isUnknown || overwritten?.some((each) => `${each}/`.startsWith(`${path}/`)));
+  const lost = removed.filter(
+    ({ steps }) => isUnknown || overwritten?.some((each) => startsWith(fromPointer(each), steps)),
+  );
   return { notes: lost.length > 0 ? [...notes, removesFormerKeys(object, lost, !isUnknown)] : notes };
 }
 
@@ -95,7 +97,7 @@ const pathOfDifference = ({ place }: Difference) => toPointer(place.steps);
 const keyOfPath = ({ path }: Target) => idAt(path) ?? '';
 
 /** Notes the values of others that an apply overwrites. A later destroy removes those keys, and puts nothing back. */
-export const applyPartial: Handler<'apply', FindsSchemas & Needs<'interceptions' | 'objects'>> = async (
+export const applyPartial: Handler<'apply', FindsSchemas & Tells & Needs<'interceptions'>> = async (
   request,
   forward,
   block,
@@ -116,10 +118,11 @@ export const applyPartial: Handler<'apply', FindsSchemas & Needs<'interceptions'
     if (!result || !overwritten) return reply;
     const [effect] = effectsOfUpdate(live, result, shape, Owners.of(live, managerIn(planned)));
     const ofOthers = (effect?.differences ?? []).filter(({ before, place }) => !isAbsent(before) && place.owners.other);
-    overwritten = [...new Set([...overwritten, ...ofOthers.map(pathOfDifference)])];
+    const standing = overwritten.filter((pointer) => follow(fromPointer(pointer), result, shape));
+    overwritten = [...new Set([...standing, ...ofOthers.map(pathOfDifference)])];
     return reply;
   };
   const answer = await block.interceptions.inTurn(keyOfPath(target), noting, () => forward(request));
-  if (!answer.diagnostics.some(isError)) block.report.hold(subjectFor(target.object, typeName, planned, block), {});
+  if (!answer.diagnostics.some(isError)) tell(block, subjectFor(target.object, typeName, planned), {});
   return attributesIn(answer.state) ? withPrivate(answer, { overwritten }) : answer;
 };

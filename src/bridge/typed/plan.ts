@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { refOf } from '../../identity/id';
 import { field } from '../../json/value';
 import { jsonIn, plainJson, type Attributes } from '../../plugin/cty';
-import { withDiagnostics } from '../../plugin/diagnostics';
 import type { Response } from '../../plugin/protocol';
 import { millisecondsIn } from '../../rewrite/schema/spelling';
 import type { Handler, Needs } from '../block';
@@ -63,12 +63,12 @@ async function rehearsedPlan(draft: Draft, call: UpdateCall): Promise<Response<'
   if (!call.seen) return plan;
   // -replace may be meant for this very resource.
   const later = block.command.replacesByFlag && notes.some(({ warning }) => warning);
-  const subject = subjectOf(call.seen.live, block);
   const isAwaited = plan.state === call.request.prior && call.prior.wait_for_rollout === true;
   const timeout = millisecondsIn(field(plainJson(call.config.timeouts), 'update'));
-  const stalled = isAwaited ? ofStalledRollout(call.seen.live, subject.exposure, timeout) : [];
+  const stalled = isAwaited ? ofStalledRollout(call.seen.live, timeout) : [];
   const remarks = { findings: [...standing, ...foreseen], notes: [...notes, ...stalled] };
-  return withDiagnostics(plan, tell(block, subject, remarks, later));
+  tell(block, subjectOf(refOf(call.seen.live)), remarks, later);
+  return plan;
 }
 
 async function secondPlan(

@@ -1,12 +1,11 @@
-import { createHash } from 'node:crypto';
-import { fromEntries, mapFields } from '../../json/build';
+import { isDeepStrictEqual } from 'node:util';
 import { entriesIn, overlap, valueAt, without, type Path } from '../../json/path';
 import { parseObject } from '../../json/text';
 import { field, isAbsent, isObject, itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
-import { attributesIn, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
-import type { Identity } from '../../plugin/tfplugin_pb';
-import { isWriteOnly } from '../../rewrite/typed/attributes';
+import { attributesIn, type Attributes } from '../../plugin/cty';
+import type { DynamicValue, Identity } from '../../plugin/tfplugin_pb';
 import { ownPartOf, withOwnPart } from '../private';
+import { outlineOf, sealing, type Recoding } from './outline';
 
 /** The configuration of the last apply. An update by plain Terraform drops it. */
 export interface LastApplied {
@@ -88,22 +87,16 @@ export function repaired<R extends { identity?: Identity; private: Uint8Array }>
   };
 }
 
-/** No name is longer. */
-const LONGEST_TEXT = 253;
-
-/** What is set in a configuration or a state, without write-only values. Long texts, and those of `data`, are digests. */
-export function outlineOf(attributes: Attributes): JsonObject {
-  return mapFields(outline(attributes), (value, name) => {
-    if (isWriteOnly(name)) return undefined;
-    return name.endsWith('data') && isObject(value) ? mapFields(value, (each) => each && digest(textOf(each))) : value;
-  });
+export function recoded(last: LastApplied, { outline, path }: Recoding): LastApplied {
+  return { ...last, config: outline(last.config), copied: last.copied?.map(path), unmade: last.unmade?.map(path) };
 }
 
-function outline(raw: Raw): Maybe {
-  if (isUnknown(raw)) return '(unknown)';
-  if (Array.isArray(raw)) return raw.length > 0 ? raw.map((item) => outline(item) ?? null) : undefined;
-  if (isAttributes(raw)) return fromEntries(Object.entries(raw).map(([name, each]) => [name, outline(each)]));
-  return typeof raw === 'string' && raw.length > LONGEST_TEXT ? digest(raw) : (plainJson(raw) ?? undefined);
+/** The answer to a refresh or an apply. Its private bytes outlive a value that leaves the state, so they keep only its digest. */
+export function withoutFormerValues<R extends { state?: DynamicValue; private: Uint8Array }>(response: R): R {
+  const own = privateIn(response);
+  const state = own.applied && attributesIn(response.state);
+  const applied = own.applied && state && recoded(own.applied, sealing(state));
+  return !applied || isDeepStrictEqual(applied, own.applied)
+    ? response
+    : withPrivate(response, { applied, overwritten: own.overwritten });
 }
-
-const digest = (text: string) => createHash('sha256').update(text).digest('base64url').slice(0, 22);

@@ -9,7 +9,7 @@ import { objectIn } from '../../reconcile/target';
 import type { Handler, Needs } from '../block';
 import { noProof } from '../misses';
 import type { ClusterRecord } from '../objects';
-import { repaired } from './private';
+import { repaired, withoutFormerValues } from './private';
 import { withCorrectedState } from './state';
 import { resourceKeyOf, typedId } from './subject';
 
@@ -49,7 +49,9 @@ export const readTyped: Handler<'read', Context> = async (request, forward, bloc
   if (read) {
     const key = resourceKeyOf(request.typeName, read);
     objects.noteRefresh(key, {});
-    return withCorrectedState(response, attributesIn(request.state), objects.of(key.object).seen?.live);
+    return withoutFormerValues(
+      withCorrectedState(response, attributesIn(request.state), objects.of(key.object).seen?.live),
+    );
   }
   const prior = jsonIn(request.state);
   if (!prior || !misses.doubtsTyped(request.typeName, prior)) return response;

@@ -74,8 +74,8 @@ export async function settleRemovals(
   const refused = draft.removals.filter((each) => answerFor(each)?.isRefused);
   const made = draft.removals.filter((each) => !refused.includes(each) && !unjudged.includes(each));
   const some = made.length < draft.removals.length ? await attempt(made) : all;
-  const paths = unjudged.map(({ place }) => toPointer(place.steps));
-  const notes = paths.length > 0 ? [removalsUnchecked(found.object, paths)] : [];
+  const places = unjudged.map(({ place }) => place);
+  const notes = places.length > 0 ? [removalsUnchecked(found.object, places)] : [];
   if (isAccepted(some) || made.length === 0 || !some.rehearsal || unjudged.length > 0)
     return { ...some, findings: leftBehind(refused, found), notes };
 

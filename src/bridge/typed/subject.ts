@@ -1,4 +1,3 @@
-import type { TriedWrite } from '../../foresight/tried-write';
 import { idOf, refOf, type ObjectRef } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
 import { valueAt } from '../../json/path';
@@ -9,7 +8,6 @@ import { typedPlace } from '../../rewrite/typed/attributes';
 import type { Place } from '../../rewrite/walk/place';
 import type { Needs } from '../block';
 import type { ResourceKey } from '../objects';
-import { typedExposure } from '../warnings';
 
 export type FindsSchemas = Needs<'clusters' | 'config' | 'report'>;
 
@@ -20,12 +18,7 @@ export const resourceKeyOf = (typeName: string, state: Maybe): ResourceKey => ({
   resource: [typeName, field(state, 'id'), valueAt(state, ['metadata', 0, 'uid'])].map(textOf).join(' '),
 });
 
-export function subjectAbout(object: ObjectRef, block: Needs<'objects' | 'config'>): Subject {
-  return { cluster: block.objects.server, object, writer: 'typed resource', exposure: typedExposure(block) };
-}
-
-export const subjectOf = (live: JsonObject, block: Needs<'objects' | 'config'>): Subject =>
-  subjectAbout(refOf(live), block);
+export const subjectOf = (object: ObjectRef): Subject => ({ object, writer: 'typed resource' });
 
 export const hasRules = ({ config }: Needs<'config'>): boolean => config.ignore.some((rule) => rule.typed);
 
@@ -33,8 +26,4 @@ export const hasRules = ({ config }: Needs<'config'>): boolean => config.ignore.
 export async function rootOf(live: JsonObject, block: FindsSchemas): Promise<Place | undefined> {
   const target = await locate(refOf(live), block.clusters.typed, block.report);
   return target && typedPlace(live, target.shape, block.config);
-}
-
-export function triedOn(object: ObjectRef, forms: readonly Maybe[], block: Needs<'objects' | 'config'>): TriedWrite {
-  return { object, forms, writer: 'typed', exposure: typedExposure(block) };
 }

@@ -3,6 +3,7 @@ import { mapFields, unlessEmpty } from '../../json/build';
 import { valueAt, without } from '../../json/path';
 import { field, isAbsent, isObject, isZero, textOf, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from '../ownership/fieldset';
+import { Owners } from '../ownership/owners';
 import { normalize } from '../schema/normalize';
 import { unlistedFields, type Shape } from '../schema/shape';
 import { looksRespelt } from '../schema/spelling';
@@ -31,6 +32,8 @@ export function withHelmAsApplier(live: JsonObject): JsonObject {
   const own = entryWith({ manager: HELM_MANAGER, operation: 'Apply' }, fields);
   return withEntries(live, [...own, ...entries.filter((entry) => !isHelms(entry))]);
 }
+
+export const ownersInRelease = (live: JsonObject): Owners => Owners.of(withHelmAsApplier(live), HELM_MANAGER);
 
 /** What the server keeps of a rendered object. */
 export function storedPart(rendered: JsonObject, shape: Shape): JsonObject {

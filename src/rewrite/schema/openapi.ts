@@ -49,7 +49,7 @@ class ShapeCompiler {
     const reference = textOf(field(schema, '$ref') ?? valueAt(schema, ['allOf', 0, '$ref']));
     const shape = reference ? this.resolve(reference) : this.inline(schema, custom, root);
     const atomic = field(schema, 'x-kubernetes-map-type') === 'atomic' || shape.atomic;
-    return { ...shape, atomic, default: field(schema, 'default') };
+    return { ...shape, atomic, default: field(schema, 'default'), choices: itemsOf(field(schema, 'enum')) };
   }
 
   private resolve(reference: string): Shape {

@@ -1,5 +1,5 @@
 import type { Path } from '../../json/path';
-import { fieldsOf, itemsOf, type Maybe } from '../../json/value';
+import { fieldsOf, itemsOf, type Json, type Maybe } from '../../json/value';
 
 /**
  * A schema, reduced to what the provider and server-side apply make of it.
@@ -18,6 +18,8 @@ export interface Shape {
   /** The fields that identify a list's items. Empty for a set, whose items identify themselves. */
   readonly keys?: readonly string[];
   readonly default?: Maybe;
+  /** The schema's `enum`. */
+  readonly choices?: readonly Json[];
   /** The value may be stored in another spelling. */
   readonly spelling?: 'quantity' | 'duration';
   /** The fields of a list item that the server allocates once, and that users rely on to stay. */

@@ -42,7 +42,9 @@ export const wantsNoClass = (typeName: string, config: Maybe): boolean =>
 
 function unwantedClass(object: ObjectRef, { live }: Planned): Finding[] {
   const path = ['spec', 'storageClassName'];
-  return valueAt(live, path) ? [{ object, path, code: 'has-class', declared: '', live: valueAt(live, path) }] : [];
+  return valueAt(live, path)
+    ? [{ object, path, stepValues: [], code: 'has-class', declared: '', live: valueAt(live, path) }]
+    : [];
 }
 
 const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -66,7 +68,8 @@ function rootContainers(object: ObjectRef, config: Maybe, blocks: readonly strin
       ];
       const name = textOf(field(container, 'name')) || String(index);
       const aliases = pathBy([name, String(index)]).map((step) => [step].flat());
-      return [{ object, path: pathBy(index), steps: pathBy(name), aliases, code: 'unasked' }];
+      const stepValues = pathBy(index).map((step) => ({ values: step === index ? [name] : [] }));
+      return [{ object, path: pathBy(index), steps: pathBy(name), aliases, stepValues, code: 'unasked' }];
     }),
   );
 }

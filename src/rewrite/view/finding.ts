@@ -1,8 +1,9 @@
 import { isSecret, type ObjectRef } from '../../identity/id';
 import { toPointer, type Path } from '../../json/path';
 import type { Maybe } from '../../json/value';
-import { ignoredBy, type Place } from '../walk/place';
 import { ruleAt, type Aliases, type PathRule } from '../intent/rules';
+import type { Shape } from '../schema/shape';
+import { ignoredBy, type Place, type StepValues } from '../walk/place';
 
 export const CATEGORIES = {
   quantity: 'respelling',
@@ -48,6 +49,9 @@ export interface Finding {
   /** The path as a rule would spell it, where that differs: each list item by its name or its key. */
   readonly steps?: readonly string[];
   readonly aliases?: Aliases;
+  /** Without these, each step but the first counts as a value. */
+  readonly stepValues?: readonly StepValues[];
+  readonly shape?: Shape;
   readonly code: FindingCode;
   readonly declared?: Maybe;
   readonly live?: Maybe;
@@ -58,10 +62,22 @@ export interface Finding {
 }
 
 export function findingAt(object: ObjectRef, place: Place, code: FindingCode, declared?: Maybe, live?: Maybe): Finding {
-  const { path, steps, aliases, owners } = place;
+  const { path, steps, aliases, stepValues, shape, owners } = place;
   const named = { 'hand-edit': owners.person, 'not-removed': owners.former?.manager ?? owners.coOwner };
   const manager = code === 'hand-edit' || code === 'not-removed' ? named[code] : owners.other;
-  return { object, path, steps, aliases, code, declared, live, manager, ignoredBy: ignoredBy(place) };
+  return {
+    object,
+    path,
+    steps,
+    aliases,
+    stepValues,
+    shape,
+    code,
+    declared,
+    live,
+    manager,
+    ignoredBy: ignoredBy(place),
+  };
 }
 
 export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.code] === 'drift';

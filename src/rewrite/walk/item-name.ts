@@ -1,7 +1,8 @@
-import { nameOfItem } from './align';
 import type { Path } from '../../json/path';
+import { scalarText } from '../../json/scalar-text';
 import { field, isAbsent, isObject, itemsOf, textOf, type Json, type Maybe } from '../../json/value';
 import { fieldShape, itemShape, type Shape } from '../schema/shape';
+import { nameOfItem } from './align';
 
 /** `port=53,protocol=UDP` for an item with keys, and its own text for an item of a set. */
 function keyOf(item: Maybe, list: Shape): string {
@@ -14,6 +15,14 @@ function keyOf(item: Maybe, list: Shape): string {
 /** Every step by which a rule can name a list item. */
 export function stepsTo(index: number, item: Maybe, list: Shape): string[] {
   return [nameOfItem(item), keyOf(item, list).replace(/^\d+$/, ''), String(index)].filter(Boolean);
+}
+
+/** The values that this step to an item spells: `53` for `port=53,protocol=TCP`, whose protocol is the default. */
+export function valuesInStep(step: string, item: Maybe, list: Shape): string[] {
+  if (/^\d+$/.test(step)) return [];
+  if (!isObject(item) || step === nameOfItem(item)) return [step];
+  const given = (list.keys ?? ['key']).filter((key) => field(item, key) !== fieldShape(itemShape(list), key).default);
+  return given.map((key) => scalarText(field(item, key)));
 }
 
 const counted = new WeakMap<readonly Json[], Map<string, number>>();

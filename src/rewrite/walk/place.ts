@@ -4,7 +4,14 @@ import { isObject, type Json, type Maybe } from '../../json/value';
 import { advance, type Aliases, type PathRule, type RuleCursor } from '../intent/rules';
 import type { Owners } from '../ownership/owners';
 import { fieldShape, itemShape, type Shape } from '../schema/shape';
-import { lastingStep, stepsTo } from './item-name';
+import { lastingStep, stepsTo, valuesInStep } from './item-name';
+
+/** What one step of a path gives away. A field of the schema and an index give no value. */
+export interface StepValues {
+  readonly values: readonly string[];
+  /** Terraform owns nothing there, so someone may have added it in the cluster. */
+  readonly isAdded?: boolean;
+}
 
 /** A path in an object, with everything that holds there. */
 export interface Place {
@@ -12,6 +19,7 @@ export interface Place {
   /** The same path, with each list item by its name or its key. */
   readonly steps: readonly string[];
   readonly aliases: Aliases;
+  readonly stepValues: readonly StepValues[];
   readonly shape: Shape;
   /** Inside an atomic value, the owners of that value. */
   readonly owners: Owners;
@@ -24,13 +32,19 @@ export interface Place {
 
 /** The top of an object, with no rules. */
 export function placeAtRoot(shape: Shape, owners: Owners): Place {
-  return { path: [], steps: [], aliases: [], shape, owners, inAtomic: false, rules: [], computed: [] };
+  return { path: [], steps: [], aliases: [], stepValues: [], shape, owners, inAtomic: false, rules: [], computed: [] };
 }
 
 export function enterField(place: Place, key: string): Place {
   const inAtomic = place.inAtomic || place.shape.atomic === true;
   const owners = inAtomic ? place.owners : place.owners.field(key);
-  return enter(place, key, [key], key, { shape: fieldShape(place.shape, key), owners, inAtomic });
+  const values = place.shape.fields?.has(key) ? [] : [key];
+  return enter(
+    place,
+    key,
+    { names: [key], name: key, values },
+    { shape: fieldShape(place.shape, key), owners, inAtomic },
+  );
 }
 
 export function enterItem(place: Place, index: number, item: Maybe, siblings: readonly Json[]): Place {
@@ -38,17 +52,25 @@ export function enterItem(place: Place, index: number, item: Maybe, siblings: re
   const owners = inAtomic ? place.owners : place.owners.item(item, place.shape);
   const names = stepsTo(index, item, place.shape);
   const name = lastingStep(names, siblings, place.shape);
-  return enter(place, index, names, name, { shape: itemShape(place.shape), owners, inAtomic });
+  const values = valuesInStep(name, item, place.shape);
+  return enter(place, index, { names, name, values }, { shape: itemShape(place.shape), owners, inAtomic });
 }
 
 type Holds = Pick<Place, 'shape' | 'owners' | 'inAtomic'>;
 
-function enter(from: Place, step: Step, names: string[], name: string, holds: Holds): Place {
+interface Spelling {
+  readonly names: string[];
+  readonly name: string;
+  readonly values: string[];
+}
+
+function enter(from: Place, step: Step, { names, name, values }: Spelling, holds: Holds): Place {
   return {
     ...holds,
     path: [...from.path, step],
     steps: [...from.steps, name],
     aliases: [...from.aliases, names],
+    stepValues: [...from.stepValues, { values, isAdded: !holds.owners.terraform }],
     rules: advance(from.rules, names),
     computed: pathsBelow(from.computed, step),
   };

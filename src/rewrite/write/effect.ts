@@ -18,14 +18,12 @@ export interface Effect {
   /** Of an update that the server has been asked about. */
   readonly differences?: readonly Difference[];
   readonly restartsPods?: boolean;
-  /** The object's values may have come from a Secret. */
-  readonly isSensitive?: boolean;
   /** Why the server has not said what will come of it. */
   readonly unchecked?: string;
 }
 
 /** `result` is what a dry run makes of the live object. An update that stores the same content has no effect. */
-export function effectsOfUpdate(live: JsonObject, result: JsonObject, shape: Shape, owners = Owners.NOBODY): Effect[] {
+export function effectsOfUpdate(live: JsonObject, result: JsonObject, shape: Shape, owners: Owners): Effect[] {
   const differences = differencesIn(contentOf(live), contentOf(result), placeAtRoot(shape, owners));
   if (differences.length === 0) return [];
   return [{ object: refOf(live), action: 'update', differences, restartsPods: restartsPods(live, result) }];

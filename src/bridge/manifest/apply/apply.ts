@@ -8,7 +8,7 @@ import { responseOf, type Request, type Response } from '../../../plugin/protoco
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
 import { explainingWait, whyWaiting } from '../../waiting';
-import { manifestExposure } from '../../warnings';
+import type { Tells } from '../../warnings';
 import { findKind, type FindsKinds } from '../find-kind';
 import { hasMarks, lasting } from '../marks';
 import { awaitedFrom } from '../missing-kind';
@@ -22,7 +22,7 @@ import { awaitKind } from './readiness';
 import { resultOf, type Applied } from './result';
 import { ManifestWrite, type Writes } from './write';
 
-type Context = FindsKinds & Destroys & Writes & Needs<'noteDecision' | 'ownAnswers'>;
+type Context = FindsKinds & Destroys & Writes & Tells & Needs<'noteDecision' | 'ownAnswers' | 'surroundings'>;
 
 /** Has the provider apply this. */
 type Ask = (planned: ManifestResource) => Promise<Response<'apply'>>;
@@ -62,7 +62,7 @@ async function destroy(request: Request<'apply'>, forward: Forward<'apply'>, pri
   const locate = async () => (await findKind(block, prior.held)).target;
   const shape = isLean(prior.object) ? (await locate())?.shape : undefined;
   const destroying = destroyManifest(request, forward, inFullTypes(prior, shape), block);
-  return explainingWait(destroying, block, async () => whyWaiting(await locate(), manifestExposure(block)));
+  return explainingWait(destroying, block, async () => whyWaiting(await locate()));
 }
 
 async function gather(
@@ -105,7 +105,7 @@ async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: 
   const write = new ManifestWrite(decision.target, planned, prior, block);
   const send = () => (decision.kind === 'own' ? writeItself(write) : askProvider(write, isOpen, ask, block));
   const writing = write.during(send).catch((cause: unknown) => afterCrash(write, cause));
-  const look = () => whyWaiting(write.written && write.target, manifestExposure(block), { awaited: planned.awaited });
+  const look = () => whyWaiting(write.written && write.target, planned.awaited);
   const answer = await (planned.waits ? explainingWait(writing, block, look) : writing);
   try {
     return resultOf(answer, write, block);

@@ -4,7 +4,7 @@ import { equal, isObject, type Json } from '../../../json/value';
 import { objectWithTypes } from '../../../object/types';
 import type { Value } from '../../../plugin/cty';
 import { completed } from '../../../plugin/cty-edit';
-import { isError, withDiagnostics, type Diagnostic } from '../../../plugin/diagnostics';
+import { isError, type Diagnostic } from '../../../plugin/diagnostics';
 import type { Response } from '../../../plugin/protocol';
 import { unlessItThrows } from '../../../reconcile/target';
 import { nameOf } from '../../../report/describe';
@@ -14,7 +14,7 @@ import { normalize } from '../../../rewrite/schema/normalize';
 import { view } from '../../../rewrite/view/view';
 import { GAVE_WAY } from '../../../terraform/second-pass';
 import type { Needs } from '../../block';
-import { tell } from '../../warnings';
+import { tell, type Tells } from '../../warnings';
 import { subjectOf, unsentParts } from '../remarks';
 import { ManifestResource } from '../resource';
 import { withoutTakenValues } from '../taking';
@@ -29,11 +29,7 @@ export interface Applied {
   readonly remains?: ManifestResource;
 }
 
-export function resultOf(
-  answer: Response<'apply'>,
-  write: ManifestWrite,
-  block: Needs<'config' | 'objects' | 'report'>,
-): Applied {
+export function resultOf(answer: Response<'apply'>, write: ManifestWrite, block: Tells & Needs<'config'>): Applied {
   const { target, planned, outcome, written } = write;
   const result = ManifestResource.in(answer.state);
   // If tfk made the write itself, or the provider failed after it, there is no result. The object still reaches the state.
@@ -45,10 +41,10 @@ export function resultOf(
     ...write.leftWithOthers,
     ...unsentParts(planned, target.shape, block.config),
   ];
-  const warnings = tell(block, subjectOf(planned, target.object, block), { findings });
+  tell(block, subjectOf(planned, target.object), { findings });
   const withTypes = () =>
     result && equal(result.content, actual) ? result.object : objectWithTypes(target.shape, actual);
-  return { answer: withDiagnostics(answer, warnings), object: completed(planned.object, actual, withTypes) };
+  return { answer, object: completed(planned.object, actual, withTypes) };
 }
 
 function afterFailure(response: Response<'apply'>, write: ManifestWrite): Applied {

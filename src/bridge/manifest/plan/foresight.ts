@@ -9,16 +9,16 @@ import type { Target } from '../../../reconcile/target';
 import { createsFirst, replacedByRule } from '../../../report/notes';
 import type { Remarks } from '../../../report/report';
 import { UNCHECKED } from '../../../report/unchecked';
-import type { Effect } from '../../../rewrite/write/effect';
 import type { Intent } from '../../../rewrite/intent/intent';
 import { selects } from '../../../rewrite/intent/rules';
 import { versionOf } from '../../../rewrite/intent/subject';
+import { Owners } from '../../../rewrite/ownership/owners';
+import type { Effect } from '../../../rewrite/write/effect';
 import { buildWrite } from '../../../rewrite/write/write';
 import { leftoverKeys } from '../../../rewrite/write/write-leftovers';
 import type { Needs } from '../../block';
 import { whatIsInTheWay } from '../../review/creates';
 import { ofStalledRollout } from '../../waiting';
-import { manifestExposure } from '../../warnings';
 import { namesAnObject } from '../identity';
 import type { ManifestResource } from '../resource';
 import { isNewlyDeclared, takeoverNotes, wantedBy } from '../taking';
@@ -41,7 +41,7 @@ export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresee
   const { prior, proposed, target, refreshed } = facts;
   if (action === 'none') {
     const [live, timeout] = [proposed.waits && refreshed?.live, proposed.timeout('update')];
-    const notes = live ? ofStalledRollout(live, manifestExposure(block), timeout) : [];
+    const notes = live ? ofStalledRollout(live, timeout) : [];
     return { findings: refreshed?.warnings, notes };
   }
   if (action !== 'write' || !target?.object.name || !proposed.manifest || !namesAnObject(proposed)) return {};
@@ -51,14 +51,14 @@ export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresee
 /** A definition that this run changes may come to allow what it refuses now. */
 const canBeJudged = ({ proposed, isRedefined }: PlanFacts) => proposed.pending.length === 0 && !isRedefined;
 
-function triedOn({ object, shape }: Target, forms: readonly Maybe[], block: Foresees): TriedWrite {
-  return { object, shape, forms, writer: 'manifest', exposure: manifestExposure(block) };
+function triedOn({ object, shape }: Target, forms: readonly Maybe[]): TriedWrite {
+  return { object, shape, forms, writer: 'manifest' };
 }
 
 async function ofCreate(target: Target, facts: PlanFacts, block: Foresees): Promise<Foreseen> {
   const { object } = target;
   const intent = facts.proposed.intent(target.shape, block.config);
-  const tried = triedOn(target, [intent.declared], block);
+  const tried = triedOn(target, [intent.declared]);
   const mayDryRun = block.switches.foresight && canBeJudged(facts);
   const ofReplacement = async (): Promise<Foreseen> => {
     if (await block.surroundings.createsFirst(object)) return { notes: [createsFirst(object)] };
@@ -104,7 +104,7 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
     ({ path }) => !pending.some((each) => `${toPointer(path)}/`.startsWith(each)),
   );
   const ofServer = judged && block.switches.foresight ? judged.notes : [];
-  const notes = [...ofServer, ...takeoverNotes(prior, { live, result: dry?.result, target })];
+  const notes = [...ofServer, ...takeoverNotes(prior, refreshed?.taking ?? [], { live, result: dry?.result, target })];
   // -replace may be meant for this very resource.
   return { findings, notes, effects: judged?.effects, isProvisional: immutable && block.command.replacesByFlag };
 }
@@ -116,7 +116,12 @@ async function triedUpdate(
   intent: Intent,
   block: Foresees,
 ) {
-  const tried = { ...triedOn(target, [intent.declared, live], block), live, reply };
+  const tried = {
+    ...triedOn(target, [intent.declared, live]),
+    live,
+    reply,
+    owners: Owners.of(live, intent.fieldManager),
+  };
   if (!result) {
     const declared = buildWrite(intent, undefined).body;
     return { ...tried, isImmutable: await isImmutable(target, { live, declared, reply }) };

@@ -1,11 +1,11 @@
 import { attributesIn } from '../../../plugin/cty';
-import { isError, withDiagnostics } from '../../../plugin/diagnostics';
+import { isError } from '../../../plugin/diagnostics';
 import { GrpcFailure } from '../../../plugin/grpc';
 import { attributePath, responseOf, type Request } from '../../../plugin/protocol';
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
 import { beginPlan } from '../../plan-course';
-import { tell, tellNotes } from '../../warnings';
+import { tell, tellNotes, type Tells } from '../../warnings';
 import { findKind, servedGroup, serves } from '../find-kind';
 import { namesAnotherObject } from '../identity';
 import { hasMarks } from '../marks';
@@ -34,8 +34,8 @@ const EMPTY: Plan = { action: 'none', answer: responseOf('plan') };
 export const planManifest: Handler<'plan', Context> = async (request, forward, block) => {
   const [prior, proposed] = decode(request);
   if (!proposed) {
-    const clashes = tellNotes(block, block.claims.planned(prior?.held, undefined));
-    return withDiagnostics(await forward(request), clashes);
+    tellNotes(block, block.claims.planned(prior?.held, undefined));
+    return forward(request);
   }
   // After an import, ignore_changes copies the state's lack of a manifest. That names no other object, and none to write.
   if (!proposed.manifest && proposed.pending.length === 0) {
@@ -56,15 +56,15 @@ export const planManifest: Handler<'plan', Context> = async (request, forward, b
   notePlan(plan, facts, response, block);
   // Before a destroy, Terraform plans updates that it never applies.
   if (!block.command.plansUpdates) return response;
-  const clashes = tellNotes(block, clashesOf(plan, facts, block));
+  tellNotes(block, clashesOf(plan, facts, block));
   const foreseen = await foresee(plan, facts, block);
   block.noteEffects(foreseen.effects ?? awaitingDefinition(facts));
   const requiresReplace = foreseen.replaces ? ['manifest', 'object'].map(attributePath) : response.requiresReplace;
-  const warnings = await tellPlan(plan, foreseen, facts, block);
-  return withDiagnostics({ ...response, requiresReplace }, [...clashes, ...warnings]);
+  await tellPlan(plan, foreseen, facts, block);
+  return { ...response, requiresReplace };
 };
 
-export const planWithoutCluster: Handler<'plan', Answers & PlansItself> = async (request, _, block) => {
+export const planWithoutCluster: Handler<'plan', Answers & PlansItself & Tells> = async (request, _, block) => {
   const [prior, proposed] = decode(request);
   if (!proposed) return responseOf('plan', { state: request.proposed });
   const key = keyOfPlan(prior, proposed);
@@ -73,8 +73,8 @@ export const planWithoutCluster: Handler<'plan', Answers & PlansItself> = async 
     prior && isUnedited(prior, proposed) ? EMPTY : finished(openPlan(call, undefined, block), call, prior, block);
   const response = encode(plan, call, request);
   notePlan(plan, call, response, block);
-  const subject = subjectOf(proposed, prior?.held ?? proposed.ref, block);
-  return withDiagnostics(response, tell(block, subject, { notes: ofUnknownName(plan, call) }));
+  tell(block, subjectOf(proposed, prior?.held ?? proposed.ref), { notes: ofUnknownName(plan, call) });
+  return response;
 };
 
 function decode({ prior, proposed }: Request<'plan'>): [prior?: ManifestResource, proposed?: ManifestResource] {

@@ -1,12 +1,11 @@
 import { parseApiPath } from '../../../identity/api-path';
 import { groupOf, idOf } from '../../../identity/id';
-import type { Diagnostic } from '../../../plugin/diagnostics';
 import type { Target } from '../../../reconcile/target';
 import type { Note } from '../../../report/note';
 import { changesAreIgnored, kindIsMissing, mayBeReplaced } from '../../../report/notes';
 import { FREE } from '../../../rewrite/schema/shape';
 import type { Needs } from '../../block';
-import { tell, tellNotes } from '../../warnings';
+import { tell, tellNotes, type Tells } from '../../warnings';
 import { namesAnObject, unknownIdentity } from '../identity';
 import { kindOf } from '../missing-kind';
 import { subjectOf, unsentParts } from '../remarks';
@@ -14,7 +13,7 @@ import type { Plan, PlanCall } from './call';
 import type { PlanFacts } from './decide';
 import type { Foreseen } from './foresight';
 
-export type TellsPlans = Needs<'claims' | 'config' | 'objects' | 'patience' | 'report' | 'surroundings'>;
+export type TellsPlans = Tells & Needs<'claims' | 'config' | 'patience' | 'surroundings'>;
 
 export function ofUnknownName({ action }: Plan, { prior, proposed }: PlanCall): Note[] {
   const mayReplace = prior && action === 'write' && unknownIdentity(prior, proposed).length > 0;
@@ -31,20 +30,15 @@ export function clashesOf({ action }: Plan, facts: PlanFacts, { claims }: TellsP
 }
 
 /** All that a first plan has to say about its object. */
-export async function tellPlan(
-  plan: Plan,
-  foreseen: Foreseen,
-  facts: PlanFacts,
-  block: TellsPlans,
-): Promise<Diagnostic[]> {
+export async function tellPlan(plan: Plan, foreseen: Foreseen, facts: PlanFacts, block: TellsPlans): Promise<void> {
   const { proposed, target, instead } = facts;
-  const { objects, report, config, patience } = block;
+  const { objects, config, patience } = block;
   const isEmpty = plan.action === 'none';
   const shape = (facts.isRedefined && !isEmpty ? undefined : target?.shape) ?? FREE;
   const findings = [...(foreseen.findings ?? []), ...unsentParts(proposed, shape, config)];
   const notes = [...(foreseen.notes ?? []), ...ofUnknownName(plan, facts)];
   if (facts.pinsObject) notes.push(changesAreIgnored(proposed.ref));
-  const subject = subjectOf(proposed, target?.object ?? proposed.ref, block);
+  const subject = subjectOf(proposed, target?.object ?? proposed.ref);
 
   const underAnySchema = findings.filter(({ code }) => code !== 'unknown-field');
   const restsOnSchema =
@@ -52,13 +46,15 @@ export async function tellPlan(
   const mayBeCured = target?.shape.custom && !isEmpty && restsOnSchema && (await mayBeRedefined(target, block));
   // Terraform drops the warnings of a replacement's second half.
   const later = mayBeCured || foreseen.isProvisional || facts.continuesReplacement;
-  const warnings = tell(block, subject, { findings, notes }, later);
+  tell(block, subject, { findings, notes }, later);
   if (mayBeCured)
-    objects.missingKinds.onceExpected(kindOf(proposed.ref), () => report.hold(subject, { findings: underAnySchema }));
-  if (!instead || facts.firstPlans.length > 0) return warnings;
+    objects.missingKinds.onceExpected(kindOf(proposed.ref), () =>
+      tell(block, subject, { findings: underAnySchema }, true),
+    );
+  if (!instead || facts.firstPlans.length > 0) return;
 
   const missing = kindIsMissing(proposed.ref, patience.options.seconds);
-  return [...warnings, ...tellNotes(block, await objects.missingKinds.notesFor(kindOf(proposed.ref), missing))];
+  tellNotes(block, await objects.missingKinds.notesFor(kindOf(proposed.ref), missing));
 }
 
 /** The state has the kind's definition, and its plan is either a change or yet to come. */

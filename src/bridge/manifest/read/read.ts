@@ -2,7 +2,7 @@ import { ClusterError } from '../../../cluster/failure';
 import { equal } from '../../../json/value';
 import { isLean, lean } from '../../../object/lean';
 import { dynamicValue, toJson, type Value } from '../../../plugin/cty';
-import { error, isError, withDiagnostics } from '../../../plugin/diagnostics';
+import { error, isError } from '../../../plugin/diagnostics';
 import { GrpcFailure } from '../../../plugin/grpc';
 import { responseOf, type Request, type Response } from '../../../plugin/protocol';
 import { refresh } from '../../../reconcile/refresh';
@@ -37,12 +37,12 @@ const failureOf = ({ ref }: ManifestResource) => printable(`${FAILED} ${nameOf(r
 export const readManifest: Handler<'read', Context> = async (request, forward, block) => {
   const given = ManifestResource.in(request.state);
   if (!given) return forward(request);
-  const { state, notes } = await withGeneratedManifest(given, block);
+  const state = await withGeneratedManifest(given, block);
   const facts = await gather(state, block);
   const { answer, object } = await act(decideRead(facts), { ...facts, request, forward }, block);
   if (!object) return answer;
-  const { refreshed, warnings } = await handOver(state.withObject(object), facts, block);
-  return withDiagnostics({ ...answer, state: sized(refreshed, facts, block).encoded }, [...notes, ...warnings]);
+  const refreshed = await handOver(state.withObject(object), facts, block);
+  return { ...answer, state: sized(refreshed, facts, block).encoded };
 };
 
 async function gather(state: ManifestResource, block: Context): Promise<ReadFacts> {

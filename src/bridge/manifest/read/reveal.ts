@@ -1,10 +1,9 @@
-import { isSecret } from '../../../identity/id';
-import { toPointer, valueAt } from '../../../json/path';
+import { fromEntries, unlessEmpty } from '../../../json/build';
+import { valueAt } from '../../../json/path';
 import { isAbsent, type JsonObject } from '../../../json/value';
-import type { Exposure } from '../../../report/disclosure';
-import { safeSteps } from '../../../report/safe-text';
+import { Disclosure } from '../../../report/disclosure';
 import type { Reveal } from '../../../rewrite/view/compare';
-import { isDrift } from '../../../rewrite/view/finding';
+import { isDrift, type Finding } from '../../../rewrite/view/finding';
 import type { View } from '../../../rewrite/view/view';
 import type { ManifestResource } from '../resource';
 
@@ -15,13 +14,13 @@ export function revealsOf({ findings, reveals }: View, { manifest }: ManifestRes
   return [...reveals, ...nulls.map(({ path }) => ({ path, value: undefined }))];
 }
 
-/** Terraform masks a sensitive value by its path in the configuration. So a mark gives only a value that `object` would print. */
-export function driftByPath({ findings }: View, exposure: Exposure): JsonObject | undefined {
-  const listed = findings.filter(isDrift).map((finding) => {
-    const { object, declared, live } = finding;
-    const added = exposure === 'clear' && !isSecret(object) ? live : 'added';
+/** Terraform prints a mark as it is. */
+export function driftByPath(drift: readonly Finding[], disclosure: Disclosure): JsonObject | undefined {
+  const listed = drift.map((finding) => {
+    const { declared, live } = finding;
+    const added = disclosure.shows(finding, live, true) ? live : 'added';
     const what = isAbsent(live) ? 'removed' : isAbsent(declared) ? added : 'changed';
-    return [toPointer(safeSteps(finding, exposure)), what ?? null] as const;
+    return [disclosure.path(finding, !isAbsent(declared)), what] as const;
   });
-  return listed.length > 0 ? Object.fromEntries(listed) : undefined;
+  return unlessEmpty(fromEntries(listed));
 }
