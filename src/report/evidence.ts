@@ -58,7 +58,7 @@ export interface Evidence {
 
 export const NO_EVIDENCE: Evidence = { marked: [], markedKeys: [], configured: [] };
 
-/** These attributes repeat the others without their marks. */
+/** These attributes repeat the others without their marks, as each `id` does. */
 const COPIES = new Map([
   ['kubernetes_manifest', ['object']],
   ['helm_release', ['metadata', 'manifest', 'resources']],
@@ -123,7 +123,8 @@ function sorted(type: string, attributes: Maybe, paths: readonly Path[]): Sorted
     else if (!documents) all.marked.push(scalar);
     if (documents) visit(documents, path, [], isMarked);
   }
-  const given = mapFields(attributes, (value, name) => (COPIES.get(type)?.includes(name) ? undefined : value));
+  const copies = ['id', ...(COPIES.get(type) ?? [])];
+  const given = mapFields(attributes, (value, name) => (copies.includes(name) ? undefined : value));
   visit(given, [], [...paths, ...secretPathsOf(type, attributes)], false);
   return all;
 }

@@ -7,7 +7,7 @@ import { cannotRead, uncheckedNotes } from '../report/notes';
 import { clearOutputs, writeOutputs } from '../report/output-files';
 import { count, Report, say, warningsIn } from '../report/report';
 import { Facts } from '../terraform/facts';
-import { appliesSavedPlan, planFileOf, savesPlan, type Invocation } from '../terraform/invocation';
+import { appliesSavedPlan, savesPlan, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { judgeFailure } from '../terraform/second-pass';
 import { sensitivityIn } from '../terraform/sensitivity';
@@ -53,7 +53,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
       isLast: veto !== undefined,
       interrupted: interrupt.signal,
     });
-    const { code, interrupted, logged } = await runPass(program, invocation, settings, run, interrupt);
+    const { code, interrupted, logged } = await runPass(program, facts, settings, run, interrupt);
     failed = logged?.failed ?? [];
     if (savesPlan(invocation) && succeeded(code) && run.lossy.values.length > 0) {
       const saved = await checkSavedPlan(facts, run.lossy.values, suspects);
@@ -81,7 +81,7 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   const ofWholePlan = hasFailed ? [] : await Promise.all(ledger.atEnd.map((judge) => judge()));
   const applies = invocation.subcommand !== 'plan';
   // After a plan has failed, its file may be an earlier one.
-  const hasSavedPlan = planFileOf(invocation) !== undefined && !(savesPlan(invocation) && hasFailed);
+  const hasSavedPlan = atStart.hasPlan && !(savesPlan(invocation) && hasFailed);
   const known = ledger.isRead ? await declaredIn(atStart, hasSavedPlan, applies) : { value: [] };
   const declared = 'value' in known ? known.value : [];
   const sensitivity = () =>

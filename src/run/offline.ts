@@ -24,6 +24,6 @@ export async function runOffline(
   const [report, ledger, facts] = [new Report(false, () => {}), new Ledger(false), new Facts(program, invocation)];
   const interrupt = new AbortController();
   const run = contextFor(settings, { report, ledger, config, facts, isLast: true, interrupted: interrupt.signal });
-  const { code } = await runPass(program, invocation, { ...settings, kubeconfig: false }, run, interrupt);
+  const { code } = await runPass(program, facts, { ...settings, kubeconfig: false }, run, interrupt);
   return code;
 }

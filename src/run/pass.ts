@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { Bridge } from '../bridge/bridge';
 import type { RunContext } from '../bridge/run-context';
 import { familiesUnder } from '../bridge/family';
@@ -14,24 +14,28 @@ import { Tunnel } from '../proxy/tunnel';
 import { dryRunWithheld } from '../report/notes';
 import { platformOf } from '../terraform/capture';
 import { ErrorLog, type LoggedErrors } from '../terraform/error-log';
+import type { Facts } from '../terraform/facts';
 import { Guard } from '../terraform/guard';
-import type { Invocation } from '../terraform/invocation';
 import { NestedRuns } from '../terraform/nested';
 import type { Program } from '../terraform/program';
 import { runTerraform, type Exit } from '../terraform/run';
 import { makeRunFolder } from '../terraform/run-folder';
 import { clusterOptions, type Settings } from './settings';
 
+const needsOwnPlan = ({ ledger, command }: RunContext) =>
+  ledger.isRead && !command.applies && !command.savesPlan && !command.generatesCode;
+
 /** Runs Terraform once, with the proxy and the bridge around it. Nothing of them is left afterwards. */
 export async function runPass(
   program: Program,
-  invocation: Invocation,
+  facts: Facts,
   settings: Settings,
   run: RunContext,
   interrupt: AbortController,
 ): Promise<Exit & { logged?: LoggedErrors }> {
   const { env } = process;
   const { report } = run;
+  const { invocation } = facts;
   const installed = findProviders(familiesUnder(run.config), invocation.cwd, env, {
     isTofu: /tofu/.test(basename(program.path)),
     platform: () => platformOf(program, invocation.cwd),
@@ -81,8 +85,10 @@ export async function runPass(
 
     const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);
     const nested = new NestedRuns(folder, { ...errorLog?.env, TF_REATTACH_PROVIDERS: reattach });
-    const exit = await runTerraform(program, invocation.args, {
-      env: { ...nested.env, ...(mirror && { KUBECONFIG: mirror.path }) },
+    // Only a saved plan has the marks of new values. In automation, Terraform does not tell the user to apply it.
+    const ownPlan = needsOwnPlan(run) ? join(folder, 'plan') : undefined;
+    const exit = await runTerraform(program, ownPlan ? [...invocation.args, `-out=${ownPlan}`] : invocation.args, {
+      env: { ...nested.env, ...(mirror && { KUBECONFIG: mirror.path }), ...(ownPlan && { TF_IN_AUTOMATION: '1' }) },
       stdio: guard.stdio,
       onStart: (child) => guard.watch(child, 'terraform'),
       onInterrupt: () => {
@@ -90,6 +96,7 @@ export async function runPass(
         interrupt.abort();
       },
     });
+    if (ownPlan && (exit.code === 0 || exit.code === 2)) await facts.adoptPlan(ownPlan);
     return { ...exit, logged: exit.code === 1 ? await errorLog?.read() : undefined };
   } finally {
     mirror?.close();

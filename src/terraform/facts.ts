@@ -45,12 +45,22 @@ export class Facts {
 
   /** The plan that this command applies, or has saved. */
   savedPlan(): Promise<Fact<SavedPlan>> {
-    return (this.asked.savedPlan ??= this.readSavedPlan());
+    return (this.asked.savedPlan ??= this.readSavedPlan(this.planFile));
+  }
+
+  /** Takes a plan that was saved only for tfk as this command's. Without it, the state still has its say. */
+  async adoptPlan(file: string): Promise<void> {
+    const plan = await this.readSavedPlan(file);
+    if ('value' in plan) this.asked.savedPlan = Promise.resolve(plan);
+  }
+
+  get hasPlan(): boolean {
+    return planFileOf(this.invocation) !== undefined || this.asked.savedPlan !== undefined;
   }
 
   /** The saved plan as JSON. */
-  async shownPlan(): Promise<Fact<JsonObject>> {
-    const shown = await this.ask(['show', '-json'], [this.planFile]);
+  async shownPlan(file = this.planFile): Promise<Fact<JsonObject>> {
+    const shown = await this.ask(['show', '-json'], [file]);
     if ('cause' in shown) return shown;
     const value = parseObject(shown.value);
     return value?.format_version ? { value } : { cause: 'show -json gives no plan' };
@@ -61,11 +71,11 @@ export class Facts {
   }
 
   /** Only Terraform can open a plan that is encrypted, or of a later format. */
-  private async readSavedPlan(): Promise<Fact<SavedPlan>> {
+  private async readSavedPlan(file: string): Promise<Fact<SavedPlan>> {
     try {
-      return { value: { changes: changesInArchive(await readFile(this.planFile)), lacksTypes: false } };
+      return { value: { changes: changesInArchive(await readFile(file)), lacksTypes: false } };
     } catch {
-      const shown = await this.shownPlan();
+      const shown = await this.shownPlan(file);
       return 'cause' in shown ? shown : changesShown(shown.value);
     }
   }

@@ -60,7 +60,7 @@ function declare(ws: Workspace, random: Random, secret: string, open: string) {
   ws.env.TF_VAR_secret = secret;
 }
 
-const openValue = ({ set = [] }: any, value: string) => ({ set: [...set, { name: 'open', value }] });
+const openValue = ({ set = [] }: any, value: string) => ({ set: [{ name: 'open', value }, ...set] });
 
 /** All that tfk itself has written in one run. Terraform prints ids, which hold names, whatever is marked. */
 async function wordsOfTfk(ws: Workspace, ...args: string[]) {
@@ -101,7 +101,8 @@ for (let seed = SEED; seed < SEED + ROUNDS; seed++) {
     declare(ws, random, second, anew);
     await run('plan');
     await run('plan', '-out=saved');
-    for (const kind of KINDS) assert.match(ws.read('out/summary.md'), `\`"${kind}-${old}"\` → \`"${kind}-${anew}"\``);
+    const summary = ws.read('out/summary.md');
+    for (const kind of KINDS) assert.match(summary, `\`"${kind}-${old}"\` → \`"${kind}-${anew}"\``, summary);
     await (random.below(2) ? run('apply', 'saved') : run('apply', '-auto-approve'));
     await noteGenerated();
     await run('destroy', '-auto-approve');
