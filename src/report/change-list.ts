@@ -2,7 +2,7 @@ import { ACTIONS, type Action } from '../rewrite/write/effect';
 import type { Change, ChangedPath } from './changes';
 import { nameOf, whoseOf } from './describe';
 import { asCode, asCodeBlock, section, sizeOf } from './markdown';
-import { count, type Results } from './report';
+import { count } from './report';
 import { WITHHELD } from './safe-text';
 
 // The changes to the cluster, as a summary has them.
@@ -73,7 +73,12 @@ function detailOf({ paths }: Change, most: number): string {
 }
 
 /** Where there is no room, the details go first, then the addresses, and then the last objects. */
-export function changeList({ changes, clusters }: Pick<Results, 'changes' | 'clusters'>, room: number): string[] {
+export function changeList(
+  heading: string,
+  changes: readonly Change[],
+  clusters: readonly string[],
+  room: number,
+): string[] {
   const addressed = changes.map((change) => lineOf(change, clusters, true));
   const lines = sizeOf(addressed) <= room ? addressed : changes.map((change) => lineOf(change, clusters, false));
   let left = room - sizeOf(lines);
@@ -87,5 +92,5 @@ export function changeList({ changes, clusters }: Pick<Results, 'changes' | 'clu
     return `${lines[index]}${fits ? detail : ''}`;
   });
   const rest = dropped > 0 ? [`The paths of ${count(dropped, 'object')} are only in the JSON report.`] : [];
-  return [...section('Changes', items, room), ...rest];
+  return [...section(heading, items, room), ...rest];
 }

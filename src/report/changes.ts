@@ -27,6 +27,7 @@ export interface Change {
   readonly paths: readonly ChangedPath[];
   readonly notChecked?: string;
   readonly outcome?: ApplyStatus;
+  readonly isHook?: boolean;
 }
 
 interface OfResource extends Pick<Change, 'cluster' | 'object' | 'action' | 'address' | 'outcome'> {
@@ -39,7 +40,8 @@ export function changesOf(resource: OfResource, disclosure: Disclosure): Change[
   const { cluster, type, address, outcome, unchecked } = resource;
   const own: Effect = { object: resource.object, action: type in PARTIAL ? 'update' : resource.action, unchecked };
   // A release that changes no object may still fail.
-  const effects = resource.effects?.length === 0 && outcome === 'failed' ? [own] : (resource.effects ?? [own]);
+  const hasNoLine = outcome === 'failed' && resource.effects?.every(({ isHook }) => isHook);
+  const effects = hasNoLine ? [own] : (resource.effects ?? [own]);
   return effects.map(({ object, differences = [], ...effect }): Change => {
     const isMember = type === 'helm_release' && object.apiVersion !== resource.object.apiVersion;
     const action = resource.action === 'replace' && !(type in PARTIAL) ? 'replace' : effect.action;
@@ -57,7 +59,8 @@ export function changesOf(resource: OfResource, disclosure: Disclosure): Change[
       restartsPods: mayRestart ? effect.restartsPods : action === 'replace' && runsPods(object),
       paths: action === 'update' ? paths : [],
       notChecked: effect.unchecked,
-      outcome,
+      outcome: effect.isHook ? undefined : outcome,
+      isHook: effect.isHook,
     };
   });
 }

@@ -32,6 +32,8 @@ export interface Results {
   readonly findings: readonly Entry[];
   readonly notes: readonly Note[];
   readonly changes: readonly Change[];
+  /** The hooks that an upgrade renders otherwise. */
+  readonly hooks: readonly Change[];
   /** The servers that the run's provider blocks lead to. */
   readonly clusters: readonly string[];
   /** Terraform itself has failed, so `changes` may lack some. */

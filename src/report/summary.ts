@@ -56,5 +56,7 @@ export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
     ...section('Notes', others.filter((each) => !isOfUnchecked(each)).map(item), room / 20),
     ...section('Accepted', accepted.map(item), room / 20),
   ];
-  return `${[...head, ...changeList(results, room - sizeOf([...head, ...tail])), ...tail].join('\n\n')}\n`;
+  const hooks = changeList('Hooks, as they are rendered', results.hooks, results.clusters, room / 8);
+  const list = changeList('Changes', changes, results.clusters, room - sizeOf([...head, ...hooks, ...tail]));
+  return `${[...head, ...list, ...hooks, ...tail].join('\n\n')}\n`;
 }

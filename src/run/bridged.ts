@@ -88,8 +88,8 @@ export async function runBridged(program: Program, invocation: Invocation, setti
     sensitivityIn(atStart, hasSavedPlan ? 'savedPlan' : applies ? 'stateAfterApply' : undefined);
   const disclose = hasReaders ? everywhere(await sensitivity()) : () => Disclosure.NOTHING;
   // A test's runs plan and apply in states of their own, and it destroys all that they made.
-  const changes =
-    invocation.subcommand === 'test' ? [] : reviewOf(ledger, declared, { disclose, applies, hasSavedPlan });
+  const all = invocation.subcommand === 'test' ? [] : reviewOf(ledger, declared, { disclose, applies, hasSavedPlan });
+  const [changes, hooks] = [all.filter(({ isHook }) => !isHook), all.filter(({ isHook }) => isHook)];
   const unread = 'cause' in known ? [cannotRead(hasSavedPlan ? 'saved plan' : 'state', known.cause)] : [];
   const last = [...ofWholePlan.flat(), ...unread, ...uncheckedNotes(changes, report.remarks(disclose).notes)];
   await report.close(last, async () => inLog(await sensitivity(), config));
@@ -107,7 +107,16 @@ export async function runBridged(program: Program, invocation: Invocation, setti
   }
   if (!hasReaders) return code;
   const { clusters } = report;
-  const results = { command: invocation.subcommand, exitCode: code, ...remarks, hasFailed, failed, changes, clusters };
+  const results = {
+    command: invocation.subcommand,
+    exitCode: code,
+    ...remarks,
+    hasFailed,
+    failed,
+    changes,
+    hooks,
+    clusters,
+  };
   if (onGitHub) tellGitHub(results, config.strict === true);
   writeOutputs(settings, results);
   return code;

@@ -112,6 +112,18 @@ test("573ecf1's private bytes of both kinds, its saved repair and its tainted in
   assert.equal((await get('configmap/settings')).data, data);
   await ws.settled();
 
+  // A value that leaves the state leaves the private bytes, which still know it when it is back.
+  const limit = async (memory: string) => {
+    await kubectl('set', 'resources', 'deployment/api', `--limits=memory=${memory}`, '--field-manager=HashiCorp');
+    await ws.apply('-refresh-only');
+    const { resources } = JSON.parse(ws.read('terraform.tfstate'));
+    return atob(resources.find(({ name }) => name === 'api').instances[0].private);
+  };
+  assert.match(await limit('128Mi'), '128Mi');
+  assert.not.match(await limit('256Mi'), '128Mi');
+  assert.match(await limit('128Mi'), 'digest:');
+  assert.equal(await ws.changes('-var=limited=false'), ['api']);
+
   for (const name of ['broken.tf', 'tainted.json']) ws.write(name, read(name, release));
   const broken = ['-state=tainted.json', '-target=helm_release.broken', '-var=port=80'];
   const { uid } = (await get('configmap/kept')).metadata;

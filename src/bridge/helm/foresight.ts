@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { saysAbsent } from '../../cluster/refusal';
+import { changedHooks, runsHooks } from '../../helm/hooks';
 import { isUninstalled, membersIn, NOT_YAML, type Member } from '../../helm/members';
 import { valueAt } from '../../json/path';
-import { field, itemsOf, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
@@ -14,7 +14,7 @@ import { AT_ONCE, type Checks } from './check';
 import { judgeStage } from './effects';
 import type { Checked, CheckedObject } from './known';
 import { rehearseRelease, staleDefinitions, whyNotRehearsed, type RehearsesReleases, type Staging } from './rehearse';
-import { historyOf, refOfRelease } from './resource';
+import { historyOf, recordOf, refOfRelease } from './resource';
 import { forHelm } from './values';
 
 type Context = Checks & FindsLosses & RehearsesReleases;
@@ -65,15 +65,12 @@ export async function foreseeWrite(change: ReleaseChange, block: Context): Promi
   const notes = deleted.length > 0 ? [deletesObjects(release, deleted)] : [];
   // With upgrade_install, a create may be an upgrade.
   const event = valueAt(rehearsed.record, ['info', 'status']) === 'pending-upgrade' ? 'upgrade' : 'install';
-  const hasHooks = runsHooks(rehearsed.record, event, planned);
+  const hasHooks = planned.disable_webhooks !== true && runsHooks(rehearsed.record, event);
   const ofHooks: Effect[] = hasHooks ? [{ object: release, action, unchecked: UNCHECKED.hooks }] : [];
+  const former = prior && recordOf(release, block.objects).refreshed?.record;
+  if (former && rehearsed.record && block.ledger.isRead) ofHooks.push(...changedHooks(former, rehearsed.record));
   const lasting = [...ofValues, ...stale, ...(await lossesIn(effects, block))];
   return { effects: [...effects, ...ofHooks], objects, notes, lasting, staging: rehearsed };
-}
-
-function runsHooks(record: JsonObject | undefined, event: string, settings: Attributes): boolean {
-  const events = itemsOf(record?.hooks).flatMap((hook) => itemsOf(field(hook, 'events')));
-  return settings.disable_webhooks !== true && events.some((each) => textOf(each).endsWith(`-${event}`));
 }
 
 /** The objects that go with a release. */
@@ -102,7 +99,8 @@ export async function foreseeUninstall(
   const effects = members
     .filter((_, index) => !absent[index])
     .map(({ object }): Effect => ({ object, action: 'delete' }));
-  const unchecked = isComplete ? (runsHooks(read.record, 'delete', prior) ? UNCHECKED.hooks : undefined) : NOT_YAML;
+  const hasHooks = prior.disable_webhooks !== true && runsHooks(read.record, 'delete');
+  const unchecked = isComplete ? (hasHooks ? UNCHECKED.hooks : undefined) : NOT_YAML;
   return { effects: [own(unchecked), ...effects], lasting: await lossesIn(effects, block) };
 }
 

@@ -76,7 +76,7 @@ async function observePlan(
 function note(change: ResourceChange, block: Block): void {
   block.ledger.note({ ...change, provenance: block.provenance });
   if (block.state !== 'routed') return;
-  const all = [...(change.type in PARTIAL ? [] : [change]), ...(change.effects ?? [])];
+  const all = [...(change.type in PARTIAL ? [] : [change]), ...(change.effects ?? []).filter(({ isHook }) => !isHook)];
   for (const { object, action, unchecked } of all) {
     if (action === 'delete') block.objects.going.set(idOf(object), object);
     if (object.kind === 'CustomResourceDefinition') block.objects.redefined.add(object.name.replace(/^[^.]*\./, ''));

@@ -18,6 +18,8 @@ export interface Effect {
   /** Of an update that the server has been asked about. */
   readonly differences?: readonly Difference[];
   readonly restartsPods?: boolean;
+  /** A release's hook is rendered otherwise. That alone changes no object. */
+  readonly isHook?: boolean;
   /** Why the server has not said what will come of it. */
   readonly unchecked?: string;
 }

@@ -115,8 +115,11 @@ export function judgeChanges(changes: any[], before: any, after: any): string[] 
     return { metadata: { labels, annotations: Object.fromEntries(own), finalizers }, spec, data, subjects };
   };
   const [old, anew] = [content(before), content(after)];
+  // The provider marks a Secret's whole map, so each `*` stands for one of the keys that have changed.
+  const keys = Object.keys({ ...before.data, ...after.data }).filter((key) => before.data?.[key] !== after.data?.[key]);
+  const named = (path: string) => (path === '/data/*' && before.kind === 'Secret' ? `/data/${keys.shift()}` : path);
   const paths: string[][] = (change?.paths ?? []).map(({ path }) =>
-    path
+    named(path)
       .split('/')
       .slice(1)
       .map((step) => step.replaceAll('~1', '/')),
