@@ -3,9 +3,12 @@ import { appendFileSync, existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { split } from 'shlex';
+import { folderName } from '../src/config/folder';
 import { messageOf } from '../src/errors';
+import { fileFor } from '../src/report/output-files';
 import { say } from '../src/report/report';
 import { startTrace } from '../src/report/trace';
+import { workspaceOf } from '../src/terraform/configuration';
 import { parseInvocation } from '../src/terraform/invocation';
 import { runDoctor } from '../src/doctor/doctor';
 import { COMMANDS, OPTIONS, type Settings } from './options';
@@ -23,9 +26,7 @@ export async function actionCommand(args: readonly string[], outer: Settings): P
     const { own, rest } = splitArguments(words(options.args));
     const settings = await parseOptions(OPTIONS, 'TFK', own);
     if (settings.log && !outer.log) startTrace(settings.log);
-    report = resolve(
-      settings.report ?? outer.report ?? join(env.RUNNER_TEMP ?? tmpdir(), `tfk-report-${randomUUID()}.json`),
-    );
+    report = settings.report ?? outer.report ?? join(env.RUNNER_TEMP ?? tmpdir(), `tfk-report-${randomUUID()}.json`);
     const { subcommand, cwd, flags } = parseInvocation(rest, env);
     code = await (subcommand === 'doctor'
       ? runDoctor(
@@ -38,12 +39,13 @@ export async function actionCommand(args: readonly string[], outer: Settings): P
           report,
           strict: settings.strict || (options.strict ?? settings.strict),
         }));
+    report = fileFor(report, 'report', { folder: folderName(cwd), workspace: workspaceOf(cwd, env) });
     changesPending = code === 2 && flags.has('detailed-exitcode');
   } catch (error) {
     say(messageOf(error));
   }
   const end = randomUUID();
-  const outputs = `exit-code=${code}\nreport<<${end}\n${existsSync(report) ? report : ''}\n${end}\n`;
+  const outputs = `exit-code=${code}\nreport<<${end}\n${existsSync(report) ? resolve(report) : ''}\n${end}\n`;
   if (env.GITHUB_OUTPUT) appendFileSync(env.GITHUB_OUTPUT, outputs);
   return changesPending ? 0 : code;
 }

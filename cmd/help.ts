@@ -15,7 +15,8 @@ const sections = (groups: Record<string, Options>, prefix: string) =>
   Object.entries(groups).map(([heading, options]) => `${heading}:\n${describe(options, prefix)}`);
 
 export function help(): string {
-  const ofCommands = Object.entries(COMMANDS).flatMap(([name, options]) =>
+  const withFlags = Object.entries(COMMANDS).filter(([, options]) => Object.keys(options).length > 0);
+  const ofCommands = withFlags.flatMap(([name, options]) =>
     sections({ [`Flags of tfk ${name}`]: options }, `TFK_${name.toUpperCase()}`),
   );
   return [INTRODUCTION, ...sections(GROUPS, 'TFK'), ABOUT, ...ofCommands].join('\n\n');
@@ -26,13 +27,14 @@ Its flags stand before the command, and each has a variable.
 
 Usage:
   tfk [flags] <terraform command> [its arguments]
+  tfk summary PATH...   print one summary of many --report files
   tfk [flags] doctor    say whether tfk will work here, and give each version
   tfk [flags] proxy     serve plain Terraform, for a command that you cannot change
   tfk [flags] action    the step of the GitHub Action
 
 Examples:
   tfk apply
-  tfk --strict --summary tfk.md plan -out=tfplan
+  tfk --fail-on failure,loss --summary tfk.md plan -out=tfplan
   tfk --take-from 'kubectl*' apply`;
 
 const ABOUT = `About tfk:

@@ -17,10 +17,16 @@ export type Values<T extends Options> = {
 
 const EVERYDAY = {
   strict: { type: 'boolean', describe: "Exit 1 after a run with any of tfk's warnings. --no-strict beats .tfk.yaml" },
+  'fail-on': {
+    type: 'string',
+    value: 'CLASSES',
+    list: true,
+    describe: 'Exit 1, and stop the write, on a failure, loss, drift or unchecked change. Or none',
+  },
   summary: {
     type: 'string',
     value: 'FILE',
-    describe: 'Write what changes in the cluster, and the warnings, as Markdown',
+    describe: 'Write what changes in the cluster, and the warnings, as Markdown. DIR/ takes one for each root',
   },
   'take-from': {
     type: 'string',
@@ -33,7 +39,12 @@ const EVERYDAY = {
 } as const satisfies Options;
 
 const OCCASIONAL = {
-  report: { type: 'string', value: 'FILE', describe: 'Write the changes and every finding to this file, as JSON' },
+  report: {
+    type: 'string',
+    value: 'FILE',
+    describe: 'Write the changes and every finding to this file, or into DIR/, as JSON',
+  },
+  config: { type: 'string', value: 'FILE', describe: 'Read these settings before the .tfk.yaml files' },
   log: { type: 'string', value: 'FILE', describe: 'Add each call and each request to this file, for a bug report' },
   object: { type: 'string', value: 'MODE', describe: "Keep each manifest's object full, lean or hidden" },
   helm: { type: 'string', value: 'MODE', describe: 'Have Helm releases checked, their values hidden too, or tfk off' },
@@ -93,6 +104,7 @@ export const COMMANDS = {
     json: { type: 'boolean', default: false, describe: 'Log in JSON' },
   },
   doctor: { ...CLUSTER, json: { type: 'boolean', default: false, describe: 'Print the checks as JSON' } },
+  summary: {},
   action: {
     args: {
       type: 'string',

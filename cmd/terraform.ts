@@ -7,8 +7,10 @@ import { flagOf, OPTIONS, type Options, type Settings } from './options';
 export async function terraformCommand(args: readonly string[], settings: Settings): Promise<number> {
   const code = await runCommand(args, settings);
   const ownFlags = Object.entries(OPTIONS).map(([name, option]) => flagOf(name, option));
-  const misplaced = code === 1 && args.find((arg) => ownFlags.includes(arg.split('=')[0] ?? ''));
-  const { subcommand } = parseInvocation(args, {});
+  const { subcommand, flags } = parseInvocation(args, {});
+  // Terraform takes a flag with one dash or two, and its import has a -config.
+  const given = [...flags.keys()].filter((name) => name !== 'config' || subcommand !== 'import');
+  const misplaced = code === 1 && ownFlags.find((flag) => given.includes(flag.slice(2)));
   const value = misplaced && (OPTIONS as Options)[misplaced.slice(2)]?.value;
   const line = ['tfk', misplaced, value, subcommand].filter(Boolean).join(' ');
   if (misplaced) say(`${misplaced} is a flag of tfk's, and stands before the command: ${line}`);

@@ -43,6 +43,8 @@ async function main(args: string[]): Promise<number> {
         settings,
         cwd,
       );
+    case 'summary':
+      return (await import('./summary')).summaryCommand(after);
     case 'action':
       return (await import('./action')).actionCommand(after, settings);
     default:

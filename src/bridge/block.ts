@@ -39,6 +39,8 @@ interface Common extends RunContext {
   readonly cwd: string;
   /** Takes what the server says that this call's plan will do to the cluster. */
   readonly noteEffects: (effects: readonly Effect[] | undefined) => void;
+  /** This call is an apply, so the whole plan is known. */
+  readonly isApplying: boolean;
   readonly provenance: Provenance;
   /** What this call has to tell. Terraform gets it with the answer. */
   readonly untold: Kept[];

@@ -46,7 +46,12 @@ export async function dispatch(all: readonly Row[], block: Block, path: string, 
   const respond = (asked: Block) => (found ? handleSafely(found, request, asked) : forwardTo(asked, call)(request));
   return answerWith<Call>(
     call,
-    await observed(request, respond, { ...block, provenance: provenanceIn(request), untold: [] }),
+    await observed(request, respond, {
+      ...block,
+      isApplying: call === 'apply',
+      provenance: provenanceIn(request),
+      untold: [],
+    }),
   );
 }
 

@@ -72,6 +72,7 @@ export class ProviderInstance {
       noteForwarded: () => {},
       provenance: provenanceOf(''),
       untold: [],
+      isApplying: false,
     };
     this.block = { ...run, ...unheard, state: 'unconfigured', provider, ownAnswers, env, cwd };
   }

@@ -4,8 +4,10 @@ import type { Call } from '../plugin/protocol';
 import type { DynamicValue } from '../plugin/tfplugin_pb';
 import type { Block, Handler, RoutedBlock } from './block';
 import { row, type Row } from './dispatch';
+import { gated } from './gate';
 import { applyRelease } from './helm/apply';
 import { validateHelmBlock } from './helm/connection';
+import { judgeRelease } from './helm/judge';
 import { planRelease } from './helm/plan';
 import { readRelease } from './helm/read';
 import { RELEASE } from './helm/resource';
@@ -20,12 +22,14 @@ import { readManifest } from './manifest/read/read';
 import { ManifestResource } from './manifest/resource';
 import { upgradeManifest } from './manifest/upgrade';
 import { validateManifest } from './manifest/validate';
-import { warnOfLosses } from './review/losses';
+import { judgeDelete, warnOfLosses } from './review/losses';
+import { notingDrift } from './review/refreshed';
 import { missManifest, validateBlock } from './routing';
 import { applyTyped } from './typed/apply';
 import { readTypedData } from './typed/data';
+import { judgeTyped } from './typed/judge';
 import { moveToSuccessor } from './typed/move';
-import { applyPartial, planPartial } from './typed/partial';
+import { applyPartial, judgePartial, planPartial } from './typed/partial';
 import { planTyped, planTypedWithoutCluster } from './typed/plan';
 import { readTyped } from './typed/read';
 import { TYPED_SECRETS } from './typed/secret/lossy';
@@ -41,6 +45,8 @@ function around<C extends Call>(
 ): Handler<C, RoutedBlock> {
   return (request, forward, block) => outer(request, (changed) => inner(changed, forward, block), block);
 }
+
+const refreshing = (read: Handler<'read', RoutedBlock>) => around(notingDrift, around(keepStateIfRefused, read));
 
 const named = (names: string[]) => (typeName: string) => names.includes(typeName);
 const [ANY, MANIFEST, SECRET] = [() => true, named(['kubernetes_manifest']), named(TYPED_SECRETS)];
@@ -84,22 +90,22 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['unroutable'], 'read', MANIFEST, missManifest<'read'>),
   row(['unroutable'], 'plan', MANIFEST, missManifest<'plan'>),
 
-  row(['routed'], 'read', MANIFEST, around(keepStateIfRefused, readManifest)),
+  row(['routed'], 'read', MANIFEST, refreshing(readManifest)),
   row(['routed'], 'plan', MANIFEST, around(warnOfLosses, planManifest)),
-  row(['routed'], 'apply', MANIFEST, applyManifest),
+  row(['routed'], 'apply', MANIFEST, around(gated<RoutedBlock>(judgeDelete), applyManifest)),
   row(['routed'], 'readData', named(['kubernetes_resource']), readResourceData),
   row(['routed'], 'readData', named(['kubernetes_resources']), readResourcesData),
 
-  row(['routed'], 'read', SECRET, around(keepStateIfRefused, around(readTyped, readTypedSecret))),
+  row(['routed'], 'read', SECRET, refreshing(around(readTyped, readTypedSecret))),
   row(['routed'], 'plan', SECRET, around(planTyped, planTypedSecret)),
   row(['routed'], 'readData', SECRET, around(readTypedData, readSecretData)),
   row(['routed'], 'readData', TYPED, readTypedData),
   row(['routed'], 'plan', named(Object.keys(PARTIAL)), planPartial),
-  row(['routed'], 'apply', named(Object.keys(PARTIAL)), around(applyPartial, applyTyped)),
+  row(['routed'], 'apply', named(Object.keys(PARTIAL)), around(gated(judgePartial), around(applyPartial, applyTyped))),
   row(['routed'], 'plan', NAMESPACE, around(warnOfLosses, planTyped)),
-  row(['routed'], 'read', TYPED, around(keepStateIfRefused, readTyped)),
+  row(['routed'], 'read', TYPED, refreshing(readTyped)),
   row(['routed'], 'plan', TYPED, planTyped),
-  row(['routed'], 'apply', TYPED, applyTyped),
+  row(['routed'], 'apply', TYPED, around(gated(judgeTyped), applyTyped)),
 ];
 
 const HELM = named([RELEASE]);
@@ -109,6 +115,6 @@ export const HELM_ROWS: readonly Row[] = [
   row(['unconfigured'], 'validateBlock', ANY, validateHelmBlock),
   row(['unknown'], 'read', HELM, keepState),
   row(['unknown', 'routed'], 'plan', HELM, planRelease),
-  row(['routed'], 'read', HELM, around(keepStateIfRefused, readRelease)),
-  row(['routed'], 'apply', HELM, applyRelease),
+  row(['routed'], 'read', HELM, refreshing(readRelease)),
+  row(['routed'], 'apply', HELM, around(gated(judgeRelease), applyRelease)),
 ];

@@ -9,6 +9,7 @@ import type { Report } from '../report/report';
 import { Facts } from '../terraform/facts';
 import { appliesSavedPlan, savesPlan } from '../terraform/invocation';
 import { isAtOrBelow, isForgotten, withoutKeys, type Lifecycle, type Lifecycles } from '../terraform/lifecycle';
+import { attributesOf, type SavedChange } from '../terraform/plan-file';
 import { pathsReadInObjects } from '../terraform/references';
 import { sensitivityIn } from '../terraform/sensitivity';
 import { idsOf, type Instance } from '../terraform/state';
@@ -24,6 +25,7 @@ const NONE: Lifecycles = { byAddress: new Map(), moved: [] };
 export class Surroundings {
   private reads?: Path[];
   private marks?: Promise<Sensitivity>;
+  private saved?: Map<string, SavedChange[]>;
   private byObject?: Map<string, Instance[]>;
 
   constructor(
@@ -53,6 +55,19 @@ export class Surroundings {
     const staying = holders.filter((each) => !isForgotten(each, lifecycles));
     if (staying.some(({ isTainted }) => isTainted)) return 'tainted';
     return staying.length > 0 ? 'managed' : 'none';
+  }
+
+  /** The saved plan that is being applied deletes this object, or upgrades this release. */
+  async mayGo(object: ObjectRef): Promise<boolean> {
+    const changes = (await this.savedChanges()).get(idOf(object)) ?? [];
+    return changes.some(({ action, type }) => action !== 'update' || type === 'helm_release');
+  }
+
+  /** It deletes this object's manifest under one address, and creates it under another. */
+  async changesAddress(object: ObjectRef): Promise<boolean> {
+    const changes = (await this.savedChanges()).get(idOf(object)) ?? [];
+    const actions = changes.filter(({ type }) => type === 'kubernetes_manifest').map(({ action }) => action);
+    return actions.includes('delete') && actions.includes('create');
   }
 
   async typeHolding(object: ObjectRef): Promise<string | undefined> {
@@ -132,6 +147,14 @@ export class Surroundings {
   /** Nothing is parsed for a setting whose name no file has. */
   private async lifecycles(setting: RegExp): Promise<Lifecycles | undefined> {
     return this.mentions(setting) ? this.valueOf('configuration', await this.facts.lifecycles()) : NONE;
+  }
+
+  private async savedChanges(): Promise<Map<string, SavedChange[]>> {
+    const plan = appliesSavedPlan(this.facts.invocation) ? await this.facts.savedPlan() : undefined;
+    const changes = plan && 'value' in plan ? plan.value.changes : [];
+    return (this.saved ??= groupedBy(changes, ({ type, action, before, after }) =>
+      action && !(type in PARTIAL) ? idsOf({ type, attributes: attributesOf(before ?? after) }) : [],
+    ));
   }
 
   private async holdersOf(object: ObjectRef): Promise<Instance[] | undefined> {

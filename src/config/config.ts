@@ -1,3 +1,4 @@
+import { CLASSES, type WarningClass } from '../report/classes';
 import type { PathRule } from '../rewrite/intent/rules';
 
 export const RULE_LISTS = ['ignore', 'accept', 'take', 'replace'] as const;
@@ -17,8 +18,11 @@ export interface Config extends Readonly<Record<RuleList, readonly PathRule[]>> 
   readonly object?: ObjectMode;
   /** What tfk does for the helm provider. By default its releases are checked. */
   readonly helm?: HelmMode;
+  readonly ended?: readonly PathRule[];
   /** Any warning fails the run. */
   readonly strict?: boolean;
+  /** The gate: a warning of these classes fails the run, and stops its write. */
+  readonly failOn?: readonly WarningClass[];
 }
 
 /** Rules add up. Of a setting, the first counts. */
@@ -27,10 +31,18 @@ export function combined(configs: readonly Partial<Config>[]): Config {
   return {
     ...(Object.fromEntries(rules) as Record<RuleList, PathRule[]>),
     people: configs.flatMap(({ people = [] }) => people),
+    ended: configs.find(({ ended }) => ended)?.ended,
     object: configs.find(({ object }) => object)?.object,
     helm: configs.find(({ helm }) => helm)?.helm,
     strict: configs.find(({ strict }) => strict !== undefined)?.strict,
+    failOn: configs.find(({ failOn }) => failOn)?.failOn,
   };
+}
+
+/** Sets aside the `accept` rules whose day has come. */
+export function asOf(now: Date, config: Config): Config {
+  const hasEnded = ({ until }: PathRule) => until !== undefined && now >= new Date(until);
+  return { ...config, accept: config.accept.filter((rule) => !hasEnded(rule)), ended: config.accept.filter(hasEnded) };
 }
 
 /** Such a pattern would take the autoscaler's replicas and every controller's finalizer. */
@@ -49,6 +61,13 @@ export function takingFrom(patterns: string | undefined): Partial<Config> {
   const problem = managers && managersProblem(managers);
   if (problem) throw new Error(`--take-from: ${problem}`);
   return managers ? { take: [{ path: [], managers, source: TAKE_FLAG }] } : {};
+}
+
+/** `--fail-on`. With `none`, it lifts the gate of a file. */
+export function failingOn(list: string | undefined): Partial<Config> {
+  if (list === undefined) return {};
+  const words = list === 'none' ? [] : list.split(',');
+  return { failOn: words.flatMap((word) => modeIn(CLASSES, word.trim(), 'each class of --fail-on') ?? []) };
 }
 
 /** `where` is a flag, or a key with its line. */

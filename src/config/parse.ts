@@ -1,4 +1,5 @@
 import { fromPointer } from '../json/path';
+import { CLASSES, WARNING_CODES } from '../report/classes';
 import type { PathRule } from '../rewrite/intent/rules';
 import {
   combined,
@@ -17,7 +18,7 @@ const VERSION = 1;
 const TEXTS = ['group', 'kind', 'namespace', 'name', 'reason'];
 const KEYS: Record<RuleList, string[]> = {
   ignore: [...TEXTS, 'path', 'managers', 'typed'],
-  accept: [...TEXTS, 'path'],
+  accept: [...TEXTS, 'path', 'code', 'until'],
   take: [...TEXTS, 'path', 'managers'],
   replace: TEXTS,
 };
@@ -45,7 +46,7 @@ export function parseConfig(text: string, name: string): Config {
   checkVersions(text, name);
   const file = new YamlFile(text, name);
   if (isEmpty(file.root)) return combined([]);
-  const keys = ['version', 'required_version', 'strict', ...RULE_LISTS, 'people', 'object', 'helm'];
+  const keys = ['version', 'required_version', 'strict', 'fail_on', ...RULE_LISTS, 'people', 'object', 'helm'];
   const entries = file.entries(file.root, keys, 'the file must be a map. Put the rules under a key such as "ignore:".');
   const lists = RULE_LISTS.map((list) => ({
     [list]: file.list(entries.get(list), list).map((node) => parseRule(file, list, node)),
@@ -56,8 +57,20 @@ export function parseConfig(text: string, name: string): Config {
   };
   const modes = { object: modeAt('object', OBJECT_MODES), helm: modeAt('helm', HELM_MODES) };
   const strict = entries.has('strict') ? file.flag(entries.get('strict'), 'strict') : undefined;
-  return combined([...lists, modes, { strict, people: parseManagers(file, entries.get('people'), 'people') }]);
+  const failOn = entries.has('fail_on') ? parseClasses(file, entries.get('fail_on')) : undefined;
+  return combined([...lists, modes, { strict, failOn, people: parseManagers(file, entries.get('people'), 'people') }]);
 }
+
+function parseClasses(file: YamlFile, node: unknown): Config['failOn'] {
+  // An empty key would lift the gate of a file further up without a word.
+  if (isEmpty(node))
+    throw file.refusal(node, `"fail_on" has no value. List some of ${CLASSES.join(', ')}, or write [].`);
+  const where = (item: unknown) => `${file.sourceOf(item)}: each class of "fail_on"`;
+  return file.list(node, 'fail_on').flatMap((item) => modeIn(CLASSES, file.text(item, 'fail_on'), where(item)) ?? []);
+}
+
+/** February has no 30th. */
+const isDay = (text: string) => Date.parse(text) > 0 && new Date(text).toISOString() === `${text}T00:00:00.000Z`;
 
 function parseManagers(file: YamlFile, node: unknown, key: string): string[] {
   const patterns = file.list(node, key).map((item) => file.text(item, key));
@@ -76,8 +89,15 @@ function parseRule(file: YamlFile, list: RuleList, node: unknown): PathRule {
     throw file.refusal(node, 'the rule has no "managers". Name those to take from, such as managers: [kubectl*].');
   if (list === 'ignore' && path === undefined && managers.length === 0)
     throw file.refusal(node, 'the rule has no "path". Add one, such as /spec/replicas, or name "managers".');
-  if ([...entries.keys()].every((key) => key === 'reason'))
+  if ([...entries.keys()].every((key) => key === 'reason' || key === 'until'))
     throw file.refusal(node, 'the rule selects nothing in particular. Give it a kind, a namespace or a name.');
+  const code = modeIn(WARNING_CODES, textAt('code'), `${file.sourceOf(entries.get('code'))}: "code"`);
+  const until = textAt('until');
+  if (until !== undefined && !isDay(until))
+    throw file.refusal(
+      entries.get('until'),
+      `"until" must be a day as YEAR-MONTH-DAY, such as 2030-01-31, and is "${until}".`,
+    );
   const typed = entries.has('typed') && file.flag(entries.get('typed'), 'typed');
   const problem = path !== undefined && pathProblem(path, list === 'ignore' && managers.length === 0);
   if (problem) throw file.refusal(entries.get('path'), problem);
@@ -85,6 +105,8 @@ function parseRule(file: YamlFile, list: RuleList, node: unknown): PathRule {
     ...Object.fromEntries(texts),
     ...(managers.length > 0 && { managers }),
     ...(typed && { typed }),
+    ...(code && { code }),
+    ...(until && { until }),
     path: fromPointer(path ?? ''),
     source: file.sourceOf(node),
   };

@@ -61,7 +61,7 @@ export async function runDoctor(options: DoctorOptions, settings: Settings, cwd:
     ...(await clusterChecks(options, settings, cwd, objects, releases).catch((error: unknown) => [
       failedWith('cluster', error),
     ])),
-    checkConfigFiles(cwd),
+    checkConfigFiles(cwd, settings.config),
     ...stateSize,
     ...checkRunFolder(),
   );

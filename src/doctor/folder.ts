@@ -48,7 +48,7 @@ export async function checkProviders(cwd: string, settings: Settings): Promise<C
 
 /** A file that cannot be read has a check of its own. */
 export const helmModeIn = (cwd: string, settings: Settings): Pick<Config, 'helm'> =>
-  checkConfigFiles(cwd).status === 'fail' ? {} : configOf(settings, cwd);
+  checkConfigFiles(cwd, settings.config).status === 'fail' ? {} : configOf(settings, cwd);
 
 /** Only the program knows whether it accepts the lock file, which the other of Terraform and OpenTofu may have written. */
 export async function checkLoading(program: Program, cwd: string): Promise<Check[]> {
@@ -69,9 +69,9 @@ export function checkRunFolder(): Check[] {
 export const rootMentions = (cwd: string, pattern: RegExp): boolean =>
   moduleFiles(cwd).some(({ text }) => pattern.test(text));
 
-export function checkConfigFiles(cwd: string): Check {
+export function checkConfigFiles(cwd: string, named?: string): Check {
   try {
-    const [files, config] = [findConfigFiles(cwd), loadConfig(cwd)];
+    const [files, config] = [findConfigFiles(cwd, named), loadConfig(cwd, named)];
     const lists = RULE_LISTS.filter((list) => config[list].length > 0).map((list) => `${config[list].length} ${list}`);
     const rules =
       count(RULE_LISTS.flatMap((list) => config[list]).length, 'rule') +
@@ -89,7 +89,7 @@ export function checkConfigFiles(cwd: string): Check {
 const LARGE_STATE = 1_000_000;
 
 export function checkStateSize(state: Buffer, cwd: string, settings: Settings): Check[] {
-  if (state.length < LARGE_STATE || checkConfigFiles(cwd).status === 'fail') return [];
+  if (state.length < LARGE_STATE || checkConfigFiles(cwd, settings.config).status === 'fail') return [];
   const detail = `it has ${(state.length / 1e6).toFixed(1)} MB, which slows every plan down.`;
   const fix = 'Put "object: lean" in .tfk.yaml, for a smaller state with the same values.';
   return (configOf(settings, cwd).object ?? 'full') === 'full' ? [warned('state', detail, fix)] : [];

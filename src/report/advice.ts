@@ -1,28 +1,28 @@
 import { quote } from 'shlex';
-import type { ObjectRef } from '../identity/id';
+import { groupOf, type ObjectRef } from '../identity/id';
 import type { FindingCode } from '../rewrite/view/finding';
-import { printable } from './safe-text';
+import { printable, WITHHELD } from './safe-text';
 
 const scalar = (text: string) =>
   /^[\w/][\w./~-]*$/.test(text) && text !== 'null' ? text : printable(JSON.stringify(text));
 
 /** A rule as it can be pasted. Terraform does not wrap a line that starts with a space. */
-export function ruleToPaste(
-  list: string,
-  { kind, namespace, name }: ObjectRef,
-  more: Record<string, string | string[]> = {},
-): string {
-  const pairs = Object.entries({ kind, namespace, name, ...more }).filter(([, value]) => value !== '');
+export function ruleToPaste(list: string, object: ObjectRef, more: Record<string, string | string[]> = {}): string {
+  const [namespace, name] = [object.namespace, object.name].map((each) => (each === WITHHELD ? '*' : each));
+  const group = groupOf(object).includes('.') ? groupOf(object) : '';
+  const pairs = Object.entries({ group, kind: object.kind, namespace, name, ...more }).filter(
+    ([, value]) => value !== '',
+  );
   const spelt = pairs.map(
-    ([key, value]) => `${key}: ${Array.isArray(value) ? `[${value.map(scalar).join(', ')}]` : scalar(value)}`,
+    ([key, value = '']) => `${key}: ${Array.isArray(value) ? `[${value.map(scalar).join(', ')}]` : scalar(value)}`,
   );
   return `\n\n  ${list}:\n    - { ${spelt.join(', ')} }`;
 }
 
 export const HOW_TO_ACCEPT = 'To accept this warning, add to .tfk.yaml:';
 
-export const howToAccept = (object: ObjectRef, path = ''): string =>
-  HOW_TO_ACCEPT + ruleToPaste('accept', object, { path });
+export const howToAccept = (object: ObjectRef, code: string, path = ''): string =>
+  HOW_TO_ACCEPT + ruleToPaste('accept', object, { path, code });
 
 export const takeFlag = (managers: readonly string[]): string => printable(`--take-from ${quote(managers.join())}`);
 
@@ -51,7 +51,7 @@ const ADVICE: Partial<Record<FindingCode, (take: string) => string>> = {
   'beside-write-only': () => 'Move the key to binary_data, or to data_wo with a revision of its own.',
   'release-drift': (take) =>
     `Change the release's values, or restore it with ${take || `tfk ${takeFlag(['kubectl*'])} apply`}.`,
-  undone: () => "To keep it, put it into the release's values.",
+  undone: () => "To keep it, put it into the configuration, or the release's values.",
   'hand-edit': (take) => `Declare it, or remove it with ${take}.`,
 };
 

@@ -1,16 +1,28 @@
 import { ACTIONS, type Action } from '../rewrite/write/effect';
 import type { Change, ChangedPath } from './changes';
 import { nameOf, whoseOf } from './describe';
+import { folded, type Shared } from './folded';
 import { asCode, asCodeBlock, section, sizeOf } from './markdown';
 import { count } from './report';
 import { WITHHELD } from './safe-text';
 
 // The changes to the cluster, as a summary has them.
 
-const DONE: Record<Action, string> = { delete: 'deleted', replace: 'replaced', update: 'changed', create: 'created' };
-const TO_DO: Record<Action, string> = { delete: 'delete', replace: 'replace', update: 'change', create: 'create' };
+export const DONE: Record<Action, string> = {
+  delete: 'deleted',
+  replace: 'replaced',
+  update: 'changed',
+  create: 'created',
+};
+export const TO_DO: Record<Action, string> = {
+  delete: 'delete',
+  replace: 'replace',
+  update: 'change',
+  create: 'create',
+};
 /** For one object. Where there is no room, each gets fewer. */
-const MOST_LINES = [Infinity, 400, 200, 100, 50, 20];
+const FEWEST_LINES = 20;
+const MOST_LINES = [Infinity, 400, 200, 100, 50, FEWEST_LINES];
 
 export function totalsOf(changes: readonly Change[]): string {
   if (changes.length === 0) return 'No object changes.';
@@ -34,9 +46,12 @@ export function totalsOf(changes: readonly Change[]): string {
 function lineOf(change: Change, clusters: readonly string[], withAddress: boolean): string {
   const { object, action, address, restartsPods, notChecked, outcome } = change;
   const cluster = whoseOf(change, clusters);
-  const verb = { done: DONE[action], failed: `tried to ${TO_DO[action]}`, 'not-applied': `not ${DONE[action]}` }[
-    outcome ?? 'done'
-  ];
+  const verb = {
+    planned: `will ${TO_DO[action]}`,
+    done: DONE[action],
+    failed: `tried to ${TO_DO[action]}`,
+    'not-applied': `not ${DONE[action]}`,
+  }[outcome ?? 'planned'];
   const name = nameOf({ ...object, name: object.name || '(known after apply)' }).trim();
   const remarks = [
     outcome === 'failed' && '**failed**, perhaps after its write',
@@ -75,15 +90,43 @@ function detailOf({ paths }: Change, most: number): string {
 /** Where there is no room, the details go first, then the addresses, and then the last objects. */
 export function changeList(
   heading: string,
+  all: readonly Change[],
+  clusters: readonly string[],
+  room: number,
+): string[] {
+  const { shared, rest: changes } = folded(all);
+  const ofShared = sharedList(shared, room / 3);
+  // Long texts that many objects share are cut with each object's own.
+  if (sizeOf(ofShared) > room / 3) return ownList(heading, all, clusters, room, []);
+  return ownList(heading, changes, clusters, room - sizeOf(ofShared), ofShared);
+}
+
+/** With the names of its objects, if there is room. */
+function sharedList(shared: readonly Shared[], room: number): string[] {
+  const items = (withNames: boolean) =>
+    shared.map(({ changes, paths }) => {
+      const verb = changes.every(({ outcome }) => outcome === 'done') ? DONE.update : `will ${TO_DO.update}`;
+      const lines = paths.flatMap((path) => linesOf(path, FEWEST_LINES)).map((line) => `  ${line}`);
+      const names = changes.map(({ object }) => asCode(nameOf(object))).join(', ');
+      const which = withNames ? ['', `  <details><summary>which</summary>\n\n  ${names}\n\n  </details>`] : [];
+      return [`- ${verb} in each of ${changes.length} objects:`, ...lines, ...which].join('\n');
+    });
+  return sizeOf(items(true)) <= room ? items(true) : items(false);
+}
+
+function ownList(
+  heading: string,
   changes: readonly Change[],
   clusters: readonly string[],
   room: number,
+  more: readonly string[],
 ): string[] {
   const addressed = changes.map((change) => lineOf(change, clusters, true));
   const lines = sizeOf(addressed) <= room ? addressed : changes.map((change) => lineOf(change, clusters, false));
   let left = room - sizeOf(lines);
   let dropped = 0;
-  const most = MOST_LINES.find((each) => sizeOf(changes.map((change) => detailOf(change, each))) <= left) ?? 20;
+  const most =
+    MOST_LINES.find((each) => sizeOf(changes.map((change) => detailOf(change, each))) <= left) ?? FEWEST_LINES;
   const items = changes.map((change, index) => {
     const detail = detailOf(change, most);
     const fits = sizeOf([detail]) <= left;
@@ -92,5 +135,5 @@ export function changeList(
     return `${lines[index]}${fits ? detail : ''}`;
   });
   const rest = dropped > 0 ? [`The paths of ${count(dropped, 'object')} are only in the JSON report.`] : [];
-  return [...section(heading, items, room), ...rest];
+  return [...section(heading, [...items, ...more], room + sizeOf(more)), ...rest];
 }

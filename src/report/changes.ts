@@ -30,6 +30,12 @@ export interface Change {
   readonly isHook?: boolean;
 }
 
+/** Of a resource that is no object in a cluster. */
+export interface OtherChange {
+  readonly address: string;
+  readonly action: Action;
+}
+
 interface OfResource extends Pick<Change, 'cluster' | 'object' | 'action' | 'address' | 'outcome'> {
   readonly type: string;
   readonly effects?: readonly Effect[];

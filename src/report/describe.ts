@@ -1,7 +1,7 @@
 import { groupOf, type ObjectRef } from '../identity/id';
 import { fromEntries } from '../json/build';
 import { fieldsOf, isAbsent, type JsonObject } from '../json/value';
-import type { PathRule } from '../rewrite/intent/rules';
+import { rulesFor, type PathRule } from '../rewrite/intent/rules';
 import {
   CATEGORIES,
   isWarning,
@@ -12,6 +12,7 @@ import {
   type FindingCode,
 } from '../rewrite/view/finding';
 import { adviceFor, howToAccept } from './advice';
+import { classOfFinding } from './classes';
 import { Disclosure, type Disclosed } from './disclosure';
 import type { Remark } from './note';
 import { printable } from './safe-text';
@@ -60,7 +61,7 @@ const REASONS: Record<FindingCode, string> = {
   'write-only': 'lacks a write-only value, which the provider sends only when its revision changes',
   'beside-write-only': 'the provider sends no data while binary_data_wo_revision is set',
   'hand-edit': 'added by hand, and no apply would remove it',
-  undone: 'was changed outside Terraform, and this upgrade overwrites that',
+  undone: 'was changed outside Terraform, and this apply overwrites that',
   taken: 'the apply takes it from its field manager, and gives it the declared value or removes it',
   'release-drift': 'differs from its Helm release, and no plan shows that',
   drift: 'an apply would change it',
@@ -69,7 +70,7 @@ const REASONS: Record<FindingCode, string> = {
 
 /** The `accept` rule that makes this finding no warning. */
 export const acceptanceOf = (finding: Finding, accept: readonly PathRule[]): PathRule | undefined =>
-  isWarning(finding) ? ruleFor(accept, finding) : undefined;
+  isWarning(finding) ? ruleFor(rulesFor(accept, finding.code), finding) : undefined;
 
 export function toEntry(
   cluster: string,
@@ -87,6 +88,7 @@ export function toEntry(
     category: CATEGORIES[code],
     code,
     warning: isWarning(finding) && !accepted,
+    class: classOfFinding(code),
     reason: REASONS[code],
     declared: isAbsent(declared) ? undefined : disclosure.value(finding, declared, false),
     live: isAbsent(live) ? undefined : disclosure.value(finding, live, disclosure.shows(finding, declared)),
@@ -129,7 +131,11 @@ export function warningText(entry: Entry): { summary: string; detail: string } {
   const values = details(entry).map((line) => `  ${printable(line)}`);
   return {
     summary: printable(`${nameOf(entry.object)} ${entry.rulePath}: ${entry.reason}`),
-    detail: [values.join('\n'), adviceFor(entry.code, entry.manager), howToAccept(entry.object, entry.rulePath)]
+    detail: [
+      values.join('\n'),
+      adviceFor(entry.code, entry.manager),
+      howToAccept(entry.object, entry.code, entry.rulePath),
+    ]
       .filter(Boolean)
       .join('\n\n'),
   };

@@ -1,9 +1,10 @@
 import { appendFileSync } from 'node:fs';
+import type { Config } from '../config/config';
 import { codeOf } from '../errors';
 import { nameOf, warningText, withCluster, type Entry } from './describe';
 import { section } from './markdown';
 import type { Note } from './note';
-import { say, warningsIn, type Results } from './report';
+import { failing, say, warningsIn, type Results } from './report';
 import { printable } from './safe-text';
 import { itemFor, summaryOf } from './summary';
 
@@ -26,14 +27,16 @@ function stepSummary(results: Results): string {
 
 function annotation(each: Entry | Note, level: 'warning' | 'error', { clusters }: Results): string {
   const { summary, detail } = 'summary' in each ? each : warningText(each);
-  const title = asData(printable(each.object ? `tfk: ${nameOf(each.object)}` : 'tfk'));
+  const title = asData(printable([`tfk`, each.class, each.object && nameOf(each.object)].filter(Boolean).join(': ')));
   return `::${level} title=${title.replace(/[:,]/g, encodeURIComponent)}::${asData(`${withCluster(summary, each, clusters)}\n${detail}`)}`;
 }
 
-export function tellGitHub(results: Results, strict: boolean): void {
-  const warnings = warningsIn(results).slice(0, MOST_ANNOTATIONS);
+export function tellGitHub(results: Results, { strict, failOn }: Pick<Config, 'strict' | 'failOn'>): void {
+  const errors = failing([...results.notes, ...results.findings], failOn);
+  const warnings = [...new Set([...errors, ...warningsIn(results)])].slice(0, MOST_ANNOTATIONS);
   // The runner reads commands from stderr too, and stdout is Terraform's.
-  for (const each of warnings) console.error('%s', annotation(each, strict ? 'error' : 'warning', results));
+  for (const each of warnings)
+    console.error('%s', annotation(each, strict || errors.includes(each) ? 'error' : 'warning', results));
   const { GITHUB_STEP_SUMMARY: path } = process.env;
   try {
     if (path) appendFileSync(path, `\n${stepSummary(results)}\n`);

@@ -31,3 +31,8 @@ export function unusedRules(config: Config, entries: readonly Entry[], notes: re
       ),
   );
 }
+
+export const endedRules = ({ ended = [] }: Config): string[] =>
+  ended.map(
+    ({ source, until }) => `the accept rule at ${source} has ended on ${until}. Remove it, or give it a later day.`,
+  );

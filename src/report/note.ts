@@ -1,52 +1,16 @@
 import type { ObjectRef } from '../identity/id';
 import type { Aliases } from '../rewrite/intent/rules';
+import { howToAccept } from './advice';
+import type { WarningClass } from './classes';
 import { Disclosure } from './disclosure';
-
-/** Two resources of the configuration get in each other's way. */
-export const CLASHES = ['two-addresses', 'changes-addresses', 'shared-manager'] as const;
-export type Clash = (typeof CLASHES)[number];
-
-/** The JSON report gives it as `rule`. */
-export type NoteCode =
-  | Clash
-  | 'exists'
-  | 'refused'
-  | 'immutable'
-  | 'conflict'
-  | 'creates-first'
-  | 'may-replace'
-  | 'replaced'
-  | 'controller-field'
-  | 'takes'
-  | 'changes-ignored'
-  | 'missing-kind'
-  | 'not-refreshed'
-  | 'no-dry-run'
-  | 'token-expired'
-  | 'waiting'
-  | 'not-checked'
-  | 'unread'
-  | 'server-warning'
-  | 'deleted'
-  | 'changed-outside'
-  | 'chart-edited'
-  | 'chart-held-back'
-  | 'finishes'
-  | 'tainted'
-  | 'write-only'
-  | 'deletes'
-  | 'generated'
-  | 'absent'
-  | 'stuck'
-  | 'crd-not-upgraded'
-  | 'takes-along'
-  | 'removes-former'
-  | 'unchecked';
+import type { NoteCode } from './note-code';
 
 /** What a finding's entry and a note have in common. */
 export interface Remark {
   /** Whether `--strict` fails on it. */
   readonly warning: boolean;
+  /** What a gate goes by. A note that nothing fails on has none. */
+  readonly class?: WarningClass;
   readonly cluster?: string;
   readonly object?: ObjectRef;
   /** The release that the object belongs to. */
@@ -81,5 +45,7 @@ export function disclosedNote({ worded, aliases: _, ...note }: Note, disclosure:
   const shown = (text: string) =>
     [object, release].reduce((rest, each) => (each ? disclosure.about(each, rest) : rest), text);
   const names = { object: object && disclosure.object(object), release: release && disclosure.object(release) };
-  return { ...note, ...names, summary: shown(summary), detail: shown(detail) };
+  // A rule would let the plan pass, and the apply would still fail.
+  const rule = note.warning && note.class !== 'failure' && names.object && howToAccept(names.object, note.code);
+  return { ...note, ...names, summary: shown(summary), detail: [shown(detail), rule].filter(Boolean).join('\n\n') };
 }

@@ -3,12 +3,14 @@ import { idOf, refOf, type ObjectRef } from '../identity/id';
 import type { JsonObject } from '../json/value';
 import type { PathRule } from '../rewrite/intent/rules';
 import type { Place } from '../rewrite/walk/place';
-import { howToAccept, ruleToPaste } from './advice';
+import { ruleToPaste } from './advice';
 import type { Change } from './changes';
+import { acceptanceOfNote } from './classes';
 import { nameOf } from './describe';
 import { Disclosure, type At, type Quote } from './disclosure';
 import { holdups } from './holdups';
-import { disclosedNote, quoting, type Clash, type Note, type NoteCode } from './note';
+import { disclosedNote, quoting, type Note } from './note';
+import type { Clash, NoteCode } from './note-code';
 import { count } from './report';
 import { printable } from './safe-text';
 import { UNCHECKED } from './unchecked';
@@ -16,8 +18,7 @@ import { UNCHECKED } from './unchecked';
 // The words of each note. Those of a foreseen failure are in `refusal.ts`.
 
 export function warningAbout(object: ObjectRef, code: NoteCode, what: string, detail: string): Note {
-  const summary = printable(nameOf(object) + what);
-  return { code, warning: true, object, summary, detail: `${detail}\n\n${howToAccept(object)}` };
+  return { ...noteAbout(object, code, what, detail), warning: true };
 }
 
 /** A note about an object that does not fail `--strict`. */
@@ -137,6 +138,8 @@ export const changesAreIgnored = noteOf(
   'If it covers the manifest too, Terraform allows no update. To ignore edits of the code alone, use ignore_changes = [manifest].',
 );
 
+export const isGone = noteOf('gone', ' has been deleted', '');
+
 export const kindIsMissing = ({ apiVersion, kind }: ObjectRef, seconds: number): Note => ({
   code: 'missing-kind',
   warning: false,
@@ -168,19 +171,29 @@ export const TOKEN_EXPIRED: Note = {
     'Plan again. To end this for good, give the provider an exec block in place of its token: that logs in afresh for the apply.',
 };
 
-/** One note for each cause. A change that has been applied needs none, and nor does a refusal that is `told`. */
-export function uncheckedNotes(changes: readonly Change[], told: readonly Note[] = []): Note[] {
+const codeOfCause = (cause: string): NoteCode => (cause === UNCHECKED.forbidden ? 'no-dry-run' : 'not-checked');
+
+export type Unchecked = Pick<Change, 'object' | 'release' | 'notChecked' | 'outcome'>;
+
+/** One note for each cause. A change that has been applied or accepted needs none, and nor does a refusal that is `told`. */
+export function uncheckedNotes(
+  changes: readonly Unchecked[],
+  told: readonly Note[] = [],
+  accept: readonly PathRule[] = [],
+): Note[] {
   const warned = new Set(
     told.flatMap(({ object, warning, acceptedBy }) => (object && (warning || acceptedBy) ? idOf(object) : [])),
   );
-  const byCause = groupedBy(changes, ({ object, notChecked, outcome }) => {
+  const byCause = groupedBy(changes, ({ object, release = object, notChecked, outcome }) => {
     if (!notChecked || outcome) return [];
+    const note = { code: codeOfCause(notChecked), warning: false };
+    if ([object, release].some((each) => acceptanceOfNote({ ...note, object: each }, accept))) return [];
     if (notChecked !== UNCHECKED.refused) return [notChecked];
     // A later plan of the object's definition has withdrawn the warning.
     return warned.has(idOf(object)) ? [] : [UNCHECKED.needsMore];
   });
   return [...byCause].map(([cause, { length }]) => ({
-    code: cause === UNCHECKED.forbidden ? 'no-dry-run' : 'not-checked',
+    code: codeOfCause(cause),
     warning: false,
     summary: printable(`${length === 1 ? '1 change was' : `${length} changes were`} not checked, because ${cause}`),
     detail: '',

@@ -4,10 +4,11 @@ import type { Maybe } from '../json/value';
 import type { Aliases } from '../rewrite/intent/rules';
 import { resolveFieldPath } from '../rewrite/schema/field-path';
 import { fieldShape, FREE, type Shape } from '../rewrite/schema/shape';
-import { howToAccept, takeFlag } from './advice';
+import { takeFlag } from './advice';
 import { nameOf } from './describe';
 import { Disclosure, type Quote } from './disclosure';
-import { quoting, type Note, type NoteCode } from './note';
+import { quoting, type Note } from './note';
+import type { NoteCode } from './note-code';
 import { printable } from './safe-text';
 
 export const afterConflict = (refusal: Reply): string =>
@@ -52,9 +53,8 @@ function noteOfFailure(refusal: Reply, refused: Refused, disclosure: Disclosure)
   const { object } = refused;
   const aliases = commonPath(refusal, refused.forms);
   const { code, why, paragraphs } = wordsFor(refusal, refused, disclosure);
-  const accept = howToAccept(object, pointerOf(aliases, refused, disclosure));
   const summary = printable(`${nameOf(object)}: the apply will fail, because ${why}`);
-  return { code, warning: true, object, aliases, summary, detail: [...paragraphs, accept].join('\n\n') };
+  return { code, warning: true, object, aliases, summary, detail: paragraphs.join('\n\n') };
 }
 
 function wordsFor(

@@ -1,6 +1,6 @@
 import type { Revision } from '../helm/record';
 import type { ObjectRef } from '../identity/id';
-import { howToAccept, takeFlag } from './advice';
+import { takeFlag } from './advice';
 import { nameOf } from './describe';
 import type { Quote } from './disclosure';
 import { quoting, type Note } from './note';
@@ -30,6 +30,14 @@ export const changedOutside = (release: ObjectRef, latest: Revision, applied: nu
     'changed-outside',
     `: revision ${latest.number} was made outside this state`,
     `This state made revision ${applied}, and someone has upgraded the release, rolled it back or installed it anew, at ${printable(latest.created)}. Put their values into the configuration, or bring yours back with tfk ${takeFlag(['helm'])} apply.`,
+  );
+
+export const replacesRevision = (release: ObjectRef, number: number): Note =>
+  warningAbout(
+    release,
+    'undone',
+    `: revision ${number} was made since the plan, and this upgrade overwrites it`,
+    'Someone has upgraded the release or rolled it back. To keep that, put their values into the configuration.',
   );
 
 export const chartWasEdited = noteOf(
@@ -121,10 +129,7 @@ export function isStuck(release: ObjectRef, { number, status, created }: Revisio
   );
 }
 
-export const isMadeAnew = (deleted: Note, object: ObjectRef): Note => ({
-  ...deleted,
-  detail: `This upgrade makes it anew.\n\n${howToAccept(object)}`,
-});
+export const isMadeAnew = (deleted: Note): Note => ({ ...deleted, detail: 'This upgrade makes it anew.' });
 
 export const helmRefuses = (release: ObjectRef, quote: Quote): Note =>
   quoting((disclosure) =>
@@ -141,6 +146,12 @@ export const deletesObjects = (release: ObjectRef, objects: readonly ObjectRef[]
     const names = objects.map((each) => nameOf(disclosure.object(each)));
     return noteAbout(release, 'deletes', `: this upgrade deletes ${count(names.length, 'object')}`, listOf(names, 50));
   });
+
+export const deletesData = warningOf(
+  'deletes-data',
+  ": its release's upgrade deletes it, with what it holds",
+  'To keep it, keep it in the chart, or first give it the annotation helm.sh/resource-policy=keep.',
+);
 
 export const definitionStays = (release: ObjectRef, definitions: readonly ObjectRef[]): Note =>
   warningAbout(

@@ -2,14 +2,16 @@ import { combined, type Config } from '../config/config';
 import { groupedBy } from '../grouped';
 import { idOf, type ObjectRef } from '../identity/id';
 import { fingerprint } from '../json/value';
-import { ruleAt, type PathRule } from '../rewrite/intent/rules';
+import type { PathRule } from '../rewrite/intent/rules';
 import { rulePathOf, type Finding } from '../rewrite/view/finding';
-import type { Change } from './changes';
+import type { Change, OtherChange } from './changes';
+import { acceptanceOfNote, classOfNote, type WarningClass } from './classes';
 import { acceptanceOf, explainLine, toEntry, warningText, withCluster, type Entry } from './describe';
 import { Disclosure, type Discloses } from './disclosure';
 import { provenanceOf, type Provenance } from './evidence';
-import { misspeltKinds, unusedRules } from './idle-rules';
-import { CLASHES, disclosedNote, type Note } from './note';
+import { endedRules, misspeltKinds, unusedRules } from './idle-rules';
+import { disclosedNote, type Note, type Remark } from './note';
+import { CLASHES } from './note-code';
 import { printable } from './safe-text';
 
 /** tfk's own words go to stderr, behind a prefix that no line of a plan has. */
@@ -25,15 +27,26 @@ export interface Reporter {
   unchecked(text: string): void;
 }
 
-/** What a run hands to reports and summaries. */
-export interface Results {
+/** Which run it is. */
+export interface Run {
   readonly command: string;
+  readonly folder: string;
+  readonly workspace: string;
+}
+
+/** What a run hands to reports and summaries. */
+export interface Results extends Run, Found {
   readonly exitCode: number;
+}
+
+export interface Found {
   readonly findings: readonly Entry[];
   readonly notes: readonly Note[];
   readonly changes: readonly Change[];
   /** The hooks that an upgrade renders otherwise. */
   readonly hooks: readonly Change[];
+  readonly others: readonly OtherChange[];
+  readonly refreshesOnly: boolean;
   /** The servers that the run's provider blocks lead to. */
   readonly clusters: readonly string[];
   /** Terraform itself has failed, so `changes` may lack some. */
@@ -45,6 +58,10 @@ export interface Results {
 /** What `--strict` fails on, and every total counts. */
 export const warningsIn = ({ notes, findings }: Pick<Results, 'notes' | 'findings'>): (Entry | Note)[] =>
   [...notes, ...findings].filter(({ warning }) => warning);
+
+/** What a gate on these classes fails on. */
+export const failing = <Each extends Remark>(remarks: readonly Each[], classes: readonly WarningClass[] = []): Each[] =>
+  remarks.filter((each) => each.class && classes.includes(each.class) && each.acceptedBy === undefined);
 
 /** One object, as one resource writes it. */
 export interface Subject {
@@ -124,9 +141,7 @@ export class Report implements Reporter {
 
   /** Keeps a note until the end of the run. Returns it, unless the user has been told before. */
   note(given: Note, source = NO_CALL): Kept[] {
-    const kept = this.keptNote(given, source);
-    this.lasting.set(kept.key, kept);
-    return this.untold([kept]);
+    return this.keep([this.keptNote(given, source)]);
   }
 
   /** For a note that cannot wait for the end of Terraform's call. */
@@ -141,18 +156,29 @@ export class Report implements Reporter {
    * call may replace it, or Terraform would not print it.
    */
   tell(subject: Subject, remarks: Remarks, source: Source, later = false): Kept[] {
-    const { object, writer, release, accept = [] } = subject;
-    const rules = [...this.config.accept, ...accept];
-    const notes = (remarks.notes ?? []).map((note) => this.keptNote({ ...note, release }, source));
-    const findings = (remarks.findings ?? []).map((each) =>
-      keptFinding(each, acceptanceOf(each, rules), release, source),
-    );
+    const { object, writer } = subject;
+    const all = this.assess(subject, remarks, source);
     const isWarned = ({ bare }: Kept) => bare.warning || bare.acceptedBy !== undefined;
-    const all = [...notes, ...findings];
     this.kinds.add(object.kind);
     for (const kept of all) if (!isWarned(kept)) this.lasting.set(kept.key, kept);
     this.warnings.set(idOf(object, source.cluster) + writer, all.filter(isWarned));
-    return this.untold(later ? findings.filter(({ bare }) => !bare.warning) : all);
+    return this.untold(later ? all.filter(({ bare }) => !isNote(bare) && !bare.warning) : all);
+  }
+
+  /** Each remark with its class and the rule that accepts it. Nothing is kept. */
+  assess({ release, accept = [] }: Subject, remarks: Remarks, source: Source): Kept[] {
+    const rules = [...this.config.accept, ...accept];
+    const notes = (remarks.notes ?? []).map((note) => this.keptNote({ release, ...note }, source));
+    const findings = (remarks.findings ?? []).map((each) =>
+      keptFinding(each, acceptanceOf(each, rules), release, source),
+    );
+    return [...notes, ...findings];
+  }
+
+  /** Keeps these until the end of the run, and returns what the user has not been told yet. */
+  keep(all: readonly Kept[]): Kept[] {
+    for (const kept of all) this.lasting.set(kept.key, kept);
+    return this.untold(all);
   }
 
   /** The words of the warnings and the notes among these. With `--explain`, each also gets a line at once. */
@@ -190,6 +216,7 @@ export class Report implements Reporter {
         this.print(line);
     const { findings, notes } = this.remarks();
     for (const text of misspeltKinds(this.config, [...this.kinds])) this.print(text);
+    for (const text of endedRules(this.config)) this.print(text);
     if (this.explain) for (const text of unusedRules(this.config, findings, notes)) this.print(text);
     const additions = findings.filter((entry) => entry.category === 'addition');
     if (additions.length === 0) return;
@@ -213,11 +240,9 @@ export class Report implements Reporter {
 
   /** It is no warning if an `accept` rule covers it. */
   private keptNote(given: Note, { cluster, provenance }: Source): Kept {
-    const { object, aliases = [] } = given;
-    // With one nameless step, `/**` covers the whole object too.
-    const rule = given.warning && object && ruleAt(this.config.accept, object, aliases.length > 0 ? aliases : [['']]);
+    const rule = acceptanceOfNote(given, this.config.accept);
     const accepted = rule && { warning: false, acceptedBy: rule.source, ruleReason: rule.reason };
-    const bare: Note = { ...given, cluster: cluster || given.cluster, ...accepted };
+    const bare: Note = { ...given, class: classOfNote(given.code), cluster: cluster || given.cluster, ...accepted };
     return {
       key: `${bare.cluster} ${bare.summary}`,
       bare,

@@ -1,18 +1,20 @@
+import { ACTIONS } from '../rewrite/write/effect';
 import { HOW_TO_ACCEPT } from './advice';
-import { changeList, totalsOf } from './change-list';
+import { changeList, DONE, TO_DO, totalsOf } from './change-list';
+import type { OtherChange } from './changes';
+import { CLASSES } from './classes';
 import { nameOf, whoseOf, type Entry } from './describe';
 import { asCode, asText, section, sizeOf } from './markdown';
 import type { Note } from './note';
 import { count, warningsIn, type Results } from './report';
 
 /** GitHub refuses a comment of over 65,536 characters. */
-const LARGEST_COMMENT = 64_000;
-
-const isOfUnchecked = ({ code }: Note) => code === 'not-checked' || code === 'no-dry-run' || code === 'unread';
+export const LARGEST_COMMENT = 64_000;
 
 export function itemFor(each: Entry | Note, clusters: readonly string[]): string {
   const whose = [each.address, whoseOf(each, clusters)].filter((text) => text !== undefined);
-  const about = whose.length > 0 ? `${whose.map(asCode).join(' in ')}: ` : '';
+  const ofClass = each.warning && each.class ? `**${each.class}** ` : '';
+  const about = ofClass + (whose.length > 0 ? `${whose.map(asCode).join(' in ')}: ` : '');
   const accepted = each.acceptedBy
     ? [`accepted by ${asCode(each.acceptedBy)}${each.ruleReason ? `: ${asText(each.ruleReason)}` : ''}`]
     : [];
@@ -25,38 +27,69 @@ export function itemFor(each: Entry | Note, clusters: readonly string[]): string
   const values = Object.entries({ declared, live, 'field manager': manager }).flatMap(([label, value]) =>
     value === undefined ? [] : [`${label}: ${asCode(value)}`],
   );
-  const head = `- ${about}${asCode(nameOf(each.object))} ${asCode(each.rulePath)}: ${each.reason}`;
+  const head = `- ${about}${asCode(nameOf(each.object))} ${asCode(each.rulePath)}: ${asText(each.reason)}`;
   return [head, ...values, ...accepted].join('\n  - ');
+}
+
+const isGoing = ({ action }: OtherChange) => action === 'delete' || action === 'replace';
+
+export function otherTotalsOf(others: readonly OtherChange[], isPlanned: boolean): string {
+  const totals = ACTIONS.flatMap((action) => {
+    const { length } = others.filter((each) => each.action === action);
+    return length > 0 ? `${length} ${isPlanned ? `to ${TO_DO[action]}` : DONE[action]}` : [];
+  });
+  const stress = others.some(isGoing) ? '**' : '';
+  return totals.length > 0 ? `${stress}Other resources: ${totals.join(', ')}.${stress}` : '';
 }
 
 /** For a pull request's comment, in at most `room` bytes. */
 export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
-  const { command, exitCode, changes, failed, findings, notes } = results;
-  const warnings = warningsIn(results);
-  const item = (each: Entry | Note) => itemFor(each, results.clusters);
+  const { command, folder, workspace, exitCode, changes, others, failed, findings, notes, clusters, hasFailed } =
+    results;
+  const rank = (each: Entry | Note) => CLASSES.indexOf(each.class ?? 'unchecked');
+  const warnings = warningsIn(results).toSorted((a, b) => rank(a) - rank(b));
+  const item = (each: Entry | Note) => itemFor(each, clusters);
   const accepted = [...notes, ...findings].filter(({ acceptedBy }) => acceptedBy);
-  const others = notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy);
+  const plain = notes.filter(({ warning, acceptedBy }) => !warning && !acceptedBy);
+  const drift = results.refreshesOnly
+    ? findings.filter(({ category, warning }) => category === 'drift' && !warning)
+    : [];
+  const gone = plain.filter(({ code }) => code === 'gone');
+  // An apply that has failed may not have reached them.
+  const isPlanned = command === 'plan' || hasFailed;
 
   const totals = [
-    results.hasFailed && '**Terraform has failed.**',
-    (changes.length > 0 || !results.hasFailed) && totalsOf(changes),
+    hasFailed && '**Terraform has failed.**',
+    (changes.length > 0 || !hasFailed) && totalsOf(changes),
+    otherTotalsOf(others, isPlanned),
+    `Exit code ${exitCode}.`,
+    `${count(warnings.length, 'warning')}.`,
   ];
+  const going = others
+    .filter(isGoing)
+    .map(({ address, action }) => `- **${isPlanned ? `will ${TO_DO[action]}` : DONE[action]}** ${asCode(address)}`);
   const head = [
-    `### tfk ${command}`,
-    `${totals.filter(Boolean).join(' ')} Exit code ${exitCode}. ${count(warnings.length, 'warning')}.`,
+    `### tfk ${asText(command)} in ${asCode(folder)}, workspace ${asCode(workspace)}`,
+    totals.filter(Boolean).join(' '),
     ...section(
       'Failed',
       failed.map((address) => `- ${asCode(address)} failed`),
       room / 20,
     ),
+    ...section('Other resources that go', going, room / 10),
   ];
   const tail = [
-    ...section('Not checked', others.filter(isOfUnchecked).map(item), room / 20),
+    ...section('Changed outside Terraform', [...gone, ...drift].map(item), room / 4),
+    ...section('Not checked', plain.filter((each) => each.class === 'unchecked').map(item), room / 20),
     ...section('Warnings', warnings.map(item), room / 5),
-    ...section('Notes', others.filter((each) => !isOfUnchecked(each)).map(item), room / 20),
+    ...section(
+      'Notes',
+      plain.filter((each) => each.class !== 'unchecked' && !gone.includes(each)).map(item),
+      room / 20,
+    ),
     ...section('Accepted', accepted.map(item), room / 20),
   ];
-  const hooks = changeList('Hooks, as they are rendered', results.hooks, results.clusters, room / 8);
-  const list = changeList('Changes', changes, results.clusters, room - sizeOf([...head, ...hooks, ...tail]));
+  const hooks = changeList('Hooks, as they are rendered', results.hooks, clusters, room / 10);
+  const list = changeList('Changes', changes, clusters, room - sizeOf([...head, ...hooks, ...tail]));
   return `${[...head, ...list, ...hooks, ...tail].join('\n\n')}\n`;
 }

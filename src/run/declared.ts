@@ -1,6 +1,8 @@
 import type { Fact } from '../errors';
-import type { Maybe } from '../json/value';
+import { objectOfResource } from '../identity/resource';
+import { equal, field, type Maybe } from '../json/value';
 import { attributesIn, encodedValue, holdsUnknown } from '../plugin/cty';
+import type { OtherChange } from '../report/changes';
 import type { Action } from '../rewrite/write/effect';
 import { Facts } from '../terraform/facts';
 import { isForgotten } from '../terraform/lifecycle';
@@ -47,4 +49,31 @@ export async function declaredIn(facts: Facts, hasSavedPlan: boolean, applies: b
     each.isTainted && !(lifecycles && 'value' in lifecycles && isForgotten(each, lifecycles.value));
   const instances = before.value.map((each) => ({ ...each, isTainted: goes(each) }));
   return { value: [...instances, ...after.value.map((each) => ({ ...each, isTainted: false }))].map(declaredInState) };
+}
+
+/** The changes of other providers' resources. Without a saved plan, the states tell a replacement only by a new id. */
+export async function otherChangesIn(facts: Facts, hasSavedPlan: boolean, applies: boolean): Promise<OtherChange[]> {
+  const isOther = ({ type }: { type: string }) => !objectOfResource(type, {});
+  if (hasSavedPlan) {
+    const plan = await facts.savedPlan();
+    return ('value' in plan ? plan.value.changes : [])
+      .filter(isOther)
+      .flatMap(({ address, action }) => (action ? { address, action } : []));
+  }
+  if (!applies) return [];
+  const states = [await facts.state(), await facts.stateAfterApply()];
+  if (states.some((each) => 'cause' in each)) return [];
+  const [before, after] = states.map(
+    (each) =>
+      new Map(
+        ('value' in each ? each.value : []).filter(isOther).map(({ address, attributes }) => [address, attributes]),
+      ),
+  );
+  return [...new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])].flatMap((address): OtherChange[] => {
+    const [old, anew] = [before?.get(address), after?.get(address)];
+    if (!old || !anew) return [{ address, action: old ? 'delete' : 'create' }];
+    return equal(old, anew)
+      ? []
+      : [{ address, action: equal(field(old, 'id'), field(anew, 'id')) ? 'update' : 'replace' }];
+  });
 }

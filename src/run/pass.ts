@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Bridge } from '../bridge/bridge';
 import type { RunContext } from '../bridge/run-context';
@@ -18,9 +18,15 @@ import type { Facts } from '../terraform/facts';
 import { Guard } from '../terraform/guard';
 import { NestedRuns } from '../terraform/nested';
 import type { Program } from '../terraform/program';
-import { runTerraform, type Exit } from '../terraform/run';
+import { runTerraform, succeeded, type Exit } from '../terraform/run';
 import { makeRunFolder } from '../terraform/run-folder';
 import { clusterOptions, type Settings } from './settings';
+
+export interface PassResult extends Exit {
+  readonly logged?: LoggedErrors;
+  /** What Terraform has printed, if that was held back. */
+  readonly output?: { readonly stdout: Buffer; readonly stderr: Buffer };
+}
 
 const needsOwnPlan = ({ ledger, command }: RunContext) =>
   ledger.isRead && !command.applies && !command.savesPlan && !command.generatesCode;
@@ -29,10 +35,10 @@ const needsOwnPlan = ({ ledger, command }: RunContext) =>
 export async function runPass(
   program: Program,
   facts: Facts,
-  settings: Settings,
+  settings: Settings & { readonly holdsOutput?: boolean },
   run: RunContext,
   interrupt: AbortController,
-): Promise<Exit & { logged?: LoggedErrors }> {
+): Promise<PassResult> {
   const { env } = process;
   const { report } = run;
   const { invocation } = facts;
@@ -87,17 +93,21 @@ export async function runPass(
     const nested = new NestedRuns(folder, { ...errorLog?.env, TF_REATTACH_PROVIDERS: reattach });
     // Only a saved plan has the marks of new values. In automation, Terraform does not tell the user to apply it.
     const ownPlan = needsOwnPlan(run) ? join(folder, 'plan') : undefined;
+    const [out, err] = [join(folder, 'stdout'), join(folder, 'stderr')];
+    const held = settings.holdsOutput ? [openSync(out, 'w'), openSync(err, 'w')] : undefined;
     const exit = await runTerraform(program, ownPlan ? [...invocation.args, `-out=${ownPlan}`] : invocation.args, {
       env: { ...nested.env, ...(mirror && { KUBECONFIG: mirror.path }), ...(ownPlan && { TF_IN_AUTOMATION: '1' }) },
-      stdio: guard.stdio,
+      stdio: held ? ['inherit', ...held] : guard.stdio,
       onStart: (child) => guard.watch(child, 'terraform'),
       onInterrupt: () => {
         guard.order({ interrupted: true });
         interrupt.abort();
       },
     });
-    if (ownPlan && (exit.code === 0 || exit.code === 2)) await facts.adoptPlan(ownPlan);
-    return { ...exit, logged: exit.code === 1 ? await errorLog?.read() : undefined };
+    if (ownPlan && succeeded(exit.code)) await facts.adoptPlan(ownPlan);
+    for (const descriptor of held ?? []) closeSync(descriptor);
+    const output = held && { stdout: readFileSync(out), stderr: readFileSync(err) };
+    return { ...exit, output, logged: exit.code === 1 ? await errorLog?.read() : undefined };
   } finally {
     mirror?.close();
     tunnel?.close();

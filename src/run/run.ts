@@ -10,7 +10,7 @@ import {
 } from '../terraform/invocation';
 import { findProgram, type Program } from '../terraform/program';
 import { runsRemotely } from '../terraform/remote';
-import { runTerraform } from '../terraform/run';
+import { runTerraform, succeeded } from '../terraform/run';
 import { SELF } from '../terraform/self';
 import type { Settings } from './settings';
 
@@ -26,7 +26,11 @@ export async function runCommand(args: readonly string[], settings: Settings): P
   let bridged = mayBridge && configuresProviders(invocation);
   const remote =
     bridged && !settings['local-execution'] && runsRemotely(dataFolder(invocation.cwd, process.env), process.env);
-  const isStrict = remote && (await import('./settings')).configOf(settings, invocation.cwd).strict;
+  const config = remote ? (await import('./settings')).configOf(settings, invocation.cwd) : undefined;
+  if (config?.failOn?.length)
+    throw new Error(
+      'this folder runs on HCP Terraform, where tfk cannot keep a gate. Nothing was run. Give --fail-on none, or --local-execution if the workspace executes locally.',
+    );
   if (remote) {
     say(
       'this folder runs on HCP Terraform, where tfk cannot help, so Terraform runs unchanged. If the workspace executes locally, use --local-execution.',
@@ -36,7 +40,7 @@ export async function runCommand(args: readonly string[], settings: Settings): P
   const code = bridged
     ? await (await import('./bridged')).runBridged(program, invocation, settings)
     : await runUnchanged(program, invocation);
-  if (isStrict && (code === 0 || code === 2)) {
+  if (config?.strict && succeeded(code)) {
     say('--strict: this run fails because tfk did not check it. Terraform itself has finished.');
     return 1;
   }

@@ -1,5 +1,5 @@
 import type { ClusterOptions } from '../cluster/options';
-import { combined, HELM_MODES, modeIn, OBJECT_MODES, takingFrom, type Config } from '../config/config';
+import { combined, failingOn, HELM_MODES, modeIn, OBJECT_MODES, takingFrom, type Config } from '../config/config';
 import { loadConfig } from '../config/files';
 
 /** The flags that stand before the command. `cmd/options.ts` describes each. */
@@ -7,6 +7,8 @@ export interface Settings {
   readonly binary?: string;
   readonly explain: boolean;
   readonly strict?: boolean;
+  readonly 'fail-on'?: string;
+  readonly config?: string;
   readonly report?: string;
   readonly summary?: string;
   readonly 'take-from'?: string;
@@ -36,5 +38,10 @@ export function configOf(settings: Settings, cwd: string): Config {
     object: modeIn(OBJECT_MODES, settings.object, '--object'),
     helm: modeIn(HELM_MODES, settings.helm, '--helm'),
   };
-  return combined([modes, loadConfig(cwd), takingFrom(settings['take-from'])]);
+  return combined([
+    modes,
+    failingOn(settings['fail-on']),
+    loadConfig(cwd, settings.config),
+    takingFrom(settings['take-from']),
+  ]);
 }

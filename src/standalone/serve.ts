@@ -34,7 +34,7 @@ export async function serveProxy(options: ProxyOptions, settings: Settings, cwd:
   checkKubeconfigOut(out, chosenPaths(options.kubeconfig, env));
   const { connection, context, namespace } = chosenCluster(options.kubeconfig, options.context, env);
   if (!connection) throw new Error('no kubeconfig names a cluster. Give --kubeconfig FILE and --context NAME.');
-  const config = loadConfig(cwd);
+  const config = loadConfig(cwd, settings.config);
   const folder = resolve(options['state-dir'] ?? defaultStateFolder(connection.server));
   claimFormat(folder);
 

@@ -36,3 +36,6 @@ export function allFiles(cwd: string, env: NodeJS.ProcessEnv): SourceFile[] {
   });
   return [...moduleFiles(cwd), ...ofChildren];
 }
+
+export const workspaceOf = (cwd: string, env: NodeJS.ProcessEnv): string =>
+  env.TF_WORKSPACE || readIfFile(join(dataFolder(cwd, env), 'environment')).trim() || 'default';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { split } from 'shlex';
+import { quote, split } from 'shlex';
 
 /** What tfk has to know about a Terraform command line. The arguments themselves are passed on as they are. */
 export interface Invocation {
@@ -61,13 +61,37 @@ export function consultsProviders(invocation: Invocation): boolean {
 export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>
   resolve(cwd, env.TF_DATA_DIR || '.terraform');
 
+/** Without the flags that only an apply knows. */
+function forPlan(given: readonly string[]): string[] {
+  const kept: string[] = [];
+  const words = given.values();
+  for (const word of words) {
+    const [, name = '', value] = /^--?([^=]+)(=.*)?$/s.exec(word) ?? [];
+    const flag = value === undefined && TAKES_A_VALUE.test(name) ? [word, words.next().value ?? ''] : [word];
+    if (!['auto-approve', 'backup', 'state-out'].includes(name)) kept.push(...flag);
+  }
+  return kept;
+}
+
+/** The plan that this apply or destroy makes, and the variables under which to run it. It asks nobody for a value. */
+export function asPlan(
+  { args, subcommand }: Invocation,
+  given: NodeJS.ProcessEnv,
+): { plan: Invocation; env: NodeJS.ProcessEnv } {
+  const at = args.indexOf(subcommand);
+  const words = forPlan([given[`TF_CLI_ARGS_${subcommand}`], given.TF_CLI_ARGS].flatMap(splitOrNothing));
+  const env = { TF_CLI_ARGS: '', TF_CLI_ARGS_plan: words.map(quote).join(' '), TF_IN_AUTOMATION: '1' };
+  const more = [...(subcommand === 'destroy' ? ['-destroy'] : []), '-input=false'];
+  return { plan: parseInvocation([...args.slice(0, at), 'plan', ...forPlan(args.slice(at + 1)), ...more], env), env };
+}
+
 export const appliesSavedPlan = ({ subcommand, operands }: Invocation): boolean =>
   subcommand === 'apply' && operands.length > 0;
 
 export const savesPlan = ({ subcommand, flags }: Invocation): boolean =>
   subcommand === 'plan' && Boolean(flags.get('out'));
 
-const isOn = (value = '') => /^(1|t|true)$/i.test(value);
+export const isOn = (value = '') => /^(1|t|true)$/i.test(value);
 
 /** The file of the plan that this command saves or applies. */
 export function planFileOf(invocation: Invocation): string | undefined {

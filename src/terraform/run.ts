@@ -17,6 +17,9 @@ export interface Exit {
   readonly interrupted: boolean;
 }
 
+/** With -detailed-exitcode, 2 means that there are changes. */
+export const succeeded = (code: number): boolean => code === 0 || code === 2;
+
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const WINDOWS = process.platform === 'win32';
 

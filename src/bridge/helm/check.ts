@@ -139,14 +139,16 @@ async function repairOf(compared: Compared, findings: readonly Finding[], rules:
   return { repair, repaired: [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))] };
 }
 
+export const subjectIn = (release: ObjectRef, object: ObjectRef): Subject => ({
+  object,
+  writer: RELEASE,
+  release: object === release ? undefined : release,
+});
+
 /** All that there is to say of a release replaces what was said before. */
 export function tellRelease(release: ObjectRef, checked: Checked, block: Checks, later = false): void {
   const record = recordOf(release, block.objects);
-  const subjectOf = (object: ObjectRef): Subject => ({
-    object,
-    writer: RELEASE,
-    release: object === release ? undefined : release,
-  });
+  const subjectOf = (object: ObjectRef) => subjectIn(release, object);
   for (const subject of record.told) tell(block, subject, {});
   const all = [{ object: release, notes: checked.notes }, ...checked.objects];
   record.told = all.map(({ object }) => subjectOf(object));

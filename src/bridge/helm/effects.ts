@@ -130,7 +130,7 @@ function afterUpgrade(
   });
   // New pods may be the cure of a rollout that is stuck.
   const standing = checked.notes?.filter(({ code }) => code !== 'stuck' || !effect?.restartsPods);
-  const notes = standing?.map((note) => (note.code === 'deleted' && effect ? isMadeAnew(note, checked.object) : note));
+  const notes = standing?.map((note) => (note.code === 'deleted' && effect ? isMadeAnew(note) : note));
   return { ...checked, findings, notes };
 }
 

@@ -2,11 +2,12 @@ import pMap from 'p-map';
 import { saysAbsent } from '../../cluster/refusal';
 import { changedHooks, runsHooks } from '../../helm/hooks';
 import { isUninstalled, membersIn, NOT_YAML, type Member } from '../../helm/members';
+import type { ObjectRef } from '../../identity/id';
 import { valueAt } from '../../json/path';
 import { attributesIn, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { deletesObjects, helmRefuses, losesWriteOnly, notChecked } from '../../report/release-notes';
+import { deletesData, deletesObjects, helmRefuses, losesWriteOnly, notChecked } from '../../report/release-notes';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Effect } from '../../rewrite/write/effect';
 import { lossesWith, type FindsLosses } from '../review/losses';
@@ -69,9 +70,13 @@ export async function foreseeWrite(change: ReleaseChange, block: Context): Promi
   const ofHooks: Effect[] = hasHooks ? [{ object: release, action, unchecked: UNCHECKED.hooks }] : [];
   const former = prior && recordOf(release, block.objects).refreshed?.record;
   if (former && rehearsed.record && block.ledger.isRead) ofHooks.push(...changedHooks(former, rehearsed.record));
-  const lasting = [...ofValues, ...stale, ...(await lossesIn(effects, block))];
+  const ofData = deleted.filter(holdsData).map((object) => ({ ...deletesData(object), release }));
+  const lasting = [...ofValues, ...stale, ...ofData, ...(await lossesIn(effects, block))];
   return { effects: [...effects, ...ofHooks], objects, notes, lasting, staging: rehearsed };
 }
+
+const holdsData = ({ apiVersion, kind }: ObjectRef) =>
+  apiVersion === 'v1' && ['PersistentVolumeClaim', 'PersistentVolume', 'Secret'].includes(kind);
 
 /** The objects that go with a release. */
 export async function foreseeUninstall(

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { labelsOf, type LocalChart } from '../../helm/chart';
 import { textOf } from '../../json/value';
-import { isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
+import { isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
 import { filledFrom } from '../../plugin/cty-repeat';
 import { metadataOf, withMetadata } from './resource';
 
@@ -53,3 +53,9 @@ export function withPlannedMetadata(state: Attributes, planned: Attributes): Att
 /** `manifest` may list repairs. */
 export const haveSameArguments = (a: Attributes, b: Attributes): boolean =>
   isDeepStrictEqual({ ...a, metadata: null, manifest: null }, { ...b, metadata: null, manifest: null });
+
+/** Terraform masks no member of an object that is unknown as a whole, and warns that it will no longer be sensitive. */
+export function withUnknownMembers(planned: Attributes, prior: Attributes): Attributes {
+  if (!isUnknown(planned.metadata) || !isAttributes(prior.metadata)) return planned;
+  return { ...planned, metadata: Object.fromEntries(Object.keys(prior.metadata).map((name) => [name, UNKNOWN])) };
+}

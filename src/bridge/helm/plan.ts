@@ -10,7 +10,7 @@ import { tellNotes } from '../warnings';
 import { foreseeUninstall } from './foresight';
 import { planInstall } from './install';
 import { localPathOf, noteChartFiles } from './local-chart';
-import { haveSameArguments, unknownIn, withChanging } from './metadata';
+import { haveSameArguments, unknownIn, withChanging, withUnknownMembers } from './metadata';
 import { privateOfRelease, withReleasePrivate, type Private } from './private';
 import { repairsIn, withRepairs } from './repair';
 import { digestOfValues, metadataOf, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
@@ -40,7 +40,10 @@ function draftOf(
   plan: Response<'plan'>,
   block: Context,
 ): DraftedUpdate {
-  const { request, prior, planned, firstPlans } = given;
+  const { request, prior, firstPlans } = given;
+  const promised = attributesIn(firstPlans.at(-1)?.state);
+  const hasMembers = promised ? metadataOf(promised) !== undefined : block.config.helm === 'hidden';
+  const planned = hasMembers ? withUnknownMembers(given.planned, prior) : given.planned;
   recordOf(refOfRelease(prior), block.objects).held = prior;
   const stored = privateOfRelease(request).applied;
   const applied = stored?.values === digestOfValues(prior) ? stored : undefined;
@@ -50,12 +53,12 @@ function draftOf(
   return {
     plan,
     fresh,
-    isCorrected: !isDeepStrictEqual(fresh, planned),
+    isCorrected: !isDeepStrictEqual(fresh, given.planned),
     replaces: plan.requiresReplace.length > 0,
     empty: () => encode(prior),
     repeat: (repeated, first) => encode(repeated, earlier, privateOfRelease(first).repairs),
     async tryWrites() {
-      const call = { ...given, applied };
+      const call = { ...given, planned, applied };
       const update = await (block.state === 'routed' ? planUpdate(call, block) : planUpdateWithoutCluster(call, block));
       return encode(update.planned, update.upgrade, update.repairs);
     },

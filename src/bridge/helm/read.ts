@@ -92,7 +92,8 @@ async function look(history: History, known: Known, prior: Attributes, block: Co
   const read = await history.record(latest.number);
   if ('cause' in read) return { latest, checked: unchecked(release, read.cause) };
   const options = {
-    timeout: prior.wait === true ? timeoutOf(prior) : undefined,
+    // Only the plan knows whether the code waits.
+    timeout: plansUpdates || prior.wait === true ? timeoutOf(prior) : undefined,
     take: mayTake ? block.config.take : [],
     proofs: known.revision === latest.number ? known.proofs : undefined,
   };

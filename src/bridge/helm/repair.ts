@@ -27,7 +27,7 @@ const NOBODY = 'nobody';
 const TRIES = 5;
 
 /** A saved plan lists each object so. */
-const listedAs = (object: ObjectRef) => nameOf(object, true);
+export const listedAs = (object: ObjectRef) => nameOf(object, true);
 const manifestIn = ({ manifest }: Attributes) => parseObject(Buffer.from(textOf(plainJson(manifest))));
 
 /** By object: each path with the manager whose value goes. With a `disclosure`, as a plan may print them. */

@@ -73,7 +73,7 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   const wanted = isUnknown(call.planned.manifest) ? {} : repairsOf(checked);
   const areRepaired = Object.keys(wanted).length > 0 && !(await isIgnoredAgain('manifest', call.prior, block));
   const drifted = checked.objects.map((each) =>
-    areRepaired && each.repaired ? { object: each.object, findings: each.repaired } : each,
+    areRepaired && each.repaired ? { object: each.object, findings: each.repaired } : asAwaited(each, call.planned),
   );
   const stuck = latest && /^(pending|uninstall)/.test(latest.status) ? [isStuck(release, latest)] : [];
   const { planned, upgrade, foreseen, notes } = await judgeUpgrade(call, stuck.length > 0 ? undefined : drifted, block);
@@ -90,6 +90,10 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   const shown = repairsOf(checked, await disclosureOf(block, release));
   return { planned: withRepairs(planned, shown), upgrade, repairs: equal(shown, wanted) ? undefined : wanted };
 }
+
+/** A rollout that nothing waits for is not stuck. */
+const asAwaited = (checked: CheckedObject, { wait }: Attributes): CheckedObject =>
+  wait === false ? { ...checked, notes: checked.notes?.filter(({ code }) => code !== 'stuck') } : checked;
 
 interface Judged extends PlannedUpdate {
   readonly foreseen?: ForeseenRelease;

@@ -1,4 +1,5 @@
 import { idOf, type ObjectRef } from '../../identity/id';
+import type { ApplyStatus } from '../../report/changes';
 import type { Provenance } from '../../report/evidence';
 import type { Note } from '../../report/note';
 import { UNCHECKED } from '../../report/unchecked';
@@ -22,7 +23,7 @@ export interface ResourceChange extends Resource {
   /** Why there are no effects. */
   readonly unchecked?: string;
   readonly provenance?: Provenance;
-  readonly outcome?: 'done' | 'failed';
+  readonly outcome?: ApplyStatus;
 }
 
 export const keyOfResource = ({ type, object, writer, cluster }: Resource): string =>

@@ -5,13 +5,15 @@ import { valueAt } from '../../json/path';
 import { field, itemsOf, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, isNull, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
+import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { contentsUnchecked, takesAlong } from '../../report/notes';
+import { clashOver, contentsUnchecked, takesAlong } from '../../report/notes';
 import { entriesOf, managerOf } from '../../rewrite/ownership/fieldset';
 import type { Handler, Needs } from '../block';
+import type { JudgedWrite } from '../gate';
 import { tell, tellNotes, type Tells } from '../warnings';
 
-export type FindsLosses = Tells & Needs<'clusters' | 'command' | 'ledger' | 'surroundings' | 'switches'>;
+export type FindsLosses = Tells & Needs<'clusters' | 'command' | 'isApplying' | 'ledger' | 'surroundings' | 'switches'>;
 
 /** An object, and the object or release through which this state manages it. */
 interface Managed {
@@ -22,6 +24,7 @@ interface Managed {
 /** Around the plan of a resource that may be a namespace or a definition. */
 export const warnOfLosses: Handler<'plan', FindsLosses> = async (request, forward, block) => {
   const plan = await forward(request);
+  if (block.command.appliesSavedPlan) return plan;
   // Most plans are neither a delete nor a half of a replacement, and their values are large.
   const [isCreate, isDelete] = [request.prior, request.proposed].map(isNull);
   if (!(isCreate || isDelete || plan.requiresReplace.length > 0) || plan.diagnostics.some(isError)) return plan;
@@ -35,13 +38,25 @@ export const warnOfLosses: Handler<'plan', FindsLosses> = async (request, forwar
   return plan;
 };
 
+/** Just before the delete of a manifest or a typed resource. */
+export async function judgeDelete(
+  { typeName, prior, planned }: Request<'apply'>,
+  block: FindsLosses,
+): Promise<JudgedWrite | undefined> {
+  const object = isNull(planned) ? objectOfResource(typeName, plainJson(attributesIn(prior))) : undefined;
+  if (!object) return undefined;
+  const isMoving = typeName === 'kubernetes_manifest' && (await block.surroundings.changesAddress(object));
+  const notes = [...(isMoving ? [clashOver(object, 'changes-addresses')] : []), ...(await lossesWith(object, block))];
+  return { remarks: [{ subject: { object, writer: 'losses' }, notes }] };
+}
+
 /** A warning of the objects outside this state that go with this one. */
 export async function lossesWith(
   deleted: ObjectRef,
   block: FindsLosses,
   isDeleted = () => Promise.resolve(true),
 ): Promise<Note[]> {
-  if (!holdsOthers(deleted) || !block.switches.foresight || block.command.appliesSavedPlan) return [];
+  if (!holdsOthers(deleted) || !block.switches.foresight) return [];
   const object = { ...deleted, namespace: '' };
   const contents = await contentsOf(object, block.clusters.typed.ask, isDeleted).catch(() => undefined);
   if ((await block.surroundings.holderOf(object)) === 'unknown') return [contentsUnchecked(object)];
@@ -53,8 +68,10 @@ export async function lossesWith(
     else others.push(refOf(head));
   }
   // Only the whole plan tells whether those are deleted too.
-  if (block.command.plansUpdates) block.ledger.atEnd.push(() => unplannedAmong(managed, object, block));
+  const unplanned = () => unplannedAmong(managed, object, block);
+  if (block.command.plansUpdates && !block.isApplying) block.ledger.atEnd.push(unplanned);
   return [
+    ...(block.command.plansUpdates && block.isApplying ? await unplanned() : []),
     ...(others.length > 0 ? [takesAlong(object, others, 'this state does not manage')] : []),
     ...(contents?.isComplete ? [] : [contentsUnchecked(object)]),
   ];
@@ -64,7 +81,7 @@ async function unplannedAmong(managed: readonly Managed[], deleted: ObjectRef, b
   const { going, server } = block.objects;
   const staying: ObjectRef[] = [];
   for (const { object, holder } of managed) {
-    const isGoing = [object, holder].some((each) => going.has(idOf(each)));
+    const isGoing = [object, holder].some((each) => going.has(idOf(each))) || (await block.surroundings.mayGo(holder));
     // Terraform tells the kubectl provider of no delete before the apply.
     if (!isGoing && (await block.surroundings.typeHolding(holder)) !== 'kubectl_manifest') staying.push(object);
   }

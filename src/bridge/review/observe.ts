@@ -12,6 +12,7 @@ import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Effect } from '../../rewrite/write/effect';
 import type { Block } from '../block';
+import { STOPPED } from '../gate';
 import type { Resource, ResourceChange } from './ledger';
 
 // Every plan and apply passes here, whoever answers it. So no change is left out: at worst it is listed as not checked.
@@ -24,9 +25,10 @@ export async function observed(
   let effects: readonly Effect[] | undefined;
   let response: Response<Call> | undefined;
   try {
-    return (response = await respond({ ...block, noteEffects: (learnt) => (effects = learnt) }));
+    return (response = await respond({ ...block, noteEffects: (learnt) => (effects = learnt ?? effects) }));
   } finally {
-    if (request.$typeName === 'tfplugin.ApplyRequest') observeApply(request, response as Response<'apply'>, block);
+    if (request.$typeName === 'tfplugin.ApplyRequest')
+      observeApply(request, response as Response<'apply'>, effects, block);
     else if (request.$typeName === 'tfplugin.PlanRequest' && response)
       await observePlan(request, response as Response<'plan'>, effects, block);
   }
@@ -95,13 +97,22 @@ function whyUnchecked({ config }: Request<'plan'>, block: Block): string | undef
 }
 
 /** Without a response, the provider has crashed. */
-function observeApply(request: Request<'apply'>, response: Response<'apply'> | undefined, block: Block): void {
+function observeApply(
+  request: Request<'apply'>,
+  response: Response<'apply'> | undefined,
+  effects: readonly Effect[] | undefined,
+  block: Block,
+): void {
   if (!block.ledger.isRead) return;
   const [prior, planned, made] = [request.prior, request.planned, response?.state].map((value) =>
     resourceIn(request.typeName, value, block),
   );
   const resource = prior ?? made ?? planned;
   const action = !planned ? 'delete' : prior ? 'update' : 'create';
-  const outcome = !response || response.diagnostics.some(isError) ? 'failed' : 'done';
-  if (resource) block.ledger.note({ ...resource, action, outcome });
+  const errors = response?.diagnostics.filter(isError);
+  const outcome =
+    errors?.length === 0 ? 'done' : errors?.some(({ summary }) => summary === STOPPED) ? 'not-applied' : 'failed';
+  // What the apply could not ask about, the plan may have.
+  const known = effects?.some(({ unchecked }) => unchecked && unchecked !== UNCHECKED.hooks) ? undefined : effects;
+  if (resource) block.ledger.note({ ...resource, action, outcome, effects: known, provenance: block.provenance });
 }

@@ -1,18 +1,21 @@
-import { isDryRun, pathOf, succeeded, type Send } from '../../cluster/api';
+import { isDryRun, pathOf, statusReply, succeeded, type Send } from '../../cluster/api';
 import { refOf } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
 import { attributesIn, jsonIn } from '../../plugin/cty';
-import { isError } from '../../plugin/diagnostics';
+import { isError, type Diagnostic } from '../../plugin/diagnostics';
 import { requestOf, responseOf, type Request, type Response } from '../../plugin/protocol';
+import { dryOnly } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
 import { versionOf } from '../../rewrite/intent/subject';
 import type { Forward, Handler, Needs } from '../block';
+import { hasGate, STOPPED, stopOf, tellWrite, type Gates } from '../gate';
 import { noProof } from '../misses';
 import { explainingWait, whyWaiting } from '../waiting';
-import { tell, type Tells } from '../warnings';
+import { tell } from '../warnings';
 import { overridesIn } from './create';
 import { RESOURCE_VERSION } from './forecast';
+import { judgeUpdate } from './judge';
 import { shortfallOfApply } from './outcome';
 import { privateIn, repaired, withCopiesNoted, withoutFormerValues, withPrivate } from './private';
 import { withCorrectedState } from './state';
@@ -22,12 +25,14 @@ import { creatingAsDeclared, forProvider, sendUpdate, type SentUpdate } from './
 
 const TRIES = 5;
 
-type Context = FindsSchemas & Tells & Needs<'interceptions' | 'misses' | 'provider' | 'surroundings' | 'switches'>;
+type Context = FindsSchemas & Gates & Needs<'interceptions' | 'misses' | 'provider' | 'surroundings' | 'switches'>;
 
 /** What has become of the provider's writes. */
 interface Progress {
   isStored?: boolean;
   update?: SentUpdate;
+  /** The gate's error. */
+  stop?: Diagnostic;
 }
 
 export const applyTyped: Handler<'apply', Context> = async (given, forward, block) => {
@@ -47,6 +52,9 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
     const written = now && now !== before ? { cluster: block.clusters.typed, path: now.path } : undefined;
     return whyWaiting(written);
   });
+  if (progress.stop) return responseOf('apply', { diagnostics: [progress.stop] });
+  if (progress.update && block.command.appliesSavedPlan && !hasGate(block))
+    tellWrite(judgeUpdate(request, progress.update), block);
   if (!planned) return block.misses.doubtsTyped(request.typeName, prior) ? notDeleted(request) : answer;
   if (!answer.legacyTypeSystem || !attributesIn(answer.state)) return answer;
 
@@ -115,7 +123,7 @@ async function applyUpdate(
     : answer;
 }
 
-function updating(request: Request<'apply'>, progress: Progress, block: FindsSchemas): Send {
+function updating(request: Request<'apply'>, progress: Progress, block: Context): Send {
   const cluster = block.clusters.typed;
   const send: Send = async (each) => {
     const reply = await cluster.send(each);
@@ -128,6 +136,12 @@ function updating(request: Request<'apply'>, progress: Progress, block: FindsSch
       const read = await cluster.ask({ method: 'GET', path: pathOf(write) });
       const live = objectIn(read);
       if (!live) return read;
+      if (hasGate(block) && block.switches.foresight && !progress.isStored) {
+        const dryRun = async () =>
+          judgeUpdate(request, await sendUpdate(dryOnly(cluster.ask), write, live, request, block));
+        progress.stop = await stopOf(dryRun, block);
+        if (progress.stop) return statusReply(424, STOPPED);
+      }
       const { reply } = (progress.update = await sendUpdate(send, write, live, request, block));
       // Someone has written since the read, and nothing was stored.
       if (reply.status !== 409 || tries === TRIES) return reply;

@@ -13,6 +13,7 @@ import { asObject } from '../../rewrite/typed/attributes';
 import { shortfallOf } from '../../rewrite/typed/outcome';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import { isWarning, type Finding } from '../../rewrite/view/finding';
+import type { Effect } from '../../rewrite/write/effect';
 import type { ResourceKey } from '../objects';
 import { isFirstPlan } from '../plan-course';
 import { whatIsInTheWay } from '../review/creates';
@@ -24,8 +25,12 @@ import { rehearseWrite, stateOf } from './rehearse';
 import { rootOf, subjectOf, typedId, type FindsSchemas } from './subject';
 import { forPitfalls } from './values';
 
+export interface Foreseen extends Remarks {
+  readonly effects?: readonly Effect[];
+}
+
 /** The resource types that create no object of their name. */
-const NO_CREATE = /^kubernetes_(default_|token_request)/;
+export const NO_CREATE = /^kubernetes_(default_|token_request)/;
 
 export const keyOfCreate = ({ typeName, config }: Request<'plan'>): ResourceKey => ({
   object: typedId(typeName, jsonIn(config)),
@@ -49,7 +54,9 @@ export async function planCreate(request: Request<'plan'>, own: Response<'plan'>
   // Only the plan has a namespace that the code leaves to the provider.
   const named = typedRef(typeName, plainJson(planned));
   const mayAsk = isFirst && block.switches.foresight && !holdsUnknown(config) && !NO_CREATE.test(typeName);
-  const foreseen = named.name && mayAsk ? await foresee(request, own, named, block) : {};
+  const foreseen =
+    named.name && mayAsk ? await foreseeCreate(applyOf(request, own), request.private.length > 0, named, block) : {};
+  block.noteEffects(foreseen.effects);
   const findings = [...pitfalls, ...(foreseen.findings ?? [])];
   if (findings.length === 0 && !foreseen.notes?.length) return plan;
   // Terraform drops the warnings of a replacement's second half.
@@ -58,18 +65,20 @@ export async function planCreate(request: Request<'plan'>, own: Response<'plan'>
   return plan;
 }
 
-async function foresee(
-  request: Request<'plan'>,
-  own: Response<'plan'>,
+export const applyOf = ({ typeName, prior, config }: Request<'plan'>, plan: Response<'plan'>): Request<'apply'> =>
+  requestOf('apply', { typeName, prior, config, planned: plan.state, private: plan.private });
+
+/** Only the second half of a replacement brings private bytes to the plan of a create: then it `hadPrivate`. */
+export async function foreseeCreate(
+  applying: Request<'apply'>,
+  hadPrivate: boolean,
   named: ObjectRef,
   block: Plans,
-): Promise<Remarks> {
-  const { typeName, prior, config } = request;
-  const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
+): Promise<Foreseen> {
+  const { typeName } = applying;
   const reply = await rehearseWrite(applying, idOf(named), block);
   if (!reply) return {};
-  // Only the second half of a replacement brings private bytes to a create.
-  const continues = request.private.length > 0 && block.objects.of(idOf(named)).seen !== undefined;
+  const continues = hadPrivate && block.objects.of(idOf(named)).seen !== undefined;
   const isReplaced = continues && !(await block.surroundings.isKept(named));
   const inTheWay = isReplaced ? undefined : await whatIsInTheWay(reply, named, block);
   const replaces = isReplaced || inTheWay?.holder === 'tainted';
@@ -77,12 +86,11 @@ async function foresee(
   const doubt = inTheWay?.holder === 'managed' && saysExists(reply) ? UNCHECKED.namesake : inTheWay?.doubt;
   const shape = isVerdict(reply) ? (await locate(named, block.clusters.typed, QUIET))?.shape : undefined;
   const { effects, notes } = judge({ object: named, forms: [], writer: 'typed', shape, reply, replaces, doubt });
-  block.noteEffects(effects);
   if (replaces && (await block.surroundings.createsFirst(named))) notes.push(createsFirst(named));
-  const [result, planned] = [objectIn(reply), attributesIn(own.state) ?? {}];
+  const [result, planned] = [objectIn(reply), attributesIn(applying.planned) ?? {}];
   const id = [named.namespace, named.name].filter(Boolean).join('/');
   const after = result && (await stateOf(result, { ...planned, id }, { typeName }, block));
-  return { notes, findings: after && (await overridesIn(after, planned, result, block)) };
+  return { effects, notes, findings: after && (await overridesIn(after, planned, result, block)) };
 }
 
 /** The planned values that the new object does not get. `after` is its state. */

@@ -17,7 +17,7 @@ import type { Rehearsal } from './rehearse';
 import { isSame } from './values';
 import { withoutTaken, type SentUpdate } from './write';
 
-const BOOKKEEPING = [['status'], ['metadata', 0, 'resource_version'], ['metadata', 0, 'generation']];
+export const BOOKKEEPING = [['status'], ['metadata', 0, 'resource_version'], ['metadata', 0, 'generation']];
 const settingsOf = (state: Attributes | undefined): Json => BOOKKEEPING.reduce<Json>(without, plainJson(state));
 
 export function changesObject({ live, reply }: SentUpdate): boolean {

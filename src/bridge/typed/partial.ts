@@ -8,20 +8,21 @@ import { fromPointer, startsWith, toPointer } from '../../json/path';
 import { field, fingerprint, isAbsent, textOf, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown, jsonIn } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
-import { requestOf, type Request, type Response } from '../../plugin/protocol';
+import type { Request } from '../../plugin/protocol';
 import { locate, objectIn, QUIET, type Target } from '../../reconcile/target';
 import { removesFormerKeys } from '../../report/notes';
-import type { Remarks, Subject } from '../../report/report';
+import type { Subject } from '../../report/report';
 import { UNCHECKED } from '../../report/unchecked';
 import { Owners } from '../../rewrite/ownership/owners';
 import type { Difference } from '../../rewrite/walk/differences';
 import { follow } from '../../rewrite/walk/item-name';
 import { effectsOfUpdate } from '../../rewrite/write/effect';
 import type { Handler, Needs } from '../block';
+import type { JudgedWrite } from '../gate';
 import { isFirstPlan } from '../plan-course';
 import { tell, tellNotes, type Tells } from '../warnings';
 import type { Plans } from './call';
-import { keyOfCreate } from './create';
+import { applyOf, keyOfCreate, type Foreseen } from './create';
 import { privateIn, withPrivate } from './private';
 import { rehearseWrite } from './rehearse';
 import type { FindsSchemas } from './subject';
@@ -63,24 +64,27 @@ export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (requ
       isFirstPlan(keyOfCreate(request), block));
   if (!isChange || !isMeant || !block.switches.foresight || holdsUnknown(attributesIn(request.config))) return plan;
   const target = await targetOf(object, block);
-  const remarks = target && (await foresee(request, own, target, block));
+  const remarks = target && (await foresee(applyOf(request, withPrivate(own, { overwritten })), target, block));
+  block.noteEffects(remarks?.effects);
   if (remarks) tell(block, subjectFor(target.object, typeName, config ?? prior), remarks);
   return plan;
 };
 
-async function foresee(
-  request: Request<'plan'>,
-  own: Response<'plan'>,
-  target: Target,
-  block: Plans,
-): Promise<Remarks> {
-  const [{ typeName, prior, config }, { object, shape }] = [request, target];
-  const applying = requestOf('apply', { typeName, prior, config, planned: own.state, private: own.private });
-  const reply = await rehearseWrite(applying, keyOfPath(target), block);
+export async function judgePartial(request: Request<'apply'>, block: Plans): Promise<JudgedWrite | undefined> {
+  const attributes = jsonIn(request.planned) ?? jsonIn(request.prior);
+  const object = block.switches.foresight ? objectNamedBy(request.typeName, attributes) : undefined;
+  const target = object && (await targetOf(object, block));
+  if (!target) return undefined;
+  const { notes, effects } = await foresee(request, target, block);
+  return { remarks: [{ subject: subjectFor(target.object, request.typeName, attributes), notes }], effects };
+}
+
+async function foresee(request: Request<'apply'>, target: Target, block: Plans): Promise<Foreseen> {
+  const [{ prior, config }, { object, shape }] = [request, target];
+  const reply = await rehearseWrite(request, keyOfPath(target), block);
   const live = objectIn(await target.cluster.ask({ method: 'GET', path: target.path }));
   const owners = Owners.of(live, managerIn(jsonIn(config) ?? jsonIn(prior)));
   const { effects, notes } = judge({ object, forms: [live], writer: 'partial', live, reply, shape, owners });
-  block.noteEffects(live ? effects : [{ object, action: 'update', unchecked: UNCHECKED.needsMore }]);
   const removed = effects
     .flatMap(({ differences = [] }) => differences.filter(({ after }) => isAbsent(after)))
     .map(({ place }) => place);
@@ -90,7 +94,10 @@ async function foresee(
   const lost = removed.filter(
     ({ steps }) => isUnknown || overwritten?.some((each) => startsWith(fromPointer(each), steps)),
   );
-  return { notes: lost.length > 0 ? [...notes, removesFormerKeys(object, lost, !isUnknown)] : notes };
+  return {
+    effects: live ? effects : [{ object, action: 'update', unchecked: UNCHECKED.needsMore }],
+    notes: lost.length > 0 ? [...notes, removesFormerKeys(object, lost, !isUnknown)] : notes,
+  };
 }
 
 const pathOfDifference = ({ place }: Difference) => toPointer(place.steps);

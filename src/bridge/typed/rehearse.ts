@@ -14,7 +14,7 @@ import { versionOf } from '../../rewrite/intent/subject';
 import type { Needs } from '../block';
 import type { Found, UpdateCall } from './call';
 import { correctedState } from './state';
-import { typedId } from './subject';
+import { typedId, type FindsSchemas } from './subject';
 import { withRawAt } from './values';
 import { creatingAsDeclared, forProvider, sendUpdate, type SentUpdate } from './write';
 
@@ -35,11 +35,20 @@ const NAME = ['metadata', 0, 'name'];
 const stop = () => statusReply(424, REHEARSED);
 
 /** Has the provider apply this plan on a route that only dry-runs. Undefined if it sends no update. */
-export async function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): Promise<Rehearsal | undefined> {
-  const { block, key } = call;
+export function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): Promise<Rehearsal | undefined> {
   // The plan's own identity may be all null, which a read would refuse.
   const { typeName, prior, config, identity } = call.request;
   const request = requestOf('apply', { typeName, prior, planned: plan.state, config, private: plan.private, identity });
+  return rehearseApply(request, call.key, call.seen?.live, call.block);
+}
+
+/** `seen` is the object as a refresh has read it. */
+export async function rehearseApply(
+  request: Request<'apply'>,
+  key: string,
+  seen: JsonObject | undefined,
+  block: Rehearses & FindsSchemas,
+): Promise<Rehearsal | undefined> {
   const send = dryOnly(block.clusters.typed.ask);
   let update: SentUpdate | undefined;
 
@@ -60,13 +69,13 @@ export async function rehearseUpdate(plan: Response<'plan'>, call: UpdateCall): 
 
   const onWrite: Send = async (write) => {
     if (write.method === 'GET') return send(write);
-    if (isUpdate(write)) update ??= await dryRunOn(call.seen?.live, write);
+    if (isUpdate(write)) update ??= await dryRunOn(seen, write);
     return stop();
   };
   const { provider, interceptions } = block.rehearsals;
   await interceptions.inTurn(key, onWrite, () => provider.call('apply', forProvider(request)));
   const result = update && objectIn(update.reply);
-  const after = result && (await stateOf(result, attributesIn(plan.state) ?? {}, call.request, block));
+  const after = result && (await stateOf(result, attributesIn(request.planned) ?? {}, request, block));
   return update && { request, update, after };
 }
 

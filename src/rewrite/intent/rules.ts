@@ -12,6 +12,10 @@ export interface PathRule {
   readonly managers?: readonly string[];
   /** The rule holds for typed resources too. */
   readonly typed?: boolean;
+  /** An `accept` rule covers only the warnings of this code. */
+  readonly code?: string;
+  /** The day, in UTC, on which it stops. */
+  readonly until?: string;
   readonly reason?: string;
   /** Where the user wrote the rule, as `file:line`. Built-in rules have none. */
   readonly source?: string;
@@ -62,6 +66,9 @@ export function advance(cursors: readonly RuleCursor[], names: readonly string[]
     return rest.length === 0 ? [{ rule, steps: rest }] : [{ rule, steps }, ...advance([{ rule, steps: rest }], names)];
   });
 }
+
+export const rulesFor = (rules: readonly PathRule[], ...codes: string[]): PathRule[] =>
+  rules.filter(({ code }) => code === undefined || codes.includes(code));
 
 /** The first of these rules that covers a path of an object. */
 export function ruleAt(rules: readonly PathRule[], object: ObjectRef, path: Aliases): PathRule | undefined {

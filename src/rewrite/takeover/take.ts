@@ -4,7 +4,7 @@ import { toPointer, type Path } from '../../json/path';
 import { field, isAbsent, isObject, type Json, type JsonObject, type Maybe } from '../../json/value';
 import { LAST_APPLIED, RESTARTER } from '../intent/built-in';
 import type { Intent } from '../intent/intent';
-import { matchesAny, selects, type PathRule } from '../intent/rules';
+import { rulesFor, matchesAny, selects, type PathRule } from '../intent/rules';
 import { foldPlace } from '../intent/secret';
 import { declaresSecret, foldedManifest, rootPlace } from '../intent/subject';
 import { entriesOf, entryWith, FieldSet, managerOf, withEntries } from '../ownership/fieldset';
@@ -50,9 +50,10 @@ export function takeRuleOver(
  * nobody has been told, so it goes only for a rule that spells out its manager. The time of a restart never does.
  */
 export function wantedUnder(rules: readonly PathRule[], object: ObjectRef, accept: readonly PathRule[] = []): Wanted {
+  const accepting = rulesFor(accept, 'hand-edit', 'not-removed');
   return (manager, place, isDeclared) => {
     const isLeftover = place?.owners.claims.some((claim) => claim.manager === manager && claim.role !== 'other');
-    const isWarnedOf = place && isLeftover && !ruleFor(accept, { object, ...place });
+    const isWarnedOf = place && isLeftover && !ruleFor(accepting, { object, ...place });
     if (!place || isDeclared || isWarnedOf) return takeRuleOver(rules, object, manager, place) !== undefined;
     const applying = isDeclared === false ? rules.filter(({ managers }) => managers?.includes(manager)) : rules;
     return manager !== RESTARTER && takeRuleOver(applying, object, manager, place) !== undefined;

@@ -83,7 +83,7 @@ export function findingAt(object: ObjectRef, place: Place, code: FindingCode, de
 export const isDrift = (finding: Finding): boolean => CATEGORIES[finding.code] === 'drift';
 
 /** No apply would undo it, so the plan is silent and the user has to be told. */
-export const isWarning = ({ code }: Finding): boolean =>
+export const isWarning = ({ code }: Pick<Finding, 'code'>): boolean =>
   code === 'release-drift' || ['override', 'hand-edit'].includes(CATEGORIES[code]);
 
 /** The path as a rule would spell it. */

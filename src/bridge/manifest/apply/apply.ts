@@ -7,22 +7,29 @@ import { error, warning } from '../../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../../plugin/protocol';
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
+import { hasGate, stopOf, tellWrite, type Gates } from '../../gate';
 import { explainingWait, whyWaiting } from '../../waiting';
-import type { Tells } from '../../warnings';
 import { findKind, type FindsKinds } from '../find-kind';
 import { hasMarks, lasting } from '../marks';
 import { awaitedFrom } from '../missing-kind';
 import { inFullTypes, wantsLean } from '../object-setting';
+import type { Foresees } from '../plan/foresight';
 import { forProvider, privateData, privateIn } from '../private';
 import { ManifestResource } from '../resource';
 import { decideApply, looksOpen, mayWriteItself, type ApplyDecision, type ApplyFacts } from './decide';
 import { destroyManifest, type Destroys } from './destroy';
+import { judgeAfterWrite, judgeBeforeWrite } from './judge';
 import { sendOwn, writeItself } from './own-write';
 import { awaitKind } from './readiness';
 import { resultOf, type Applied } from './result';
 import { ManifestWrite, type Writes } from './write';
 
-type Context = FindsKinds & Destroys & Writes & Tells & Needs<'noteDecision' | 'ownAnswers' | 'surroundings'>;
+type Context = FindsKinds &
+  Destroys &
+  Writes &
+  Gates &
+  Foresees &
+  Needs<'noteDecision' | 'ownAnswers' | 'surroundings'>;
 
 /** Has the provider apply this. */
 type Ask = (planned: ManifestResource) => Promise<Response<'apply'>>;
@@ -38,7 +45,13 @@ export const applyManifest: Handler<'apply', Context> = async (request, forward,
     const before = facts.prior?.marked({}).encoded ?? request.prior;
     return forward({ ...request, prior: before, planned: resource.marked({}).encoded, private: forProvider(request) });
   };
-  const { answer, object, remains } = await act(decideApply(facts), facts, ask, block);
+  const stop = hasGate(block) && !facts.failure ? await stopOf(() => judgeBeforeWrite(facts, block), block) : undefined;
+  const { answer, object, remains } = await act(
+    decideApply({ ...facts, failure: facts.failure ?? stop }),
+    facts,
+    ask,
+    block,
+  );
   if (object) {
     const leaner = wantsLean(block.config) && lean(object);
     // The plan may have been saved with full types.
@@ -108,6 +121,8 @@ async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: 
   const look = () => whyWaiting(write.written && write.target, planned.awaited);
   const answer = await (planned.waits ? explainingWait(writing, block, look) : writing);
   try {
+    const judged = block.command.appliesSavedPlan && !hasGate(block) && judgeAfterWrite(write);
+    if (judged) tellWrite(judged, block);
     return resultOf(answer, write, block);
   } catch (cause) {
     // Passing the call on now would have the provider refuse to create what exists, and leave it out of the state.

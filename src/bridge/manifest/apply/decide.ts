@@ -14,7 +14,7 @@ export interface ApplyFacts {
   readonly prior?: ManifestResource;
   readonly planned: ManifestResource;
   readonly target?: Target;
-  /** The kind has not come. */
+  /** The kind has not come, or the gate is shut. */
   readonly failure?: Diagnostic;
   readonly isOpen: boolean;
   /** The answer to reading the object, before a create that tfk may send itself. */

@@ -109,7 +109,7 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
   return { findings, notes, effects: judged?.effects, isProvisional: immutable && block.command.replacesByFlag };
 }
 
-async function triedUpdate(
+export async function triedUpdate(
   { reply, result }: DryRun,
   live: JsonObject,
   target: Target,
@@ -120,7 +120,7 @@ async function triedUpdate(
     ...triedOn(target, [intent.declared, live]),
     live,
     reply,
-    owners: Owners.of(live, intent.fieldManager),
+    owners: Owners.of(live, intent.fieldManager, block.config.people),
   };
   if (!result) {
     const declared = buildWrite(intent, undefined).body;

@@ -14,12 +14,15 @@ export function revealsOf({ findings, reveals }: View, { manifest }: ManifestRes
   return [...reveals, ...nulls.map(({ path }) => ({ path, value: undefined }))];
 }
 
-/** Terraform prints a mark as it is. */
+/** Terraform prints a mark as it is, and always as a key that goes. So its words say what the apply does. */
 export function driftByPath(drift: readonly Finding[], disclosure: Disclosure): JsonObject | undefined {
   const listed = drift.map((finding) => {
     const { declared, live } = finding;
-    const added = disclosure.shows(finding, live, true) ? live : 'added';
-    const what = isAbsent(live) ? 'removed' : isAbsent(declared) ? added : 'changed';
+    const isShown = !isAbsent(live) && disclosure.shows(finding, live, disclosure.shows(finding, declared));
+    const value = isShown ? disclosure.value(finding, live, true).replace(/^"(.*)"$/, '$1') : undefined;
+    let what = `was changed${value ? ` to ${value}` : ''}, and the apply sets it back`;
+    if (isAbsent(live)) what = 'was removed, and the apply puts it back';
+    else if (isAbsent(declared)) what = `was added${value ? ` as ${value}` : ''}, and the apply removes it`;
     return [disclosure.path(finding, !isAbsent(declared)), what] as const;
   });
   return unlessEmpty(fromEntries(listed));

@@ -1,0 +1,81 @@
+import { error, type Diagnostic } from '../plugin/diagnostics';
+import { responseOf, type Request } from '../plugin/protocol';
+import { uncheckedNotes } from '../report/notes';
+import { failing, type Remarks, type Subject } from '../report/report';
+import type { Effect } from '../rewrite/write/effect';
+import type { Handler, Needs } from './block';
+import { sourceOf, type Tells } from './warnings';
+
+// A plan may be days old, and may have had unknown values. So a write is judged once more, just before it is made.
+
+export type Gates = Tells & Needs<'command' | 'config' | 'noteEffects'>;
+
+/** What a write will do, or has done. */
+export interface JudgedWrite {
+  readonly remarks: readonly (Remarks & { readonly subject: Subject })[];
+  /** Undefined if tfk knows no more than the resource's own action. */
+  readonly effects?: readonly Effect[];
+}
+
+export const STOPPED = 'tfk: the gate has stopped this write';
+
+export const hasGate = ({ config }: Needs<'config'>): boolean => (config.failOn ?? []).length > 0;
+
+/** Without a gate, the apply of a saved plan still warns of each loss. */
+export const judgesWrites = (block: Needs<'command' | 'config'>): boolean =>
+  hasGate(block) || block.command.appliesSavedPlan;
+
+/** Tells the losses and what fails the gate, which no later call takes back. Returns the error that stops the write. */
+export function tellWrite({ remarks, effects }: JudgedWrite, block: Gates): Diagnostic | undefined {
+  const { failOn = [], accept } = block.config;
+  block.noteEffects(effects);
+  const assessed = remarks.flatMap((each) => block.report.assess(each.subject, each, sourceOf(block)));
+  const told = assessed.filter(({ bare }) => bare.class && [...failOn, 'loss'].includes(bare.class));
+  block.untold.push(...block.report.keep(told));
+
+  const unchecked = (effects ?? []).map(({ object, unchecked: notChecked }) => ({
+    ...remarks[0]?.subject,
+    object,
+    notChecked,
+  }));
+  const notes = remarks.flatMap((each) => each.notes ?? []);
+  const ofEffects = failOn.includes('unchecked') ? uncheckedNotes(unchecked, notes, accept) : [];
+  const reasons = [
+    ...failing(
+      told.map(({ bare }) => bare),
+      failOn,
+    ),
+    ...ofEffects,
+  ];
+  if (reasons.length === 0) return undefined;
+  const codes = [...new Set(reasons.map(({ code }) => code))].join(', ');
+  const causes = ofEffects.map(({ summary }) => `${summary}. `).join('');
+  return error(
+    STOPPED,
+    `It fails the gate on ${failOn.join(', ')}, for: ${codes}. ${causes}This resource and its state stay as they are. Remove the cause or accept the warning, and plan again.`,
+  );
+}
+
+/** Around an apply. Terraform keeps the prior state of a resource whose apply gives only an error. */
+export function gated<Context extends Gates>(
+  judge: (request: Request<'apply'>, block: Context) => Promise<JudgedWrite | undefined>,
+): Handler<'apply', Context> {
+  return async (request, forward, block) => {
+    const stop = await stopOf(() => judge(request, block), block);
+    return stop ? responseOf('apply', { diagnostics: [stop] }) : forward(request);
+  };
+}
+
+/** A gate that cannot judge stays shut. */
+export async function stopOf(
+  judge: () => Promise<JudgedWrite | undefined>,
+  block: Gates,
+): Promise<Diagnostic | undefined> {
+  try {
+    const judged = judgesWrites(block) ? await judge() : undefined;
+    return judged && tellWrite(judged, block);
+  } catch (cause) {
+    const why = `It could not be judged (${(cause as Error).name} inside tfk). Apply again, or lift the gate with --fail-on none.`;
+    return hasGate(block) ? error(STOPPED, why) : undefined;
+  }
+}

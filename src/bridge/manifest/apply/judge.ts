@@ -1,0 +1,65 @@
+import { judge, type Judgement } from '../../../foresight/judge';
+import { overlap } from '../../../json/path';
+import { fieldsOf } from '../../../json/value';
+import { readBeforeWrite } from '../../../reconcile/apply';
+import { foreseeCreate, foreseeUpdate } from '../../../reconcile/foresee';
+import { objectIn, type Target } from '../../../reconcile/target';
+import { UNCHECKED } from '../../../report/unchecked';
+import { Owners } from '../../../rewrite/ownership/owners';
+import type { Finding } from '../../../rewrite/view/finding';
+import { effectsOfUpdate } from '../../../rewrite/write/effect';
+import { newerEditsIn } from '../../../rewrite/write/newer-edits';
+import type { JudgedWrite } from '../../gate';
+import { triedUpdate, type Foresees } from '../plan/foresight';
+import { subjectOf } from '../remarks';
+import type { ManifestResource } from '../resource';
+import { wantedBy } from '../taking';
+import type { ManifestWrite } from './write';
+
+interface Change {
+  readonly prior?: ManifestResource;
+  readonly planned: ManifestResource;
+  readonly target?: Target;
+}
+
+/** By a dry run, for a gate. */
+export async function judgeBeforeWrite(change: Change, block: Foresees): Promise<JudgedWrite> {
+  const { prior, planned, target } = change;
+  if (!target || !block.switches.foresight) {
+    const unchecked = target ? UNCHECKED.switchedOff : UNCHECKED.noRehearsal;
+    return { remarks: [], effects: [{ object: planned.ref, action: prior ? 'update' : 'create', unchecked }] };
+  }
+  const intent = planned.intent(target.shape, block.config, prior);
+  const live = prior && (await readBeforeWrite(target)).live;
+  if (!prior || !live) {
+    const { warnings, dry } = await foreseeCreate(target, intent);
+    const tried = { object: target.object, shape: target.shape, forms: [intent.declared], reply: dry?.reply };
+    return judged(change, target, judge({ ...tried, writer: 'manifest' }), warnings);
+  }
+  const update = { live, refreshed: [], mayDryRun: true, wanted: wantedBy(prior, intent, block) };
+  const { warnings, dry = {} } = await foreseeUpdate(target, intent, update);
+  return judged(change, target, judge(await triedUpdate(dry, live, target, intent, block)), warnings);
+}
+
+/** By the server's answer to an update that has been made. */
+export function judgeAfterWrite(write: ManifestWrite): JudgedWrite | undefined {
+  const { target, planned, outcome, block } = write;
+  const [live, result] = [outcome?.live, outcome && objectIn(outcome.reply)];
+  if (!live || !result) return undefined;
+  const owners = Owners.of(live, planned.fieldManager.name, block.config.people);
+  return judged(write, target, { effects: effectsOfUpdate(live, result, target.shape, owners), notes: [] }, []);
+}
+
+function judged(
+  { prior, planned }: Change,
+  target: Target,
+  { effects, notes }: Judgement,
+  warnings: readonly Finding[],
+): JudgedWrite {
+  const taken = fieldsOf(prior?.marks.taken).map(([pointer]) => pointer);
+  const undone = prior ? newerEditsIn(effects, { seen: prior.content, shape: target.shape, taken }) : [];
+  const isWarnedOf = ({ path }: Finding) =>
+    warnings.some((each) => each.code === 'displaced' && overlap(each.path, path));
+  const findings = [...warnings, ...undone.filter((each) => !isWarnedOf(each))];
+  return { remarks: [{ subject: subjectOf(planned, target.object), findings, notes }], effects };
+}
