@@ -8,15 +8,14 @@ jobs:
       - uses: hashicorp/setup-terraform@v3 # or opentofu/setup-opentofu@v1
       - run: terraform -chdir=infra init
       - id: plan
-        uses: OWNER/tfk@v0.2.0
+        uses: OWNER/tfk@v0.3.0
         with:
-          args: plan -detailed-exitcode -out=tfplan
+          args: --fail-on failure,loss plan -detailed-exitcode -out=tfplan
           working-directory: infra
-          strict: true
       - if: steps.plan.outputs.exit-code == '2'
-        uses: OWNER/tfk@v0.2.0
+        uses: OWNER/tfk@v0.3.0
         with:
-          args: apply tfplan
+          args: --fail-on failure,loss apply tfplan
           working-directory: infra
       - uses: actions/upload-artifact@v4
         with:

@@ -63,7 +63,7 @@ export function takingFrom(patterns: string | undefined): Partial<Config> {
   return managers ? { take: [{ path: [], managers, source: TAKE_FLAG }] } : {};
 }
 
-/** `--fail-on`. With `none`, it lifts the gate of a file. */
+/** `--fail-on`. With `none`, nothing fails it. */
 export function failingOn(list: string | undefined): Partial<Config> {
   if (list === undefined) return {};
   const words = list === 'none' ? [] : list.split(',');

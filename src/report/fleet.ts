@@ -53,7 +53,9 @@ function summariesOf(all: readonly Results[], room: number): string[] {
   let left = room;
   for (const [index, each] of whole.toSorted((a, b) => a.text.length - b.text.length).entries()) {
     const share = left / (all.length - index);
-    if (sizeOf([each.text]) > share) each.text = summaryOf(each.results, share);
+    // Headings and totals stay, whatever the room.
+    for (let less = share; sizeOf([each.text]) > share && less > share / 10; less *= 0.7)
+      each.text = summaryOf(each.results, less);
     left -= sizeOf([each.text]);
   }
   let size = 0;

@@ -57,7 +57,7 @@ export function exitCodeOf(checked: Checked, { flags }: Invocation, config: Conf
     );
   if (shut || isStrict) return 1;
 
-  const tellsDrift = (config.failOn ?? []).length > 0 && isOn(flags.get('detailed-exitcode'));
+  const tellsDrift = config.failOn !== undefined && isOn(flags.get('detailed-exitcode'));
   if (code === 2 || !tellsDrift || failing(warnings, ['drift']).length === 0) return code;
   say('the plan is empty, but the cluster has drifted, so the exit code is 2.');
   return 2;

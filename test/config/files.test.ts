@@ -2,7 +2,9 @@ import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Ajv from 'ajv';
 import * as assert from 'uvu/assert';
-import { takingFrom } from '../../src/config/config';
+import { asOf, takingFrom } from '../../src/config/config';
+import { folderName } from '../../src/config/folder';
+import { WARNING_CODES } from '../../src/report/classes';
 import { loadConfig } from '../../src/config/files';
 import { parseConfig } from '../../src/config/parse';
 import { TFK_VERSION } from '../../src/config/version';
@@ -67,6 +69,12 @@ test('a mistake is refused with its line, and by the JSON Schema too', () => {
     'ignore:\n- path: /a[0]': 'has brackets',
     'ignore:\n- path: /**': 'covers what identifies the object',
     'accept:\n- reason: why': 'f:2: the rule selects nothing',
+    'accept:\n- until: 2030-01-31': 'f:2: the rule selects nothing',
+    'accept:\n- kind: A\n  code: hand': 'f:3: "code" must be beside-write-only, ',
+    'accept:\n- kind: A\n  until: 31.1.2030': 'f:3: "until" must be a day as YEAR-MONTH-DAY',
+    'fail_on:\n- loss\n- los': 'f:3: each class of "fail_on" must be failure, loss, drift or unchecked',
+    'fail_on: loss': 'f:1: "fail_on" must be a list',
+    'fail_on:': 'f:1: "fail_on" has no value',
     'take:\n- kind: A': 'f:2: the rule has no "managers"',
     'take:\n- managers: []': 'f:2: the rule has no "managers"',
     'take:\n- managers: helm': 'f:2: "managers" must be a list',
@@ -109,4 +117,20 @@ test('the required version is checked in every file, before any key is refused a
 test('a .tfk.yml is an error that gives the right name', () => {
   const root = tree({ '.git/HEAD': '', '.tfk.yml': 'object: hidden', 'a/.tfk.yaml': '' });
   assert.throws(() => loadConfig(join(root, 'a')), /does not read \S*\.tfk\.yml\. Name it \.tfk\.yaml/);
+});
+
+test('a rule stops on its day, and the JSON Schema has the same codes', () => {
+  const config = parseConfig('accept: [{ code: hand-edit, until: 2030-01-31 }]', 'f');
+  const standing = (now: string) => asOf(new Date(now), config).accept.length;
+  assert.equal(['2030-01-30T23:59:59Z', '2030-01-31T00:00:00Z'].map(standing), [1, 0]);
+  assert.throws(() => parseConfig('accept: [{ kind: A, until: 2030-02-30 }]', 'f'), /f:1: "until" must be a day/);
+  assert.equal(schema.properties.accept.items.properties.code.enum, WARNING_CODES);
+});
+
+test('a named file counts as the nearest, and a unit goes by its own folder from inside the cache', () => {
+  const cache = 'live/a/.terragrunt-cache/x/y';
+  const root = tree({ '.git': '', '.tfk.yaml': 'fail_on: [loss]', 'team.yaml': 'fail_on: []', [`${cache}/.git`]: '' });
+  const gateWith = (named?: string) => loadConfig(join(root, cache), named).failOn;
+  assert.equal([gateWith(), gateWith(join(root, 'team.yaml'))], [['loss'], []]);
+  assert.equal([folderName(join(root, cache)), folderName(join(root, 'live'))], ['live/a', 'live']);
 });

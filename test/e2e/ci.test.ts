@@ -1,11 +1,11 @@
-import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import Ajv from 'ajv';
 import * as assert from 'uvu/assert';
 import which from 'which';
 import { parse } from 'yaml';
 import reportSchema from '../../schemas/report.schema.json';
-import { configMap, quota } from '../support/manifests';
+import { configMap, forced, quota } from '../support/manifests';
 import { mustRun, ROOT, run, TFK } from '../support/process';
 import { freshRepository } from '../support/repository';
 import { longTest, test } from '../support/test';
@@ -80,14 +80,17 @@ test('a strict step fails with a report, a summary and annotations in which valu
   ws.declare({ settings: configMap() });
   await ws.apply();
   const hostile = '| <img src=x> `[a](b)` @team ::error::x %0A ##[group]';
-  await ws.patch('configmap/settings', { data: { added: hostile } }, 'kubectl-edit');
+  await ws.patch('configmap/settings', { data: { added: 'on' } }, `kubectl ${hostile}`);
   const { code, exitCode, report, summary, stdout, stderr } = await runAction(ws, ROOT, {
     args: 'plan',
     'working-directory': 'work',
     strict: 'true',
   });
   assert.equal([code, exitCode], [1, '1']);
-  assert.match(stderr, /^::error title=tfk%3A ConfigMap \S+::ConfigMap \S+ \/data\/added: added by hand.*%250A.*$/m);
+  assert.match(
+    stderr,
+    /^::error title=tfk%3A drift%3A ConfigMap \S+::ConfigMap \S+ \/data\/added: added by hand.*%250A.*$/m,
+  );
   assert.is((stdout + stderr).match(/^\s*::|##\[/gm)?.length, 1);
   assert.match(summary, /1 warning[^]*\/data\/added[^]*<img/);
   assert.not.match(summary.replace(/(`+).*?\1/g, ''), /<img|`|\[a]|@team/);
@@ -119,20 +122,52 @@ test('actionlint accepts the workflows, and the action as the example uses it', 
   assert.match((await run('actionlint', [], ws.options())).text, 'input "arguments" is not defined in action "tfk"');
 });
 
-longTest('Terragrunt runs several units at once through tfk', async () => {
-  const ws = await workspace();
-  const units = ['a', 'b', 'c'];
-  for (const unit of units) {
-    ws.declare({ [unit]: quota() });
-    for (const file of ['main.tf.json', 'versions.tf.json']) ws.write(`units/${unit}/${file}`, ws.read(file));
-    ws.write(`units/${unit}/main.tf`, '');
-    ws.write(`units/${unit}/terragrunt.hcl`, '');
-  }
-  const env = { TG_TF_PATH: TFK, TG_NON_INTERACTIVE: 'true', TF_CLI_ARGS: '' };
-  const terragrunt = (...args: string[]) =>
-    run('terragrunt', ['run', '--all', '--parallelism=3', '--', ...args], ws.options({ cwd: ws.path('units'), env }));
-  await ws.expect(0, terragrunt('apply'));
-  await ws.expect(0, terragrunt('plan', '-detailed-exitcode'));
-  await ws.patch('resourcequota/b', { spec: { hard: { 'requests.memory': '3Gi' } } });
-  await ws.expect(2, terragrunt('plan', '-detailed-exitcode'));
-});
+longTest(
+  "the manual's three recipes run under Terragrunt, with an incident between the review and the merge",
+  async () => {
+    const ws = await workspace();
+    const manual = readFileSync(join(ROOT, 'docs', 'ci.md'), 'utf8');
+    const blockAfter = (text: string) => manual.slice(manual.indexOf(text)).split(/```\w*\n/)[1];
+    const declare = (memory: string) => {
+      for (const unit of ['a', 'b', 'c']) {
+        ws.declare({ [unit]: forced(quota(memory)) });
+        for (const file of ['main.tf.json', 'versions.tf.json']) ws.write(`repo/live/${unit}/${file}`, ws.read(file));
+        ws.write(
+          `repo/live/${unit}/main.tf`,
+          `terraform {\n  backend "local" { path = "${ws.path(unit)}.tfstate" }\n}`,
+        );
+        const after = unit === 'c' ? 'dependencies { paths = ["../b"] }' : '';
+        ws.write(`repo/live/${unit}/terragrunt.hcl`, `terraform { source = "." }\n${after}`);
+      }
+    };
+    ws.write('repo/.tfk.yaml', blockAfter('Commit this'));
+    ws.write('repo/.git/HEAD', '');
+    mkdirSync(ws.path('bin'));
+    symlinkSync(TFK, ws.path('bin/tfk'));
+    const options = ws.options({
+      cwd: ws.path('repo/live'),
+      env: { PATH: `${ws.path('bin')}:${ws.env.PATH}`, TF_CLI_ARGS: '' },
+    });
+    const recipe = (heading: string, code: number) =>
+      ws.expect(code, run('sh', ['-ec', blockAfter(`### ${heading}`)], options));
+    const comment = () => ws.read('repo/live/comment.md');
+
+    declare('1Gi');
+    await recipe('The pull request', 0);
+    assert.match(comment(), /3 folders[^]*3 to create[^]*`live\/a`[^]*`live\/b`[^]*`live\/c`/);
+    await recipe('The merge', 0);
+    await recipe('The nightly', 0);
+
+    declare('2Gi');
+    await recipe('The pull request', 0);
+    await ws.patch('resourcequota/b', { spec: { hard: { 'requests.memory': '3Gi' } } });
+    await recipe('The merge', 1);
+    assert.match(comment(), /Failures and losses[^#]*`live\/b`: \*\*loss/);
+    const memoryOf = async (name: string) => (await ws.get(`resourcequota/${name}`)).spec.hard['requests.memory'];
+    assert.equal(await Promise.all(['a', 'b', 'c'].map(memoryOf)), ['2Gi', '3Gi', '1Gi']);
+
+    await ws.patch('resourcequota/a', { spec: { hard: { pods: '5' } } });
+    await recipe('The nightly', 2);
+    assert.match(ws.read('repo/live/drift.md'), /3 folders[^]*\*\*drift\*\*[^]*`live\/c`/);
+  },
+);

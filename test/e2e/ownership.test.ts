@@ -139,7 +139,7 @@ longTest('a takeover whose apply fails is undone, or else completed by the next 
   assert.match((await take(ws, 1, 'apply', '-auto-approve')).stderr, 'could not be undone');
   assert.equal((await containerOf(ws)).command, ['sleep']);
   gate.fault = () => false;
-  assert.match((await ws.apply()).text, '- "sleep"');
+  assert.match((await ws.apply()).text, /command" = "was added, and the apply removes it/);
   assert.is((await containerOf(ws)).command, undefined);
   await strictlySettled(ws);
 });

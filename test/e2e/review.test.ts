@@ -55,15 +55,17 @@ for (const setup of onEach([{ program: 'tofu', helm: '2.17.0', version: '2.38.0'
     assert.equal((await review(ws, 0, 'plan', '-out=saved', '-replace=kubernetes_manifest.steady2')).lines, [
       'delete robot1 kubernetes_service_account_v1.robot',
       'replace steady2 kubernetes_manifest.steady2',
-      'update api kubernetes_manifest.api restarts image:"api:1">"api:2" args:(withheld)>(withheld)',
+      'update api kubernetes_manifest.api restarts image:"api:1">"api:2" args:[(withheld)]>[(withheld)]',
       'update member helm_release.app image:"worker:1">"worker:2"',
       'update settings kubernetes_config_map_v1.settings mode:"m1">"m2"',
       'create robot2 kubernetes_service_account_v1.robot',
     ]);
     assert.match(ws.read('summary.md'), '1 to delete, 1 to replace, 3 to change, 1 to create');
     assert.not.match(ws.read('summary.md') + ws.read('report.json'), /MARK|&#/);
-    await review(ws, 0, 'plan');
-    assert.not.match(ws.read('summary.md'), /worker:|m2/);
+    const ofSaved = ws.read('summary.md');
+    const unsaved = await review(ws, 0, 'plan', '-replace=kubernetes_manifest.steady2');
+    assert.equal(ws.read('summary.md'), ofSaved);
+    assert.not.match(unsaved.text, 'Saved the plan');
     assert.equal([gate.log.filter(isWrite), await revisionsOf(ws, 'app')], [[], 1]);
 
     declare(2, 'debug');
@@ -105,7 +107,11 @@ for (const setup of onEach([{ program: 'tofu', helm: '2.17.0', version: '2.38.0'
     declareReleases(ws, { app: { values: { image: 'two' } } });
     ws.write('app/templates/more.yaml', '# An edit of the chart.');
     gate.log.length = 0;
-    const { text, warnings } = await review(ws, 1, '--strict', 'plan');
+    const { text, warnings, report } = await review(ws, 1, '--strict', 'plan');
+    assert.equal(
+      report.hooks.map(({ action, object }) => `${action} ${object.name}`),
+      ['delete hook-1', 'create hook-2'],
+    );
     assert.equal(warnings, ['app crd-not-upgraded', 'edited undone', 'frozen immutable']);
     assert.match(text, /deletes 1 object.*precious/);
     assert.match(text, 'because of 3 warnings');
@@ -147,7 +153,8 @@ test('a strict plan fails on what a create will meet, and says how much it could
     'present exists',
     'shared conflict',
   ]);
-  assert.ok(lines.includes('create early unchecked') && lines.includes('create fine'));
+  assert.ok(lines.includes('create early kubernetes_manifest.early unchecked'));
+  assert.ok(lines.includes('create fine kubernetes_config_map_v1.fine'));
   assert.equal(gate.log.filter(isWrite), []);
 
   gate.fault = (exchange) =>
@@ -197,7 +204,7 @@ test('a takeover is one note that tells what goes from what stays, and a control
   await ws.patch('deployment/api', { spec: { revisionHistoryLimit: 10 } });
   assert.equal((await review(ws, 0, 'plan')).warnings, ['api hand-edit']);
   const { report, lines } = await review(ws, 0, '--take-from=kubectl*', 'plan');
-  assert.equal(lines, ['update api kubernetes_manifest.api paused:(withheld)>undefined']);
+  assert.equal(lines, ['update api kubernetes_manifest.api paused:true>undefined']);
   assert.equal(
     report.notes.map(({ detail }) => detail),
     ['Removed:\n  /spec/paused\n\nThe value stays in 1 field, and only the owner changes.'],

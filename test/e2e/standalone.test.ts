@@ -31,7 +31,7 @@ longTest('plain Terraform creates, updates and destroys through the proxy, acros
   declare(1, { password: 'pässword ✓', old: 'x' }, [web]);
   await ws.expect(0, proxy.plain(APPLY));
   assert.match(proxy.output.stdout, `export KUBE_CONFIG_PATH=${ws.path('proxied')}\n`);
-  assert.match(proxy.output.stderr, /tfk: ResourceQuota \S+ \/spec\/hard\/requests.memory: respelling/);
+  assert.match(proxy.output.stderr, /tfk: ResourceQuota \S+ \/spec\/hard\/\*: respelling/);
   assert.is(memoryOf(await proxy.asOther('GET', pathOf(quota(), ws.ns, 'team'))), '1536Mi');
   const { nodePort } = (await ws.get('service/web')).spec.ports[0];
 

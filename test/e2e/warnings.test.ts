@@ -51,7 +51,7 @@ test("a person's edits are warned of, and a controller's are counted", async () 
     { op: 'add', path: '/spec/template/spec/containers/-', value: { name: 'debug', image: 'shell' } },
   ]);
   const { text } = await ws.settled();
-  assert.match(text, /\/metadata\/labels\/tier: the declared value has changed.*?declared: "gold" live: "tin"/);
+  assert.match(text, /\/metadata\/labels\/tier: the declared value has changed.*?declared: "gold" live: \(withheld\)/);
   assert.match(text, '/containers/api/command: added by hand');
   assert.match(text, /\/containers\/debug: added by hand.*?"debug".*?kubectl-patch/);
 });

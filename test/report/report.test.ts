@@ -104,6 +104,6 @@ test("a conflict's path is the field's own, also where a key holds a dot", () =>
   const form = { kind: 'ResourceQuota', spec: { hard: { requests: 1, 'requests.memory': '1Gi' } } };
   const note = failureNote(refusal, { ...about(form), writer: 'manifest' });
   const { detail } = disclosedNote(note, publicWords('hard requests.memory'));
-  assert.match(detail, 'path: /spec/hard/requests.memory }');
+  assert.match(detail, '/spec/hard/requests.memory: conflict');
   assert.not.match(detail, 'requests/memory');
 });

@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { changesOf } from '../../src/report/changes';
 import { toEntry } from '../../src/report/describe';
+import { NOTHING_FOUND } from '../../src/report/report-file';
 import { summaryOf } from '../../src/report/summary';
 import { Owners } from '../../src/rewrite/ownership/owners';
 import { FREE } from '../../src/rewrite/schema/shape';
@@ -11,17 +12,7 @@ import { test } from '../support/test';
 
 const object = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name: 'a' };
 const summary = (more: object) =>
-  summaryOf({
-    command: 'plan',
-    exitCode: 0,
-    findings: [],
-    notes: [],
-    changes: [],
-    clusters: [],
-    hasFailed: false,
-    failed: [],
-    ...more,
-  });
+  summaryOf({ ...NOTHING_FOUND, command: 'plan', folder: 'live', workspace: 'default', exitCode: 0, ...more });
 
 test('a text of several lines is a block that none of its lines can end', () => {
   const [before, after] = ['a\n```\nb', 'a\n```\n<img src=x>'].map((file) => ({ ...object, data: { file } }));
@@ -52,6 +43,9 @@ test("users' text stays text, and needs no entity", () => {
     notes: [{ code: 'refused', warning: true, summary: hostile, detail: hostile }],
     changes: [{ object: { ...object, name: hostile }, action: 'update', address: hostile, paths, notChecked: hostile }],
     failed: [hostile],
+    folder: hostile,
+    workspace: hostile,
+    others: [{ address: hostile, action: 'delete' }],
   });
   assert.match(text, '`kubernetes_manifest.a["b"]`');
   const outsideCode = text.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '').replace(/<\/?(details|summary)>/g, '');
@@ -59,18 +53,40 @@ test("users' text stays text, and needs no entity", () => {
 });
 
 test('500 changed objects fit a comment, and lose their details first', () => {
-  const paths = Array.from({ length: 30 }, (_, index) => ({ path: `/data/key-${index}`, before: '"a"', after: '"b"' }));
+  const pathsOf = (name: string) =>
+    Array.from({ length: 30 }, (_, index) => ({ path: `/data/${name}-${index}`, before: '"a"', after: '"b"' }));
   for (const address of ['kubernetes_manifest.a', `module.${'long'.repeat(20)}.kubernetes_manifest.a`]) {
     const named = (_: unknown, index: number) => ({ ...object, name: `object-${index}` });
     const changes = Array.from({ length: 500 }, named).map((each) => ({
       object: each,
       action: 'update',
       address,
-      paths,
+      paths: pathsOf(each.name),
     }));
     const text = summary({ changes });
     assert.ok(text.length < 65_536, String(text.length));
-    assert.is(text.match(/^- changed /gm)?.length, 500);
+    assert.is(text.match(/^- will change /gm)?.length, 500);
     assert.match(text, /The paths of \d+ objects are only in the JSON report/);
   }
+});
+
+test('what many objects share is said once, and each object is still named', () => {
+  const label = { path: '/metadata/labels/chart', before: '"1"', after: '"2"' };
+  const own = { path: '/data/mode', before: '"slow"', after: '"fast"' };
+  const changes = ['a', 'b', 'c', 'd'].map((name) => ({
+    object: { ...object, name },
+    action: 'update',
+    restartsPods: name === 'b',
+    paths: name === 'a' ? [label, own] : [label],
+  }));
+  const text = summary({ changes });
+  assert.equal(text.match(/labels\/chart|data\/mode|^- will change .*/gm), [
+    '- will change `ConfigMap team/a`',
+    'data/mode',
+    '- will change `ConfigMap team/b`: pods restart',
+    '- will change in each of 4 objects:',
+    'labels/chart',
+  ]);
+  assert.match(text, '`ConfigMap team/c`, `ConfigMap team/d`');
+  assert.is(summary({ changes: changes.slice(0, 2) }).match(/labels\/chart/g)?.length, 2);
 });

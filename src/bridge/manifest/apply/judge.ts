@@ -43,8 +43,8 @@ export async function judgeBeforeWrite(change: Change, block: Foresees): Promise
 
 /** By the server's answer to an update that has been made. */
 export function judgeAfterWrite(write: ManifestWrite): JudgedWrite | undefined {
-  const { target, planned, outcome, block } = write;
-  const [live, result] = [outcome?.live, outcome && objectIn(outcome.reply)];
+  const { target, planned, before: live, outcome, block } = write;
+  const result = outcome && objectIn(outcome.reply);
   if (!live || !result) return undefined;
   const owners = Owners.of(live, planned.fieldManager.name, block.config.people);
   return judged(write, target, { effects: effectsOfUpdate(live, result, target.shape, owners), notes: [] }, []);

@@ -18,6 +18,8 @@ export type Writes = Needs<'command' | 'config' | 'interceptions' | 'report' | '
 
 /** The write of one planned manifest. Its request is answered here, whether the provider sends it or tfk does. */
 export class ManifestWrite {
+  /** The object as it was read just before an update. */
+  before?: JsonObject;
   outcome?: Outcome;
   leftWithOthers: Finding[] = [];
   /** A takeover broke off between its two requests, and could not be undone. */
@@ -55,6 +57,7 @@ export class ManifestWrite {
     // Before a create, the sender has just seen that there is no such object.
     const { live, refused } = this.prior ? await readBeforeWrite(this.target) : {};
     if (refused) return refused;
+    this.before = live;
     this.outcome = await apply(this.target, request, intent, live);
     return this.outcome.reply;
   }
@@ -64,6 +67,7 @@ export class ManifestWrite {
     try {
       const { live, refused } = await move.make(wanted);
       if (refused) return refused;
+      this.before = live;
       this.outcome = await apply(this.target, request, intent, live);
       this.leftWithOthers = notTaken(intent, move.taken);
       return this.outcome.reply;

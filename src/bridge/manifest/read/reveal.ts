@@ -20,7 +20,7 @@ export function driftByPath(drift: readonly Finding[], disclosure: Disclosure): 
     const { declared, live } = finding;
     const isShown = !isAbsent(live) && disclosure.shows(finding, live, disclosure.shows(finding, declared));
     const value = isShown ? disclosure.value(finding, live, true).replace(/^"(.*)"$/, '$1') : undefined;
-    let what = `was changed${value ? ` to ${value}` : ''}, and the apply sets it back`;
+    let what = `was changed${value ? ` to ${value}` : ''}, and the apply sets it as declared`;
     if (isAbsent(live)) what = 'was removed, and the apply puts it back';
     else if (isAbsent(declared)) what = `was added${value ? ` as ${value}` : ''}, and the apply removes it`;
     return [disclosure.path(finding, !isAbsent(declared)), what] as const;
