@@ -1,5 +1,6 @@
 // What a plan with changes pays for telling a reviewer.
 import { join } from 'node:path';
+import { declareReleases, writeChart } from '../test/support/charts';
 import type { Access } from '../test/support/control-plane';
 import { deployment, times } from '../test/support/manifests';
 import { ROOT } from '../test/support/process';
@@ -34,6 +35,41 @@ export async function summaryCost(access: Access) {
     ['--summary=summary.md', 'plan', '-out=saved'],
   ]);
   return summarized / without;
+}
+
+/** The apply of a saved plan of 30 changes with a gate, times that without one. */
+export async function gateCost(access: Access, kind: 'manifests' | 'typed resources' | 'objects of a release') {
+  const ws = await workspace({ access, checksums: true, providers: ['kubernetes', 'helm'] });
+  delete ws.env.GOGC;
+  function declare(image: string) {
+    const each = (name: string) => deployment({ container: { image: name }, spec: { replicas: 0 } });
+    if (kind === 'manifests') return ws.declare(times(30, () => each(image)));
+    if (kind === 'typed resources') return ws.write('main.tf.json', typedDeployments(ws.ns, 30, image));
+    writeChart(
+      ws,
+      'app',
+      times(30, () => each('{{ .Values.image }}')),
+    );
+    return declareReleases(ws, { app: { values: { image } } });
+  }
+  declare('api:0');
+  await ws.apply();
+  const samples: number[][] = [[], []];
+  for (let run = 0; run < 2 * RUNS; run++) {
+    declare(`api:${run + 1}`);
+    await ws.pending('-out=saved');
+    const gate = run % 2 ? ['--fail-on=failure,loss'] : [];
+    samples[run % 2].push((await measure(EXECUTABLE, [...gate, 'apply', 'saved'], ws.options())).seconds);
+  }
+  return median(samples[1]) / median(samples[0]);
+}
+
+function typedDeployments(namespace: string, count: number, image: string) {
+  const labels = { app: 'api' };
+  const template = { metadata: { labels }, spec: { container: { name: 'api', image } } };
+  const spec = { replicas: 0, selector: { match_labels: labels }, template };
+  const block = (index: number) => ({ metadata: { name: `api-${index}`, namespace }, wait_for_rollout: false, spec });
+  return { resource: { kubernetes_deployment_v1: times(count, block) } };
 }
 
 /** Each of the charts gets a label. The rehearsal is what `--no-foresight` spares the plan. */

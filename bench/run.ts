@@ -7,7 +7,7 @@ import { workspace, type Workspace } from '../test/support/workspace';
 import { startBackend } from './backend';
 import { measure, median } from './measure';
 import { countRequests } from './requests';
-import { EXECUTABLE, rehearsalCost, summaryCost } from './review';
+import { EXECUTABLE, gateCost, rehearsalCost, summaryCost } from './review';
 import { SETS } from './sets';
 import { targets } from './targets';
 
@@ -127,6 +127,8 @@ async function main() {
   measured.push(['`output`, ms over plain', (await startup(access)) * 1000, 60]);
   if (sets.includes('review')) {
     measured.push(['plan of 30 changes with a summary, times without', await summaryCost(access), 1.2]);
+    for (const kind of ['manifests', 'typed resources', 'objects of a release'] as const)
+      measured.push([`saved plan's apply of 30 ${kind} with a gate, times without`, await gateCost(access, kind), 1.2]);
     if (SETS.charts) measured.push(['rehearsal of the charts, times their upgrade', await rehearsalCost(access), 1]);
   }
   await stop();

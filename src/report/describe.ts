@@ -91,7 +91,9 @@ export function toEntry(
     class: classOfFinding(code),
     reason: REASONS[code],
     declared: isAbsent(declared) ? undefined : disclosure.value(finding, declared, false),
-    live: isAbsent(live) ? undefined : disclosure.value(finding, live, disclosure.shows(finding, declared)),
+    live: isAbsent(live)
+      ? undefined
+      : disclosure.ofLive(finding).value(finding, live, disclosure.shows(finding, declared)),
     manager,
     ignoredBy: finding.ignoredBy?.source,
     acceptedBy: accepted?.source,

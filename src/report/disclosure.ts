@@ -5,6 +5,7 @@ import { mapFields } from '../json/build';
 import { overlap, toPointer, type Path } from '../json/path';
 import { equal, fieldsOf, isAbsent, isObject, scalarsIn, type Json, type JsonObject, type Maybe } from '../json/value';
 import { contentOf } from '../rewrite/intent/subject';
+import type { Owners } from '../rewrite/ownership/owners';
 import { fieldShape, FREE, itemShape, type Shape } from '../rewrite/schema/shape';
 import type { Finding } from '../rewrite/view/finding';
 import type { StepValues } from '../rewrite/walk/place';
@@ -17,7 +18,8 @@ import {
   type Provenance,
   type Scalar,
 } from './evidence';
-import { withoutNames, withoutValues } from './redact';
+import { HELM_WORDS } from './helm-words';
+import { withoutNames, withoutValues, withProvenWords } from './redact';
 import { printable, WITHHELD } from './safe-text';
 import { changedLines, inOneLine } from './value-text';
 
@@ -26,19 +28,23 @@ declare const proven: unique symbol;
 export type Disclosed = string & { readonly [proven]: true };
 
 /** A place in an object. */
-export type At = Pick<Finding, 'object' | 'path' | 'steps' | 'stepValues' | 'shape'>;
+export type At = Pick<Finding, 'object' | 'path' | 'steps' | 'stepValues' | 'shape' | 'manager'> & {
+  readonly owners?: Owners;
+};
 
 /** Someone's message about an object. `forms` are that object as it is declared or stored. */
 export interface Quote {
   readonly message: string;
   readonly object: ObjectRef;
   readonly forms: readonly Maybe[];
+  /** Helm has rendered no object, so nothing tells which of its words are values. */
+  readonly isOfTemplate?: boolean;
 }
 
 /** Stands for a key that is withheld. A rule reads it as any key. */
 const ANY_KEY = '*';
 /** "1" stands in many a version and address. */
-const SHORTEST_PART = 4;
+const [SHORTEST_PART, SHORTEST_WORD] = [4, 8];
 const WORD = /[\p{L}\p{N}]+/gu;
 const wordsIn = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 const spaced = (text: string) => ` ${wordsIn(text).join(' ')} `;
@@ -63,6 +69,8 @@ export class Disclosure {
   /** What is marked, or is new and may be. */
   private readonly doubted: readonly Scalar[];
   private readonly doubtedWords: ReadonlySet<string>;
+
+  private forOthers?: Disclosure;
 
   constructor(private readonly evidence: Evidence) {
     const { unmarked = [], marked, markedKeys, configured } = evidence;
@@ -89,11 +97,18 @@ export class Disclosure {
     return inOneLine(this.masked(at, value, isLive)) as Disclosed;
   }
 
+  /** For the value that the cluster has at this place. If someone else has set it, a state that has it too proves nothing. */
+  ofLive({ manager, owners }: At): Disclosure {
+    const { declared } = this.evidence;
+    if (!declared || !(manager ?? owners?.other)) return this;
+    return (this.forOthers ??= new Disclosure({ ...this.evidence, unmarked: declared, declared: undefined }));
+  }
+
   /** Two values that the server has given. Where one line cannot show them, `diff` has the lines that differ. */
   change(at: At, before: Maybe, after: Maybe): Partial<Record<'before' | 'after' | 'diff', Disclosed>> {
-    const [old, anew] = [before, after].map((value) =>
-      isAbsent(value) ? undefined : { value, masked: this.masked(at, value, !this.evidence.isRendered) },
-    );
+    const side = (value: Maybe, judge: Disclosure) =>
+      isAbsent(value) ? undefined : { value, masked: judge.masked(at, value, !this.evidence.isRendered) };
+    const [old, anew] = [side(before, this.ofLive(at)), side(after, this)];
     const texts = { before: old && inOneLine(old.masked), after: anew && inOneLine(anew.masked) };
     return { ...texts, diff: changedLines(old, anew) } as Record<string, Disclosed | undefined>;
   }
@@ -117,11 +132,20 @@ export class Disclosure {
   }
 
   /** Someone's message in a note of tfk's, without any value of its object that is not public. */
-  quote({ message, object, forms }: Quote): Disclosed {
+  quote({ message, object, forms, isOfTemplate }: Quote): Disclosed {
     const secrets = forms.flatMap(secretsIn).flatMap(scalarsIn);
     const values = [...forms.flatMap(contentIn), ...this.evidence.configured.map(({ text }) => text)];
     const unproven = values.filter((text) => !text.split('\n').every((line) => this.isPublic(line)));
-    return printable(this.without(message, object, secrets, unproven)) as Disclosed;
+    // Unlike an error, a note is not printed without tfk. So a value that reads like prose goes too.
+    const rest = this.without(
+      message,
+      object,
+      [...secrets, ...unproven.filter((text) => text.length >= SHORTEST_WORD && !/\s/.test(text))],
+      unproven,
+    );
+    const names = [object.name, object.namespace].filter((name) => !this.isSecretName(name)).flatMap(wordsIn);
+    const isKnown = (word: string) => HELM_WORDS.has(word) || names.includes(word) || this.isPublic(word);
+    return printable(isOfTemplate ? withProvenWords(rest, (text) => wordsIn(text).every(isKnown)) : rest) as Disclosed;
   }
 
   /** A provider's error, which plain Terraform prints whole. It loses what is marked, and a new value that may be. */
@@ -175,7 +199,7 @@ export class Disclosure {
     const isOfSchema = typeof value === 'boolean' || value === shape.default || shape.choices?.includes(value);
     const isImage = /(^|\/)(\w+C|c)ontainers\/image$/.test(names.join('/'));
     const isAmount = typeof value !== 'string' || shape.spelling === 'quantity';
-    if (!this.evidence.unmarked || !(isOfSchema || (isLive && (isImage || isAmount)))) return false;
+    if (!this.evidence.unmarked || !(isOfSchema || isImage || (isLive && isAmount))) return false;
     const stem = stemOf(names.at(-1) ?? '');
     const isMarkedHere = this.doubted.some(({ name }) => name === undefined || (name !== '' && stemOf(name) === stem));
     return !isMarkedHere && !this.isDoubted(String(value));
@@ -189,7 +213,11 @@ export class Disclosure {
 
   private isPublic(line: string): boolean {
     if (line.trim() === '') return true;
-    return this.evidence.unmarked !== undefined && this.hasPublicWords(line) && !this.holdsMarked(line);
+    const { unmarked } = this.evidence;
+    // A line of signs alone counts as one word.
+    const isFound =
+      wordsIn(line).length > 0 ? this.hasPublicWords(line) : unmarked?.some((text) => text.includes(line.trim()));
+    return unmarked !== undefined && isFound === true && !this.holdsMarked(line);
   }
 
   private hasPublicWords(text: string): boolean {

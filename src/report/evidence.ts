@@ -3,8 +3,8 @@ import { documentsIn } from '../helm/yaml';
 import { isSecret, refOf, type ObjectRef } from '../identity/id';
 import { objectOfResource } from '../identity/resource';
 import { mapFields } from '../json/build';
-import { entriesIn, pathsBelow, valueAt, type Path } from '../json/path';
-import { fieldsOf, isAbsent, isObject, scalarsIn, type Maybe } from '../json/value';
+import { entriesIn, pathsBelow, valueAt, without, type Path } from '../json/path';
+import { field, fieldsOf, isAbsent, isObject, scalarsIn, type Json, type Maybe } from '../json/value';
 import { LAST_APPLIED } from '../rewrite/intent/built-in';
 
 // Terraform tells no provider which values are sensitive. The state and the saved plan do.
@@ -17,6 +17,8 @@ export interface Version {
   readonly sensitive: readonly Path[];
   /** A refresh has read it, so it may hold what someone has set in the cluster. Only its marks count. */
   readonly isRefreshed?: boolean;
+  /** A typed resource's state, into which an earlier refresh may have saved what someone else has set. */
+  readonly mayBeLive?: boolean;
 }
 
 /** What one of Terraform's calls tells of its resource. */
@@ -46,6 +48,8 @@ export interface Scalar {
 export interface Evidence {
   /** The texts whose words are public. Undefined if the marks cannot be read. */
   readonly unmarked?: readonly string[];
+  /** Those of them that only the code can have given. */
+  readonly declared?: readonly string[];
   /** What is sensitive, a Secret's or write-only. */
   readonly marked: readonly Scalar[];
   /** The keys of a marked map. They are as secret as its values, but `password` may well be a public word too. */
@@ -129,6 +133,14 @@ function sorted(type: string, attributes: Maybe, paths: readonly Path[]): Sorted
   return all;
 }
 
+const textsOf = (scalars: readonly Scalar[]) => scalars.map(({ text }) => text);
+
+/** A manifest's `object` is unknown in its computed fields, which by default are the labels and annotations. */
+function printedPartOf(config: Maybe): Maybe {
+  if (!config || !isAbsent(field(config, 'computed_fields'))) return undefined;
+  return ['labels', 'annotations'].reduce<Json>((rest, map) => without(rest, ['manifest', 'metadata', map]), config);
+}
+
 const keyOf = (type: string, name = '') => `${type} ${name}`;
 
 /** What the states and the saved plan prove. Resources of one type and name count as one, for a call has no address. */
@@ -140,6 +152,8 @@ export class Sensitivity {
   constructor(
     private readonly versions: readonly Version[] | undefined,
     private readonly mayMark = true,
+    /** By type, what the code spells out. */
+    private readonly literals = new Map<string, string[]>(),
   ) {
     this.byName = groupedBy(versions ?? [], ({ type, attributes }) => [
       keyOf(type, objectOfResource(type, attributes)?.name),
@@ -156,18 +170,20 @@ export class Sensitivity {
     const known = versions.map((each) => ({ ...each, ...sorted(type, each.attributes, paths) }));
     const configured = sorted(type, config, paths);
     const isRendered = type === 'helm_release';
-    const sources = [
-      ...known.filter(({ isRefreshed }) => !isRefreshed),
-      ...(isPrinted || !this.mayMark ? [configured] : []),
-    ];
-    const unmarked = [
-      ...sources.flatMap((each) => each.unmarked.map(({ text }) => text)),
+    const printed = isPrinted ? sorted(type, printedPartOf(config), paths).unmarked : [];
+    const sources = known.filter(({ isRefreshed }) => !isRefreshed);
+    const declared = [
+      ...textsOf(sources.flatMap((each) => (each.mayBeLive ? [] : each.unmarked))),
+      ...textsOf(this.mayMark ? printed : configured.unmarked),
+      ...(this.literals.get(type) ?? []),
       ...provenance.charts.flatMap((read) => read()),
       ...(isRendered ? [ADDED_BY_HELM] : []),
     ];
+    const stored = textsOf(sources.flatMap((each) => (each.mayBeLive ? each.unmarked : [])));
     const secrets = provenance.secrets.flatMap(scalarsIn).map((text) => ({ text }));
     return {
-      unmarked: this.versions && unmarked,
+      unmarked: this.versions && [...declared, ...stored],
+      declared: this.versions && stored.length > 0 ? declared : undefined,
       marked: [...[...known, configured].flatMap(({ marked }) => marked), ...secrets, ...this.copiedValues()],
       markedKeys: [...known, configured].flatMap(({ markedKeys }) => markedKeys),
       configured: configured.unmarked,

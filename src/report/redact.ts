@@ -70,3 +70,15 @@ export function withoutValues(message: string, quotable: Quotable): string {
     return isPart || holdsSecret ? WITHHELD : word;
   });
 }
+
+/** A place in a file, a list's index, or a version. */
+const POSITION = /(?<=\.(?:ya?ml|tpl|txt)(?::\d+)?:|\[)\d+\b|\bv?\d+\.\d+\.\d+\b/g;
+
+/** Keeps only the words that are proven, for a message in which any might be a value. */
+export function withProvenWords(message: string, isProven: (text: string) => boolean): string {
+  return message.replace(/[^\s"'`,;(){}<>]+/g, (word, at: number) => {
+    const isPosition = /\b(line|column) $/.test(message.slice(0, at)) && /^\d+:?$/.test(word);
+    if (`(${word})` === WITHHELD || isPosition || isProven(word.replace(POSITION, ''))) return word;
+    return WITHHELD + (/[.:]$/.exec(word)?.[0] ?? '');
+  });
+}

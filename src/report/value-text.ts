@@ -33,6 +33,11 @@ function linesOf(value: Json): string[] {
   });
 }
 
+const withoutBreaks = (value: Json) =>
+  linesOf(value)
+    .map((line) => line.replace(/\r$/, ''))
+    .join('\n');
+
 interface Side {
   readonly value: Json;
   readonly masked: Json;
@@ -42,6 +47,8 @@ interface Side {
 export function changedLines(before: Side | undefined, after: Side | undefined): string | undefined {
   const needsLines = (side?: Side) => side && (hasLines(side.masked) || asJson(side.masked).length > LONGEST_VALUE);
   if (!needsLines(before) && !needsLines(after)) return undefined;
+  const areTexts = typeof before?.value === 'string' && typeof after?.value === 'string';
+  if (areTexts && withoutBreaks(before.value) === withoutBreaks(after.value)) return '  Only its line breaks change.';
   const [old = [], anew = []] = [before, after].map((side) => {
     // A value that is withheld as a whole has only one line.
     const shown = side ? linesOf(side.masked) : [];

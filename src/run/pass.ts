@@ -95,7 +95,12 @@ export async function runPass(
     const ownPlan = needsOwnPlan(run) ? join(folder, 'plan') : undefined;
     const [out, err] = [join(folder, 'stdout'), join(folder, 'stderr')];
     const held = settings.holdsOutput ? [openSync(out, 'w'), openSync(err, 'w')] : undefined;
-    const exit = await runTerraform(program, ownPlan ? [...invocation.args, `-out=${ownPlan}`] : invocation.args, {
+    const args = invocation.args.toSpliced(
+      invocation.args.indexOf(invocation.subcommand) + 1,
+      0,
+      ...(ownPlan ? [`-out=${ownPlan}`] : []),
+    );
+    const exit = await runTerraform(program, args, {
       env: { ...nested.env, ...(mirror && { KUBECONFIG: mirror.path }), ...(ownPlan && { TF_IN_AUTOMATION: '1' }) },
       stdio: held ? ['inherit', ...held] : guard.stdio,
       onStart: (child) => guard.watch(child, 'terraform'),

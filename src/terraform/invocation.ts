@@ -61,14 +61,14 @@ export function consultsProviders(invocation: Invocation): boolean {
 export const dataFolder = (cwd: string, env: NodeJS.ProcessEnv): string =>
   resolve(cwd, env.TF_DATA_DIR || '.terraform');
 
-/** Without the flags that only an apply knows. */
+/** Without the flags that only an apply knows, and without `-input`. */
 function forPlan(given: readonly string[]): string[] {
   const kept: string[] = [];
   const words = given.values();
   for (const word of words) {
     const [, name = '', value] = /^--?([^=]+)(=.*)?$/s.exec(word) ?? [];
     const flag = value === undefined && TAKES_A_VALUE.test(name) ? [word, words.next().value ?? ''] : [word];
-    if (!['auto-approve', 'backup', 'state-out'].includes(name)) kept.push(...flag);
+    if (!['auto-approve', 'backup', 'input', 'state-out'].includes(name)) kept.push(...flag);
   }
   return kept;
 }
@@ -82,7 +82,7 @@ export function asPlan(
   const words = forPlan([given[`TF_CLI_ARGS_${subcommand}`], given.TF_CLI_ARGS].flatMap(splitOrNothing));
   const env = { TF_CLI_ARGS: '', TF_CLI_ARGS_plan: words.map(quote).join(' '), TF_IN_AUTOMATION: '1' };
   const more = [...(subcommand === 'destroy' ? ['-destroy'] : []), '-input=false'];
-  return { plan: parseInvocation([...args.slice(0, at), 'plan', ...forPlan(args.slice(at + 1)), ...more], env), env };
+  return { plan: parseInvocation([...args.slice(0, at), 'plan', ...more, ...forPlan(args.slice(at + 1))], env), env };
 }
 
 export const appliesSavedPlan = ({ subcommand, operands }: Invocation): boolean =>

@@ -1,9 +1,9 @@
 import type { Fact } from '../errors';
 import type { Path } from '../json/path';
 import { scalarText } from '../json/scalar-text';
-import { parseObject } from '../json/text';
-import { field, fieldsOf, isAbsent, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
+import { field, fieldsOf, textOf, type Json, type Maybe } from '../json/value';
 import type { SourceFile } from './configuration';
+import { blocksIn, parsed } from './hcl';
 import type { Instance } from './state';
 
 /** What the configuration says of one resource's life. */
@@ -48,8 +48,7 @@ export const isForgotten = (instance: Instance, { byAddress }: Lifecycles): bool
     ([address, { isKept, isRemoved }]) => isKept && isAtOrBelow(instance, address) && (isRemoved || instance.isTainted),
   );
 
-/** JSON's syntax has one block as itself, and several as a list. The parser gives an expression as `${…}`. */
-const blocksIn = (value: Maybe): Json[] => (Array.isArray(value) ? value : isAbsent(value) ? [] : [value]);
+/** The parser gives an expression as `${…}`. */
 const expressionIn = (value: Maybe) => textOf(value).replace(/^\$\{(.*)\}$/s, '$1');
 
 export async function lifecyclesIn(files: readonly SourceFile[]): Promise<Fact<Lifecycles>> {
@@ -78,13 +77,6 @@ export async function lifecyclesIn(files: readonly SourceFile[]): Promise<Fact<L
 function merged(earlier: Lifecycle = {}, later: Lifecycle): Lifecycle {
   const ignored = earlier.ignored && later.ignored && { ignored: [...earlier.ignored, ...later.ignored] };
   return { ...earlier, ...later, ...ignored };
-}
-
-/** The parser of HCL takes half a second to load. */
-async function parsed({ name, text }: SourceFile): Promise<JsonObject | undefined> {
-  if (name.endsWith('.json')) return parseObject(Buffer.from(text));
-  const { parse } = await import('@cdktn/hcl2json');
-  return (parse(name, text) as Promise<JsonObject>).catch(() => undefined);
 }
 
 /** Only what the `lifecycle` block sets is in the result, so that an override file keeps the rest. */

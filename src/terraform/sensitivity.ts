@@ -2,6 +2,7 @@ import { withField } from '../json/build';
 import { valueAt } from '../json/path';
 import { Sensitivity, type Version } from '../report/evidence';
 import { Facts } from './facts';
+import { literalsIn } from './hcl';
 import { attributesOf, type SavedChange } from './plan-file';
 import type { Instance } from './state';
 
@@ -16,6 +17,7 @@ const MAY_MARK =
 const inState = ({ type, attributes, sensitive }: Instance): Version => ({
   type,
   sensitive,
+  mayBeLive: type !== 'kubernetes_manifest' && type !== 'helm_release',
   attributes:
     type === 'kubernetes_manifest'
       ? withField(attributes, 'manifest', valueAt(attributes, ['manifest', 'value']))
@@ -32,7 +34,7 @@ export async function sensitivityIn(facts: Facts, also?: 'savedPlan' | 'stateAft
   const [state, later] = await Promise.all([facts.state(), also && facts[also]()]);
   const ofState = 'value' in state ? state.value.map(inState) : undefined;
   const mayMark = facts.files.some(({ text }) => MAY_MARK.test(text));
-  if (!later) return new Sensitivity(ofState, mayMark);
+  if (!later) return new Sensitivity(ofState, mayMark, mayMark ? await literalsIn(facts.files) : undefined);
   if ('cause' in later) return new Sensitivity(undefined);
   const ofLater = Array.isArray(later.value) ? later.value.map(inState) : later.value.changes.flatMap(inPlan);
   // A saved plan is applied without the code, which may have changed since.

@@ -1,6 +1,7 @@
 import * as assert from 'uvu/assert';
 import { fromPointer } from '../../src/json/path';
 import { Disclosure } from '../../src/report/disclosure';
+import { literalsIn } from '../../src/terraform/hcl';
 import { disclosureFor, publicWords } from '../support/disclosure';
 import { test } from '../support/test';
 
@@ -144,4 +145,38 @@ test("the server's own words stay, whatever the values hold", () => {
   };
   const quote = (text: string) => Disclosure.NOTHING.quote({ message: text, object, forms: [{ spec }] });
   assert.equal([quote(message), quote('bad "port"')], [message, 'bad "(withheld)"']);
+});
+
+test("a template's error keeps only Helm's words and the chart's, and a server's no value that reads like prose", () => {
+  const release = { apiVersion: 'helm.sh/v3', kind: 'Release', namespace: 'team', name: 'app' };
+  const disclosure = publicWords('templates/a.yaml', 'fail "the password %s is too weak"');
+  const message = 'execution error at (app/templates/a.yaml:3:14): the password drawnanew is too weak: 1234';
+  assert.is(
+    disclosure.quote({ message, object: release, forms: [], isOfTemplate: true }),
+    'execution error at (app/templates/a.yaml:3:14): the password (withheld) is too weak: (withheld)',
+  );
+  const forms = [{ data: { password: 'drawnanew' } }];
+  assert.is(disclosure.quote({ message: 'weak value drawnanew', object: release, forms }), 'weak value (withheld)');
+});
+
+test("a typed resource's state does not prove what someone else has set, and signs alone need proof too", () => {
+  const disclosure = new Disclosure({
+    unmarked: ['mine', 'theirs', '{}'],
+    declared: ['mine'],
+    marked: [],
+    markedKeys: [],
+    configured: [],
+  });
+  const place = { object: { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name: 'a' }, path: ['data', 'a'] };
+  assert.is(disclosure.change(place, 'theirs', 'mine').before, '"theirs"');
+  assert.is(disclosure.change({ ...place, manager: 'kubectl' }, 'theirs', 'mine').before, '(withheld)');
+  assert.equal(disclosure.change(place, '!@#%', '{}'), { before: '(withheld)', after: '"{}"', diff: undefined });
+  assert.match(disclosure.change(place, 'mine\nmine\n', 'mine\r\nmine').diff, 'Only its line breaks');
+});
+
+test("the literals of a resource's block are public before its marks are known, and nothing inside a call is", async () => {
+  const text = 'resource "helm_release" "a" {\n chart = "${path.module}/absent"\n values = [sensitive("hush")]\n}';
+  const literals = (await literalsIn([{ module: '', name: 'main.tf', text }])).get('helm_release')?.join();
+  assert.match(literals, '/absent');
+  assert.not.match(literals, 'hush');
 });

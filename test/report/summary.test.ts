@@ -18,7 +18,7 @@ test('a text of several lines is a block that none of its lines can end', () => 
   const [before, after] = ['a\n```\nb', 'a\n```\n<img src=x>'].map((file) => ({ ...object, data: { file } }));
   const effects = effectsOfUpdate(before, after, FREE, Owners.of(before, ''));
   const resource = { cluster: '', type: 't', object, action: 'update', effects } as const;
-  const text = summary({ changes: changesOf(resource, publicWords('data file a b img src x')) });
+  const text = summary({ changes: changesOf(resource, publicWords('data file a b img src x ```')) });
   assert.match(text.replace(/^ {4}/gm, ''), '````diff\n  a\n  ```\n- b\n+ <img src=x>\n````');
 });
 

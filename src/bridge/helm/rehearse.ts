@@ -109,12 +109,11 @@ export async function rehearseRelease(
     return { kind: 'unchecked', cause: UNCHECKED.download };
   const doubt = await doubtAbout(message, stage, block);
   if (doubt) return { kind: 'unchecked', cause: doubt };
-  // A template can put anything into its error, such as a password that it has drawn or hashed.
-  const made = message
-    .match(/[a-z\d+/]{8,}=*/gi)
-    ?.filter((word) => !/^(\/?[A-Z]?[a-z]{2,}|[A-Z]{2,4}(?![A-Z]))+\/?$/.test(word));
-  const forms = [made ?? [], await recordedValues(historyOf(release, block))];
-  return { kind: 'refused', quote: { message: message.replace(/\s+/g, ' '), object: release, forms } };
+  const forms = [await recordedValues(historyOf(release, block))];
+  return {
+    kind: 'refused',
+    quote: { message: message.replace(/\s+/g, ' '), object: release, forms, isOfTemplate: true },
+  };
 }
 
 const inBothForms = (data: Json): string[] =>
