@@ -66,6 +66,8 @@ export interface RoutedBlock extends Common {
   readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
   /** Has a process of its own make this apply, with `send` in the cluster's place. No request says which release it is for. */
   readonly rehearseApart: (request: Request<'apply'>, send: Send) => Promise<Response<'apply'>>;
+  /** Asks about the cluster's kinds once in this walk. That holds while nothing is written. */
+  readonly askOnce: Send;
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */
   readonly renewProvider: (time: number) => void;
 }

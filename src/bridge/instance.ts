@@ -16,6 +16,7 @@ import {
   type Request,
   type Response,
 } from '../plugin/protocol';
+import { askingOnce } from '../proxy/discovery';
 import type { ProviderClusters } from '../proxy/provider-route';
 import { rehearsalRoute, REHEARSED } from '../proxy/rehearsal-route';
 import { closedRoute, type Endpoint, type Route } from '../proxy/route';
@@ -160,14 +161,33 @@ export class ProviderInstance {
       rehearsals: { provider: rehearsing.client, interceptions: rehearsed },
       rehearseApart: (applying, send) => {
         const config = dynamicValue(routed(open({ ...closedRoute(REHEARSED), send })));
-        const apart = this.addPool({ ...request, config }, new Interceptions());
-        return apart.client.call('apply', applying).finally(() => apart.pool.stopIdle());
+        return this.applyApart({ ...request, config }, applying);
       },
+      askOnce: askingOnce(typed.ask),
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
       },
     };
     return pool.configured();
+  }
+
+  /** In a process of its own, which an interrupt ends at once. It writes nothing, so there is nothing to finish. */
+  private applyApart(configuring: Request<'configure'>, applying: Request<'apply'>): Promise<Response<'apply'>> {
+    const { launcher, protocol, run } = this.host;
+    return launcher.budget.inTurn(async () => {
+      run.interrupted.throwIfAborted();
+      const process = launcher.start(true);
+      const stop = () => void process.stop();
+      run.interrupted.addEventListener('abort', stop);
+      try {
+        const client = new Client(protocol, (path, body) => process.call(path, body));
+        await client.call('configure', configuring);
+        return await client.call('apply', applying);
+      } finally {
+        run.interrupted.removeEventListener('abort', stop);
+        await launcher.budget.measure(process.pid).finally(stop);
+      }
+    });
   }
 
   /** Left alone, the provider would fall back on localhost, or on the cluster that a variable names. */

@@ -15,6 +15,7 @@ export interface RunContext {
   readonly config: Config;
   readonly command: Command;
   readonly switches: { readonly speedups: boolean; readonly openPlan: boolean; readonly foresight: boolean };
+  readonly interrupted: AbortSignal;
   readonly records: Records;
   readonly patience: Patience;
   readonly surroundings: Surroundings;

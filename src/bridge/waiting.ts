@@ -50,7 +50,9 @@ export async function explainingWait(
 
 export async function whyWaiting(target: Located, awaited: readonly string[] = []): Promise<Note | undefined> {
   const get = (path: string) =>
-    target?.cluster.ask({ method: 'GET', path, signal: AbortSignal.timeout(LONGEST_LOOK) }).then(objectIn);
+    target?.cluster
+      .ask({ method: 'GET', path, isOptional: true, signal: AbortSignal.timeout(LONGEST_LOOK) })
+      .then(objectIn);
   const live = target && (await get(target.path));
   if (!live) return undefined;
   const object = refOf(live);

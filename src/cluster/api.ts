@@ -11,6 +11,8 @@ export interface ApiRequest {
   readonly headers?: Headers;
   readonly body?: Buffer;
   readonly signal?: AbortSignal;
+  /** tfk can do without its answer. If the server is too busy for it, it is dropped, and holds no other request up. */
+  readonly isOptional?: boolean;
 }
 
 export interface Reply {

@@ -90,7 +90,7 @@ export class Cluster {
     const headers = { accept: 'application/json', 'user-agent': 'tfk', ...request.headers };
     for (let tries = 1; ; tries++) {
       const reply = await this.send({ ...request, headers });
-      if (reply.status !== 429 || tries === TRIES_AFTER_429) return reply;
+      if (reply.status !== 429 || request.isOptional || tries === TRIES_AFTER_429) return reply;
     }
   };
 
@@ -176,7 +176,7 @@ export class Cluster {
     this.silence = undefined;
     const { 'content-encoding': encoding, ...kept } = response.headers;
     const bytes = Buffer.from(await response.body.arrayBuffer());
-    if (response.statusCode === 429) {
+    if (response.statusCode === 429 && !request.isOptional) {
       this.pausedUntil = Date.now() + Math.min((Number(kept['retry-after']) || 1) * 1000, LONGEST_PAUSE);
     }
     const plain = encoding === 'gzip' ? await promisify(gunzip)(bytes, { maxOutputLength: LARGEST_ANSWER }) : bytes;

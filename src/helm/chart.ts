@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { satisfies, valid, validRange } from 'semver';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { mapFields } from '../json/build';
@@ -108,6 +109,32 @@ export function partsOf(files: ChartFiles, fetches: boolean): LocalChart {
 
 const dependenciesOf = (files: ChartFiles) =>
   ['Chart.yaml', 'requirements.yaml'].flatMap((name) => itemsOf(field(yamlIn(files.get(name)), 'dependencies')));
+
+export const hasDefinitions = (files: ChartFiles): boolean =>
+  [...files.keys()].some((name) => /(^|\/)crds\//.test(name));
+
+export interface StaleDependency {
+  readonly name: string;
+  readonly wanted: string;
+  readonly found: readonly string[];
+}
+
+/** Helm checks only that `charts/` has a chart of each name, and then installs whichever version that is. */
+export function staleDependencies(files: ChartFiles): StaleDependency[] {
+  const subcharts = [...files].flatMap(([name, data]) =>
+    /^charts\/[^/]+\/Chart\.yaml$/.test(name) ? [yamlIn(data)] : [],
+  );
+  return dependenciesOf(files).flatMap((dependency) => {
+    const [name, wanted] = [textOf(field(dependency, 'name')), scalarText(field(dependency, 'version'))];
+    const found = subcharts
+      .filter((each) => field(each, 'name') === name)
+      .map((each) => scalarText(field(each, 'version')));
+    const range = validRange(wanted.replaceAll(',', ' '));
+    const isMissed = (version: string) =>
+      valid(version) && range && !satisfies(version, range, { includePrerelease: true });
+    return found.length > 0 && found.every(isMissed) ? { name, wanted, found } : [];
+  });
+}
 
 /** Whether a file differs that Helm's record keeps byte for byte. That proves an edit. */
 export function filesDiffer(own: ChartFiles, chart: Maybe): boolean {

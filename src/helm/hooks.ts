@@ -5,10 +5,10 @@ import { FREE } from '../rewrite/schema/shape';
 import { effectsOfUpdate, type Effect } from '../rewrite/write/effect';
 import { objectsIn } from './yaml';
 
-function hooksIn(record: JsonObject): Map<string, JsonObject> {
-  const objects = itemsOf(record.hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
-  return new Map(objects.map((object) => [idOf(refOf(object)), object]));
-}
+export const hooksIn = (record: JsonObject): JsonObject[] =>
+  itemsOf(record.hooks).flatMap((hook) => objectsIn(textOf(field(hook, 'manifest'))) ?? []);
+
+const hooksById = (record: JsonObject) => new Map(hooksIn(record).map((object) => [idOf(refOf(object)), object]));
 
 export function runsHooks(record: JsonObject | undefined, event: string): boolean {
   const events = itemsOf(record?.hooks).flatMap((hook) => itemsOf(field(hook, 'events')));
@@ -17,7 +17,7 @@ export function runsHooks(record: JsonObject | undefined, event: string): boolea
 
 /** How the hooks of two revisions differ, as they are rendered. A hook is mostly gone from the cluster once it has run. */
 export function changedHooks(before: JsonObject, after: JsonObject): Effect[] {
-  const [old, anew] = [hooksIn(before), hooksIn(after)];
+  const [old, anew] = [hooksById(before), hooksById(after)];
   const gone = [...old]
     .filter(([id]) => !anew.has(id))
     .map(([, hook]): Effect => ({ object: refOf(hook), action: 'delete' }));

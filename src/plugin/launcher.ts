@@ -1,7 +1,10 @@
+import { Budget } from './budget';
 import { ProviderProcess, type Launch } from './provider-process';
 
 /** Starts the processes of one provider, and stops them all in the end. */
 export class Launcher {
+  /** For the processes that each serve one call. */
+  readonly budget = new Budget();
   private readonly running = new Set<ProviderProcess>();
   private shared?: ProviderProcess;
   private unused?: ProviderProcess;

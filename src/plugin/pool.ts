@@ -1,11 +1,9 @@
-import pidusage from 'pidusage';
+import { largestOf, MEMORY_BUDGET } from './budget';
 import type { Answer } from './grpc';
 import type { ProviderProcess } from './provider-process';
 
 const IDLE_LIFETIME = 30_000;
 const MOST_PROCESSES = 6;
-/** For all processes but the first. */
-const MEMORY_BUDGET = 400 * 2 ** 20;
 /** A call this large can take a process to many times its size, so only the first gets such calls. */
 const LARGE_CALL = 128 * 2 ** 10;
 const CHECKS_APART = 250;
@@ -92,15 +90,12 @@ export class ProviderPool<Configured> {
     if (this.throttledChecks < PATIENCE || members.length >= MOST_PROCESSES) return;
     this.throttledChecks = 0;
     try {
-      const usage = await pidusage(members.flatMap(({ process }) => process.pid ?? []));
-      const largest = Math.max(...Object.values(usage).map(({ memory }) => memory));
+      const largest = await largestOf(members.flatMap(({ process }) => process.pid ?? []));
       const affordable = 1 + Math.floor(MEMORY_BUDGET / largest);
       const size = Math.min(2 * members.length + 1, waiting, affordable, MOST_PROCESSES);
       while (this.members.length < size) void this.use(this.add(), (member) => member.configured).catch(() => {});
     } catch {
       // Without knowing its memory, the pool stays as it is.
-    } finally {
-      pidusage.clear();
     }
   }
 

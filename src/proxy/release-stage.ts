@@ -1,4 +1,6 @@
+import pLimit from 'p-limit';
 import {
+  failureReply,
   jsonReply,
   pathOf,
   queryOf,
@@ -13,12 +15,13 @@ import { alreadyExists, saysExists } from '../cluster/refusal';
 import { objectsOf } from '../helm/yaml';
 import { isOfRecords, parseApiPath } from '../identity/api-path';
 import { groupOf, type ObjectRef } from '../identity/id';
+import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import type { Json, JsonObject } from '../json/value';
 import { objectIn } from '../reconcile/target';
 import { versionOf } from '../rewrite/intent/subject';
 import { nameIn } from './bodies';
-import { dryOnly, REHEARSED } from './rehearsal-route';
+import { dryOnly } from './rehearsal-route';
 
 /** One write of a rehearsal. Without `sent`, it is a delete, and without `live` a create. */
 export interface StagedWrite {
@@ -30,32 +33,52 @@ export interface StagedWrite {
   readonly reply?: Reply;
 }
 
+export interface StageOptions {
+  /** The objects that Helm is likely to read, one after another. They are fetched side by side. */
+  readonly expected?: readonly string[];
+  /** Helm hears at once that an object is absent. `hasMisled` tells afterwards if one was not. */
+  readonly assumesAbsent?: boolean;
+  readonly interrupted?: AbortSignal;
+}
+
+/** As many as Terraform's own parallelism sends. */
+const DRY_RUNS_AT_ONCE = 10;
 const DELETED = jsonReply(200, { kind: 'Status', apiVersion: 'v1', status: 'Success' });
+const ABSENT = failureReply(404, 'NotFound', 'not found');
 const ESTABLISHED = { conditions: [{ type: 'Established', status: 'True' }] };
 
 /**
  * The cluster, as Helm sees it in a rehearsal. All that it sends on goes through `dryOnly`. Deletes and the updates of
- * records end here. A refused write passes for made, so that Helm goes on to the other objects.
+ * records end here. Each write passes for made at once, and its dry run follows beside the others.
  */
 export class ReleaseStage {
-  readonly writes: StagedWrite[] = [];
-  /** The create of Helm's new record. */
+  /** These two are complete once the stage has `settled`. The record is the create of Helm's new one. */
+  writes: StagedWrite[] = [];
   record?: StagedWrite;
   hasBeenAsked = false;
+  hasMisled = false;
   /** What a template's `lookup` has met. Helm itself reads no object before it has rendered, but for those that it will create. */
   readonly lookups = { secrets: [] as Json[], missed: false };
   /** The first read that the cluster did not answer. */
   failedRead?: Reply;
-  private readonly reads = new Map<string, Reply>();
-  private readonly created = new Map<string, JsonObject>();
-  private readonly begun = new Set<string>();
+  private readonly reads = new Map<string, Promise<Reply>>();
+  private readonly assumed: Promise<Reply>[] = [];
+  private readonly pending: Promise<StagedWrite>[] = [];
+  private pendingRecord?: Promise<StagedWrite>;
+  private readonly created = new Map<string, Reply>();
+  /** By namespace, the answer that it does not exist. */
+  private readonly lacking = new Map<string, Reply>();
+  private readonly inTurn = pLimit(DRY_RUNS_AT_ONCE);
   private readonly upstream: Send;
 
   constructor(
     private readonly release: ObjectRef,
     ask: Send,
+    private readonly options: StageOptions = {},
   ) {
-    this.upstream = dryOnly(ask);
+    const signal = options.interrupted;
+    this.upstream = dryOnly((request) => (signal?.aborted ? Promise.reject(new Error('interrupted')) : ask(request)));
+    for (const path of options.expected ?? []) void this.objectAt(path);
   }
 
   readonly send: Send = async (request) => {
@@ -63,87 +86,112 @@ export class ReleaseStage {
     const { method, body, headers } = request;
     if (method === 'GET') return this.read(request);
     const path = pathOf(request) + (method === 'POST' && body ? `/${encodeURIComponent(nameIn(body))}` : '');
-    const at = parseApiPath(path);
-    if (isOfRecords(at) && at.name.startsWith(`sh.helm.release.v1.${this.release.name}.v`)) {
-      if (method === 'POST') this.record = { path, sent: body, reply: await this.dryRun(request) };
+    if (this.isRecord(path)) {
+      if (method === 'POST') this.pendingRecord = this.dryRun(request).then((reply) => ({ path, sent: body, reply }));
       return method === 'DELETE' || !body
         ? DELETED
         : { status: 200, headers: { 'content-type': headers?.['content-type'] }, body };
     }
-    if (method !== 'DELETE') return this.write(request, path);
-    this.writes.push({ path, live: await this.liveAt(path) });
+    if (method === 'POST') return this.create(request, path);
+    if (method !== 'DELETE') return this.update(request, path);
+    this.pending.push(this.objectAt(path).then((reply) => ({ path, live: objectIn(reply) })));
     return DELETED;
   };
+
+  /** Waits for the answers that Helm has not waited for. */
+  async settled(): Promise<void> {
+    this.hasMisled = (await Promise.all(this.assumed)).some(({ status }) => status !== 404);
+    [this.record, this.writes] = await Promise.all([this.pendingRecord, Promise.all(this.pending)]);
+  }
+
+  /** The objects that have been read. */
+  get paths(): string[] {
+    return [...this.reads.keys()];
+  }
 
   /** Helm has written a definition of this group. */
   defines(group: string): boolean {
     return this.writes.some(({ path }) => path.startsWith(DEFINITIONS) && path.endsWith(`.${group}`));
   }
 
+  private isRecord(path: string): boolean {
+    const at = parseApiPath(path);
+    return isOfRecords(at) && at.name.startsWith(`sh.helm.release.v1.${this.release.name}.v`);
+  }
+
   private async read(request: ApiRequest): Promise<Reply> {
     const path = pathOf(request);
-    const { apiVersion, plural } = parseApiPath(path);
+    const { apiVersion, plural, name, subresource } = parseApiPath(path);
     const created = this.created.get(path);
-    if (created) return jsonReply(200, created);
-    const reply = await this.upstream(request).catch(() => statusReply(502, 'the cluster did not answer'));
-    if (!this.record && queryOf(request).get('labelSelector')?.includes('owner=helm') !== true) {
+    if (created) return created;
+    const isOfObject =
+      name && !subresource && !this.isRecord(path) && !String(request.headers?.accept).includes('protobuf');
+    const reading = isOfObject ? this.objectAt(path) : this.fetch(request);
+    const assumes = isOfObject && this.options.assumesAbsent;
+    if (assumes) this.assumed.push(reading);
+    const reply = assumes ? ABSENT : await reading;
+    if (!this.pendingRecord && queryOf(request).get('labelSelector')?.includes('owner=helm') !== true) {
       const found = plural === 'secrets' && objectIn(reply);
       if (found) this.lookups.secrets.push(...objectsOf(found).flatMap(({ data }) => data ?? []));
       this.lookups.missed ||= reply.status === 404;
     }
-    if (succeeded(reply)) this.reads.set(path, reply);
     // Helm goes on without a group whose own server is down.
-    else if (reply.status !== 404 && (plural || !groupOf({ apiVersion }))) this.failedRead ??= reply;
+    if (!succeeded(reply) && reply.status !== 404 && (plural || !groupOf({ apiVersion }))) this.failedRead ??= reply;
+    return reply;
+  }
+
+  private fetch(request: ApiRequest): Promise<Reply> {
+    return this.upstream(request).catch(() => statusReply(502, 'the cluster did not answer'));
+  }
+
+  private objectAt(path: string): Promise<Reply> {
+    const reply = this.reads.get(path) ?? this.fetch({ method: 'GET', path });
+    this.reads.set(path, reply);
     return reply;
   }
 
   /** Helm asks for some answers in protobuf, which the judge cannot read. */
   private dryRun(request: ApiRequest): Promise<Reply | undefined> {
-    return this.upstream({ ...request, headers: { ...request.headers, accept: 'application/json' } }).catch(
-      () => undefined,
-    );
+    const { namespace } = parseApiPath(pathOf(request));
+    const asked = { ...request, headers: { ...request.headers, accept: 'application/json' }, signal: undefined };
+    return this.inTurn(async () => {
+      const reply = this.lacking.get(namespace) ?? (await this.upstream(asked).catch(() => undefined));
+      const isLacking = reply?.status === 404 && valueAt(parseObject(reply.body), ['details', 'kind']) === 'namespaces';
+      if (namespace && isLacking) this.lacking.set(namespace, reply);
+      return reply;
+    });
   }
 
-  private async write(request: ApiRequest, path: string): Promise<Reply> {
-    const { method, body: sent = Buffer.alloc(0) } = request;
-    if (method === 'POST' && this.begun.has(path)) return alreadyExists(path);
-    this.begun.add(path);
-    const reply = await this.dryRun(request);
-    // Helm creates its namespace and the definitions in `crds/` without looking first.
-    if (reply && saysExists(reply)) return reply;
-    const result = reply && objectIn(reply);
-    const live = method === 'POST' ? undefined : await this.liveAt(path, result);
-    this.writes.push({ path, live, sent, reply });
-    const stored = result ?? live ?? parseObject(sent) ?? {};
+  private async create(request: ApiRequest, path: string): Promise<Reply> {
+    const { body: sent = Buffer.alloc(0) } = request;
+    if (this.created.has(path)) return alreadyExists(path);
     // Helm waits until a new definition is served.
-    if (!live) this.created.set(path, path.startsWith(DEFINITIONS) ? { ...stored, status: ESTABLISHED } : stored);
-    return jsonReply(200, stored);
-  }
-
-  /** Helm has just read it, but a controller may have written since. */
-  private async liveAt(path: string, result?: JsonObject): Promise<JsonObject | undefined> {
-    const read = this.reads.get(path);
-    const live = read && objectIn(read);
-    if (live && (!result || versionOf(result) === versionOf(live))) return live;
-    return this.upstream({ method: 'GET', path }).then(objectIn, () => live);
-  }
-}
-
-/** On this cluster, which has no release yet, an install gets as far as the definitions in `crds/`. It sends no write on. */
-export function collectingDefinitions(ask: Send, found: JsonObject[]): Send {
-  let hasListed = false;
-  return async (request) => {
-    const [{ method, body }, path] = [request, pathOf(request)];
-    if (method === 'POST' && path === DEFINITIONS) {
-      found.push((body && parseObject(body)) ?? {});
-      return alreadyExists(path);
+    const established = path.startsWith(DEFINITIONS) && jsonReply(200, { ...parseObject(sent), status: ESTABLISHED });
+    const stored = established || { ...jsonReply(200, {}), body: sent };
+    this.created.set(path, stored);
+    // Helm creates its namespace and the definitions in `crds/` without looking first, and expects them to exist.
+    const looked = this.reads.has(path) ? ABSENT : await this.objectAt(path);
+    const trying = succeeded(looked) ? Promise.resolve(alreadyExists(path)) : this.dryRun(request);
+    const answer = looked.status === 404 ? undefined : await trying;
+    if (answer && saysExists(answer)) {
+      this.created.delete(path);
+      return answer;
     }
-    // Helm's next step begins with asking for the version again.
-    if (method !== 'GET' || (hasListed && path === '/version')) return statusReply(424, REHEARSED);
-    const at = parseApiPath(path);
-    const plural = isOfRecords(at) ? at.plural : undefined;
-    hasListed ||= plural !== undefined;
-    const kind = plural === 'secrets' ? 'SecretList' : 'ConfigMapList';
-    return plural ? jsonReply(200, { kind, apiVersion: 'v1', metadata: {}, items: [] }) : ask(request);
-  };
+    this.pending.push(trying.then((reply) => ({ path, sent, reply })));
+    return stored;
+  }
+
+  private async update(request: ApiRequest, path: string): Promise<Reply> {
+    const read = await this.objectAt(path);
+    const tried = async (): Promise<StagedWrite> => {
+      const reply = await this.dryRun(request);
+      const [live, result] = [objectIn(read), reply && objectIn(reply)];
+      // A controller may have written since the read.
+      const isOvertaken = live && result && versionOf(result) !== versionOf(live);
+      const current = isOvertaken ? objectIn(await this.fetch({ method: 'GET', path })) : undefined;
+      return { path, live: current ?? live, sent: request.body ?? Buffer.alloc(0), reply };
+    };
+    this.pending.push(tried());
+    return this.created.get(path) ?? read;
+  }
 }

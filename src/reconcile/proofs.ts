@@ -34,7 +34,7 @@ export function provenIn(cluster: Cluster): (proof: Proof) => Promise<JsonObject
   const lists = new Map<string, Promise<JsonObject[]>>();
   async function list(collection: string): Promise<JsonObject[]> {
     const headers = { accept: NAMES_ONLY };
-    const reply = await cluster.ask({ method: 'GET', path: `${collection}?${OF_HELM}`, headers });
+    const reply = await cluster.ask({ method: 'GET', path: `${collection}?${OF_HELM}`, headers, isOptional: true });
     return itemsOf(objectIn(reply)?.items).filter(isObject);
   }
   return async ({ path, version }) => {

@@ -10,7 +10,7 @@ export type WarningClass = (typeof CLASSES)[number];
 const NOTES: Record<WarningClass, readonly NoteCode[]> = {
   failure: ['refused', 'immutable', 'conflict', 'exists', 'creates-first', 'two-addresses', 'shared-manager'],
   loss: ['takes-along', 'deletes-data', 'undone', 'changes-addresses', 'removes-former', 'tainted', 'write-only'],
-  drift: ['deleted', 'changed-outside', 'chart-held-back', 'crd-not-upgraded', 'stuck'],
+  drift: ['deleted', 'changed-outside', 'chart-held-back', 'crd-not-upgraded', 'stale-dependency', 'stuck'],
   unchecked: ['not-checked', 'no-dry-run', 'not-refreshed', 'unread', 'may-replace', 'unchecked'],
 };
 const LOST: readonly FindingCode[] = ['undone', 'displaced', 'unplanned'];

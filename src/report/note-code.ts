@@ -37,6 +37,8 @@ export type NoteCode =
   | 'generated'
   | 'absent'
   | 'stuck'
+  | 'state-only'
+  | 'stale-dependency'
   | 'crd-not-upgraded'
   | 'takes-along'
   | 'removes-former'

@@ -1,3 +1,4 @@
+import type { StaleDependency } from '../helm/chart';
 import type { Revision } from '../helm/record';
 import type { ObjectRef } from '../identity/id';
 import { takeFlag } from './advice';
@@ -45,6 +46,20 @@ export const chartWasEdited = noteOf(
   ' is upgraded, because its local chart has changed',
   'No argument has changed, so the plan shows only a new revision.',
 );
+
+export const updatesOnlyState = noteOf(
+  'state-only',
+  ' is not upgraded: this update changes only the state',
+  'Nothing that has changed reaches the cluster. No hook runs, and the revision stays.',
+);
+
+export const dependencyIsStale = (release: ObjectRef, stale: readonly StaleDependency[]): Note =>
+  warningAbout(
+    release,
+    'stale-dependency',
+    `: Helm installs another version of ${stale.length === 1 ? 'a dependency' : 'dependencies'} than Chart.yaml asks for`,
+    `${listOf(stale.map(({ name, wanted, found }) => `${name}: ${wanted} is asked for, and charts/ has ${found.join(', ')}`))}\n\nThe provider fetches a dependency only if charts/ has no version of it. Run helm dependency update in the chart's folder.`,
+  );
 
 export const editIsHeldBack = (release: ObjectRef, why: string): Note =>
   warningAbout(

@@ -40,6 +40,7 @@ export function contextFor(
     switches: { speedups: settings.speedups, openPlan: settings['open-plan'], foresight: settings.foresight },
     records: recordsOf(savedPlan ?? { changes: [], lacksTypes: false }),
     patience,
+    interrupted,
     lossy: { givesStandIns, values: [] },
   };
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Bridge } from '../bridge/bridge';
@@ -40,6 +41,8 @@ export async function runPass(
   interrupt: AbortController,
 ): Promise<PassResult> {
   const { env } = process;
+  // Each rehearsal and each wait listens.
+  setMaxListeners(0, interrupt.signal);
   const { report } = run;
   const { invocation } = facts;
   const installed = findProviders(familiesUnder(run.config), invocation.cwd, env, {

@@ -19,13 +19,14 @@ import { checkRelease, tellRelease, unchecked } from './check';
 import { whyNotUpgraded } from './edited-chart';
 import type { Proofs } from './known';
 import { digestsOf, localChartOf, noteChartFiles } from './local-chart';
-import { haveSameArguments, withPlannedMetadata } from './metadata';
+import { withPlannedMetadata } from './metadata';
 import { privateOfRelease, withReleasePrivate } from './private';
 import { mayStillExist, revisionsLeft } from './read';
 import { cannotRepair, installIfGone, repairRelease, repairsIn } from './repair';
 import { digestOfValues, historyOf, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
+import { haveSameArguments, plansUpgrade } from './state-only';
 import { writeOnlyIn } from './values';
-import { install, upgrade, type Writes } from './write';
+import { install, uninstalling, upgrade, type Writes } from './write';
 
 type Context = Writes & Needs<'command' | 'cwd'>;
 
@@ -49,10 +50,18 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const left = isDeepStrictEqual(listed, repairs) ? undefined : await revisionsLeft(history, block);
   if (left && 'cause' in left) return withDiagnostics(unchanged, [mayStillExist('find', history.release, left.cause)]);
   const isGone = history.isInCluster && left?.length === 0;
-  if (prior && isMarked && !isGone && isDeepStrictEqual(planned, prior)) {
+  if (prior && !isGone && !plansUpgrade(planned, prior)) {
+    const saved = withReleasePrivate(
+      { ...unchanged, state: dynamicValue(planned) },
+      {
+        applied: applied && { ...applied, values: digestOfValues(planned) },
+      },
+    );
     const ofFailure = left?.at(-1)?.status === 'failed' ? [hasFailedBefore(history.release)] : [];
     tellNotes(block, ofFailure);
-    return left ? unchanged : withDiagnostics(unchanged, (await settle(prior, repairs, history, block)).diagnostics);
+    return left || !isMarked
+      ? saved
+      : withDiagnostics(saved, (await settle(prior, repairs, history, block)).diagnostics);
   }
 
   if (prior && isGone && !(await isLikeCreate(request, block)))
@@ -148,7 +157,7 @@ async function settle(
 
 /** Provider 3 takes any failed lookup for "gone", and so reports a release as destroyed that is still running. */
 async function uninstall(request: Request<'apply'>, forward: Forward<'apply'>, history: History, block: Context) {
-  const answer = await forward(withReleasePrivate(request, {}));
+  const answer = await uninstalling(withReleasePrivate(request, {}), forward, history, block);
   if (answer.diagnostics.some(isError)) return answer;
   const left = await revisionsLeft(history, block);
   if (Array.isArray(left) && left.length === 0) return answer;

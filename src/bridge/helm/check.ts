@@ -24,7 +24,7 @@ import { noteChart, recordOf, RELEASE } from './resource';
 
 export type Checks = Tells & Needs<'clusters' | 'config' | 'surroundings'>;
 
-export const AT_ONCE = 8;
+export const AT_ONCE = 16;
 
 export const unchecked = (release: ObjectRef, cause: string): Checked => ({
   objects: [],

@@ -24,6 +24,9 @@ export async function planInstall(
 ): Promise<Response<'plan'>> {
   const release = refOfRelease(planned);
   const isFirst = isFirstPlan(keyOfInstall(release), block);
+  // Provider 2 lists the arguments that force a replacement for a create too.
+  const keep = (made: Response<'plan'>) => keepPlan(keyOfInstall(release), { ...made, requiresReplace: [] }, {}, block);
+  if (isFirst) keep(plan);
   const isNamed = !holdsUnknown([planned.name ?? null, planned.namespace ?? null]);
   if (!isFirst || !isNamed) return plan;
   function warning(note: Note) {
@@ -61,8 +64,7 @@ export async function planInstall(
   tellRelease(release, { ...foreseen, notes }, block);
   tellNotes(block, foreseen.lasting);
   const announced = finishes ? withReleasePrivate(plan, { upgrade: 'unfinished' }) : plan;
-  // Provider 2 lists the arguments that force a replacement for a create too.
-  if (finishes) keepPlan(keyOfInstall(release), { ...announced, requiresReplace: [] }, {}, block);
+  if (finishes) keep(announced);
   return announced;
 }
 

@@ -3,7 +3,7 @@ import { wasNeverDeployed } from '../../helm/revisions';
 import type { ObjectRef } from '../../identity/id';
 import { fromPointer } from '../../json/path';
 import { equal, field, fieldsOf, textOf, type JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, plainJson, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { replacesRevision, taintUninstalls } from '../../report/release-notes';
@@ -15,10 +15,10 @@ import { withRepairEffects } from './effects';
 import { foreseeUninstall, foreseeWrite, type ForeseenRelease } from './foresight';
 import type { CheckedObject } from './known';
 import { noteChartFiles } from './local-chart';
-import { haveSameArguments } from './metadata';
 import { privateOfRelease } from './private';
 import { listedAs, repairsIn } from './repair';
-import { historyOf, metadataOf, recordOf, refOfRelease, revisionOf } from './resource';
+import { historyOf, recordOf, refOfRelease, revisionOf } from './resource';
+import { plansUpgrade } from './state-only';
 import { asUpgrade, meetsUnfinished } from './unfinished';
 
 const NOTHING: ForeseenRelease = { effects: [], objects: [], notes: [], lasting: [] };
@@ -63,8 +63,8 @@ async function judgeUpdate(
   const drifted = (checked?.objects ?? []).map((each) =>
     isRepaired(each) && each.repaired ? { object: each.object, findings: each.repaired } : each,
   );
-  const upgrades = !haveSameArguments(planned, prior) || !equal(revisionIn(planned), revisionIn(prior));
-  if (!upgrades) return asJudged(release, { ...NOTHING, objects: drifted, effects: withRepairEffects([], repaired) });
+  if (!plansUpgrade(planned, prior))
+    return asJudged(release, { ...NOTHING, objects: drifted, effects: withRepairEffects([], repaired) });
 
   const notes = record ? await ofNewerRevision(record, prior, history) : [];
   const isEdited = drifted.some(({ findings = [] }) => findings.length > 0);
@@ -75,8 +75,6 @@ async function judgeUpdate(
   const effects = withRepairEffects(foreseen.effects, repaired);
   return asJudged(release, { ...foreseen, effects, notes: [...notes, ...foreseen.notes] });
 }
-
-const revisionIn = (state: Attributes) => plainJson(metadataOf(state)?.revision);
 
 /** What a plan's list of repairs takes, as rules. */
 function rulesFor(repairs: JsonObject): PathRule[] {

@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
 import { codeOf, messageOf, type Unread } from '../../errors';
 import {
   digestOf,
@@ -17,6 +15,7 @@ import { toText } from '../../json/text';
 import type { JsonObject } from '../../json/value';
 import { holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import type { Needs } from '../block';
+import { downloadedChart, type FindsCharts } from './downloaded';
 import type { Applied } from './private';
 import { textAt } from './resource';
 
@@ -63,24 +62,12 @@ export function suspicionOf(
   return settingsMayDiffer(own, record.chart) ? 'settings' : undefined;
 }
 
-/** Only the chart's files have its subcharts. The provider leaves one that it has downloaded in Helm's cache. */
-export function noteChartFiles(
-  state: Attributes,
-  block: Needs<'cwd' | 'env' | 'provenance'> & { settings?: Attributes },
-): void {
-  const { env, settings = {} } = block;
-  const home =
-    env.HELM_CACHE_HOME ||
-    join(env.XDG_CACHE_HOME || join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache'), 'helm');
-  const cache = textAt(settings, 'repository_cache') || env.HELM_REPOSITORY_CACHE || join(home, 'repository');
-  const archive = `${basename(textAt(state, 'chart'))}-${textAt(state, 'version')}.tgz`;
-  const path = localPathOf(state, block) ?? resolve(block.cwd, cache, archive);
+/** Only the chart's files have its subcharts. */
+export function noteChartFiles(state: Attributes, block: FindsCharts & Needs<'provenance'>): void {
   block.provenance.charts.push(() => {
-    try {
-      return textsOfFiles(loadChart(path));
-    } catch {
-      // Its words are then not proven public.
-      return [];
-    }
+    const files = localPathOf(state, block)
+      ? localChartOf(state, block).chart?.files
+      : downloadedChart(state, block, false)?.files;
+    return files ? textsOfFiles(files) : [];
   });
 }

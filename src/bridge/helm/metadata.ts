@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { labelsOf, type LocalChart } from '../../helm/chart';
 import { textOf } from '../../json/value';
 import { isAttributes, isUnknown, plainJson, UNKNOWN, type Attributes } from '../../plugin/cty';
@@ -49,10 +48,6 @@ export function withPlannedMetadata(state: Attributes, planned: Attributes): Att
   const [promised, metadata] = [metadataOf(planned), metadataOf(state)];
   return promised && metadata ? withMetadata(state, filledFrom(promised, metadata) as Attributes) : state;
 }
-
-/** `manifest` may list repairs. */
-export const haveSameArguments = (a: Attributes, b: Attributes): boolean =>
-  isDeepStrictEqual({ ...a, metadata: null, manifest: null }, { ...b, metadata: null, manifest: null });
 
 /** Terraform masks no member of an object that is unknown as a whole, and warns that it will no longer be sensitive. */
 export function withUnknownMembers(planned: Attributes, prior: Attributes): Attributes {

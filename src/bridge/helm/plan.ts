@@ -1,19 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
+import { staleDependencies } from '../../helm/chart';
 import type { JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, isNull, isUnknown, type Attributes } from '../../plugin/cty';
-import type { Request, Response } from '../../plugin/protocol';
-import type { DynamicValue } from '../../plugin/tfplugin_pb';
-import type { Block, Forward, Handler, RoutedBlock } from '../block';
+import { attributesIn, dynamicValue, isUnknown, type Attributes } from '../../plugin/cty';
+import type { Response } from '../../plugin/protocol';
+import { dependencyIsStale } from '../../report/release-notes';
+import type { Block, Handler, RoutedBlock } from '../block';
 import type { FirstPlan } from '../objects';
 import { followCourse, type DraftedUpdate, type Planner } from '../plan-course';
 import { tellNotes } from '../warnings';
+import { askProvider } from './ask';
 import { foreseeUninstall } from './foresight';
 import { planInstall } from './install';
-import { localPathOf, noteChartFiles } from './local-chart';
-import { haveSameArguments, unknownIn, withChanging, withUnknownMembers } from './metadata';
+import { localChartOf, noteChartFiles } from './local-chart';
+import { unknownIn, withChanging, withUnknownMembers } from './metadata';
 import { privateOfRelease, withReleasePrivate, type Private } from './private';
 import { repairsIn, withRepairs } from './repair';
 import { digestOfValues, metadataOf, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
+import { asStateOnly, haveSameArguments, plansUpgrade } from './state-only';
 import { planUpdate, planUpdateWithoutCluster, type ReleaseUpdate } from './update';
 
 type Context = Block & { state: 'routed' | 'unknown' };
@@ -21,7 +24,11 @@ type Context = Block & { state: 'routed' | 'unknown' };
 export const planRelease: Handler<'plan', Context> = async (request, forward, block) => {
   const { applied } = privateOfRelease(request);
   const answer = withReleasePrivate(await askProvider(withReleasePrivate(request, {}), forward, block), { applied });
-  noteChartFiles(attributesIn(answer.state) ?? {}, block);
+  const proposed = attributesIn(answer.state) ?? {};
+  noteChartFiles(proposed, block);
+  const files = block.command.plansUpdates ? localChartOf(proposed, block).chart?.files : undefined;
+  const stale = files ? staleDependencies(files) : [];
+  if (stale.length > 0) tellNotes(block, [dependencyIsStale(refOfRelease(proposed), stale)]);
   const withCluster = block.state === 'routed' && {
     create: (planned: Attributes) => planInstall(request, answer, planned, block),
     delete: (prior: Attributes) => planUninstall(answer, prior, block),
@@ -58,25 +65,11 @@ function draftOf(
     empty: () => encode(prior),
     repeat: (repeated, first) => encode(repeated, earlier, privateOfRelease(first).repairs),
     async tryWrites() {
-      const call = { ...given, planned, applied };
+      const call = { ...given, planned, stateOnly: asStateOnly(planned, prior), applied };
       const update = await (block.state === 'routed' ? planUpdate(call, block) : planUpdateWithoutCluster(call, block));
       return encode(update.planned, update.upgrade, update.repairs);
     },
   };
-}
-
-/** With `upgrade_install`, the provider plans the version of the oldest revision, and then installs that of a local chart. */
-async function askProvider(request: Request<'plan'>, forward: Forward<'plan'>, block: Context) {
-  const config = attributesIn(request.config);
-  const plansOldVersion = config?.upgrade_install === true && config.version === null && !isNull(request.prior);
-  if (!plansOldVersion || !localPathOf(config, block)) return forward(request);
-  const set = (value: DynamicValue | undefined, isOn: boolean) => {
-    const attributes = attributesIn(value);
-    return attributes ? dynamicValue({ ...attributes, upgrade_install: isOn }) : value;
-  };
-  const [prior, proposed] = [set(request.prior, false), set(request.proposed, false)];
-  const plan = await forward({ ...request, prior, proposed, config: set(request.config, false) });
-  return { ...plan, state: set(plan.state, true) };
 }
 
 /** The provider's plan, with the corrections that a first plan has. */
@@ -90,8 +83,9 @@ function correctedAs(
   // An encrypted plan has no private data, but only tfk changes nothing but `metadata`.
   const isForced = isUnknown(metadataOf(promised)?.revision) && haveSameArguments(promised, prior);
   const earlier = privateOfRelease(first).upgrade ?? (isForced ? 'chart' : undefined);
-  const isUpgrade = earlier !== undefined || !isDeepStrictEqual(planned, prior);
-  const upgraded = isUpgrade ? withChanging(planned, unknownIn(promised)) : planned;
+  // An argument that was unknown may have turned out unchanged.
+  const isUpgrade = earlier !== undefined || (plansUpgrade(promised, prior) && !isDeepStrictEqual(planned, prior));
+  const upgraded = (!isUpgrade && asStateOnly(planned, prior)) || withChanging(planned, unknownIn(promised));
   return { fresh: withRepairs(upgraded, repairsIn(promised)), earlier };
 }
 

@@ -1,16 +1,19 @@
+import type { Send } from '../../cluster/api';
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
+import { hasDefinitions } from '../../helm/chart';
 import { recordIn } from '../../helm/record';
 import { groupOf, refOf, type ObjectRef } from '../../identity/id';
 import { valueAt } from '../../json/path';
 import { isZero, scalarsIn, type Json, type JsonObject } from '../../json/value';
-import { attributesIn, dynamicValue, holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
+import { attributesIn, dynamicValue, holdsUnknown, isNull, plainJson, type Attributes } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
 import { secretIn } from '../../proxy/bodies';
+import { collectingDefinitions } from '../../proxy/collected-definitions';
 import { askingOnce } from '../../proxy/discovery';
 import { readsOnly } from '../../proxy/rehearsal-route';
-import { collectingDefinitions, ReleaseStage } from '../../proxy/release-stage';
+import { ReleaseStage, type StageOptions } from '../../proxy/release-stage';
 import { objectIn } from '../../reconcile/target';
 import type { Quote } from '../../report/disclosure';
 import type { Note } from '../../report/note';
@@ -21,12 +24,24 @@ import { covers } from '../../rewrite/walk/covers';
 import type { Needs } from '../block';
 import { servedGroup } from '../manifest/find-kind';
 import { kindOf, neverComing } from '../manifest/missing-kind';
-import { localPathOf } from './local-chart';
-import { historyOf, noteChart, refOfRelease, type ReadsRecords } from './resource';
+import { downloadedChart, type Archive } from './downloaded';
+import { localChartOf, localPathOf } from './local-chart';
+import { historyOf, noteChart, recordOf, refOfRelease, type ReadsRecords } from './resource';
 import { recordedValues } from './values';
 
 export type RehearsesReleases = ReadsRecords &
-  Needs<'config' | 'cwd' | 'objects' | 'provenance' | 'rehearseApart' | 'surroundings' | 'switches'>;
+  Needs<
+    | 'askOnce'
+    | 'config'
+    | 'cwd'
+    | 'interrupted'
+    | 'isApplying'
+    | 'objects'
+    | 'provenance'
+    | 'rehearseApart'
+    | 'surroundings'
+    | 'switches'
+  >;
 
 export type Rehearsed =
   | { readonly kind: 'unchecked'; readonly cause: string }
@@ -43,7 +58,10 @@ export interface Staging {
   readonly state?: Attributes;
 }
 
-/** `disable_webhooks` is the provider's name for running no hook. A dependency's update would write into the chart's folder. */
+/**
+ * `disable_webhooks` is the provider's name for running no hook. A dependency's update would write into the chart's folder.
+ * Helm's validation parses the cluster's schemas only to find that the server validates by itself.
+ */
 const WITHOUT_SIDE_EFFECTS = {
   wait: false,
   wait_for_jobs: false,
@@ -52,6 +70,7 @@ const WITHOUT_SIDE_EFFECTS = {
   disable_webhooks: true,
   dependency_update: false,
   max_history: 0,
+  disable_openapi_validation: true,
 };
 
 /** The apply that Terraform would ask for. */
@@ -66,12 +85,38 @@ export const withArguments = (request: Request<'apply'>, changed: Attributes): R
   planned: dynamicValue({ ...attributesIn(request.planned), ...changed }),
 });
 
+/** The plan has verified the archive, if that is asked for. */
+const fromArchive = (chart: string): Attributes => ({ chart, repository: null, verify: false });
+
 /** Provider 3 logs in to the registry as the state says. A real apply has a fresh login from its plan, and this process none. */
-function forStage(request: Request<'apply'>): Request<'apply'> {
-  const [prior, planned = {}] = [attributesIn(request.prior), attributesIn(request.planned)];
+function forStage(request: Request<'apply'>, archive: Archive | undefined): Request<'apply'> {
+  const changed = { ...WITHOUT_SIDE_EFFECTS, ...(archive && fromArchive(archive.path)) };
+  const [prior, planned] = [attributesIn(request.prior), { ...attributesIn(request.planned), ...changed }];
   const source = Object.entries(planned).filter(([name]) => /^(chart|repository.*)$/.test(name));
   const current = prior ? dynamicValue({ ...prior, ...Object.fromEntries(source) }) : request.prior;
-  return withArguments({ ...request, prior: current }, WITHOUT_SIDE_EFFECTS);
+  return withArguments({ ...request, prior: current }, changed);
+}
+
+const archiveOf = (planned: Attributes, block: RehearsesReleases) =>
+  localPathOf(planned, block) ? undefined : downloadedChart(planned, block, true);
+
+/** An apply may have brought new kinds since the last rehearsal. */
+const askOf = (block: RehearsesReleases) => (block.isApplying ? askingOnce(block.clusters.typed.ask) : block.askOnce);
+
+/** An install is first tried as if none of its objects, and nothing that it looks up, were there. */
+async function onStage(request: Request<'apply'>, ask: Send, block: RehearsesReleases) {
+  const planned = attributesIn(request.planned) ?? {};
+  const [release, staged] = [refOfRelease(planned), forStage(request, archiveOf(planned, block))];
+  async function attempt(options: StageOptions) {
+    const stage = new ReleaseStage(release, ask, { ...options, interrupted: block.interrupted });
+    const answer = await block.rehearseApart(staged, stage.send).catch(() => undefined);
+    await stage.settled();
+    return { stage, answer };
+  }
+  const { proofs = [] } = recordOf(release, block.objects).refreshed?.checked ?? {};
+  if (!isNull(request.prior)) return attempt({ expected: proofs.flatMap((proof) => proof?.path ?? []) });
+  const first = await attempt({ assumesAbsent: planned.upgrade_install !== true && planned.replace !== true });
+  return first.stage.hasMisled ? attempt({ expected: first.stage.paths }) : first;
 }
 
 export function whyNotRehearsed(
@@ -93,9 +138,8 @@ export async function rehearseRelease(
   dryRuns = true,
 ): Promise<Rehearsed> {
   const release = refOfRelease(attributesIn(request.planned) ?? {});
-  const ask = askingOnce(block.clusters.typed.ask);
-  const stage = new ReleaseStage(release, dryRuns ? ask : readsOnly(ask));
-  const answer = await block.rehearseApart(forStage(request), stage.send).catch(() => undefined);
+  const { stage, answer } = await onStage(request, dryRuns ? askOf(block) : readsOnly(askOf(block)), block);
+  if (block.interrupted.aborted) return { kind: 'unchecked', cause: 'the run was interrupted' };
   const failure = answer?.diagnostics.find(isError);
   const record = recordOn(stage);
   noteChart(record, block);
@@ -158,11 +202,14 @@ const OF_DOWNLOAD = /locating chart|download|fetch|registry|repo|not found/i;
 
 /** Helm installs the definitions in `crds/`, of the chart and its subcharts, and never upgrades them. Only an install shows them. */
 export async function staleDefinitions(request: Request<'apply'>, block: RehearsesReleases): Promise<Note[]> {
-  const [cluster, release] = [block.clusters.typed, refOfRelease(attributesIn(request.planned) ?? {})];
+  const planned = attributesIn(request.planned) ?? {};
+  const [cluster, release, archive] = [block.clusters.typed, refOfRelease(planned), archiveOf(planned, block)];
+  const files = archive?.files ?? localChartOf(planned, block).chart?.files;
+  if (files && !hasDefinitions(files)) return [];
   const found: JsonObject[] = [];
   const asNew = { ...request, prior: dynamicValue(null), identity: undefined };
-  const install = forStage(withArguments(asNew, { upgrade_install: false }));
-  await block.rehearseApart(install, collectingDefinitions(askingOnce(cluster.ask), found)).catch(() => {});
+  const install = forStage(withArguments(asNew, { upgrade_install: false }), archive);
+  await block.rehearseApart(install, collectingDefinitions(askOf(block), found)).catch(() => {});
 
   const stale: ObjectRef[] = [];
   for (const definition of found) {

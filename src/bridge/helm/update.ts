@@ -1,12 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { LocalChart } from '../../helm/chart';
+import { hasDefinitions, type LocalChart } from '../../helm/chart';
 import { givesValues } from '../../helm/values';
 import { equal, fieldsOf, type JsonObject } from '../../json/value';
 import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { fills } from '../../plugin/cty-repeat';
 import { responseOf, type Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
-import { chartWasEdited, editIsHeldBack, isStuck, mayBeLeftOut, notChecked } from '../../report/release-notes';
+import {
+  chartWasEdited,
+  editIsHeldBack,
+  isStuck,
+  mayBeLeftOut,
+  notChecked,
+  updatesOnlyState,
+} from '../../report/release-notes';
 import { HELM_MANAGER } from '../../rewrite/intent/release';
 import { takeRuleOver } from '../../rewrite/takeover/take';
 import type { Needs, RoutedBlock } from '../block';
@@ -22,6 +29,8 @@ import { withReleasePrivate, type Applied, type Private } from './private';
 import { applyOf } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
 import { historyOf, noteChart, recordOf, refOfRelease, RELEASE } from './resource';
+import { dropsRevision, plansUpgrade } from './state-only';
+import { hasMoreValues } from './values';
 
 // The first plan of a release that the state has.
 
@@ -30,6 +39,8 @@ export interface ReleaseUpdate {
   readonly prior: Attributes;
   /** By the provider. */
   readonly planned: Attributes;
+  /** The same without an upgrade, if no change of its arguments reaches the cluster. */
+  readonly stateOnly?: Attributes;
   readonly config: Attributes;
   readonly applied?: Applied;
 }
@@ -45,9 +56,10 @@ export async function planUpdateWithoutCluster(
   block: Tells & Needs<'cwd' | 'surroundings'>,
 ): Promise<PlannedUpdate> {
   const [release, { suspect }] = [refOfRelease(call.prior), await suspectIn(call, undefined, block)];
-  const upgraded = asUpgraded(call, undefined, undefined, suspect?.chart);
+  const stateOnly = dropsRevision(call.prior, call.planned) ? undefined : call.stateOnly;
+  const upgraded = stateOnly ?? asUpgraded(call, undefined, suspect?.chart);
   const repairs = isUnknown(upgraded.manifest) ? {} : installIfGone(release);
-  const isLeft = suspect && upgraded === call.planned;
+  const isLeft = suspect && stateOnly;
   const notes = isLeft ? [notChecked(release, 'an edit of its chart is planned only once its cluster is known')] : [];
   if (await isIgnoredAgain('manifest', call.prior, block)) notes.push(mayBeLeftOut(release));
   tellNotes(block, notes);
@@ -77,11 +89,13 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   );
   const stuck = latest && /^(pending|uninstall)/.test(latest.status) ? [isStuck(release, latest)] : [];
   const { planned, upgrade, foreseen, notes } = await judgeUpgrade(call, stuck.length > 0 ? undefined : drifted, block);
-  if (foreseen || isDeepStrictEqual(planned, call.prior))
+  const staysAsItIs = !plansUpgrade(planned, call.prior);
+  if (foreseen || staysAsItIs)
     block.noteEffects(withRepairEffects(foreseen?.effects ?? [], areRepaired ? checked.objects : []));
 
   const ofOutside = outside && upgrade !== 'outside' ? [outside] : [];
-  const all = [...checked.notes, ...ofOutside, ...notes, ...stuck, ...(foreseen?.notes ?? [])];
+  const ofState = staysAsItIs && !isDeepStrictEqual(planned, call.prior) ? [updatesOnlyState(release)] : [];
+  const all = [...checked.notes, ...ofOutside, ...ofState, ...notes, ...stuck, ...(foreseen?.notes ?? [])];
   // -replace may be meant for this very release.
   const later = block.command.replacesByFlag;
   tellRelease(release, { objects: foreseen?.objects ?? drifted, notes: all }, block, later);
@@ -113,8 +127,10 @@ async function judgeUpgrade(
   const takesBack = refreshed?.outside !== undefined && isTaken && (await hasOwnValues(call, block));
   const { suspect, cause } = await suspectIn(call, refreshed?.outside ? undefined : refreshed?.record, block);
   const unread = cause ? [notChecked(release, cause)] : [];
-  const isCertain = takesBack || !isDeepStrictEqual(planned, prior);
-  if (!isCertain && !suspect) return { planned, notes: unread };
+  const dropsValues = dropsRevision(prior, planned) && (await hasMoreValues(prior, historyOf(release, block)));
+  const stateOnly = takesBack || dropsValues ? undefined : call.stateOnly;
+  const isCertain = !stateOnly;
+  if (stateOnly && !suspect) return { planned: stateOnly, notes: unread };
 
   // An unknown argument may turn out unchanged. Nothing has then proven the edit harmless, so it must force no upgrade.
   const upgrade = takesBack ? 'outside' : isCertain ? undefined : 'chart';
@@ -123,14 +139,16 @@ async function judgeUpgrade(
   const applying = applyOf(request, tried, withChanging(planned, []));
   const mayHaveNewDefinitions = mayBringDefinitions(call, suspect?.chart);
   const foreseen = drifted && (await foreseeWrite({ applying, drifted, mayHaveNewDefinitions }, block));
-  const upgraded = asUpgraded(call, upgrade, foreseen?.staging?.state, suspect?.chart);
+  const upgraded = asUpgraded(call, foreseen?.staging?.state, suspect?.chart);
   const waits = mayWait ? [notChecked(release, 'an edit of its chart waits, if no unknown argument changes')] : [];
-  if (isCertain || !suspect) return { planned: upgraded, upgrade, foreseen, notes: [...unread, ...waits] };
+  if (!stateOnly || !suspect) return { planned: upgraded, upgrade, foreseen, notes: [...unread, ...waits] };
 
   let notes = await whyNotUpgraded(suspect.suspicion, applying, foreseen?.staging, block);
   if (!notes && (await isIgnoredAgain('metadata', prior, block)))
     notes = [editIsHeldBack(release, 'With provider 2, ignore_changes = [metadata] drops such a plan')];
-  return notes ? { planned, notes } : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
+  return notes
+    ? { planned: stateOnly, notes }
+    : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
 }
 
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */
@@ -160,15 +178,13 @@ async function suspectIn(
 
 function asUpgraded(
   { prior, planned }: ReleaseUpdate,
-  upgrade: Private['upgrade'],
   rehearsed: Attributes | undefined,
   edited: LocalChart | undefined,
 ): Attributes {
-  if (!upgrade && isDeepStrictEqual(planned, prior)) return planned;
   return withChanging(planned, changingIn(prior, rehearsed, edited));
 }
 
 function mayBringDefinitions({ prior, planned }: ReleaseUpdate, edited: LocalChart | undefined): boolean {
-  if (edited) return [...edited.files.keys()].some((name) => /(^|\/)crds\//.test(name));
+  if (edited) return hasDefinitions(edited.files);
   return ['chart', 'repository', 'version'].some((name) => !isDeepStrictEqual(planned[name], prior[name]));
 }

@@ -65,7 +65,7 @@ export async function forHelm(given: Request<'apply'>, history: History): Promis
 }
 
 /** Whether Helm may have values that the state's arguments do not give. */
-async function hasMoreValues(state: Attributes, history: History): Promise<boolean> {
+export async function hasMoreValues(state: Attributes, history: History): Promise<boolean> {
   const read = await history.latest(currentOf);
   return 'cause' in read || !givesAll(plainJson(state), read.record.config);
 }

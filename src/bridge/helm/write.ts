@@ -3,6 +3,7 @@ import { idOf } from '../../identity/id';
 import { attributesIn, dynamicValue, type Attributes } from '../../plugin/cty';
 import { error, isError } from '../../plugin/diagnostics';
 import { responseOf, type Request, type Response } from '../../plugin/protocol';
+import type { Note } from '../../report/note';
 import { isFinished, losesWriteOnly, notFinishedError } from '../../report/release-notes';
 import type { Forward, Needs } from '../block';
 import { explainingWait } from '../waiting';
@@ -13,9 +14,9 @@ import { rehearseRelease, type RehearsesReleases } from './rehearse';
 import { keyOfInstall, timeoutOf } from './resource';
 import { AS_AN_INSTALL, asUpgrade, hasOnlyNewObjects, meetsUnfinished, whyNotFinished } from './unfinished';
 import { forHelm } from './values';
-import { whatHoldsUp } from './wait';
+import { whatHoldsUp, whatStays } from './wait';
 
-// An install or an upgrade, by the provider.
+// An install, an upgrade or an uninstall, by the provider.
 
 export type Writes = Checks & RehearsesReleases & Needs<'interceptions' | 'provider' | 'records'>;
 
@@ -76,12 +77,32 @@ async function finish(
 
 function write(request: Request<'apply'>, forward: Forward<'apply'>, { release }: History, block: Writes) {
   const planned = attributesIn(request.planned) ?? {};
-  const [started, timeout] = [Date.now(), timeoutOf(planned)];
+  return explained(forward(request), planned, () => whatHoldsUp(release, planned.wait_for_jobs === true, block), block);
+}
+
+/** Helm deletes its records even when it gives up waiting, so the last one is read first. */
+export async function uninstalling(
+  request: Request<'apply'>,
+  forward: Forward<'apply'>,
+  history: History,
+  block: Writes,
+) {
+  const read = await history.latest();
+  const look = async () => ('record' in read ? whatStays(read.record, history.release, block) : undefined);
+  return explained(forward(request), attributesIn(request.prior) ?? {}, look, block);
+}
+
+function explained(
+  applying: Promise<Response<'apply'>>,
+  settings: Attributes,
+  find: () => Promise<Note | undefined>,
+  block: Writes,
+) {
+  const [started, timeout] = [Date.now(), timeoutOf(settings)];
   // A release that fails at once was not waiting.
   const soon = Math.min(0.8 * timeout, 5000);
-  const look = async () =>
-    Date.now() - started >= soon ? whatHoldsUp(release, planned.wait_for_jobs === true, block) : undefined;
-  return explainingWait(forward(request), block, look, Math.max(0.8 * timeout, soon + 1));
+  const look = async () => (Date.now() - started >= soon ? find() : undefined);
+  return explainingWait(applying, block, look, Math.max(0.8 * timeout, soon + 1));
 }
 
 /** The answer, without what tfk has changed in the `given` request. A failed upgrade leaves the state as it was. */
