@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { cannot } from '../errors';
 import { asOf, combined, type Config } from './config';
-import { foldersAbove, isRepository } from './folder';
+import { foldersAbove, isInCache, isRepository, shortPath } from './folder';
 import { checkVersions, parseConfig } from './parse';
 
 const FILE_NAME = '.tfk.yaml';
@@ -33,7 +33,7 @@ function textIn(path: string, name: string): string {
 
 export function loadConfig(cwd: string, named?: string): Config {
   const files = findConfigFiles(cwd, named).map((path) => {
-    const name = relative(process.cwd(), path);
+    const name = isInCache(cwd) ? shortPath(path) : relative(process.cwd(), path);
     return { text: textIn(path, name), name };
   });
   // The version that one file requires may explain an unknown key in another.

@@ -10,14 +10,19 @@ export function foldersAbove(cwd: string): string[] {
   return folders;
 }
 
-/** A module that Terragrunt has cloned into its cache is not the user's repository. */
-export const isRepository = (folder: string): boolean =>
-  existsSync(join(folder, '.git')) && !folder.split(sep).includes(CACHE);
+export const isInCache = (folder: string): boolean => folder.split(sep).includes(CACHE);
 
-/** As its team knows a root module: from the root of the repository, and for Terragrunt's copy that of the unit. */
+/** A module that Terragrunt has cloned into its cache is not the user's repository. */
+export const isRepository = (folder: string): boolean => existsSync(join(folder, '.git')) && !isInCache(folder);
+
+/** From the root of the repository, if there is one. */
+export function shortPath(path: string): string {
+  const root = foldersAbove(path).find(isRepository);
+  return (root ? relative(root, path) || basename(path) : path).replaceAll(sep, '/');
+}
+
+/** As its team knows a root module. Terragrunt's copy goes by its unit. */
 export function folderName(cwd: string): string {
   const cache = foldersAbove(cwd).findLast((at) => basename(at) === CACHE);
-  const own = cache ? dirname(cache) : cwd;
-  const root = foldersAbove(own).find(isRepository);
-  return (root ? relative(root, own) || basename(own) : own).replaceAll(sep, '/');
+  return shortPath(cache ? dirname(cache) : cwd);
 }

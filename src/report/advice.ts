@@ -21,8 +21,12 @@ export function ruleToPaste(list: string, object: ObjectRef, more: Record<string
 
 export const HOW_TO_ACCEPT = 'To accept this warning, add to .tfk.yaml:';
 
-export const howToAccept = (object: ObjectRef, code: string, path = ''): string =>
-  HOW_TO_ACCEPT + ruleToPaste('accept', object, { path, code });
+const MOST_RULES = 10;
+
+export function howToAccept(objects: readonly ObjectRef[], code: string, path = ''): string {
+  const [first = '', ...more] = objects.slice(0, MOST_RULES).map((each) => ruleToPaste('accept', each, { path, code }));
+  return HOW_TO_ACCEPT + first + more.map((rule) => rule.slice(rule.lastIndexOf('\n'))).join('');
+}
 
 export const takeFlag = (managers: readonly string[]): string => printable(`--take-from ${quote(managers.join())}`);
 

@@ -50,12 +50,13 @@ function lineOf(change: Change, clusters: readonly string[], withAddress: boolea
     planned: `will ${TO_DO[action]}`,
     done: DONE[action],
     failed: `tried to ${TO_DO[action]}`,
-    'not-applied': `not ${DONE[action]}`,
+    'not-applied': `did not ${TO_DO[action]}`,
   }[outcome ?? 'planned'];
   const name = nameOf({ ...object, name: object.name || '(known after apply)' }).trim();
   const remarks = [
     outcome === 'failed' && '**failed**, perhaps after its write',
     restartsPods && 'pods restart',
+    change.paths.some(({ undoes }) => undoes) && '**overwrites a hand edit**',
     notChecked && !outcome && 'not checked',
   ].filter(Boolean);
   const stress = action === 'delete' || action === 'replace' ? '**' : '';
@@ -72,10 +73,14 @@ function pathLine({ path, before, after }: ChangedPath): string {
 
 function linesOf(changed: ChangedPath, most: number): string[] {
   const { path, diff } = changed;
-  if (!diff) return [`- ${pathLine(changed)}`];
+  const edit = changed.undoes ? `, which ${asCode(changed.undoes)} had set` : '';
+  if (!diff) return [`- ${pathLine(changed)}${edit}`];
   const lines = diff.split('\n');
   const more = lines.length > most ? [`  and ${lines.length - most} more lines`] : [];
-  return [`- ${asCode(path)}`, ...asCodeBlock([...lines.slice(0, most), ...more], 'diff').map((line) => `  ${line}`)];
+  return [
+    `- ${asCode(path)}${edit}`,
+    ...asCodeBlock([...lines.slice(0, most), ...more], 'diff').map((line) => `  ${line}`),
+  ];
 }
 
 function detailOf({ paths }: Change, most: number): string {

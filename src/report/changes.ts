@@ -13,6 +13,8 @@ export interface ChangedPath {
   readonly before?: Disclosed;
   readonly after?: Disclosed;
   readonly diff?: Disclosed;
+  /** The field manager of the hand edit that it replaces. */
+  readonly undoes?: string;
 }
 
 /** What a run does to one object, in a form that is safe to print or to store. */
@@ -53,7 +55,11 @@ export function changesOf(resource: OfResource, disclosure: Disclosure): Change[
     const action = resource.action === 'replace' && !(type in PARTIAL) ? 'replace' : effect.action;
     const paths = differences.map(({ place, before, after }): ChangedPath => {
       const at = { ...place, object };
-      return { path: disclosure.path(at, !isAbsent(after)), ...disclosure.change(at, before, after) };
+      return {
+        path: disclosure.path(at, !isAbsent(after)),
+        ...disclosure.change(at, before, after),
+        undoes: place.owners.person,
+      };
     });
     const mayRestart = action === 'update' && runsPods(object);
     return {

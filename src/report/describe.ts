@@ -136,7 +136,7 @@ export function warningText(entry: Entry): { summary: string; detail: string } {
     detail: [
       values.join('\n'),
       adviceFor(entry.code, entry.manager),
-      howToAccept(entry.object, entry.code, entry.rulePath),
+      howToAccept([entry.object], entry.code, entry.rulePath),
     ]
       .filter(Boolean)
       .join('\n\n'),

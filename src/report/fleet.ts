@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import { totalsOf } from './change-list';
 import { asCode, asText, section, sizeOf } from './markdown';
 import { count, failing, warningsIn, type Results } from './report';
-import { itemFor, LARGEST_COMMENT, otherTotalsOf, summaryOf } from './summary';
+import { itemFor, LARGEST_COMMENT, otherTotalsOf, summaryOf, warningTotalsOf } from './summary';
 
 // One summary of many reports.
 
@@ -27,11 +27,13 @@ const nameOfRun = ({ folder, workspace }: Results) =>
   asCode(folder) + (workspace === 'default' ? '' : ` (${asCode(workspace)})`);
 
 function troubleIn(results: Results): string[] {
-  const { exitCode, hasFailed, failed, notes, findings, clusters } = results;
+  const { exitCode, hasFailed, wasStopped, failed, notes, findings, clusters } = results;
   const name = nameOfRun(results);
   const grave = failing([...notes, ...findings], ['failure', 'loss']);
   const where = failed.length > 0 ? `, at ${failed.slice(0, 3).map(asCode).join(', ')}` : '';
-  const cause = hasFailed ? `has failed${where}` : 'fails on its warnings';
+  const cause = hasFailed
+    ? `${wasStopped ? 'was stopped by the gate' : 'has failed'}${where}`
+    : 'fails on its warnings';
   const ofRun = exitCode === 0 || exitCode === 2 ? [] : [`- ${name} **${cause}**`];
   const headlines = grave.map((each) => itemFor(each, clusters).split('\n', 1).join().slice('- '.length));
   return [...ofRun, ...headlines.map((text) => `- ${name}: ${text.length > LONGEST_ITEM ? 'see its report' : text}`)];
@@ -72,15 +74,21 @@ export function fleetSummaryOf(
 ): string {
   const all = withShortNames(given).toSorted((a, b) => nameOfRun(a).localeCompare(nameOfRun(b), 'en'));
   const failures = all.filter(({ exitCode }) => exitCode !== 0 && exitCode !== 2).length;
+  // An apply replaces its plan's report, so a plan among applies has not been reached.
+  const hasApplies = all.some(({ command }) => command === 'apply');
+  const unapplied = all.filter((each) => hasApplies && each.command === 'plan' && !isQuiet(each));
   const totals = [
     failures > 0 && `**${failures} of ${count(all.length, 'folder')} failed.**`,
     unread.length > 0 && `**${count(unread.length, 'report')} cannot be read.**`,
-    totalsOf(all.flatMap(({ changes }) => changes)),
-    otherTotalsOf(
-      all.flatMap(({ others }) => others),
-      all.every(({ command }) => command === 'plan'),
+    unapplied.length > 0 && `**${unapplied.length} not applied.**`,
+    all.length > 0 && totalsOf(all.flatMap(({ changes }) => changes)),
+    ...[true, false].map((isPlan) =>
+      otherTotalsOf(
+        all.flatMap(({ others, command }) => ((command === 'plan') === isPlan ? others : [])),
+        isPlan,
+      ),
     ),
-    `${count(all.flatMap(warningsIn).length, 'warning')}.`,
+    all.length > 0 && warningTotalsOf(all.flatMap(warningsIn)),
   ];
   const head = [
     `## tfk: ${count(all.length, 'folder')}`,
@@ -90,7 +98,11 @@ export function fleetSummaryOf(
       unread.map(({ path, cause }) => `- ${asCode(path)}: ${asText(cause)}`),
       room / 10,
     ),
-    ...section('Failures and losses', all.flatMap(troubleIn), room / 4),
+    ...section(
+      'Failures and losses',
+      [...all.flatMap(troubleIn), ...unapplied.map((each) => `- ${nameOfRun(each)} **was planned, and not applied**`)],
+      room / 4,
+    ),
   ];
   const tail = section(
     'No change and no warning',

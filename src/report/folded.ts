@@ -14,7 +14,7 @@ const keyOf = ({ path, before, after, diff }: ChangedPath) => JSON.stringify([pa
 export function folded(all: readonly Change[]): { shared: Shared[]; rest: Change[] } {
   const isUsual = ({ outcome }: Change) => outcome === undefined || outcome === 'done';
   const uses = all.flatMap((change, index) =>
-    isUsual(change) ? change.paths.map((path) => ({ change, index, path })) : [],
+    isUsual(change) ? change.paths.filter(({ undoes }) => !undoes).map((path) => ({ change, index, path })) : [],
   );
   const common = [...groupedBy(uses, ({ path }) => [keyOf(path)]).values()].filter(
     (group) => new Set(group.map(({ index }) => index)).size >= FEWEST_SHARING,

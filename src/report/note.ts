@@ -28,6 +28,8 @@ export interface Note extends Remark {
   readonly detail: string;
   /** What an `accept` rule must cover. By default the whole object. */
   readonly aliases?: Aliases;
+  /** The suggested rules are about these, in place of the note's own object. */
+  readonly lost?: readonly ObjectRef[];
   readonly replacedBy?: string;
   /** The same note, with the values that may be printed. Without it, the texts above have none. */
   readonly worded?: (disclosure: Disclosure) => Note;
@@ -39,13 +41,14 @@ export const quoting = (worded: (disclosure: Disclosure) => Note): Note => ({
   worded,
 });
 
-export function disclosedNote({ worded, aliases: _, ...note }: Note, disclosure: Disclosure): Note {
+export function disclosedNote({ worded, aliases: _, lost, ...note }: Note, disclosure: Disclosure): Note {
   const { object, release } = note;
   const { summary, detail } = worded?.(disclosure) ?? note;
+  const subjects = (lost ?? (object ? [object] : [])).map((each) => disclosure.object(each));
   const shown = (text: string) =>
     [object, release].reduce((rest, each) => (each ? disclosure.about(each, rest) : rest), text);
   const names = { object: object && disclosure.object(object), release: release && disclosure.object(release) };
   // A rule would let the plan pass, and the apply would still fail.
-  const rule = note.warning && note.class !== 'failure' && names.object && howToAccept(names.object, note.code);
+  const rule = note.warning && note.class !== 'failure' && subjects.length > 0 && howToAccept(subjects, note.code);
   return { ...note, ...names, summary: shown(summary), detail: [shown(detail), rule].filter(Boolean).join('\n\n') };
 }

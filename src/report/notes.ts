@@ -222,15 +222,30 @@ export const removesFormerKeys = (object: ObjectRef, places: readonly Place[], i
     ),
   );
 
-export const takesAlong = (object: ObjectRef, others: readonly ObjectRef[], which: string): Note =>
-  quoting((disclosure) =>
+/** A rule that names one of the `others` with this code accepts just that one, and none that comes later. */
+export function takesAlong(
+  object: ObjectRef,
+  others: readonly ObjectRef[],
+  which: string,
+  accept: readonly PathRule[],
+): Note[] {
+  const rules = accept.filter(({ code }) => code === 'takes-along');
+  const isAccepted = (each: ObjectRef) =>
+    acceptanceOfNote({ code: 'takes-along', warning: true, object: each }, rules) !== undefined;
+  const lost = others.filter((each) => !isAccepted(each));
+  const ofLost = quoting((disclosure) =>
     warningAbout(
       object,
       'takes-along',
-      `: deleting it also deletes ${count(others.length, 'object')} that ${which}`,
-      `${listOf(others.map((each) => nameOf(disclosure.object(each))))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
+      `: deleting it also deletes ${count(lost.length, 'object')} that ${which}`,
+      `${listOf(lost.map((each) => nameOf(disclosure.object(each))))}\n\nTo keep those, move them elsewhere before the apply. Or keep this one, and forget it with a removed block that has destroy = false.`,
     ),
   );
+  const ofAccepted = others
+    .filter(isAccepted)
+    .map((each) => warningAbout(each, 'takes-along', ` goes with its ${object.kind}`, ''));
+  return [...(lost.length > 0 ? [{ ...ofLost, lost }] : []), ...ofAccepted];
+}
 
 export const contentsUnchecked = noteOf(
   'not-checked',

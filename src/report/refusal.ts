@@ -11,8 +11,14 @@ import { quoting, type Note } from './note';
 import type { NoteCode } from './note-code';
 import { printable } from './safe-text';
 
-export const afterConflict = (refusal: Reply): string =>
-  `To take the field, run tfk ${takeFlag(rivalsIn(refusal))} apply, or set force_conflicts. To give it up, cover it with an ignore rule.`;
+export function afterConflict(refusal: Reply): string {
+  // tfk never takes what was written through a subresource, for that is mostly an autoscaler's.
+  const isScaled = causesIn(refusal).some(({ message }) => message.includes('with subresource'));
+  const take = isScaled
+    ? 'scale the object to the declared number first'
+    : `run tfk ${takeFlag(rivalsIn(refusal))} apply`;
+  return `To take the field, ${take}, or set force_conflicts. To give it up, cover it with an ignore rule.`;
+}
 const AFTER_PARTIAL_CONFLICT =
   'To take the field, set force = true. A destroy then removes it, and does not put the old value back.';
 

@@ -16,6 +16,7 @@ const VERSION = 1;
 
 export const NOTHING_FOUND: Found = {
   hasFailed: false,
+  wasStopped: false,
   failed: [],
   clusters: [],
   refreshesOnly: false,

@@ -51,6 +51,8 @@ export interface Found {
   readonly clusters: readonly string[];
   /** Terraform itself has failed, so `changes` may lack some. */
   readonly hasFailed: boolean;
+  /** Its only errors are the gate's. */
+  readonly wasStopped: boolean;
   /** The addresses of the resources with an error. */
   readonly failed: readonly string[];
 }

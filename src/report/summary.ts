@@ -20,7 +20,11 @@ export function itemFor(each: Entry | Note, clusters: readonly string[]): string
     : [];
   if ('summary' in each) {
     const paragraphs = each.detail.split(HOW_TO_ACCEPT, 1).join().split('\n\n').filter(Boolean);
-    const lines = each.acceptedBy ? accepted : paragraphs.map((text) => asText(text.replace(/(?<!:)\n/g, ', ')));
+    // Of an accepted loss, the list of what goes stays in sight.
+    const kept = each.acceptedBy
+      ? paragraphs.filter((text) => each.class === 'loss' && text.startsWith(' '))
+      : paragraphs;
+    const lines = [...kept.map((text) => asText(text.replace(/(?<!:)\n/g, ', '))), ...accepted];
     return [`- ${about}${asText(each.summary)}`, ...lines].join('\n  - ');
   }
   const { declared, live, manager } = each;
@@ -29,6 +33,14 @@ export function itemFor(each: Entry | Note, clusters: readonly string[]): string
   );
   const head = `- ${about}${asCode(nameOf(each.object))} ${asCode(each.rulePath)}: ${asText(each.reason)}`;
   return [head, ...values, ...accepted].join('\n  - ');
+}
+
+export function warningTotalsOf(warnings: readonly (Entry | Note)[]): string {
+  const totals = CLASSES.flatMap((name) => {
+    const { length } = warnings.filter((each) => each.class === name);
+    return length > 0 ? `${length} ${name}` : [];
+  });
+  return `${count(warnings.length, 'warning')}${totals.length > 0 ? `: ${totals.join(', ')}` : ''}.`;
 }
 
 const isGoing = ({ action }: OtherChange) => action === 'delete' || action === 'replace';
@@ -55,15 +67,14 @@ export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
     ? findings.filter(({ category, warning }) => category === 'drift' && !warning)
     : [];
   const gone = plain.filter(({ code }) => code === 'gone');
-  // An apply that has failed may not have reached them.
-  const isPlanned = command === 'plan' || hasFailed;
+  const isPlanned = command === 'plan';
 
   const totals = [
-    hasFailed && '**Terraform has failed.**',
+    hasFailed && (results.wasStopped ? '**The gate has stopped a write.**' : '**Terraform has failed.**'),
     (changes.length > 0 || !hasFailed) && totalsOf(changes),
     otherTotalsOf(others, isPlanned),
     `Exit code ${exitCode}.`,
-    `${count(warnings.length, 'warning')}.`,
+    warningTotalsOf(warnings),
   ];
   const going = others
     .filter(isGoing)

@@ -1,7 +1,7 @@
 import { folderName } from '../config/folder';
 import { tellGitHub } from '../report/github';
 import { beginOutputs, writeOutputs } from '../report/output-files';
-import { say, type Results } from '../report/report';
+import { say, type Results, type Run } from '../report/report';
 import { workspaceOf } from '../terraform/configuration';
 import { appliesSavedPlan, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
@@ -9,12 +9,21 @@ import { runChecked } from './checked';
 import { exitCodeOf, planFirst } from './gate';
 import { configOf, type Settings } from './settings';
 
+const runOf = ({ cwd, subcommand }: Invocation): Run => ({
+  command: subcommand,
+  folder: folderName(cwd),
+  workspace: workspaceOf(cwd, process.env),
+});
+
+/** No plan follows, and a summary of many folders must not pass this one over. */
+export const noteFailedInit = (invocation: Invocation, settings: Settings): void =>
+  beginOutputs(settings, runOf(invocation));
+
 /** A command that makes providers talk to clusters. */
 export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
-  const { cwd, subcommand: command } = invocation;
-  const run = { command, folder: folderName(cwd), workspace: workspaceOf(cwd, process.env) };
+  const run = runOf(invocation);
   beginOutputs(settings, run);
-  const config = configOf(settings, cwd);
+  const config = configOf(settings, invocation.cwd);
   const onGitHub = process.env.GITHUB_ACTIONS === 'true';
   const wanted = { config, hasReaders: onGitHub || Boolean(settings.report || settings.summary) };
   for (const text of caveatsOf(invocation, settings)) say(text);

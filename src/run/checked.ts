@@ -1,3 +1,4 @@
+import { STOPPED } from '../bridge/gate';
 import { Ledger } from '../bridge/review/ledger';
 import type { Config } from '../config/config';
 import { Disclosure, everywhere, inLog } from '../report/disclosure';
@@ -52,7 +53,9 @@ export async function runChecked(
   const hasSavedPlan = atStart.hasPlan && !(savesPlan(invocation) && hasFailed);
   const known = ledger.isRead ? await declaredIn(atStart, hasSavedPlan, applies) : { value: [] };
   const declared = 'value' in known ? known.value : [];
-  const others = ledger.isRead && !refreshesOnly ? await otherChangesIn(atStart, hasSavedPlan, applies) : [];
+  // Only the states tell how far a failed apply has come.
+  const others =
+    ledger.isRead && !refreshesOnly ? await otherChangesIn(atStart, hasSavedPlan && !hasFailed, applies) : [];
   const sensitivity = () =>
     sensitivityIn(atStart, hasSavedPlan ? 'savedPlan' : applies ? 'stateAfterApply' : undefined);
   const disclose = hasReaders ? everywhere(await sensitivity()) : () => Disclosure.NOTHING;
@@ -66,6 +69,8 @@ export async function runChecked(
   const { clusters, missedManifests } = report;
   const remarks = withAddresses(report.remarks(disclose), declared);
   const failed = result.logged?.failed ?? [];
-  const found = { ...remarks, hasFailed, failed, changes, hooks, others, clusters, refreshesOnly };
+  const errors = result.logged?.errors ?? [];
+  const wasStopped = errors.length > 0 && errors.every(({ summary }) => summary === STOPPED);
+  const found = { ...remarks, hasFailed, wasStopped, failed, changes, hooks, others, clusters, refreshesOnly };
   return { ...result, found, missedManifests };
 }

@@ -40,6 +40,8 @@ export async function runCommand(args: readonly string[], settings: Settings): P
   const code = bridged
     ? await (await import('./bridged')).runBridged(program, invocation, settings)
     : await runUnchanged(program, invocation);
+  if (code === 1 && invocation.subcommand === 'init' && (settings.report || settings.summary))
+    (await import('./bridged')).noteFailedInit(invocation, settings);
   if (config?.strict && succeeded(code)) {
     say('--strict: this run fails because tfk did not check it. Terraform itself has finished.');
     return 1;

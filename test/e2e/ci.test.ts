@@ -163,6 +163,7 @@ longTest(
     await ws.patch('resourcequota/b', { spec: { hard: { 'requests.memory': '3Gi' } } });
     await recipe('The merge', 1);
     assert.match(comment(), /Failures and losses[^#]*`live\/b`: \*\*loss/);
+    assert.match(comment(), /`live\/b` \*\*was stopped by the gate[^#]*`live\/c` \*\*was planned, and not applied/);
     const memoryOf = async (name: string) => (await ws.get(`resourcequota/${name}`)).spec.hard['requests.memory'];
     assert.equal(await Promise.all(['a', 'b', 'c'].map(memoryOf)), ['2Gi', '3Gi', '1Gi']);
 

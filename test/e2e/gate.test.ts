@@ -143,7 +143,13 @@ longTest(
     await gated(ws, 'loss', 0, 'plan', '-destroy', '-out=saved');
     await ws.kubectl('create', 'secret', 'generic', 'theirs', '--namespace', inner);
     assert.match((await gated(ws, 'loss', 1, 'apply', 'saved')).text, /also deletes 1 object.*theirs/);
-    await gated(ws, 'loss', 1, 'destroy', '-auto-approve');
+    ws.write('.tfk.yaml', 'accept: [{ kind: Secret, name: theirs, code: takes-along }]');
+    await gated(ws, 'loss', 0, 'plan', '-destroy');
+    await ws.kubectl('create', 'secret', 'generic', 'later', '--namespace', inner);
+    const { text } = await gated(ws, 'loss', 1, 'destroy', '-auto-approve');
+    assert.equal(text.match(/\{ kind: .*? \}/g), [
+      `{ kind: Secret, namespace: ${inner}, name: later, code: takes-along }`,
+    ]);
     assert.is((await ws.get(`namespace/${inner}`)).status.phase, 'Active');
     assert.equal(await ws.changes('-destroy'), ['inner']);
   },
@@ -192,5 +198,22 @@ longTest(
     await ws.expect(0, ws.plain(['plan', '-detailed-exitcode', '-refresh=false']));
     await ws.expect(0, ws.plain(['plan', '-detailed-exitcode']));
     assert.is(await revisionsOf(ws, 'app'), 2);
+  },
+);
+
+longTest(
+  "a hotfix that an upgrade's values adopt is no repair, and a new plan marks the hand edit that it overwrites",
+  async () => {
+    const ws = await workspace({ providers: BOTH });
+    declareAll(ws, 'one');
+    await ws.apply();
+    await editAll(ws, 'hotfix');
+    declareReleases(ws, { app: { values: { mode: 'hotfix' } } });
+    const { text } = await gated(ws, 'loss', 0, '--take-from=kubectl*', 'plan');
+    assert.not.match(text, '(repaired)');
+    assert.equal(
+      reportOf(ws).changes.map(({ object, paths }) => `${object.name} ${paths[0].undoes}`),
+      ['manifest kubectl-patch', 'typed kubectl-patch'],
+    );
   },
 );

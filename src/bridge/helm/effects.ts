@@ -5,7 +5,7 @@ import { membersIn, type Member } from '../../helm/members';
 import { parseApiPath } from '../../identity/api-path';
 import { groupOf, idOf, refOf, type ObjectRef } from '../../identity/id';
 import { kindOfPlural } from '../../identity/typed-kinds';
-import { overlap, valueAt } from '../../json/path';
+import { overlap, valueAt, type Path } from '../../json/path';
 import { parseObject } from '../../json/text';
 import { isAbsent, type JsonObject } from '../../json/value';
 import { secretIn } from '../../proxy/bodies';
@@ -121,10 +121,11 @@ function afterUpgrade(
 ): CheckedObject {
   const findings = checked.findings?.flatMap((finding): Finding[] => {
     const { code, steps = [], live } = finding;
-    if (code !== 'release-drift' && code !== 'hand-edit') return [finding];
+    if (code !== 'release-drift' && code !== 'hand-edit' && code !== 'taken') return [finding];
     const declared = member && storedPart(member.declared, shape);
     const path = declared && follow(steps, declared, shape);
     const isAdopted = declared && (path ? covers(live, valueAt(declared, path), FREE) : isAbsent(live));
+    if (code === 'taken') return isAdopted ? [] : [finding];
     const isUndone = effect?.differences?.some(({ place }) => overlap(place.steps, steps));
     return isUndone ? [{ ...finding, code: 'undone' }] : isAdopted ? [] : [finding];
   });
@@ -132,6 +133,22 @@ function afterUpgrade(
   const standing = checked.notes?.filter(({ code }) => code !== 'stuck' || !effect?.restartsPods);
   const notes = standing?.map((note) => (note.code === 'deleted' && effect ? isMadeAnew(note) : note));
   return { ...checked, findings, notes };
+}
+
+/** The repair follows the upgrade, and goes by the new record. `remaining` is what the rehearsal has left of the drift. */
+export function repairsAfter(
+  objects: readonly CheckedObject[],
+  remaining: readonly CheckedObject[] | undefined,
+): CheckedObject[] {
+  return objects.flatMap((checked) => {
+    const { object, repair, repaired } = checked;
+    if (!remaining || !repair?.differences) return checked;
+    const left = remaining.find((each) => idOf(each.object) === idOf(object))?.findings ?? [];
+    const isLeft = (steps: Path = []) => left.some((each) => each.code === 'taken' && overlap(each.steps ?? [], steps));
+    const differences = repair.differences.filter(({ place }) => isLeft(place.steps));
+    if (differences.length === 0) return [];
+    return { ...checked, repair: { ...repair, differences }, repaired: repaired?.filter(({ steps }) => isLeft(steps)) };
+  });
 }
 
 /** What a repair changes, beside what an upgrade does first. */

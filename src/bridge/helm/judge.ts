@@ -11,7 +11,7 @@ import type { PathRule } from '../../rewrite/intent/rules';
 import type { RoutedBlock } from '../block';
 import { hasGate, type JudgedWrite } from '../gate';
 import { checkRelease, subjectIn } from './check';
-import { withRepairEffects } from './effects';
+import { repairsAfter, withRepairEffects } from './effects';
 import { foreseeUninstall, foreseeWrite, type ForeseenRelease } from './foresight';
 import type { CheckedObject } from './known';
 import { noteChartFiles } from './local-chart';
@@ -72,7 +72,7 @@ async function judgeUpdate(
   recordOf(release, block.objects).refreshed ??= checked && { record, checked };
   const applying = { ...request, planned: dynamicValue({ ...planned, manifest: prior.manifest ?? null }) };
   const foreseen = await foreseeWrite({ applying, drifted }, block);
-  const effects = withRepairEffects(foreseen.effects, repaired);
+  const effects = withRepairEffects(foreseen.effects, repairsAfter(repaired, foreseen.objects));
   return asJudged(release, { ...foreseen, effects, notes: [...notes, ...foreseen.notes] });
 }
 

@@ -20,7 +20,7 @@ import type { Needs, RoutedBlock } from '../block';
 import { disclosureOf, tellNotes, type Tells } from '../warnings';
 import { tellRelease } from './check';
 import { whyNotUpgraded } from './edited-chart';
-import { withRepairEffects } from './effects';
+import { repairsAfter, withRepairEffects } from './effects';
 import { foreseeWrite, type ForeseenRelease } from './foresight';
 import type { CheckedObject } from './known';
 import { localChartOf, suspicionOf, type Suspicion } from './local-chart';
@@ -89,9 +89,9 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   );
   const stuck = latest && /^(pending|uninstall)/.test(latest.status) ? [isStuck(release, latest)] : [];
   const { planned, upgrade, foreseen, notes } = await judgeUpgrade(call, stuck.length > 0 ? undefined : drifted, block);
+  const repaired = { notes: [], objects: areRepaired ? repairsAfter(checked.objects, foreseen?.objects) : [] };
   const staysAsItIs = !plansUpgrade(planned, call.prior);
-  if (foreseen || staysAsItIs)
-    block.noteEffects(withRepairEffects(foreseen?.effects ?? [], areRepaired ? checked.objects : []));
+  if (foreseen || staysAsItIs) block.noteEffects(withRepairEffects(foreseen?.effects ?? [], repaired.objects));
 
   const ofOutside = outside && upgrade !== 'outside' ? [outside] : [];
   const ofState = staysAsItIs && !isDeepStrictEqual(planned, call.prior) ? [updatesOnlyState(release)] : [];
@@ -101,8 +101,8 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   tellRelease(release, { objects: foreseen?.objects ?? drifted, notes: all }, block, later);
   tellNotes(block, foreseen?.lasting ?? []);
   if (!areRepaired) return { planned, upgrade };
-  const shown = repairsOf(checked, await disclosureOf(block, release));
-  return { planned: withRepairs(planned, shown), upgrade, repairs: equal(shown, wanted) ? undefined : wanted };
+  const [repairs, shown] = [repairsOf(repaired), repairsOf(repaired, await disclosureOf(block, release))];
+  return { planned: withRepairs(planned, shown), upgrade, repairs: equal(shown, repairs) ? undefined : repairs };
 }
 
 /** A rollout that nothing waits for is not stuck. */

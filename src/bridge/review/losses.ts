@@ -13,7 +13,8 @@ import type { Handler, Needs } from '../block';
 import type { JudgedWrite } from '../gate';
 import { tell, tellNotes, type Tells } from '../warnings';
 
-export type FindsLosses = Tells & Needs<'clusters' | 'command' | 'isApplying' | 'ledger' | 'surroundings' | 'switches'>;
+export type FindsLosses = Tells &
+  Needs<'clusters' | 'command' | 'config' | 'isApplying' | 'ledger' | 'surroundings' | 'switches'>;
 
 /** An object, and the object or release through which this state manages it. */
 interface Managed {
@@ -72,7 +73,7 @@ export async function lossesWith(
   if (block.command.plansUpdates && !block.isApplying) block.ledger.atEnd.push(unplanned);
   return [
     ...(block.command.plansUpdates && block.isApplying ? await unplanned() : []),
-    ...(others.length > 0 ? [takesAlong(object, others, 'this state does not manage')] : []),
+    ...takesAlong(object, others, 'this state does not manage', block.config.accept),
     ...(contents?.isComplete ? [] : [contentsUnchecked(object)]),
   ];
 }
@@ -85,7 +86,8 @@ async function unplannedAmong(managed: readonly Managed[], deleted: ObjectRef, b
     // Terraform tells the kubectl provider of no delete before the apply.
     if (!isGoing && (await block.surroundings.typeHolding(holder)) !== 'kubectl_manifest') staying.push(object);
   }
-  return staying.length > 0 ? [{ ...takesAlong(deleted, staying, 'the plan shows as staying'), cluster: server }] : [];
+  const notes = takesAlong(deleted, staying, 'the plan shows as staying', block.config.accept);
+  return notes.map((note) => ({ ...note, cluster: server }));
 }
 
 const isInState = async (object: ObjectRef, { surroundings }: FindsLosses) =>
