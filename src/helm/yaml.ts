@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { parseAllDocuments, type ScalarTag, type Tags } from 'yaml';
 import { isObject, textOf, type Json, type JsonObject } from '../json/value';
 
@@ -33,7 +34,16 @@ const OPTIONS = {
 const MOST_ALIASES = 100_000;
 
 /** Undefined if it is not YAML. The parser's own error would quote the text, which may be a Secret. */
-export function documentsIn(text: string): JsonObject[] | undefined {
+export const documentsIn = (text: string): JsonObject[] | undefined => PARSED.memo(text).documents;
+
+/** A run meets each document of a record several times, and a definition may have a megabyte. */
+const PARSED = new LRUCache<string, { documents?: JsonObject[] }>({
+  maxSize: 16 * 2 ** 20,
+  sizeCalculation: (_, text) => text.length + 1,
+  memoMethod: (text) => ({ documents: parse(text) }),
+});
+
+function parse(text: string): JsonObject[] | undefined {
   try {
     const documents = parseAllDocuments(text, OPTIONS);
     if (documents.some(({ errors }) => errors.length > 0)) return undefined;

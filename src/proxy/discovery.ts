@@ -1,4 +1,4 @@
-import { jsonReply, pathOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
+import { jsonReply, pathOf, queryOf, succeeded, type ApiRequest, type Reply, type Send } from '../cluster/api';
 import { parseObject } from '../json/text';
 import type { Interceptions } from '../reconcile/interceptions';
 
@@ -42,6 +42,22 @@ export function askingOnce(send: Send): Send {
     const key = `${request.path} ${String(request.headers?.accept)}`;
     const reply = replies.get(key) ?? send({ ...request, signal: undefined });
     replies.set(key, reply);
+    return reply;
+  };
+}
+
+/** Downloads a list of kinds or a schema once. A schema's path has its hash. Of a list, the server is asked each time whether it still holds. */
+export function downloadingOnce(send: Send): Send {
+  const replies = new Map<string, Reply>();
+  return async (request) => {
+    if (request.method !== 'GET' || !/^\/(apis?|openapi\/.*)$/.test(pathOf(request))) return send(request);
+    const key = `${request.path} ${String(request.headers?.accept)}`;
+    const known = replies.get(key);
+    if (known && queryOf(request).has('hash')) return known;
+    const etag = known?.headers.etag;
+    const reply = await send(etag ? { ...request, headers: { ...request.headers, 'if-none-match': etag } } : request);
+    if (known && reply.status === 304) return known;
+    if (reply.status === 200) replies.set(key, reply);
     return reply;
   };
 }

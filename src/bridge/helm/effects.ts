@@ -41,7 +41,9 @@ interface StagedRelease {
 /** What a rehearsal has shown. Its `objects` take the place of the refresh's. */
 export async function judgeStage(rehearsal: StagedRelease, block: Checks) {
   const { stage, record, release, drifted } = rehearsal;
-  const rendered = record && (await membersIn(record, release, block.clusters.typed.ask));
+  // A create sends the whole object, and to parse a large record takes longer than all the rest.
+  const needsRecord = drifted.length > 0 || stage.writes.some(({ live, sent }) => live && sent);
+  const rendered = record && needsRecord ? await membersIn(record, release, block.clusters.typed.ask) : undefined;
   const members = new Map(rendered?.members.map((member) => [idOf(member.object), member]));
   const judged = await pMap(stage.writes, (write) => judgeWrite(write, members, rehearsal, block), {
     concurrency: AT_ONCE,
@@ -73,13 +75,14 @@ async function judgeWrite(
   block: Checks,
 ): Promise<{ effects: Effect[]; remarks: CheckedObject }> {
   const result = reply && objectIn(reply);
-  const given = refOf(live ?? result ?? (sent && parseObject(sent)));
+  const body = sent && parseObject(sent);
+  const given = refOf(live ?? result ?? body);
   const object = { ...given, namespace: parseApiPath(path).namespace };
   if (!sent) return { effects: [{ object, action: 'delete' }], remarks: { object } };
-  const [declared, group] = [members.get(idOf(object))?.declared, groupOf(object)];
+  const [declared, group] = [live ? members.get(idOf(object))?.declared : body, groupOf(object)];
   const { effects, notes } = judge({
     object,
-    forms: [live, declared ?? parseObject(sent)],
+    forms: [live, declared ?? body],
     writer: 'release',
     live,
     reply,

@@ -10,10 +10,11 @@ import {
   withValues,
   type LocalChart,
 } from '../../helm/chart';
-import { loadChart } from '../../helm/chart-files';
+import { loadChart, type ChartFiles } from '../../helm/chart-files';
 import { toText } from '../../json/text';
 import type { JsonObject } from '../../json/value';
 import { holdsUnknown, plainJson, type Attributes } from '../../plugin/cty';
+import type { Provenance } from '../../report/evidence';
 import type { Needs } from '../block';
 import { downloadedChart, type FindsCharts } from './downloaded';
 import type { Applied } from './private';
@@ -25,11 +26,18 @@ export function localPathOf(state: Attributes, { cwd }: Needs<'cwd'>): string | 
   return localChartPath(textAt(state, 'chart'), textAt(state, 'repository'), cwd);
 }
 
-export function localChartOf(state: Attributes, block: Needs<'cwd'>): { chart?: LocalChart; unread?: Unread } {
+/** By Terraform's call. Between two calls, another resource may write the chart. */
+const LOADED = new WeakMap<Provenance, ChartFiles>();
+
+export function localChartOf(
+  state: Attributes,
+  block: Needs<'cwd' | 'provenance'>,
+): { chart?: LocalChart; unread?: Unread } {
   const path = localPathOf(state, block);
   if (!path) return {};
   try {
-    const files = loadChart(path);
+    const files = LOADED.get(block.provenance) ?? loadChart(path);
+    LOADED.set(block.provenance, files);
     const given = toText(['values', 'set', 'set_list'].map((name) => plainJson(state[name])));
     if (files.has('Chart.yaml')) return { chart: partsOf(withValues(files, given), state.dependency_update === true) };
     return { unread: { cause: 'tfk finds no Chart.yaml in its local chart' } };

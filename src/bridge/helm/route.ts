@@ -2,6 +2,7 @@ import { queryOf, type ApiRequest, type Reply } from '../../cluster/api';
 import type { Cluster } from '../../cluster/cluster';
 import { isOfRecords, parseApiPath } from '../../identity/api-path';
 import { releaseRef } from '../../identity/resource';
+import { downloadingOnce } from '../../proxy/discovery';
 import type { Route } from '../../proxy/route';
 import type { ClusterRecord } from '../objects';
 import { recordOf } from './resource';
@@ -17,5 +18,6 @@ export function helmRoute(cluster: Cluster, objects: ClusterRecord): Route {
     return reading?.cluster === cluster ? (reading.list ??= cluster.send(request)) : undefined;
   }
 
-  return { cluster: () => cluster, send: (request) => listOnce(request) ?? cluster.send(request) };
+  const send = downloadingOnce(cluster.send);
+  return { cluster: () => cluster, send: (request) => listOnce(request) ?? send(request) };
 }

@@ -167,7 +167,7 @@ async function hasOwnValues({ prior, planned, applied }: ReleaseUpdate, block: R
 async function suspectIn(
   { prior, config, applied }: ReleaseUpdate,
   record: JsonObject | undefined,
-  block: Needs<'cwd' | 'surroundings'>,
+  block: Needs<'cwd' | 'provenance' | 'surroundings'>,
 ): Promise<{ suspect?: { chart: LocalChart; suspicion: Suspicion }; cause?: string }> {
   const { chart, unread } = localChartOf(config, block);
   const suspicion = chart && suspicionOf(chart, applied, record);
