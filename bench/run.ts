@@ -7,6 +7,7 @@ import { workspace, type Workspace } from '../test/support/workspace';
 import { startBackend } from './backend';
 import { measure, median } from './measure';
 import { countRequests } from './requests';
+import { farCost, indexCost } from './releases';
 import { EXECUTABLE, gateCost, rehearsalCost, summaryCost } from './review';
 import { SETS } from './sets';
 import { targets } from './targets';
@@ -112,7 +113,7 @@ async function main() {
   const rounds: Record<string, Awaited<ReturnType<typeof round>>[]> = {};
   const figure = (set: string, tool: string, step = 'plan', name = 'seconds') =>
     median(rounds[`${set} ${tool}`]?.flatMap((each) => each[step].map((sample) => sample[name])) ?? [NaN]);
-  const sets = chosen([...Object.keys(SETS), 'review']);
+  const sets = chosen([...Object.keys(SETS), 'review', 'releases']);
   for (const set of sets.filter((name) => name in SETS)) {
     const tools = chosen(SETS[set].tools, SETS['150'].tools);
     for (let run = 0; run < SETS[set].runs; run++)
@@ -130,6 +131,14 @@ async function main() {
     for (const kind of ['manifests', 'typed resources', 'objects of a release'] as const)
       measured.push([`saved plan's apply of 30 ${kind} with a gate, times without`, await gateCost(access, kind), 1.2]);
     if (SETS.charts) measured.push(['rehearsal of the charts, times their upgrade', await rehearsalCost(access), 1]);
+  }
+  if (sets.includes('releases')) {
+    const far = await farCost(access);
+    measured.push(
+      ['far cluster: plan of an upgrade, times plain', far.plan, 8],
+      ['far cluster: install, times plain', far.install, 1.25],
+    );
+    measured.push(['large index: MB over plain', await indexCost(access), 600]);
   }
   await stop();
   console.log('\n| Target | Measured | Limit |\n| - | -: | -: |');

@@ -22,7 +22,8 @@ export function targets(figure: Figure, sets: string[]): [string, number, number
     timesPlain('50-deployments', 'tfk', 0.8),
     timesPlain('50-deployments', 'lean', 0.3),
     timesPlain('50-typed', 'tfk', 1.15),
-    timesPlain('charts', 'tfk', 2),
+    timesPlain('charts', 'tfk', 1.5),
+    timesPlain('charts', 'tfk', 1.6, 'create'),
     timesPlain('3', 'tfk', 1.2, 'create'),
     timesPlain('150', 'tfk', 0.25, 'create'),
     [

@@ -16,7 +16,7 @@ test('tfk does no harm that plain Terraform does not, whatever the history', asy
     for (const seed of seeds) {
       const played = await playTwins(seed, BATCH);
       console.log(`seed ${seed}: ${played.faults.map(({ text }) => text).join('\n') || 'no fault'}`);
-      assert.is(played.held.size, 4, `seed ${seed} held only ${[...played.held].join()}`);
+      assert.is(played.held.size, 5, `seed ${seed} held only ${[...played.held].join()}`);
       faults.push(...played.faults.map(({ text }) => text));
       for (const key of Object.keys(total)) total[key] += played.counts[key];
     }

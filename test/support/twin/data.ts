@@ -14,6 +14,12 @@ kind: ConfigMap
 metadata: { name: {{ .Release.Name }}-login }
 data: { password: "{{ .Values.password }}"{{ if .Values.invalid }}, no spaces: x{{ end }} }`;
 
+const TOKEN = 'a password that an upgrade for a new token would draw anew';
+const RANDOM = `apiVersion: v1
+kind: ConfigMap
+metadata: { name: rotated }
+data: { password: "{{ randAlpha 12 }}" }`;
+
 const claimIn = (objects: Map<string, any>, name: string) => {
   const { uid, deletionTimestamp } = objects.get(name)?.metadata ?? {};
   return deletionTimestamp ? undefined : uid;
@@ -25,6 +31,7 @@ const DATA: Record<string, (objects: Map<string, any>) => string | undefined> = 
   "an imported release's claim": (objects) => claimIn(objects, 'imported'),
   "a Secret's hand-added key": (objects) => objects.get('filled')?.data?.byHand,
   'a generated password': (objects) => objects.get('drawn-login')?.data.password || undefined,
+  [TOKEN]: (objects) => objects.get('rotated')?.data.password,
 };
 
 export class Data {
@@ -64,10 +71,12 @@ export class Data {
       failed: release('failed', { claim: true, invalid: !hasTurned }, { replace: this.replaces }),
       imported: release('imported', hasTurned ? {} : { claim: true }),
       drawn: release('drawn', { other: true }, drawn),
+      rotated: release('rotated', {}, { chart: './rotated', timeout: 300, repository_password: `token-${this.step}` }),
     };
     const placeholder = { data: { placeholder: 'x' }, lifecycle: { ignore_changes: ['data'] } };
     const filled = { metadata: { name: 'filled', namespace: ws.ns }, ...(!hasTurned && placeholder) };
     writeChart(ws, 'data', { claim: CLAIM, login: LOGIN });
+    writeChart(ws, 'rotated', { only: RANDOM });
     ws.write('data.tf.json', {
       resource: { helm_release: releases, kubernetes_secret_v1: { filled } },
       import: hasTurned && mayImport ? [{ to: 'helm_release.imported', id: `${ws.ns}/imported` }] : [],
@@ -76,8 +85,9 @@ export class Data {
 }
 
 /** A datum may go only where plain Terraform's has gone too, and may never be made anew. */
-export function lossesOfData(plain: Side, tfk: Side): Fault[] {
+export function lossesOfData(plain: Side, tfk: Side, isByPlain: boolean): Fault[] {
   return Object.entries(DATA).flatMap(([text, read]): Fault[] => {
+    if (isByPlain && text === TOKEN) return [];
     const [before, after] = [read(tfk.before), read(tfk.after)];
     const isLostByBoth = after === undefined && read(plain.after) === undefined;
     return before === undefined || after === before || isLostByBoth ? [] : [{ harm: 'lost', text }];

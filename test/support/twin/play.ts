@@ -68,7 +68,8 @@ export async function playTwins(seed: number, size: number) {
       if (story.diverged.size === 0) counts.inStep++;
     }
     for (const name of dataIn(tfk.after)) held.add(name);
-    for (const fault of mode === 'destroy' ? [] : lossesOfData(plain, tfk)) blame(fault.text, fault);
+    for (const fault of mode === 'destroy' ? [] : lossesOfData(plain, tfk, mode === 'by plain'))
+      blame(fault.text, fault);
     // For manifests, a hidden object promises more than plain Terraform does.
     const hidden =
       setting.object === 'hidden' ? marksIn(stories.flatMap(({ ofManifests }) => ofManifests).join(' ')) : [];

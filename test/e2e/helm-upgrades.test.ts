@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as assert from 'uvu/assert';
+import { declareReleases, revisionsOf, writeChart } from '../support/charts';
+import { status } from '../support/faults';
+import { configMap, times } from '../support/manifests';
+import { repository } from '../support/repository';
+import { behindGateway, isWrite } from '../support/servers';
+import { longTest, onEach, test, until } from '../support/test';
+import { OLDER_HELM, PROVIDERS } from '../support/tools';
+import { workspace, type Workspace } from '../support/workspace';
+
+const TEMPLATES = { settings: configMap({ version: '{{ .Chart.Version }}', mode: '{{ .Values.mode }}' }) };
+const installed = async (ws: Workspace) => (await ws.get('configmap/settings')).data.version;
+
+for (const helm of onEach([OLDER_HELM, PROVIDERS.helm.version])) {
+  test(`a new token changes only the state, and a new value beside it upgrades, on provider ${helm}`, async () => {
+    const ws = await workspace({ helm });
+    const repo = await repository(ws, TEMPLATES);
+    const declare = (token: string, mode = 'one') => {
+      repo.password = token;
+      const source = { chart: 'app', repository: repo.url, version: '1.0.0' };
+      declareReleases(ws, {
+        app: { ...source, repository_username: 'ci', repository_password: token, values: { mode } },
+      });
+    };
+    repo.publish('1.0.0');
+    declare('monday');
+    await ws.apply();
+    declare('tuesday');
+    await ws.expect(0, ws.tfk(['--summary=summary.md', 'plan', '-out=saved']));
+    assert.match(ws.read('summary.md'), /No object changes[^]*is not upgraded/);
+    await ws.apply('saved');
+    declare('wednesday');
+    await ws.apply();
+    await ws.settled();
+    assert.equal(
+      [await revisionsOf(ws, 'app'), ws.state.resources[0].instances[0].attributes.repository_password],
+      [1, 'wednesday'],
+    );
+
+    declare('thursday', 'two');
+    assert.not.match((await ws.apply()).text, 'is not upgraded');
+    assert.is((await ws.get('configmap/settings')).data.mode, 'two');
+  });
+
+  test(`a version holds from the plan to the apply, and is downloaded once, on provider ${helm}`, async () => {
+    const ws = await workspace({ helm });
+    const repo = await repository(ws, TEMPLATES);
+    const declare = (more = {}) => declareReleases(ws, { app: { chart: 'app', repository: repo.url, ...more } });
+    repo.publish('1.0.0');
+    declare();
+    await ws.pending('-out=saved');
+    repo.publish('2.0.0');
+    repo.publish('3.0.0');
+    await ws.apply('saved');
+    assert.is(await installed(ws), '1.0.0');
+
+    ws.write('pin.tf.json', { resource: { terraform_data: { pin: { input: '2.0.0' } } } });
+    declare({ version: '${terraform_data.pin.output}' });
+    await ws.apply();
+    assert.is(await installed(ws), '2.0.0');
+
+    declare({ version: '3.0.0' });
+    repo.log.length = 0;
+    await ws.expect(0, ws.plain(['plan']));
+    const ofPlain = repo.log.splice(0);
+    await ws.expect(0, ws.tfk(['--summary=summary.md', 'plan']));
+    assert.equal(repo.log, ofPlain);
+    assert.match(ws.read('summary.md'), '`"2.0.0"` → `"3.0.0"`');
+  });
+}
+
+longTest('the move to provider 3 upgrades no release, unless a value changes with it', async () => {
+  const ws = await workspace({ helm: OLDER_HELM });
+  const declare = (mode: string) => {
+    const set = ['zeta', 'alpha', 'mode', 'beta'].map((name) => ({ name, value: 'one' }));
+    declareReleases(ws, { same: { set }, other: { set: [{ name: 'mode', value: mode }] } });
+  };
+  for (const name of ['same', 'other']) writeChart(ws, name, { [name]: configMap({ mode: '{{ .Values.mode }}' }) });
+  declare('one');
+  await ws.apply();
+  ws.write('versions.tf.json', ws.read('versions.tf.json').replace(OLDER_HELM, PROVIDERS.helm.version));
+  await ws.expect(0, ws.tfk(['init', '-upgrade']));
+  declare('two');
+  await ws.apply();
+  assert.equal([await revisionsOf(ws, 'same'), await revisionsOf(ws, 'other')], [1, 2]);
+  await ws.settled();
+});
+
+longTest(
+  'a dependency that was raised and not fetched is warned of, and an uninstall says what it waits for',
+  async () => {
+    const ws = await workspace({ providers: ['helm'] });
+    const needs = (version: string) => writeChart(ws, 'app', {}, { dependencies: [{ name: 'part', version }] });
+    writeChart(ws, 'app/charts/part', TEMPLATES);
+    needs('~1.0');
+    declareReleases(ws, { app: { wait: true, timeout: 6 } });
+    await ws.expect(0, ws.tfk(['--strict', 'apply', '-auto-approve']));
+    needs('2.0.0');
+    const { text } = await ws.expect(1, ws.tfk(['--strict', 'plan']));
+    assert.match(text, 'part: 2.0.0 is asked for, and charts/ has 1.0.0');
+
+    await ws.patch('configmap/settings', { metadata: { finalizers: ['example.com/backup'] } }, 'controller');
+    assert.match((await ws.failingApply('-destroy')).text, /settings has not gone yet.*example.com\/backup/);
+  },
+);
+
+test('an install that finds something by lookup, or an object in its way, is rehearsed with the truth', async () => {
+  const ws = await workspace({ providers: ['helm'] });
+  const found = '{{ required `it needs outside` (lookup `v1` `ConfigMap` .Release.Namespace `outside`).data.mode }}';
+  await ws.kubectl('create', 'configmap', 'outside', '--from-literal=mode=on');
+  writeChart(ws, 'app', { settings: configMap({ found }) });
+  declareReleases(ws, { app: {} });
+  await ws.expect(0, ws.tfk(['--fail-on=failure,unchecked', 'plan']));
+  await ws.kubectl('create', 'configmap', 'settings');
+  assert.match((await ws.expect(1, ws.tfk(['--fail-on=failure', 'plan']))).text, 'exists and cannot be imported');
+});
+
+longTest('a rehearsal writes nothing and ends with an interrupt, and a throttled list is dropped', async () => {
+  const ws = await workspace({ providers: ['helm'] });
+  const gate = await behindGateway(ws);
+  writeChart(
+    ws,
+    'app',
+    times(40, () => configMap({ mode: '{{ .Values.mode }}' })),
+  );
+  declareReleases(ws, { app: { values: { mode: 'one' } } });
+  await ws.apply();
+  const isList = (line: string) => line.includes('/configmaps?labelSelector');
+  gate.fault = (exchange) => isList(exchange.line) && status(429, { 'retry-after': '60' })(exchange);
+  gate.log.length = 0;
+  await ws.settled();
+  assert.is(gate.log.filter(isList).length, 1);
+
+  declareReleases(ws, { app: { values: { mode: 'two' } } });
+  const dryRuns = () => gate.log.filter((line) => line.includes('dryRun')).length;
+  gate.fault = ({ line }) => line.includes('dryRun') && sleep(2000, false);
+  const planning = ws.start(['plan']);
+  await until('a dry run', dryRuns);
+  planning.child.kill('SIGINT');
+  await planning.done;
+  assert.ok(dryRuns() <= 10, String(dryRuns()));
+  gate.fault = () => false;
+  await ws.pending();
+  assert.equal(gate.log.filter(isWrite), []);
+});
