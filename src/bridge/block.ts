@@ -1,4 +1,5 @@
 import type { Send } from '../cluster/api';
+import type { JsonObject } from '../json/value';
 import type { Attributes } from '../plugin/cty';
 import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
@@ -39,6 +40,8 @@ interface Common extends RunContext {
   readonly cwd: string;
   /** Takes what the server says that this call's plan will do to the cluster. */
   readonly noteEffects: (effects: readonly Effect[] | undefined) => void;
+  /** Takes an object as this call's first plan has seen it. */
+  readonly noteSeen: (live: JsonObject | undefined) => void;
   /** This call is an apply, so the whole plan is known. */
   readonly isApplying: boolean;
   readonly provenance: Provenance;

@@ -1,14 +1,19 @@
+import { objectOfResource } from '../identity/resource';
+import type { JsonObject } from '../json/value';
+import { isNull, jsonIn } from '../plugin/cty';
 import { error, type Diagnostic } from '../plugin/diagnostics';
 import { responseOf, type Request } from '../plugin/protocol';
+import type { WarningClass } from '../report/classes';
 import { uncheckedNotes } from '../report/notes';
 import { failing, type Remarks, type Subject } from '../report/report';
 import type { Effect } from '../rewrite/write/effect';
+import { writtenSince, type Newer } from '../rewrite/write/newer-edits';
 import type { Handler, Needs } from './block';
 import { sourceOf, type Tells } from './warnings';
 
 // A plan may be days old, and may have had unknown values. So a write is judged once more, just before it is made.
 
-export type Gates = Tells & Needs<'command' | 'config' | 'noteEffects'>;
+export type Gates = Tells & Needs<'command' | 'config' | 'noteEffects' | 'records' | 'surroundings'>;
 
 /** What a write will do, or has done. */
 export interface JudgedWrite {
@@ -25,9 +30,16 @@ export const hasGate = ({ config }: Needs<'config'>): boolean => (config.failOn 
 export const judgesWrites = (block: Needs<'command' | 'config'>): boolean =>
   hasGate(block) || block.command.appliesSavedPlan;
 
+export const newerIn = (live: JsonObject, { records, config }: Needs<'config' | 'records'>): Newer | undefined =>
+  writtenSince(live, records.writers, config.people);
+
 /** Tells the losses and what fails the gate, which no later call takes back. Returns the error that stops the write. */
-export function tellWrite({ remarks, effects }: JudgedWrite, block: Gates): Diagnostic | undefined {
-  const { failOn = [], accept } = block.config;
+export function tellWrite(
+  { remarks, effects }: JudgedWrite,
+  block: Gates,
+  failOn = block.config.failOn ?? [],
+): Diagnostic | undefined {
+  const { accept } = block.config;
   block.noteEffects(effects);
   const assessed = remarks.flatMap((each) => block.report.assess(each.subject, each, sourceOf(block)));
   const told = assessed.filter(({ bare }) => bare.class && [...failOn, 'loss'].includes(bare.class));
@@ -61,21 +73,34 @@ export function gated<Context extends Gates>(
   judge: (request: Request<'apply'>, block: Context) => Promise<JudgedWrite | undefined>,
 ): Handler<'apply', Context> {
   return async (request, forward, block) => {
-    const stop = await stopOf(() => judge(request, block), block);
+    const stop = await stopOf(request, () => judge(request, block), block);
     return stop ? responseOf('apply', { diagnostics: [stop] }) : forward(request);
   };
 }
 
+/** To stop the second half of a replacement would leave nothing. Only a saved plan tells a create from that. */
+async function classesThatStop(
+  { typeName, prior, planned }: Request<'apply'>,
+  block: Gates,
+): Promise<readonly WarningClass[]> {
+  const { failOn = [] } = block.config;
+  const created = isNull(prior) ? objectOfResource(typeName, jsonIn(planned)) : undefined;
+  return !created || (await block.surroundings.isOnlyCreated(created))
+    ? failOn
+    : failOn.filter((each) => each === 'loss');
+}
+
 /** A gate that cannot judge stays shut. */
 export async function stopOf(
+  request: Request<'apply'>,
   judge: () => Promise<JudgedWrite | undefined>,
   block: Gates,
 ): Promise<Diagnostic | undefined> {
   try {
     const judged = judgesWrites(block) ? await judge() : undefined;
-    return judged && tellWrite(judged, block);
+    return judged && tellWrite(judged, block, await classesThatStop(request, block));
   } catch (cause) {
     const why = `It could not be judged (${(cause as Error).name} inside tfk). Apply again, or lift the gate with --fail-on none.`;
-    return hasGate(block) ? error(STOPPED, why) : undefined;
+    return hasGate(block) && !isNull(request.prior) ? error(STOPPED, why) : undefined;
   }
 }

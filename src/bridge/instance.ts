@@ -69,6 +69,7 @@ export class ProviderInstance {
     const { env, cwd } = clusters.options;
     const unheard = {
       noteEffects: () => {},
+      noteSeen: () => {},
       noteDecision: () => {},
       noteForwarded: () => {},
       provenance: provenanceOf(''),

@@ -126,6 +126,8 @@ export class ClusterRecord implements Expectations {
 export class Records {
   /** For a provider block that is unknown, and for a saved plan, which names no cluster. */
   readonly unplaced = new ClusterRecord('');
+  /** Who had written the objects that the plan changes, as digests. */
+  readonly writers = new Set<string>();
   private readonly clusters = new Map<string, ClusterRecord>();
 
   /** A saved plan is applied, and the types that it gave `object` cannot be read. */

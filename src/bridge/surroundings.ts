@@ -63,6 +63,12 @@ export class Surroundings {
     return changes.some(({ action, type }) => action !== 'update' || type === 'helm_release');
   }
 
+  /** It creates this object, in place of none. */
+  async isOnlyCreated(object: ObjectRef): Promise<boolean> {
+    const changes = (await this.savedChanges()).get(idOf(object)) ?? [];
+    return changes.length > 0 && changes.every(({ action }) => action === 'create');
+  }
+
   /** It deletes this object's manifest under one address, and creates it under another. */
   async changesAddress(object: ObjectRef): Promise<boolean> {
     const changes = (await this.savedChanges()).get(idOf(object)) ?? [];

@@ -117,18 +117,25 @@ export class Disclosure {
     return isAbsent(value) || equal(this.masked(at, value, isLive), value);
   }
 
-  /** A name is public, unless it is made of a marked value. */
+  /** A name is public, unless it is made of a marked value. In one that a chart has made, a long word that nothing gave it reads `*`. */
   object(object: ObjectRef): ObjectRef {
     const shown = (name: string) => (this.isSecretName(name) ? WITHHELD : name);
-    return { ...object, name: shown(object.name), namespace: shown(object.namespace) };
+    const { isRendered, hasChart, configured } = this.evidence;
+    const isGiven = (word: string) =>
+      word.length < SHORTEST_WORD ||
+      this.words.has(word.toLowerCase()) ||
+      configured.some(({ text }) => text.includes(word)) ||
+      // Charts cut a name off at 63 characters.
+      (object.name.endsWith(word) && [...this.words].some((each) => each.startsWith(word)));
+    const masks = isRendered && hasChart && object.kind !== 'Release' && !this.isSecretName(object.name);
+    const name = masks ? object.name.replace(WORD, (word) => (isGiven(word) ? word : ANY_KEY)) : shown(object.name);
+    return { ...object, name, namespace: shown(object.namespace) };
   }
 
-  /** tfk's own words, without the names of this object that are withheld. */
-  about({ name, namespace }: ObjectRef, text: string): string {
-    return withoutNames(
-      text,
-      [name, namespace].filter((each) => this.isSecretName(each)),
-    );
+  /** tfk's own words, with this object's names as they may be printed. */
+  about(object: ObjectRef, text: string): string {
+    const hidden = [object.name, object.namespace].filter((each) => this.isSecretName(each));
+    return withoutNames(text, hidden).replaceAll(object.name, () => this.object(object).name);
   }
 
   /** Someone's message in a note of tfk's, without any value of its object that is not public. */

@@ -58,6 +58,8 @@ export interface Evidence {
   readonly configured: readonly Scalar[];
   /** A template makes the objects, and may compute any number. */
   readonly isRendered?: boolean;
+  /** Its words are among the unmarked ones. */
+  readonly hasChart?: boolean;
 }
 
 export const NO_EVIDENCE: Evidence = { marked: [], markedKeys: [], configured: [] };
@@ -164,7 +166,9 @@ export class Sensitivity {
   evidenceOn(provenance: Provenance, resource: ObjectRef | undefined, isPrinted = false): Evidence {
     const { type } = provenance;
     const config = provenance.config();
-    const versions = this.byName.get(keyOf(type, objectOfResource(type, config)?.name || resource?.name)) ?? [];
+    // The plan of a replacement has the new name, and is about the old object too.
+    const names = new Set([objectOfResource(type, config)?.name || resource?.name, resource?.name]);
+    const versions = [...names].flatMap((name) => this.byName.get(keyOf(type, name)) ?? []);
     // Terraform masks a value on both sides of a change, if either marks it.
     const paths = versions.flatMap(markedPathsOf);
     const known = versions.map((each) => ({ ...each, ...sorted(type, each.attributes, paths) }));
@@ -172,11 +176,12 @@ export class Sensitivity {
     const isRendered = type === 'helm_release';
     const printed = isPrinted ? sorted(type, printedPartOf(config), paths).unmarked : [];
     const sources = known.filter(({ isRefreshed }) => !isRefreshed);
+    const ofCharts = provenance.charts.flatMap((read) => read());
     const declared = [
       ...textsOf(sources.flatMap((each) => (each.mayBeLive ? [] : each.unmarked))),
       ...textsOf(this.mayMark ? printed : configured.unmarked),
       ...(this.literals.get(type) ?? []),
-      ...provenance.charts.flatMap((read) => read()),
+      ...ofCharts,
       ...(isRendered ? [ADDED_BY_HELM] : []),
     ];
     const stored = textsOf(sources.flatMap((each) => (each.mayBeLive ? each.unmarked : [])));
@@ -188,6 +193,7 @@ export class Sensitivity {
       markedKeys: [...known, configured].flatMap(({ markedKeys }) => markedKeys),
       configured: configured.unmarked,
       isRendered,
+      hasChart: this.versions && ofCharts.length > 0,
     };
   }
 

@@ -17,7 +17,7 @@ export function asCode(given: string): string {
   return fence + space + text + space + fence;
 }
 
-const PLAIN_WORD = /^["'(]*(--)?[\p{L}\p{N}]+([-/'][\p{L}\p{N}]+)*["').,:;]*$/u;
+const PLAIN_WORD = /^["'(]*(e\.g|(--)?[\p{L}\p{N}]+([-/'][\p{L}\p{N}]+)*)["').,:;]*$/u;
 
 const asCodeBefore = (_: string, word: string, stop: string) => asCode(word) + stop;
 

@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
 import { configMap, deployment, forced, secret } from '../support/manifests';
-import { behindGateway, isWrite } from '../support/servers';
+import { behindGateway, isWrite, webhook } from '../support/servers';
 import { longTest, onEach, test } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
@@ -217,3 +218,41 @@ longTest(
     );
   },
 );
+
+longTest('a reviewed change passes the gate, and a second hotfix of what it repairs or takes does not', async () => {
+  const ws = await workspace({ providers: BOTH });
+  const role = (...resources: string[]) => ({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'Role',
+    rules: resources.map((each) => ({ apiGroups: [''], resources: [each], verbs: ['get'] })),
+  });
+  const declare = (...resources: string[]) => ws.declare({ role: role(...resources), manifest: configMap() });
+  const take = async (hotfix: string | undefined, code: number) => {
+    await gated(ws, 'loss', 0, '--take-from=kubectl*', 'plan', '-out=saved');
+    // An entry's time has whole seconds.
+    await sleep(1000);
+    for (const name of hotfix ? ['manifest', 'member'] : [])
+      await ws.patch(`configmap/${name}`, { data: { added: hotfix } });
+    await gated(ws, 'loss', code, 'apply', 'saved');
+    return Promise.all(['manifest', 'member'].map(async (name) => (await ws.get(`configmap/${name}`)).data.added));
+  };
+  writeChart(ws, 'app', { member: configMap() });
+  declareReleases(ws, { app: {} });
+  declare('pods');
+  await ws.apply();
+  declare('services', 'pods');
+  for (const name of ['manifest', 'member']) await ws.patch(`configmap/${name}`, { data: { added: 'first' } });
+  assert.equal(await take('second', 1), ['second', 'second']);
+  assert.is((await ws.get('role/role')).rules.length, 2);
+  assert.equal(await take(undefined, 0), [undefined, undefined]);
+});
+
+longTest('the gate never stops the second half of a replacement', async () => {
+  const ws = await workspace();
+  ws.declare({ settings: configMap() });
+  await ws.apply();
+  await gated(ws, 'drift', 0, 'plan', '-replace=kubernetes_manifest.settings', '-out=saved');
+  await webhook(ws, ({ data }) => data?.mode && (data.mode = 'overridden'));
+  await gated(ws, 'drift', 1, 'apply', 'saved');
+  assert.is((await ws.get('configmap/settings')).data.mode, 'overridden');
+});

@@ -180,3 +180,16 @@ test("the literals of a resource's block are public before its marks are known, 
   assert.match(literals, '/absent');
   assert.not.match(literals, 'hush');
 });
+
+test('a long word that a chart has drawn for a name is withheld, and one that it was given or has cut short is not', () => {
+  const disclosure = disclosureFor('helm_release', { name: 'app', values: ['tier: production'] }, [], {
+    chart: ['kind: monitoring'],
+  });
+  const nameOf = (name: string) =>
+    disclosure.object({ apiVersion: 'v1', kind: 'ConfigMap', namespace: 'team', name }).name;
+  assert.equal(['app-production-7', 'app-monitori', 'app-drawnanew-1'].map(nameOf), [
+    'app-production-7',
+    'app-monitori',
+    'app-*-1',
+  ]);
+});

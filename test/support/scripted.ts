@@ -54,6 +54,7 @@ export function scriptedBlock(target: ReturnType<typeof scriptedTarget>, { speed
     provenance: provenanceOf(''),
     untold: [],
     noteDecision() {},
+    noteSeen() {},
   };
 }
 

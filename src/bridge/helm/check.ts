@@ -136,7 +136,11 @@ async function repairOf(compared: Compared, findings: readonly Finding[], rules:
   });
   const isCured = (finding: Finding) => taken.some(({ steps = [] }) => overlap(steps, finding.steps ?? finding.path));
   const [repair] = effectsOfUpdate(compared.live, result, compared.target.shape, ownersInRelease(compared.live));
-  return { repair, repaired: [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))] };
+  return {
+    live: compared.live,
+    repair,
+    repaired: [...taken, ...findings.filter((finding) => !isWarning(finding) || !isCured(finding))],
+  };
 }
 
 export const subjectIn = (release: ObjectRef, object: ObjectRef): Subject => ({

@@ -22,7 +22,7 @@ import {
 } from '../../rewrite/intent/release';
 import { FREE, type Shape } from '../../rewrite/schema/shape';
 import { aftermath } from '../../rewrite/view/aftermath';
-import type { Finding } from '../../rewrite/view/finding';
+import { findingAt, ruleFor, type Finding } from '../../rewrite/view/finding';
 import { covers } from '../../rewrite/walk/covers';
 import type { Difference } from '../../rewrite/walk/differences';
 import { follow } from '../../rewrite/walk/item-name';
@@ -92,10 +92,13 @@ async function judgeWrite(
     // A definition that this upgrade or an earlier resource writes may come to allow it.
     doubt: stage.defines(group) || block.objects.redefined.has(group) ? UNCHECKED.needsMore : undefined,
   });
-  return {
-    effects,
-    remarks: { object, notes, findings: result && declared && (await overridesIn(result, declared, block)) },
-  };
+  const overrides = result && declared ? await overridesIn(result, declared, block) : [];
+  // An `ignore` rule keeps a hand edit out of the drift, but does not hold Helm back.
+  const undone = effects
+    .flatMap(({ differences = [] }) => differences.filter(({ place }) => place.owners.person))
+    .map(({ place, before, after }) => findingAt(object, place, 'undone', after, before))
+    .filter((finding) => ruleFor(block.config.ignore, finding));
+  return { effects, remarks: { object, notes, findings: [...overrides, ...undone] } };
 }
 
 /** A record holds every file of the chart, and may be too large or over a quota. It is no change to review. */

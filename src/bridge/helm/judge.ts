@@ -8,8 +8,9 @@ import type { Request } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import { replacesRevision, taintUninstalls } from '../../report/release-notes';
 import type { PathRule } from '../../rewrite/intent/rules';
+import type { Finding } from '../../rewrite/view/finding';
 import type { RoutedBlock } from '../block';
-import { hasGate, type JudgedWrite } from '../gate';
+import { hasGate, newerIn, type JudgedWrite } from '../gate';
 import { checkRelease, subjectIn } from './check';
 import { repairsAfter, withRepairEffects } from './effects';
 import { foreseeUninstall, foreseeWrite, type ForeseenRelease } from './foresight';
@@ -61,7 +62,7 @@ async function judgeUpdate(
   const isRepaired = ({ object }: CheckedObject) => field(repairs, listedAs(object)) !== undefined;
   const repaired = checked?.objects.filter(isRepaired) ?? [];
   const drifted = (checked?.objects ?? []).map((each) =>
-    isRepaired(each) && each.repaired ? { object: each.object, findings: each.repaired } : each,
+    isRepaired(each) && each.repaired ? { object: each.object, findings: withNewerEdits(each, block) } : each,
   );
   if (!plansUpgrade(planned, prior))
     return asJudged(release, { ...NOTHING, objects: drifted, effects: withRepairEffects([], repaired) });
@@ -74,6 +75,14 @@ async function judgeUpdate(
   const foreseen = await foreseeWrite({ applying, drifted }, block);
   const effects = withRepairEffects(foreseen.effects, repairsAfter(repaired, foreseen.objects));
   return asJudged(release, { ...foreseen, effects, notes: [...notes, ...foreseen.notes] });
+}
+
+/** A repair goes by path and manager, and would also take a value that the same person has set since the plan. */
+function withNewerEdits({ repaired = [], live }: CheckedObject, block: RoutedBlock): Finding[] {
+  const people = (live && newerIn(live, block)?.people) ?? [];
+  const isNewer = ({ code, manager = '' }: Finding) =>
+    code === 'taken' && manager.split(', ').some((each) => people.includes(each));
+  return repaired.map((finding) => (isNewer(finding) ? { ...finding, code: 'undone' } : finding));
 }
 
 /** What a plan's list of repairs takes, as rules. */

@@ -16,6 +16,8 @@ export interface CheckedObject extends Remarks {
   /** What holds in its place if the plan repairs the object. `taken` findings, or none for one that is made anew. */
   readonly repaired?: readonly Finding[];
   readonly repair?: Effect;
+  /** What that repair was worked out from. */
+  readonly live?: JsonObject;
 }
 
 export interface Checked {

@@ -62,7 +62,10 @@ export function historyOf(release: ObjectRef, { clusters, settings, env }: Reads
   return new History(clusters.typed.ask, release, textOf(plainJson(driver)).toLowerCase());
 }
 
+/** All that a record has of its subcharts is the names of their templates. */
+const sourcesIn = ({ manifest }: JsonObject) => textOf(manifest).match(/(?<=^---\n)# Source: .*/gm) ?? [];
+
 /** The words of a record's chart are public. */
 export function noteChart(record: JsonObject | undefined, { provenance }: Needs<'provenance'>): void {
-  if (record) provenance.charts.push(() => textsOfChart(record.chart));
+  if (record) provenance.charts.push(() => [...textsOfChart(record.chart), ...sourcesIn(record)]);
 }

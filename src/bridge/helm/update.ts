@@ -90,6 +90,7 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   const stuck = latest && /^(pending|uninstall)/.test(latest.status) ? [isStuck(release, latest)] : [];
   const { planned, upgrade, foreseen, notes } = await judgeUpgrade(call, stuck.length > 0 ? undefined : drifted, block);
   const repaired = { notes: [], objects: areRepaired ? repairsAfter(checked.objects, foreseen?.objects) : [] };
+  for (const { live } of repaired.objects) block.noteSeen(live);
   const staysAsItIs = !plansUpgrade(planned, call.prior);
   if (foreseen || staysAsItIs) block.noteEffects(withRepairEffects(foreseen?.effects ?? [], repaired.objects));
 

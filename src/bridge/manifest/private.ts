@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../json/value';
+import { isObject, itemsOf, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, dynamicValue, encodedValue, plainJson, type Attributes } from '../../plugin/cty';
 
 /** A plan's private data: the provider's own flag, and what tfk tells the apply. Only the flag reaches a state. */
@@ -8,17 +8,23 @@ export interface Private {
   readonly isOpen?: boolean;
   /** The fields to take, where the state's manifest could not be marked with them. */
   readonly taken?: JsonObject;
+  readonly writers?: readonly string[];
 }
 
-export function privateData({ isImported = false, isOpen, taken }: Private): Uint8Array {
-  const own = { ...(isOpen && { IsOpen: true }), ...(taken && { Taken: taken as Attributes }) };
+export function privateData({ isImported = false, isOpen, taken, writers }: Private): Uint8Array {
+  const own = {
+    ...(isOpen && { IsOpen: true }),
+    ...(taken && { Taken: taken as Attributes }),
+    ...(writers && { Writers: [...writers] }),
+  };
   return dynamicValue({ IsImported: isImported, ...own }).msgpack;
 }
 
 export function privateIn(message: { private: Uint8Array }): Private {
   const data = attributesIn(encodedValue(message.private));
   const taken = [plainJson(data?.Taken)].find(isObject);
-  return { isImported: data?.IsImported === true, isOpen: data?.IsOpen === true, taken };
+  const writers = data?.Writers ? itemsOf(plainJson(data.Writers)).map(textOf) : undefined;
+  return { isImported: data?.IsImported === true, isOpen: data?.IsOpen === true, taken, writers };
 }
 
 /** The provider refuses private data that holds more than its flag. */

@@ -4,16 +4,18 @@ import { idOf } from '../../identity/id';
 import { objectOfResource } from '../../identity/resource';
 import { PARTIAL } from '../../identity/typed-kinds';
 import { valueAt } from '../../json/path';
-import { field, textOf, type Maybe } from '../../json/value';
+import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Call, Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import { UNCHECKED } from '../../report/unchecked';
 import type { Effect } from '../../rewrite/write/effect';
+import { writersOf } from '../../rewrite/write/newer-edits';
 import type { Block } from '../block';
-import { STOPPED } from '../gate';
+import { hasGate, STOPPED } from '../gate';
 import type { Resource, ResourceChange } from './ledger';
+import { withWriters } from './writers';
 
 // Every plan and apply passes here, whoever answers it. So no change is left out: at worst it is listed as not checked.
 
@@ -24,14 +26,36 @@ export async function observed(
 ): Promise<Response<Call>> {
   let effects: readonly Effect[] | undefined;
   let response: Response<Call> | undefined;
+  const seen: JsonObject[] = [];
   try {
-    return (response = await respond({ ...block, noteEffects: (learnt) => (effects = learnt ?? effects) }));
+    response = await respond({
+      ...block,
+      noteEffects: (learnt) => (effects = learnt ?? effects),
+      noteSeen: (live) => live && seen.push(live),
+    });
+    return request.$typeName === 'tfplugin.PlanRequest'
+      ? keepingWriters(request, response as Response<'plan'>, seen, block)
+      : response;
   } finally {
     if (request.$typeName === 'tfplugin.ApplyRequest')
       observeApply(request, response as Response<'apply'>, effects, block);
     else if (request.$typeName === 'tfplugin.PlanRequest' && response)
       await observePlan(request, response as Response<'plan'>, effects, block);
   }
+}
+
+function keepingWriters(
+  request: Request<'plan'>,
+  plan: Response<'plan'>,
+  seen: readonly JsonObject[],
+  block: Block,
+): Response<'plan'> {
+  const isWanted = block.command.savesPlan || hasGate(block);
+  if (!isWanted || seen.length === 0 || plan.requiresReplace.length > 0 || areSame(request.prior, plan.state))
+    return plan;
+  const writers = seen.flatMap(writersOf);
+  for (const each of writers) block.records.writers.add(each);
+  return block.command.savesPlan ? withWriters(request.typeName, plan, writers) : plan;
 }
 
 const NAMESPACES = [['namespace'], ['metadata', 0, 'namespace'], ['manifest', 'metadata', 'namespace']];

@@ -54,7 +54,7 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
   });
   if (progress.stop) return responseOf('apply', { diagnostics: [progress.stop] });
   if (progress.update && block.command.appliesSavedPlan && !hasGate(block))
-    tellWrite(judgeUpdate(request, progress.update), block);
+    tellWrite(judgeUpdate(request, progress.update, block), block);
   if (!planned) return block.misses.doubtsTyped(request.typeName, prior) ? notDeleted(request) : answer;
   if (!answer.legacyTypeSystem || !attributesIn(answer.state)) return answer;
 
@@ -138,8 +138,8 @@ function updating(request: Request<'apply'>, progress: Progress, block: Context)
       if (!live) return read;
       if (hasGate(block) && block.switches.foresight && !progress.isStored) {
         const dryRun = async () =>
-          judgeUpdate(request, await sendUpdate(dryOnly(cluster.ask), write, live, request, block));
-        progress.stop = await stopOf(dryRun, block);
+          judgeUpdate(request, await sendUpdate(dryOnly(cluster.ask), write, live, request, block), block);
+        progress.stop = await stopOf(request, dryRun, block);
         if (progress.stop) return statusReply(424, STOPPED);
       }
       const { reply } = (progress.update = await sendUpdate(send, write, live, request, block));

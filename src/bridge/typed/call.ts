@@ -14,7 +14,18 @@ import { rootOf, typedId, type FindsSchemas } from './subject';
 
 export type Plans = FindsSchemas &
   Tells &
-  Needs<'objects' | 'provider' | 'rehearsals' | 'command' | 'switches' | 'settings' | 'noteEffects' | 'surroundings'>;
+  Needs<
+    | 'objects'
+    | 'provider'
+    | 'rehearsals'
+    | 'command'
+    | 'switches'
+    | 'settings'
+    | 'noteEffects'
+    | 'noteSeen'
+    | 'records'
+    | 'surroundings'
+  >;
 
 /** The live object, with its schema. */
 export interface Found extends Seen {

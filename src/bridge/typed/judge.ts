@@ -1,19 +1,19 @@
 import { judge } from '../../foresight/judge';
 import { refOf } from '../../identity/id';
 import { typedRef } from '../../identity/typed-kinds';
-import { isAbsent } from '../../json/value';
 import { attributesIn, jsonIn } from '../../plugin/cty';
 import type { Request } from '../../plugin/protocol';
 import { UNCHECKED } from '../../report/unchecked';
 import { asObject } from '../../rewrite/typed/attributes';
 import type { Finding } from '../../rewrite/view/finding';
 import { newerEditsIn } from '../../rewrite/write/newer-edits';
-import { hasGate, type JudgedWrite } from '../gate';
+import type { Needs } from '../block';
+import { hasGate, newerIn, type JudgedWrite } from '../gate';
 import { judgeDelete, type FindsLosses } from '../review/losses';
 import type { Plans } from './call';
 import { foreseeCreate, NO_CREATE } from './create';
 import { shortfallOfApply } from './outcome';
-import { privateIn, repaired } from './private';
+import { repaired } from './private';
 import { rehearseApply } from './rehearse';
 import { subjectOf, typedId } from './subject';
 import type { SentUpdate } from './write';
@@ -43,20 +43,19 @@ export async function judgeTyped(
   const rehearsal = await rehearseApply(request, typedId(typeName, prior), undefined, block);
   if (!rehearsal) return undefined;
   const { update, after } = rehearsal;
-  return judgeUpdate(request, update, after ? shortfallOfApply({ request, update, after }, planned) : []);
+  return judgeUpdate(request, update, block, after ? shortfallOfApply({ request, update, after }, planned) : []);
 }
 
 /** By the server's answer to an update, or to its dry run. */
 export function judgeUpdate(
   request: Request<'apply'>,
   { live, reply, root }: SentUpdate,
+  block: Needs<'config' | 'records'>,
   more: readonly Finding[] = [],
 ): JudgedWrite {
   const [object, { shape, owners } = {}] = [refOf(live), root];
   const { effects, notes } = judge({ object, forms: [live], writer: 'typed', live, reply, shape, owners });
-  const { taken = [] } = privateIn(request);
-  const newer = shape ? newerEditsIn(effects, { seen: asObject(jsonIn(request.prior), shape), shape, taken }) : [];
-  // The plan has this code for what the provider does not know, and removes.
-  const findings = newer.map((each): Finding => (isAbsent(each.declared) ? { ...each, code: 'unplanned' } : each));
+  const seen = shape && asObject(jsonIn(request.prior), shape);
+  const findings = shape ? newerEditsIn(effects, { seen, shape, newer: newerIn(live, block) }) : [];
   return { remarks: [{ subject: subjectOf(object), findings: [...findings, ...more], notes }], effects };
 }

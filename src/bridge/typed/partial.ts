@@ -5,7 +5,7 @@ import { idAt } from '../../identity/api-path';
 import type { ObjectRef } from '../../identity/id';
 import { objectOfResource } from '../../identity/resource';
 import { fromPointer, startsWith, toPointer } from '../../json/path';
-import { field, fingerprint, isAbsent, textOf, type Maybe } from '../../json/value';
+import { field, fingerprint, isAbsent, textOf, type JsonObject, type Maybe } from '../../json/value';
 import { attributesIn, holdsUnknown, jsonIn } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Request } from '../../plugin/protocol';
@@ -17,8 +17,9 @@ import { Owners } from '../../rewrite/ownership/owners';
 import type { Difference } from '../../rewrite/walk/differences';
 import { follow } from '../../rewrite/walk/item-name';
 import { effectsOfUpdate } from '../../rewrite/write/effect';
+import { newerEditsIn } from '../../rewrite/write/newer-edits';
 import type { Handler, Needs } from '../block';
-import type { JudgedWrite } from '../gate';
+import { newerIn, type JudgedWrite } from '../gate';
 import { isFirstPlan } from '../plan-course';
 import { tell, tellNotes, type Tells } from '../warnings';
 import type { Plans } from './call';
@@ -66,6 +67,7 @@ export const planPartial: Handler<'plan', Plans & Needs<'claims'>> = async (requ
   const target = await targetOf(object, block);
   const remarks = target && (await foresee(applyOf(request, withPrivate(own, { overwritten })), target, block));
   block.noteEffects(remarks?.effects);
+  block.noteSeen(remarks?.live);
   if (remarks) tell(block, subjectFor(target.object, typeName, config ?? prior), remarks);
   return plan;
 };
@@ -75,11 +77,16 @@ export async function judgePartial(request: Request<'apply'>, block: Plans): Pro
   const object = block.switches.foresight ? objectNamedBy(request.typeName, attributes) : undefined;
   const target = object && (await targetOf(object, block));
   if (!target) return undefined;
-  const { notes, effects } = await foresee(request, target, block);
-  return { remarks: [{ subject: subjectFor(target.object, request.typeName, attributes), notes }], effects };
+  const { notes, effects = [], live } = await foresee(request, target, block);
+  const findings = live && newerEditsIn(effects, { seen: undefined, shape: target.shape, newer: newerIn(live, block) });
+  return { remarks: [{ subject: subjectFor(target.object, request.typeName, attributes), notes, findings }], effects };
 }
 
-async function foresee(request: Request<'apply'>, target: Target, block: Plans): Promise<Foreseen> {
+async function foresee(
+  request: Request<'apply'>,
+  target: Target,
+  block: Plans,
+): Promise<Foreseen & { live?: JsonObject }> {
   const [{ prior, config }, { object, shape }] = [request, target];
   const reply = await rehearseWrite(request, keyOfPath(target), block);
   const live = objectIn(await target.cluster.ask({ method: 'GET', path: target.path }));
@@ -95,6 +102,7 @@ async function foresee(request: Request<'apply'>, target: Target, block: Plans):
     ({ steps }) => isUnknown || overwritten?.some((each) => startsWith(fromPointer(each), steps)),
   );
   return {
+    live,
     effects: live ? effects : [{ object, action: 'update', unchecked: UNCHECKED.needsMore }],
     notes: lost.length > 0 ? [...notes, removesFormerKeys(object, lost, !isUnknown)] : notes,
   };

@@ -59,6 +59,7 @@ async function rehearsedPlan(draft: Draft, call: UpdateCall): Promise<Response<'
   if (!verdict) return draft.plan;
   const { plan, standing, foreseen, notes, effects } = verdict;
   block.noteEffects(effects);
+  block.noteSeen(call.seen?.live);
   block.objects.of(call.key).findings = standing;
   if (!call.seen) return plan;
   // -replace may be meant for this very resource.

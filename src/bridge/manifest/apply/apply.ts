@@ -45,7 +45,8 @@ export const applyManifest: Handler<'apply', Context> = async (request, forward,
     const before = facts.prior?.marked({}).encoded ?? request.prior;
     return forward({ ...request, prior: before, planned: resource.marked({}).encoded, private: forProvider(request) });
   };
-  const stop = hasGate(block) && !facts.failure ? await stopOf(() => judgeBeforeWrite(facts, block), block) : undefined;
+  const stop =
+    hasGate(block) && !facts.failure ? await stopOf(request, () => judgeBeforeWrite(facts, block), block) : undefined;
   const { answer, object, remains } = await act(
     decideApply({ ...facts, failure: facts.failure ?? stop }),
     facts,
@@ -121,7 +122,7 @@ async function act(decision: ApplyDecision, facts: ApplyFacts, ask: Ask, block: 
   const look = () => whyWaiting(write.written && write.target, planned.awaited);
   const answer = await (planned.waits ? explainingWait(writing, block, look) : writing);
   try {
-    const judged = block.command.appliesSavedPlan && !hasGate(block) && judgeAfterWrite(write);
+    const judged = block.command.appliesSavedPlan && !hasGate(block) && judgeAfterWrite(write, block);
     if (judged) tellWrite(judged, block);
     return resultOf(answer, write, block);
   } catch (cause) {

@@ -1,6 +1,5 @@
 import { judge, type Judgement } from '../../../foresight/judge';
 import { overlap } from '../../../json/path';
-import { fieldsOf } from '../../../json/value';
 import { readBeforeWrite } from '../../../reconcile/apply';
 import { foreseeCreate, foreseeUpdate } from '../../../reconcile/foresee';
 import { objectIn, type Target } from '../../../reconcile/target';
@@ -8,8 +7,8 @@ import { UNCHECKED } from '../../../report/unchecked';
 import { Owners } from '../../../rewrite/ownership/owners';
 import type { Finding } from '../../../rewrite/view/finding';
 import { effectsOfUpdate } from '../../../rewrite/write/effect';
-import { newerEditsIn } from '../../../rewrite/write/newer-edits';
-import type { JudgedWrite } from '../../gate';
+import { newerEditsIn, type Newer } from '../../../rewrite/write/newer-edits';
+import { newerIn, type Gates, type JudgedWrite } from '../../gate';
 import { triedUpdate, type Foresees } from '../plan/foresight';
 import { subjectOf } from '../remarks';
 import type { ManifestResource } from '../resource';
@@ -23,7 +22,7 @@ interface Change {
 }
 
 /** By a dry run, for a gate. */
-export async function judgeBeforeWrite(change: Change, block: Foresees): Promise<JudgedWrite> {
+export async function judgeBeforeWrite(change: Change, block: Foresees & Gates): Promise<JudgedWrite> {
   const { prior, planned, target } = change;
   if (!target || !block.switches.foresight) {
     const unchecked = target ? UNCHECKED.switchedOff : UNCHECKED.noRehearsal;
@@ -34,20 +33,32 @@ export async function judgeBeforeWrite(change: Change, block: Foresees): Promise
   if (!prior || !live) {
     const { warnings, dry } = await foreseeCreate(target, intent);
     const tried = { object: target.object, shape: target.shape, forms: [intent.declared], reply: dry?.reply };
-    return judged(change, target, judge({ ...tried, writer: 'manifest' }), warnings);
+    return judged(change, target, judge({ ...tried, writer: 'manifest' }), warnings, undefined);
   }
   const update = { live, refreshed: [], mayDryRun: true, wanted: wantedBy(prior, intent, block) };
   const { warnings, dry = {} } = await foreseeUpdate(target, intent, update);
-  return judged(change, target, judge(await triedUpdate(dry, live, target, intent, block)), warnings);
+  return judged(
+    change,
+    target,
+    judge(await triedUpdate(dry, live, target, intent, block)),
+    warnings,
+    newerIn(live, block),
+  );
 }
 
 /** By the server's answer to an update that has been made. */
-export function judgeAfterWrite(write: ManifestWrite): JudgedWrite | undefined {
-  const { target, planned, before: live, outcome, block } = write;
+export function judgeAfterWrite(write: ManifestWrite, block: Gates): JudgedWrite | undefined {
+  const { target, planned, before: live, outcome } = write;
   const result = outcome && objectIn(outcome.reply);
   if (!live || !result) return undefined;
   const owners = Owners.of(live, planned.fieldManager.name, block.config.people);
-  return judged(write, target, { effects: effectsOfUpdate(live, result, target.shape, owners), notes: [] }, []);
+  return judged(
+    write,
+    target,
+    { effects: effectsOfUpdate(live, result, target.shape, owners), notes: [] },
+    [],
+    newerIn(live, block),
+  );
 }
 
 function judged(
@@ -55,9 +66,9 @@ function judged(
   target: Target,
   { effects, notes }: Judgement,
   warnings: readonly Finding[],
+  newer: Newer | undefined,
 ): JudgedWrite {
-  const taken = fieldsOf(prior?.marks.taken).map(([pointer]) => pointer);
-  const undone = prior ? newerEditsIn(effects, { seen: prior.content, shape: target.shape, taken }) : [];
+  const undone = prior ? newerEditsIn(effects, { seen: prior.content, shape: target.shape, newer }) : [];
   const isWarnedOf = ({ path }: Finding) =>
     warnings.some((each) => each.code === 'displaced' && overlap(each.path, path));
   const findings = [...warnings, ...undone.filter((each) => !isWarnedOf(each))];

@@ -25,7 +25,9 @@ import { isNewlyDeclared, takeoverNotes, wantedBy } from '../taking';
 import type { Plan } from './call';
 import type { PlanFacts } from './decide';
 
-export type Foresees = Needs<'claims' | 'command' | 'config' | 'objects' | 'surroundings' | 'switches' | 'ledger'>;
+export type Foresees = Needs<
+  'claims' | 'command' | 'config' | 'noteSeen' | 'objects' | 'surroundings' | 'switches' | 'ledger'
+>;
 
 /** The warnings that stand once a plan is applied. */
 export interface Foreseen extends Remarks {
@@ -82,6 +84,8 @@ async function ofUpdate(prior: ManifestResource, target: Target, facts: PlanFact
   const { proposed, refreshed, firstPlans } = facts;
   const live = refreshed?.live ?? (await readBeforeWrite(target).catch(() => undefined))?.live;
   if (!live) return {};
+  // Without a refresh, the plan does not show what this read has found.
+  block.noteSeen(refreshed?.live);
   const intent = proposed.intent(shape, block.config, prior);
   const standing = refreshed?.warnings ?? [];
   // An update that was planned without the cluster has to stay one.
