@@ -47,10 +47,10 @@ function lineOf(change: Change, clusters: readonly string[], withAddress: boolea
   const { object, action, address, restartsPods, notChecked, outcome } = change;
   const cluster = whoseOf(change, clusters);
   const verb = {
-    planned: `will ${TO_DO[action]}`,
+    planned: `will be ${DONE[action]}:`,
     done: DONE[action],
     failed: `tried to ${TO_DO[action]}`,
-    'not-applied': `did not ${TO_DO[action]}`,
+    'not-applied': `not ${DONE[action]}`,
   }[outcome ?? 'planned'];
   const name = nameOf({ ...object, name: object.name || '(known after apply)' }).trim();
   const remarks = [
@@ -110,7 +110,7 @@ export function changeList(
 function sharedList(shared: readonly Shared[], room: number): string[] {
   const items = (withNames: boolean) =>
     shared.map(({ changes, paths }) => {
-      const verb = changes.every(({ outcome }) => outcome === 'done') ? DONE.update : `will ${TO_DO.update}`;
+      const verb = changes.every(({ outcome }) => outcome === 'done') ? DONE.update : `will be ${DONE.update}`;
       const lines = paths.flatMap((path) => linesOf(path, FEWEST_LINES)).map((line) => `  ${line}`);
       const names = changes.map(({ object }) => asCode(nameOf(object))).join(', ');
       const which = withNames ? ['', `  <details><summary>which</summary>\n\n  ${names}\n\n  </details>`] : [];

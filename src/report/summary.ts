@@ -78,7 +78,7 @@ export function summaryOf(results: Results, room = LARGEST_COMMENT): string {
   ];
   const going = others
     .filter(isGoing)
-    .map(({ address, action }) => `- **${isPlanned ? `will ${TO_DO[action]}` : DONE[action]}** ${asCode(address)}`);
+    .map(({ address, action }) => `- **${isPlanned ? `will be ${DONE[action]}:` : DONE[action]}** ${asCode(address)}`);
   const head = [
     `### tfk ${asText(command)} in ${asCode(folder)}, workspace ${asCode(workspace)}`,
     totals.filter(Boolean).join(' '),

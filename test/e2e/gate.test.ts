@@ -67,11 +67,14 @@ test("a plan's summary and its apply's agree, and a refresh lists the drift", as
     await ws.expect(0, ws.tfk(['--summary=summary.md', ...args]));
     return ws.read('summary.md');
   };
-  const listed = (text: string) => text.slice(text.indexOf('####')).replace(/will (create|change|replace)/g, '$1d');
+  const listed = (text: string) => text.slice(text.indexOf('####')).replace(/will be (\w+):?/g, '$1');
   for (const mode of ['one', 'two']) {
     declareAll(ws, mode);
     const planned = await summary('plan', '-out=saved');
-    assert.match(planned, mode === 'one' ? 'Other resources: 1 to create' : '**will replace** `terraform_data.other`');
+    assert.match(
+      planned,
+      mode === 'one' ? 'Other resources: 1 to create' : '**will be replaced:** `terraform_data.other`',
+    );
     assert.equal(listed(await summary('apply', 'saved')), listed(planned));
   }
   declareAll(ws, 'three');

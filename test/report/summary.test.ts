@@ -65,7 +65,7 @@ test('500 changed objects fit a comment, and lose their details first', () => {
     }));
     const text = summary({ changes });
     assert.ok(text.length < 65_536, String(text.length));
-    assert.is(text.match(/^- will change /gm)?.length, 500);
+    assert.is(text.match(/^- will be changed: /gm)?.length, 500);
     assert.match(text, /The paths of \d+ objects are only in the JSON report/);
   }
 });
@@ -80,11 +80,11 @@ test('what many objects share is said once, and each object is still named', () 
     paths: name === 'a' ? [label, own] : [label],
   }));
   const text = summary({ changes });
-  assert.equal(text.match(/labels\/chart|data\/mode|^- will change .*/gm), [
-    '- will change `ConfigMap team/a`',
+  assert.equal(text.match(/labels\/chart|data\/mode|^- will be changed.*/gm), [
+    '- will be changed: `ConfigMap team/a`',
     'data/mode',
-    '- will change `ConfigMap team/b`: pods restart',
-    '- will change in each of 4 objects:',
+    '- will be changed: `ConfigMap team/b`: pods restart',
+    '- will be changed in each of 4 objects:',
     'labels/chart',
   ]);
   assert.match(text, '`ConfigMap team/c`, `ConfigMap team/d`');
