@@ -6,7 +6,7 @@ import { split } from 'shlex';
 import { folderName } from '../src/config/folder';
 import { messageOf } from '../src/errors';
 import { fileFor } from '../src/report/output-files';
-import { say } from '../src/report/report';
+import { say } from '../src/report/say';
 import { startTrace } from '../src/report/trace';
 import { workspaceOf } from '../src/terraform/configuration';
 import { parseInvocation } from '../src/terraform/invocation';

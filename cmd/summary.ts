@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { codeOf } from '../src/errors';
 import { fleetSummaryOf, type UnreadReport } from '../src/report/fleet';
 import type { Results } from '../src/report/report';
-import { resultsIn } from '../src/report/report-file';
+import { resultsIn } from '../src/report/read-report';
 
 function filesAt(path: string): string[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];

@@ -1,4 +1,4 @@
-import { say } from '../src/report/report';
+import { say } from '../src/report/say';
 import { runCommand } from '../src/run/run';
 import { parseInvocation } from '../src/terraform/invocation';
 import { flagOf, OPTIONS, type Options, type Settings } from './options';

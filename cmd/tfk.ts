@@ -1,7 +1,7 @@
 import { TFK_VERSION } from '../src/config/version';
 import { isSea } from 'node:sea';
 import { messageOf } from '../src/errors';
-import { say } from '../src/report/report';
+import { say } from '../src/report/say';
 import { startTrace, trace } from '../src/report/trace';
 import { GUARD_FLAG } from '../src/terraform/guard';
 import { parseInvocation } from '../src/terraform/invocation';

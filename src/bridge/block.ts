@@ -5,6 +5,7 @@ import type { Call, Client, Request, Response } from '../plugin/protocol';
 import type { ProviderClusters } from '../proxy/provider-route';
 import type { Route } from '../proxy/route';
 import type { Interceptions } from '../reconcile/interceptions';
+import type { FindsProven } from '../reconcile/proofs';
 import type { Provenance } from '../report/evidence';
 import type { Kept } from '../report/report';
 import type { Effect } from '../rewrite/write/effect';
@@ -71,6 +72,8 @@ export interface RoutedBlock extends Common {
   readonly rehearseApart: (request: Request<'apply'>, send: Send) => Promise<Response<'apply'>>;
   /** Asks about the cluster's kinds once in this walk. That holds while nothing is written. */
   readonly askOnce: Send;
+  /** The same for the lists in which releases find their unchanged objects. */
+  readonly proven: FindsProven;
   /** A provider process keeps the kinds that it first saw. After this, calls reach one that started after `time`. */
   readonly renewProvider: (time: number) => void;
 }

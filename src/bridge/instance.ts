@@ -21,6 +21,7 @@ import type { ProviderClusters } from '../proxy/provider-route';
 import { rehearsalRoute, REHEARSED } from '../proxy/rehearsal-route';
 import { closedRoute, type Endpoint, type Route } from '../proxy/route';
 import { Interceptions } from '../reconcile/interceptions';
+import { provenIn } from '../reconcile/proofs';
 import { provenanceOf } from '../report/evidence';
 import { printable } from '../report/safe-text';
 import { trace } from '../report/trace';
@@ -165,6 +166,7 @@ export class ProviderInstance {
         return this.applyApart({ ...request, config }, applying);
       },
       askOnce: askingOnce(typed.ask),
+      proven: provenIn(typed),
       renewProvider: (time) => {
         if (pool.renew(time)) interceptions.generation++;
       },

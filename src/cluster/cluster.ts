@@ -25,6 +25,9 @@ const TRIES_AFTER_429 = 5;
 const RETRIES_OF_A_READ = 10;
 const MOST_REDIRECTS = 10;
 
+/** Helm's records are gzipped already, and the server would spend its time on that again. */
+const isPacked = (path: string) => path.includes('owner%3Dhelm');
+
 interface Transport {
   readonly cert?: string;
   readonly dial: Dial;
@@ -168,7 +171,10 @@ export class Cluster {
     const response = await poolRequest.call(method === 'GET' ? reads : writes, {
       method,
       path,
-      headers: this.upstreamHeaders({ ...headers, 'accept-encoding': 'gzip' }, credential),
+      headers: this.upstreamHeaders(
+        { ...headers, 'accept-encoding': isPacked(path) ? 'identity' : 'gzip' },
+        credential,
+      ),
       body,
       signal,
     });

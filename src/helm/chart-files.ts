@@ -46,13 +46,15 @@ function filesInFolder(root: string): ChartFiles {
   const files: ChartFiles = new Map();
   let size = 0;
   function visit(folder: string): void {
-    for (const entry of readdirSync(join(root, folder))) {
-      const name = folder + entry;
-      const found = statSync(join(root, name));
-      if (isIgnored(name, found.isDirectory())) continue;
-      if (found.isDirectory()) visit(`${name}/`);
+    for (const entry of readdirSync(`${root}/${folder}`, { withFileTypes: true })) {
+      const name = folder + entry.name;
+      const path = `${root}/${name}`;
+      const isFolder = (entry.isSymbolicLink() ? statSync(path) : entry).isDirectory();
+      if (isIgnored(name, isFolder)) continue;
+      const found = isFolder ? undefined : statSync(path);
+      if (!found) visit(`${name}/`);
       else if ((size += found.size) > LARGEST_CHART) throw new Error('it is over 100 MiB');
-      else if (found.isFile()) files.set(name, readFileSync(join(root, name)));
+      else if (found.isFile()) files.set(name, readFileSync(path));
     }
   }
   visit('');
@@ -68,7 +70,9 @@ export function ignoring(text: string): (path: string, isFolder: boolean) => boo
     .filter((line) => /^[^#]/.test(line))
     .map((line) => {
       const pattern = line.replace(/^!/, '').replace(/\/$/, '');
-      const matches = picomatch(pattern.replace(/^\//, '') || '/', AS_IN_GO);
+      const glob = pattern.replace(/^\//, '') || '/';
+      // Most rules are plain names, and a glob takes long to compile.
+      const matches = /[*?[\\]/.test(glob) ? picomatch(glob, AS_IN_GO) : (given: string) => given === glob;
       return (path: string, name: string, isFolder: boolean) => {
         const isMatch = (isFolder || !line.endsWith('/')) && matches(pattern.includes('/') ? path : name);
         return isMatch !== line.startsWith('!');

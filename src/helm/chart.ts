@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
-import { satisfies, valid, validRange } from 'semver';
+import satisfies from 'semver/functions/satisfies';
+import valid from 'semver/functions/valid';
+import validRange from 'semver/ranges/valid';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { mapFields } from '../json/build';
@@ -121,6 +123,7 @@ export interface StaleDependency {
 
 /** Helm checks only that `charts/` has a chart of each name, and then installs whichever version that is. */
 export function staleDependencies(files: ChartFiles): StaleDependency[] {
+  if (![...files.keys()].some((name) => name.startsWith('charts/'))) return [];
   const subcharts = [...files].flatMap(([name, data]) =>
     /^charts\/[^/]+\/Chart\.yaml$/.test(name) ? [yamlIn(data)] : [],
   );

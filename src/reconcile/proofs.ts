@@ -26,11 +26,13 @@ function versionAt(path: string, object: JsonObject): string {
   return digest(withField(withField(object.metadata, 'resourceVersion', undefined), 'managedFields', undefined));
 }
 
+export type FindsProven = (proof: Proof) => Promise<JsonObject | undefined>;
+
 /**
  * Finds the metadata of an object that nobody has written since its proof. That takes one request for each kind and
  * namespace, and spares reading and comparing a definition of a megabyte.
  */
-export function provenIn(cluster: Cluster): (proof: Proof) => Promise<JsonObject | undefined> {
+export function provenIn(cluster: Cluster): FindsProven {
   const lists = new Map<string, Promise<JsonObject[]>>();
   async function list(collection: string): Promise<JsonObject[]> {
     const headers = { accept: NAMES_ONLY };

@@ -4,7 +4,8 @@ import { codeOf } from '../errors';
 import { nameOf, warningText, withCluster, type Entry } from './describe';
 import { section } from './markdown';
 import type { Note } from './note';
-import { failing, say, warningsIn, type Results } from './report';
+import { failing, warningsIn, type Results } from './report';
+import { say } from './say';
 import { printable } from './safe-text';
 import { itemFor, summaryOf } from './summary';
 

@@ -3,7 +3,8 @@ import type { PathRule } from '../rewrite/intent/rules';
 import type { Finding } from '../rewrite/view/finding';
 import { acceptanceOf, asJson, explainLine, toEntry } from './describe';
 import { Disclosure } from './disclosure';
-import { say, type Reporter } from './report';
+import type { Reporter } from './report';
+import { say } from './say';
 
 /** The standalone proxy's log, on stderr: a line for each finding and each notice. It sees no marks, so it has no values. */
 export class Log implements Reporter {

@@ -13,11 +13,7 @@ import { endedRules, misspeltKinds, unusedRules } from './idle-rules';
 import { disclosedNote, type Note, type Remark } from './note';
 import { CLASHES } from './note-code';
 import { printable } from './safe-text';
-
-/** tfk's own words go to stderr, behind a prefix that no line of a plan has. */
-export function say(text: string): void {
-  console.error('%s', `tfk: ${printable(text)}`);
-}
+import { say } from './say';
 
 /** Where the proxy and the bridge tell what they met. */
 export interface Reporter {

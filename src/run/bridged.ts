@@ -1,7 +1,8 @@
 import { folderName } from '../config/folder';
 import { tellGitHub } from '../report/github';
 import { beginOutputs, writeOutputs } from '../report/output-files';
-import { say, type Results, type Run } from '../report/report';
+import type { Results, Run } from '../report/report';
+import { say } from '../report/say';
 import { workspaceOf } from '../terraform/configuration';
 import { appliesSavedPlan, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';

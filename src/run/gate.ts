@@ -1,5 +1,6 @@
 import type { Config } from '../config/config';
-import { count, failing, say, warningsIn } from '../report/report';
+import { count, failing, warningsIn } from '../report/report';
+import { say } from '../report/say';
 import { appliesSavedPlan, asPlan, isOn, type Invocation } from '../terraform/invocation';
 import type { Program } from '../terraform/program';
 import { succeeded } from '../terraform/run';

@@ -68,9 +68,7 @@ export async function runPass(
   let mirror: Mirror | undefined;
   try {
     const started = (proxy = await Proxy.start(report));
-    tunnel = settings.kubeconfig ? await Tunnel.start(report) : undefined;
-    mirror = tunnel && Mirror.create(tunnel, clusters.options, folder, report);
-    bridge = new Bridge({
+    const attached = (bridge = new Bridge({
       folder,
       clusters,
       run,
@@ -86,11 +84,14 @@ export async function runPass(
         return retryingEarlyWrites(route, run.patience, objects);
       },
       open: (route) => started.open(route),
-    });
-    for (const provider of await installed) {
-      if ('binary' in provider) await bridge.attach(provider);
-      else bridge.standAside(provider, PROBLEMS[provider.problem]);
-    }
+    }));
+    // The providers start while the mirror is made.
+    const attaching = (await installed).map(async (provider) =>
+      'binary' in provider ? attached.attach(provider) : attached.standAside(provider, PROBLEMS[provider.problem]),
+    );
+    tunnel = settings.kubeconfig ? await Tunnel.start(report) : undefined;
+    mirror = tunnel && Mirror.create(tunnel, clusters.options, folder, report);
+    await Promise.all(attaching);
 
     const reattach = bridge.reattachVariable(env.TF_REATTACH_PROVIDERS);
     const nested = new NestedRuns(folder, { ...errorLog?.env, TF_REATTACH_PROVIDERS: reattach });

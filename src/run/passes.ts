@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunContext } from '../bridge/run-context';
-import { say } from '../report/report';
+import { say } from '../report/say';
 import { Facts } from '../terraform/facts';
 import { savesPlan } from '../terraform/invocation';
 import type { Program } from '../terraform/program';

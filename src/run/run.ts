@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { say } from '../report/report';
+import { say } from '../report/say';
 import { Guard } from '../terraform/guard';
 import {
   configuresProviders,

@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { familiesUnder } from '../bridge/family';
 import { WAY_OUT, type LossyValue } from '../bridge/typed/secret/lossy';
 import type { Config } from '../config/config';
-import { say } from '../report/report';
+import { say } from '../report/say';
 import { readIfFile } from '../terraform/configuration';
 import { Facts } from '../terraform/facts';
 import { lockFile } from '../terraform/installed/installed';

@@ -84,6 +84,7 @@ test('each write that a plan has is checked, or has a note with its cause', asyn
       ledger,
       objects: new ClusterRecord('c'),
       command: { plansUpdates: true },
+      config: {},
       switches: { foresight: pick([true, false]) },
       surroundings: { isKept: async () => false },
     };

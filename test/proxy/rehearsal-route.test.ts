@@ -22,18 +22,20 @@ test('whatever a rehearsing provider sends, only reads and dry runs of an object
   const passed: string[] = [];
   const upstream = async ({ method, path }) => (
     method === 'GET' || passed.push(`${method} ${path}`),
-    jsonReply(200, {})
+    jsonReply(method === 'GET' ? 404 : 200, {})
   );
+  const stage = new ReleaseStage(releaseRef('a', 'app'), upstream);
   async function writesThrough(send) {
     const body = Buffer.from('{"metadata":{"name":"b"}}');
     for (const method of ['POST', 'PUT', 'PATCH', 'DELETE'])
       for (const path of PATHS) await send({ method, path, body });
+    await stage.settled();
     return passed.splice(0).filter((line) => (send === dry ? !line.includes('sh.helm') : true));
   }
   const [route, dry] = [rehearsalRoute(upstream, new Interceptions()), dryOnly(upstream)];
   const dryRuns = [`POST ${PODS}?dryRun=All`, `PUT ${PODS}/b?dryRun=All`, `PATCH ${PODS}/b?dryRun=All`];
   assert.equal(await writesThrough(dry), dryRuns);
-  assert.equal(await writesThrough(new ReleaseStage(releaseRef('a', 'app'), upstream).send), dryRuns);
+  assert.equal(await writesThrough(stage.send), dryRuns);
   assert.equal(await writesThrough(route.send), []);
   assert.equal(await writesThrough(collectingDefinitions(upstream, [])), []);
   assert.throws(() => route.cluster({}), /rehearsal/);

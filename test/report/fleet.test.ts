@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { fleetSummaryOf } from '../../src/report/fleet';
 import { fileFor } from '../../src/report/output-files';
-import { asReport, NOTHING_FOUND, resultsIn } from '../../src/report/report-file';
+import { resultsIn } from '../../src/report/read-report';
+import { asReport, NOTHING_FOUND } from '../../src/report/report-file';
 import { ROOT } from '../support/process';
 import { test } from '../support/test';
 

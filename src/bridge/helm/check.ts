@@ -22,7 +22,7 @@ import { tell, type Tells } from '../warnings';
 import type { Checked, CheckedObject, Proofs } from './known';
 import { noteChart, recordOf, RELEASE } from './resource';
 
-export type Checks = Tells & Needs<'clusters' | 'config' | 'surroundings'>;
+export type Checks = Tells & Needs<'clusters' | 'config' | 'isApplying' | 'proven' | 'surroundings'>;
 
 export const AT_ONCE = 16;
 
@@ -50,7 +50,7 @@ export async function checkRelease(
   noteChart(record, block);
   const cluster = block.clusters.typed;
   const locate = memberFinder(release, cluster.ask);
-  const proven = provenIn(cluster);
+  const proven = block.isApplying ? provenIn(cluster) : block.proven;
   const isTaken = (manager: string) => take.some(({ managers }) => matchesAny(managers, manager));
   async function checkDocument(text: string, index: number): Promise<CheckedMember[] | undefined> {
     const proof = proofs?.[index];
