@@ -1,8 +1,9 @@
 import * as assert from 'uvu/assert';
 import { jsonReply } from '../../src/cluster/api';
 import { releaseRef } from '../../src/identity/resource';
+import { collectingDefinitions } from '../../src/proxy/collected-definitions';
 import { dryOnly, rehearsalRoute } from '../../src/proxy/rehearsal-route';
-import { collectingDefinitions, ReleaseStage } from '../../src/proxy/release-stage';
+import { ReleaseStage } from '../../src/proxy/release-stage';
 import { Interceptions } from '../../src/reconcile/interceptions';
 import { test } from '../support/test';
 
