@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { declareReleases, writeChart } from '../test/support/charts';
 import type { Access } from '../test/support/control-plane';
 import { configMap, times } from '../test/support/manifests';
-import { repository } from '../test/support/repository';
+import { repository } from '../test/support/chart-repository';
 import { behindGateway } from '../test/support/servers';
 import { workspace, type Workspace } from '../test/support/workspace';
 import { measure, median } from './measure';

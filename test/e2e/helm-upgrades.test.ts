@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
 import { configMap, times } from '../support/manifests';
-import { repository } from '../support/repository';
+import { repository } from '../support/chart-repository';
 import { behindGateway, isWrite } from '../support/servers';
 import { longTest, onEach, test, until } from '../support/test';
 import { OLDER_HELM, PROVIDERS } from '../support/tools';

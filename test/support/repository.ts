@@ -1,28 +1,15 @@
-import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { create } from 'tar';
-import { writeChart } from './charts';
-import { listen } from './servers';
-import type { Workspace } from './workspace';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { mustRun, ROOT } from './process';
+import { scratchFolder } from './test';
 
-/** A chart repository on loopback, with the one chart `app`. `others` are more entries for its index. */
-export async function repository(ws: Workspace, templates: Record<string, object | string>) {
-  const entries: object[] = [];
-  const repo = { log: [] as string[], password: undefined as string | undefined, others: {} };
-  const server = createServer(({ url = '', headers }, response) => {
-    if (repo.password && headers.authorization !== `Basic ${btoa(`ci:${repo.password}`)}`)
-      return response.writeHead(401).end();
-    repo.log.push(url);
-    if (url === '/index.yaml')
-      return response.end(JSON.stringify({ apiVersion: 'v1', entries: { ...repo.others, app: entries } }));
-    return response.end(readFileSync(ws.path(`../published${url}`)));
-  });
-  const { port } = await listen(server);
-  function publish(version: string) {
-    const file = `app-${version}.tgz`;
-    writeChart(ws, '../published/app', templates, { version });
-    create({ sync: true, gzip: true, cwd: ws.path('../published'), file: ws.path(`../published/${file}`) }, ['app']);
-    entries.push({ apiVersion: 'v2', name: 'app', version, urls: [file] });
-  }
-  return Object.assign(repo, { url: `http://127.0.0.1:${port}`, publish });
+/** The project's files as they are now, committed to a repository of their own. */
+export async function freshRepository() {
+  const folder = scratchFolder();
+  const files = await mustRun('git', ['ls-files', '--cached', '--others', '--exclude-standard'], { cwd: ROOT });
+  for (const file of files.trim().split('\n')) cpSync(join(ROOT, file), join(folder, file));
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'all']])
+    await mustRun('git', [...identity, ...args], { cwd: folder });
+  return folder;
 }
