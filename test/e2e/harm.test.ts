@@ -270,6 +270,6 @@ test('a number is a name, a preserved field is written and drifts, and validate 
   assert.match((await ws.apply()).text, '0 added, 2 changed, 0 destroyed');
   await ws.expect(0, ws.tfk(['--strict', 'plan', '-detailed-exitcode']));
   await ws.patch(`widgets.${ws.ns}.example.com/main`, { spec: { partial: { more: 'drift' } } });
-  assert.match((await ws.apply()).text, '"/spec/partial/more" = "changed"');
+  assert.match((await ws.apply()).text, '"/spec/partial/more" = "was changed');
   assert.equal((await ws.get(`widgets.${ws.ns}.example.com/main`)).spec.partial, { known: 'a', more: 'b' });
 });

@@ -106,7 +106,11 @@ test('with a hidden object no sensitive value is printed, and drift shows in the
   await ws.patch('configmap/settings', { data: { mode: 'tampered', word: 'MARK-2', gone: null } });
   await ws.patch('secret/login', { stringData: { user: 'MARK-2' } });
   const text = await quiet(ws.pending('-out=saved'));
-  for (const drift of ['"/data/mode" = "changed"', '"/data/gone" = "removed"', '"/stringData/user" = "changed"'])
+  for (const drift of [
+    '"/data/mode" = "was changed,',
+    '"/data/gone" = "was removed,',
+    '"/stringData/user" = "was changed,',
+  ])
     assert.match(text, drift);
   await quiet(ws.expect(0, ws.tfk(['show', 'saved'])));
   await quiet(ws.apply('saved'));
