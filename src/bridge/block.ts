@@ -39,6 +39,8 @@ interface Common extends RunContext {
   /** The user's own variables, which a routed provider does not get. */
   readonly env: NodeJS.ProcessEnv;
   readonly cwd: string;
+  /** Private to this run, and deleted with it. */
+  readonly folder: string;
   /** Takes what the server says that this call's plan will do to the cluster. */
   readonly noteEffects: (effects: readonly Effect[] | undefined) => void;
   /** Takes an object as this call's first plan has seen it. */

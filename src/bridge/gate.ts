@@ -9,11 +9,12 @@ import { failing, type Remarks, type Subject } from '../report/report';
 import type { Effect } from '../rewrite/write/effect';
 import { writtenSince, type Newer } from '../rewrite/write/newer-edits';
 import type { Handler, Needs } from './block';
+import { reviewedIn } from './review/reviewed';
 import { sourceOf, type Tells } from './warnings';
 
 // A plan may be days old, and may have had unknown values. So a write is judged once more, just before it is made.
 
-export type Gates = Tells & Needs<'command' | 'config' | 'noteEffects' | 'records' | 'surroundings'>;
+export type Gates = Tells & Needs<'command' | 'config' | 'interrupted' | 'noteEffects' | 'records' | 'surroundings'>;
 
 /** What a write will do, or has done. */
 export interface JudgedWrite {
@@ -73,9 +74,25 @@ export function gated<Context extends Gates>(
   judge: (request: Request<'apply'>, block: Context) => Promise<JudgedWrite | undefined>,
 ): Handler<'apply', Context> {
   return async (request, forward, block) => {
-    const stop = await stopOf(request, () => judge(request, block), block);
+    const stop =
+      (await beforeFailingCreate(request, block)) ?? (await stopOf(request, () => judge(request, block), block));
     return stop ? responseOf('apply', { diagnostics: [stop] }) : forward(request);
   };
+}
+
+/** The delete of a replacement comes before any call about its create, so the saved plan's own verdict counts. */
+async function beforeFailingCreate(
+  { typeName, prior, planned }: Request<'apply'>,
+  block: Gates,
+): Promise<Diagnostic | undefined> {
+  const deleted =
+    block.config.failOn?.includes('failure') && isNull(planned) && objectOfResource(typeName, jsonIn(prior));
+  const replacements = deleted ? await block.surroundings.replacementsOf(deleted) : [];
+  if (!replacements.some((each) => reviewedIn(each.type, each).fails)) return undefined;
+  return error(
+    STOPPED,
+    'The plan has foreseen that its replacement will fail, so the old object stays. Remove the cause or accept that warning, and plan again.',
+  );
 }
 
 /** To stop the second half of a replacement would leave nothing. Only a saved plan tells a create from that. */
@@ -98,7 +115,13 @@ export async function stopOf(
 ): Promise<Diagnostic | undefined> {
   try {
     const judged = judgesWrites(block) ? await judge() : undefined;
-    return judged && tellWrite(judged, block, await classesThatStop(request, block));
+    const stop = judged && tellWrite(judged, block, await classesThatStop(request, block));
+    // An interrupt ends a rehearsal, which has then proven nothing.
+    const isCutShort = block.interrupted.aborted && hasGate(block) && !isNull(request.prior);
+    return (
+      stop ??
+      (isCutShort ? error(STOPPED, 'The run was interrupted before it was judged. Plan and apply again.') : undefined)
+    );
   } catch (cause) {
     const why = `It could not be judged (${(cause as Error).name} inside tfk). Apply again, or lift the gate with --fail-on none.`;
     return hasGate(block) && !isNull(request.prior) ? error(STOPPED, why) : undefined;

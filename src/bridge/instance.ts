@@ -44,6 +44,7 @@ type Pool = ProviderPool<Response<'configure'>>;
 export interface Host {
   readonly provider: Provider<Family>;
   readonly protocol: number;
+  readonly folder: string;
   readonly launcher: Launcher;
   readonly clusters: Clusters;
   readonly run: RunContext;
@@ -77,7 +78,7 @@ export class ProviderInstance {
       untold: [],
       isApplying: false,
     };
-    this.block = { ...run, ...unheard, state: 'unconfigured', provider, ownAnswers, env, cwd };
+    this.block = { ...run, ...unheard, state: 'unconfigured', provider, ownAnswers, env, cwd, folder: host.folder };
   }
 
   async serve(path: string, body: Buffer): Promise<Answer> {

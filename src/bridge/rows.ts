@@ -101,11 +101,16 @@ export const KUBERNETES_ROWS: readonly Row[] = [
   row(['routed'], 'readData', SECRET, around(readTypedData, readSecretData)),
   row(['routed'], 'readData', TYPED, readTypedData),
   row(['routed'], 'plan', named(Object.keys(PARTIAL)), planPartial),
-  row(['routed'], 'apply', named(Object.keys(PARTIAL)), around(gated(judgePartial), around(applyPartial, applyTyped))),
+  row(
+    ['routed'],
+    'apply',
+    named(Object.keys(PARTIAL)),
+    around(gated<RoutedBlock>(judgePartial), around(applyPartial, applyTyped)),
+  ),
   row(['routed'], 'plan', NAMESPACE, around(warnOfLosses, planTyped)),
   row(['routed'], 'read', TYPED, refreshing(readTyped)),
   row(['routed'], 'plan', TYPED, planTyped),
-  row(['routed'], 'apply', TYPED, around(gated(judgeTyped), applyTyped)),
+  row(['routed'], 'apply', TYPED, around(gated<RoutedBlock>(judgeTyped), applyTyped)),
 ];
 
 const HELM = named([RELEASE]);

@@ -3,7 +3,7 @@ import type { SavedPlan } from '../terraform/plan-file';
 import { keyOfInstall, refOfRelease, RELEASE, resourceKeyOfRelease } from './helm/resource';
 import { noteSavedManifest } from './manifest/plan/second-plan';
 import { Records } from './objects';
-import { writersIn } from './review/writers';
+import { reviewedIn } from './review/reviewed';
 import { resourceKeyOf } from './typed/subject';
 
 /** The records with which the apply of a saved plan starts. */
@@ -14,7 +14,8 @@ export function recordsOf({ changes, lacksTypes }: SavedPlan): Records {
     // The second half of a replacement is planned as a create.
     const prior = action === 'update' && before ? encodedValue(before.value) : undefined;
     const plan = { state: encodedValue(after.value), private: own };
-    if (prior && /^(kubernetes|helm)_/.test(type)) for (const each of writersIn(type, plan)) records.writers.add(each);
+    if (prior && /^(kubernetes|helm)_/.test(type))
+      for (const each of reviewedIn(type, plan).writers ?? []) records.writers.add(each);
     if (type === 'kubernetes_manifest') {
       if (!lacksTypes) noteSavedManifest(prior, plan, records.unplaced);
     } else if (type === RELEASE) {

@@ -63,6 +63,10 @@ export class Surroundings {
     return changes.some(({ action, type }) => action !== 'update' || type === 'helm_release');
   }
 
+  async replacementsOf(object: ObjectRef): Promise<SavedChange[]> {
+    return ((await this.savedChanges()).get(idOf(object)) ?? []).filter(({ action }) => action === 'replace');
+  }
+
   /** It creates this object, in place of none. */
   async isOnlyCreated(object: ObjectRef): Promise<boolean> {
     const changes = (await this.savedChanges()).get(idOf(object)) ?? [];

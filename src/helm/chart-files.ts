@@ -13,8 +13,10 @@ const LARGEST_CHART = 100 * 2 ** 20;
 /** `path` is a folder or an archive. Throws if it cannot be read. */
 export function loadChart(path: string): ChartFiles {
   const isFolder = statSync(path).isDirectory();
-  return withSubcharts(isFolder ? filesInFolder(path) : filesInArchive(readFileSync(path)));
+  return isFolder ? withSubcharts(filesInFolder(path)) : unpackChart(readFileSync(path));
 }
+
+export const unpackChart = (archive: Buffer): ChartFiles => withSubcharts(filesInArchive(archive));
 
 function withSubcharts(files: ChartFiles): ChartFiles {
   const all = [...files].flatMap(([name, data]): [string, Buffer][] => {

@@ -96,7 +96,7 @@ export function holdups(live: JsonObject, events: readonly Json[], disclosure: D
   const generation = Number(field(live.metadata, 'generation'));
   const lag = `Its status is of generation ${stale}, and its controller has not caught up with generation ${generation}.`;
   return [
-    ...finalizersOf(live).map(printable),
+    ...finalizersOf(live).map((text) => printable(disclosure.error(text, refOf(live)))),
     ...messages.map((message) => disclosure.quote({ message, object: refOf(live), forms: [live] })),
     ...shortfall,
     ...(stale === undefined ? [] : [lag]),

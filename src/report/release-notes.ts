@@ -37,7 +37,7 @@ export const replacesRevision = (release: ObjectRef, number: number): Note =>
   warningAbout(
     release,
     'undone',
-    `: revision ${number} was made since the plan, and this upgrade overwrites it`,
+    `: revision ${number} was made outside this state, and this upgrade overwrites it`,
     'Someone has upgraded the release or rolled it back. To keep that, put their values into the configuration.',
   );
 

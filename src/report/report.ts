@@ -173,6 +173,13 @@ export class Report implements Reporter {
     return [...notes, ...findings];
   }
 
+  /** This call has warned of a failure that no rule accepts. */
+  foreseesFailure(provenance: Provenance): boolean {
+    const isFailure = (kept: Kept) =>
+      kept.provenance === provenance && kept.bare.warning && kept.bare.class === 'failure';
+    return [...this.warnings.values()].some((all) => all.some(isFailure));
+  }
+
   /** Keeps these until the end of the run, and returns what the user has not been told yet. */
   keep(all: readonly Kept[]): Kept[] {
     for (const kept of all) this.lasting.set(kept.key, kept);

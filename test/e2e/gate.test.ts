@@ -4,7 +4,7 @@ import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
 import { configMap, deployment, forced, secret } from '../support/manifests';
 import { behindGateway, isWrite, webhook } from '../support/servers';
-import { longTest, onEach, test } from '../support/test';
+import { longTest, onEach, test, until } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
 
 const BOTH = ['kubernetes', 'helm'] as ('kubernetes' | 'helm')[];
@@ -258,4 +258,26 @@ longTest('the gate never stops the second half of a replacement', async () => {
   await webhook(ws, ({ data }) => data?.mode && (data.mode = 'overridden'));
   await gated(ws, 'drift', 1, 'apply', 'saved');
   assert.is((await ws.get('configmap/settings')).data.mode, 'overridden');
+});
+
+longTest('a gate keeps the old object of a replacement that will fail, and an interrupt does not open it', async () => {
+  const ws = await workspace({ providers: BOTH });
+  const gate = await behindGateway(ws);
+  declareAll(ws, 'one');
+  await ws.apply();
+  ws.declare({ manifest: configMap({ 'no spaces': 'x' }, { name: 'renamed' }) });
+  await gated(ws, 'failure', 1, 'plan', '-out=saved');
+  await gated(ws, 'failure', 1, 'apply', 'saved');
+  await ws.get('configmap/manifest');
+
+  declareAll(ws, 'two');
+  await ws.pending('-target=helm_release.app', '-out=saved');
+  await editAll(ws, 'hotfix');
+  gate.log.length = 0;
+  gate.fault = ({ line }) => line.includes('dryRun') && line.startsWith('POST') && sleep(3000, false);
+  const applying = ws.start(['--fail-on=loss', 'apply', 'saved']);
+  await until('the rehearsal', () => gate.log.some((line) => line.includes('secrets?dryRun')));
+  applying.child.kill('SIGINT');
+  await applying.done;
+  assert.equal(gate.log.filter(isWrite), []);
 });

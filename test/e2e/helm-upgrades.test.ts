@@ -70,6 +70,31 @@ for (const helm of onEach([OLDER_HELM, PROVIDERS.helm.version])) {
   });
 }
 
+longTest(
+  'a new token finishes a rollback that no refresh has seen, and each release is rehearsed with its own chart',
+  async () => {
+    const ws = await workspace({ providers: ['helm'] });
+    const repos = [
+      await repository(ws, { a: configMap({ '{{ .Values.key }}': 'on' }) }),
+      await repository(ws, { b: configMap() }),
+    ];
+    for (const repo of repos) repo.publish('1.0.0');
+    const declare = (key: string, token: string) => {
+      const [a, b] = repos.map(({ url }) => ({ chart: 'app', version: '1.0.0', repository: url }));
+      declareReleases(ws, { a: { ...a, values: { key }, repository_password: token }, b });
+    };
+    declare('good', 'monday');
+    await ws.expect(0, ws.tfk(['--summary=summary.md', '--strict', 'plan']));
+    assert.match(ws.read('summary.md'), /\/a` by `helm_release.a`[^]*\/b` by `helm_release.b`/);
+    await ws.apply('-parallelism=1');
+    declare('no spaces', 'monday');
+    await ws.failingApply('-parallelism=1');
+    declare('good', 'tuesday');
+    await ws.apply('-refresh=false', '-parallelism=1');
+    await ws.settled('-parallelism=1');
+  },
+);
+
 longTest('the move to provider 3 upgrades no release, unless a value changes with it', async () => {
   const ws = await workspace({ helm: OLDER_HELM });
   const declare = (mode: string) => {

@@ -32,6 +32,11 @@ test('any other change upgrades, and so does any doubt', () => {
     [{ set: [entry('a', '')] }, { set: null }],
     [{ set: [entry('a'), entry('a.b')] }, { set: [entry('a.b'), entry('a')] }],
     [{ set: [entry('a', '1,b=2'), entry('b')] }, { set: [entry('b'), entry('a', '1,b=2')] }],
+    [{ set: [entry('a[0]'), entry('a[00]')] }, { set: [entry('a[00]'), entry('a[0]')] }],
+    [
+      { set_wo_revision: 1, set: [entry('a', '1'), entry('a', '2')] },
+      { set_wo_revision: null, set: [entry('a', '1'), entry('a', '2')] },
+    ],
     [{ set_wo_revision: 2 }, { set_wo_revision: null }],
     [
       { manifest: '{}', resources: { a: 'drifted' } },

@@ -15,13 +15,14 @@ export async function repository(ws: Workspace, templates: Record<string, object
     repo.log.push(url);
     if (url === '/index.yaml')
       return response.end(JSON.stringify({ apiVersion: 'v1', entries: { ...repo.others, app: entries } }));
-    return response.end(readFileSync(ws.path(`../published${url}`)));
+    return response.end(readFileSync(ws.path(`${folder}${url}`)));
   });
   const { port } = await listen(server);
+  const folder = `../published-${port}`;
   function publish(version: string) {
     const file = `app-${version}.tgz`;
-    writeChart(ws, '../published/app', templates, { version });
-    create({ sync: true, gzip: true, cwd: ws.path('../published'), file: ws.path(`../published/${file}`) }, ['app']);
+    writeChart(ws, `${folder}/app`, templates, { version });
+    create({ sync: true, gzip: true, cwd: ws.path(folder), file: ws.path(`${folder}/${file}`) }, ['app']);
     entries.push({ apiVersion: 'v2', name: 'app', version, urls: [file] });
   }
   return Object.assign(repo, { url: `http://127.0.0.1:${port}`, publish });

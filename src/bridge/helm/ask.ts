@@ -3,6 +3,7 @@ import { attributesIn, dynamicValue, isNull, isUnknown, UNKNOWN, type Attributes
 import type { Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
 import type { Forward, Needs } from '../block';
+import { noteDownload } from './downloaded';
 import { localPathOf } from './local-chart';
 import { keyOfInstall, refOfRelease, resourceKeyOfRelease } from './resource';
 
@@ -22,6 +23,7 @@ export async function askProvider(
 ): Promise<Response<'plan'>> {
   const config = attributesIn(request.config);
   if (!config) return forward(request);
+  noteDownload(config);
   if (isUnknown(config.version)) return withUnknownVersion(request, forward);
   if (!localPathOf(config, block)) {
     const version = versionShown(request, config, block);

@@ -1,8 +1,9 @@
-import { readdirSync, statSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { labelsOf } from '../../helm/chart';
-import { loadChart, type ChartFiles } from '../../helm/chart-files';
+import { unpackChart, type ChartFiles } from '../../helm/chart-files';
 import type { Attributes } from '../../plugin/cty';
 import type { Needs } from '../block';
 import { textAt } from './resource';
@@ -11,6 +12,7 @@ export type FindsCharts = Needs<'cwd' | 'env'> & { readonly settings?: Attribute
 
 export interface Archive {
   readonly path: string;
+  readonly bytes: Buffer;
   readonly files: ChartFiles;
 }
 
@@ -38,12 +40,31 @@ export function downloadedChart(state: Attributes, block: FindsCharts, isFresh: 
     for (const file of version ? candidates.filter((each) => each.endsWith('gz')) : []) {
       const path = join(cache, file);
       if (isFresh && statSync(path).mtimeMs < STARTED) continue;
-      const files = loadChart(path);
+      const bytes = readFileSync(path);
+      const files = unpackChart(bytes);
       const labels = labelsOf(files);
-      if (bare(labels.version) === version && (file === name || labels.chart === name)) return { path, files };
+      if (bare(labels.version) === version && (file === name || labels.chart === name)) return { path, bytes, files };
     }
   } catch {
     // The provider then downloads it once more, and its words are not proven public.
   }
   return undefined;
+}
+
+/** By the last step of a chart's name, the places from which this run downloads one. */
+const SOURCES = new Map<string, Set<string>>();
+
+/** Call it before the provider's plan, which downloads the chart. */
+export function noteDownload(state: Attributes): void {
+  const [chart, repository] = [textAt(state, 'chart'), textAt(state, 'repository')];
+  SOURCES.set(basename(chart), new Set(SOURCES.get(basename(chart))).add(`${repository} ${chart}`));
+}
+
+/** For a rehearsal. In Helm's cache, a chart of the same name from another repository would take its place. */
+export function privateCopyOf(state: Attributes, block: FindsCharts & Needs<'folder'>): Archive | undefined {
+  const archive = SOURCES.get(basename(textAt(state, 'chart')))?.size === 1 && downloadedChart(state, block, true);
+  if (!archive) return undefined;
+  const path = join(block.folder, `${randomUUID()}.tgz`);
+  writeFileSync(path, archive.bytes);
+  return { ...archive, path };
 }

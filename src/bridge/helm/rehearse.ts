@@ -24,7 +24,7 @@ import { covers } from '../../rewrite/walk/covers';
 import type { Needs } from '../block';
 import { servedGroup } from '../manifest/find-kind';
 import { kindOf, neverComing } from '../manifest/missing-kind';
-import { downloadedChart, type Archive } from './downloaded';
+import { privateCopyOf, type Archive } from './downloaded';
 import { localChartOf, localPathOf } from './local-chart';
 import { historyOf, noteChart, recordOf, refOfRelease, type ReadsRecords } from './resource';
 import { recordedValues } from './values';
@@ -34,6 +34,7 @@ export type RehearsesReleases = ReadsRecords &
     | 'askOnce'
     | 'config'
     | 'cwd'
+    | 'folder'
     | 'interrupted'
     | 'isApplying'
     | 'objects'
@@ -98,7 +99,7 @@ function forStage(request: Request<'apply'>, archive: Archive | undefined): Requ
 }
 
 const archiveOf = (planned: Attributes, block: RehearsesReleases) =>
-  localPathOf(planned, block) ? undefined : downloadedChart(planned, block, true);
+  localPathOf(planned, block) ? undefined : privateCopyOf(planned, block);
 
 /** An apply may have brought new kinds since the last rehearsal. */
 const askOf = (block: RehearsesReleases) => (block.isApplying ? askingOnce(block.clusters.typed.ask) : block.askOnce);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fieldsOf, fingerprint, isZero, textOf } from '../../json/value';
+import { field, fieldsOf, fingerprint, isZero, itemsOf, textOf } from '../../json/value';
 import { holdsUnknown, isAttributes, isUnknown, plainJson, type Attributes, type Raw } from '../../plugin/cty';
 import { repairsIn } from './repair';
 import { metadataOf } from './resource';
@@ -25,17 +25,29 @@ const COMPUTED = ['id', 'metadata', 'resources'];
 const orNull = (value: Raw | undefined) => (isEmpty(value) ? null : value);
 const isEmpty = (value: Raw | undefined) => !holdsUnknown(value) && isZero(plainJson(value));
 
-/** Provider 2 keeps these as sets. Their order counts only where one name leads into another. */
+/** Helm reads any other spelling, such as `a[00]`, as one of these. */
+const PLAIN_NAME = /^([\w/-]|\\\.)+(\.([\w/-]|\\\.)+|\[(0|[1-9]\d*)\])*$/;
+
+/** Whether one entry may overwrite another, so that their order counts. */
+function mayOverlap(entries: Raw | undefined): boolean {
+  const all = itemsOf(plainJson(entries));
+  const names = all.map((entry) => textOf(field(entry, 'name')));
+  const leadsInto = (a: string, b: string) => b === a || b.startsWith(`${a}.`) || b.startsWith(`${a}[`);
+  // A value with a comma sets more names.
+  const setsMore = all.some((entry) => /,.*=/s.test(textOf(field(entry, 'value'))));
+  const isUnclear = setsMore || !names.every((name) => PLAIN_NAME.test(name));
+  return (
+    names.length > 1 && (isUnclear || names.some((a, at) => names.some((b, other) => at !== other && leadsInto(a, b))))
+  );
+}
+
+/** Provider 2 keeps these as sets, in an order of its own. */
 function entriesIn(entries: Raw | undefined): Raw | undefined {
   if (!Array.isArray(entries) || holdsUnknown(entries) || entries.length === 0) return orNull(entries);
-  const all = entries.filter(isAttributes).map((entry): Attributes => ({ ...entry, type: orNull(entry.type) ?? null }));
-  const names = all.map(({ name }) => textOf(plainJson(name)));
-  const leadsInto = (a: string, b: string) => b === a || b.startsWith(`${a}.`) || b.startsWith(`${a}[`);
-  const overlaps = names.some((a, at) => names.some((b, other) => at !== other && leadsInto(a, b)));
-  // A value with a comma sets more names.
-  const hasMore = all.some(({ value }) => /,.*=/s.test(textOf(plainJson(value))));
-  const keys = all.map((entry) => fingerprint(plainJson(entry)));
-  return overlaps || hasMore ? keys : keys.toSorted();
+  const keys = entries
+    .filter(isAttributes)
+    .map((entry) => fingerprint(plainJson({ ...entry, type: orNull(entry.type) ?? null })));
+  return mayOverlap(entries) ? keys : keys.toSorted();
 }
 
 /** The state's upgrade to provider 3 gives each release a post-renderer without a program, which `Update` skips. */
@@ -58,6 +70,8 @@ export const dropsRevision = (prior: Attributes, planned: Attributes): boolean =
 
 /** Whether an upgrade would get the same arguments. `manifest` may list repairs. */
 export function haveSameArguments(planned: Attributes, prior: Attributes): boolean {
+  // The order in provider 2's state is not the one in which it has set them.
+  if (dropsRevision(prior, planned) && SETS.some((name) => mayOverlap(prior[name]))) return false;
   const revision: Attributes = dropsRevision(prior, planned) ? { set_wo_revision: null } : {};
   return isDeepStrictEqual(forHelm({ ...planned, manifest: null }), forHelm({ ...prior, ...revision, manifest: null }));
 }

@@ -12,6 +12,7 @@ import {
   isStuck,
   mayBeLeftOut,
   notChecked,
+  replacesRevision,
   updatesOnlyState,
 } from '../../report/release-notes';
 import { HELM_MANAGER } from '../../rewrite/intent/release';
@@ -28,7 +29,7 @@ import { changingIn, withChanging } from './metadata';
 import { withReleasePrivate, type Applied, type Private } from './private';
 import { applyOf } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
-import { historyOf, noteChart, recordOf, refOfRelease, RELEASE } from './resource';
+import { historyOf, noteChart, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
 import { dropsRevision, plansUpgrade } from './state-only';
 import { hasMoreValues } from './values';
 
@@ -94,7 +95,9 @@ export async function planUpdate(call: ReleaseUpdate, block: RoutedBlock): Promi
   const staysAsItIs = !plansUpgrade(planned, call.prior);
   if (foreseen || staysAsItIs) block.noteEffects(withRepairEffects(foreseen?.effects ?? [], repaired.objects));
 
-  const ofOutside = outside && upgrade !== 'outside' ? [outside] : [];
+  const isOverwritten = latest && !staysAsItIs && planned.reuse_values !== true;
+  const ofOutside =
+    outside && upgrade !== 'outside' ? [isOverwritten ? replacesRevision(release, latest.number) : outside] : [];
   const ofState = staysAsItIs && !isDeepStrictEqual(planned, call.prior) ? [updatesOnlyState(release)] : [];
   const all = [...checked.notes, ...ofOutside, ...ofState, ...notes, ...stuck, ...(foreseen?.notes ?? [])];
   // -replace may be meant for this very release.
@@ -128,8 +131,7 @@ async function judgeUpgrade(
   const takesBack = refreshed?.outside !== undefined && isTaken && (await hasOwnValues(call, block));
   const { suspect, cause } = await suspectIn(call, refreshed?.outside ? undefined : refreshed?.record, block);
   const unread = cause ? [notChecked(release, cause)] : [];
-  const dropsValues = dropsRevision(prior, planned) && (await hasMoreValues(prior, historyOf(release, block)));
-  const stateOnly = takesBack || dropsValues ? undefined : call.stateOnly;
+  const stateOnly = takesBack || (await mayNeedUpgrade(call, block)) ? undefined : call.stateOnly;
   const isCertain = !stateOnly;
   if (stateOnly && !suspect) return { planned: stateOnly, notes: unread };
 
@@ -150,6 +152,16 @@ async function judgeUpgrade(
   return notes
     ? { planned: stateOnly, notes }
     : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
+}
+
+/** The same arguments leave a release as it is only if it has them: without a refresh, its last upgrade may have failed. */
+async function mayNeedUpgrade({ prior, planned, stateOnly }: ReleaseUpdate, block: RoutedBlock): Promise<boolean> {
+  if (!stateOnly || isDeepStrictEqual(planned, prior)) return false;
+  const history = historyOf(refOfRelease(prior), block);
+  const revisions = await history.revisions();
+  const latest = Array.isArray(revisions) ? revisions.at(-1) : undefined;
+  if (latest?.status !== 'deployed' || latest.number !== revisionOf(prior)) return true;
+  return dropsRevision(prior, planned) && hasMoreValues(prior, history);
 }
 
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */

@@ -5,7 +5,7 @@ import { objectOfResource } from '../../identity/resource';
 import { PARTIAL } from '../../identity/typed-kinds';
 import { valueAt } from '../../json/path';
 import { field, textOf, type JsonObject, type Maybe } from '../../json/value';
-import { attributesIn, holdsUnknown, plainJson } from '../../plugin/cty';
+import { attributesIn, holdsUnknown, isNull, plainJson } from '../../plugin/cty';
 import { isError } from '../../plugin/diagnostics';
 import type { Call, Request, Response } from '../../plugin/protocol';
 import type { DynamicValue } from '../../plugin/tfplugin_pb';
@@ -15,7 +15,7 @@ import { writersOf } from '../../rewrite/write/newer-edits';
 import type { Block } from '../block';
 import { hasGate, STOPPED } from '../gate';
 import type { Resource, ResourceChange } from './ledger';
-import { withWriters } from './writers';
+import { withReviewed } from './reviewed';
 
 // Every plan and apply passes here, whoever answers it. So no change is left out: at worst it is listed as not checked.
 
@@ -34,7 +34,7 @@ export async function observed(
       noteSeen: (live) => live && seen.push(live),
     });
     return request.$typeName === 'tfplugin.PlanRequest'
-      ? keepingWriters(request, response as Response<'plan'>, seen, block)
+      ? keepingReview(request, response as Response<'plan'>, seen, block)
       : response;
   } finally {
     if (request.$typeName === 'tfplugin.ApplyRequest')
@@ -44,18 +44,20 @@ export async function observed(
   }
 }
 
-function keepingWriters(
+function keepingReview(
   request: Request<'plan'>,
   plan: Response<'plan'>,
   seen: readonly JsonObject[],
   block: Block,
 ): Response<'plan'> {
+  if (block.command.savesPlan && isNull(request.prior) && block.report.foreseesFailure(block.provenance))
+    return withReviewed(request.typeName, plan, { fails: true });
   const isWanted = block.command.savesPlan || hasGate(block);
   if (!isWanted || seen.length === 0 || plan.requiresReplace.length > 0 || areSame(request.prior, plan.state))
     return plan;
   const writers = seen.flatMap(writersOf);
   for (const each of writers) block.records.writers.add(each);
-  return block.command.savesPlan ? withWriters(request.typeName, plan, writers) : plan;
+  return block.command.savesPlan ? withReviewed(request.typeName, plan, { writers }) : plan;
 }
 
 const NAMESPACES = [['namespace'], ['metadata', 0, 'namespace'], ['manifest', 'metadata', 'namespace']];

@@ -35,7 +35,7 @@ test('only the mark of a move outlasts a refresh', () => {
 });
 
 test("the provider gets its own flag of a plan's private data, and nothing of tfk's", () => {
-  const all = { isImported: true, isOpen: true, taken: marks.taken, writers: ['a'] };
+  const all = { isImported: true, isOpen: true, taken: marks.taken, writers: ['a'], fails: true };
   assert.equal(privateIn({ private: privateData(all) }), all);
   assert.equal(forProvider({ private: privateData(all) }), dynamicValue({ IsImported: true }).msgpack);
 });

@@ -75,7 +75,13 @@ export const applyManifest: Handler<'apply', Context> = async (request, forward,
 async function destroy(request: Request<'apply'>, forward: Forward<'apply'>, prior: ManifestResource, block: Context) {
   const locate = async () => (await findKind(block, prior.held)).target;
   const shape = isLean(prior.object) ? (await locate())?.shape : undefined;
-  const destroying = destroyManifest(request, forward, inFullTypes(prior, shape), block);
+  // The delete of a replacement brings the private data of its create.
+  const destroying = destroyManifest(
+    { ...request, private: forProvider(request) },
+    forward,
+    inFullTypes(prior, shape),
+    block,
+  );
   return explainingWait(destroying, block, async () => whyWaiting(await locate()));
 }
 
