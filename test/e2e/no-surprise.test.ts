@@ -144,7 +144,7 @@ test('the plan foresees refusals with a few requests each, and is silent about w
   );
   assert.equal(Object.keys((await notesOf(ws, 'plan')).rules), ['invalid', 'locked', 'web']);
   const { stderr } = await ws.tfk(['plan'], { env: { GITHUB_ACTIONS: 'true' } });
-  assert.is(stderr.match(/^::warning title=tfk%3A (ConfigMap|Secret|Service) /gm)?.length, 3);
+  assert.is(stderr.match(/^::warning title=tfk%3A failure%3A (ConfigMap|Secret|Service) /gm)?.length, 3);
   assert.equal((await notesOf(ws, '--no-foresight', 'plan')).rules, {});
   const message = 'x is forbidden: User "a" cannot patch resource "x"';
   gate.fault = ({ line, response }) =>
