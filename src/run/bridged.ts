@@ -5,6 +5,7 @@ import type { Results, Run } from '../report/report';
 import { say } from '../report/say';
 import { workspaceOf } from '../terraform/configuration';
 import { appliesSavedPlan, type Invocation } from '../terraform/invocation';
+import { withPipesCopied } from '../terraform/piped-files';
 import type { Program } from '../terraform/program';
 import { runChecked } from './checked';
 import { exitCodeOf, planFirst } from './gate';
@@ -21,7 +22,10 @@ export const noteFailedInit = (invocation: Invocation, settings: Settings): void
   beginOutputs(settings, runOf(invocation));
 
 /** A command that makes providers talk to clusters. */
-export async function runBridged(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
+export const runBridged = (program: Program, given: Invocation, settings: Settings): Promise<number> =>
+  withPipesCopied(given, (invocation) => runAndTell(program, invocation, settings));
+
+async function runAndTell(program: Program, invocation: Invocation, settings: Settings): Promise<number> {
   const run = runOf(invocation);
   beginOutputs(settings, run);
   const config = configOf(settings, invocation.cwd);

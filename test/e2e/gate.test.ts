@@ -1,8 +1,10 @@
+import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
 import { configMap, deployment, forced, secret } from '../support/manifests';
+import { run, TFK } from '../support/process';
 import { behindGateway, isWrite, webhook } from '../support/servers';
 import { longTest, onEach, test, until } from '../support/test';
 import { workspace, type Workspace } from '../support/workspace';
@@ -280,4 +282,17 @@ longTest('a gate keeps the old object of a replacement that will fail, and an in
   applying.child.kill('SIGINT');
   await applying.done;
   assert.equal(gate.log.filter(isWrite), []);
+});
+
+test('variables from a pipe reach each start of Terraform', async () => {
+  const ws = await workspace();
+  ws.write('variables.tf', 'variable "mode" { default = "default" }');
+  ws.declare({ settings: configMap({ mode: '${var.mode}' }) });
+  const line = `"$0" "$1" --fail-on=loss --summary=summary.md apply -auto-approve -var-file=<(echo 'mode = "piped"')`;
+  await ws.expect(0, run('bash', ['-c', line, process.execPath, TFK], ws.options()));
+  assert.is((await ws.get('configmap/settings')).data.mode, 'piped');
+  assert.equal(
+    readdirSync(ws.env.TMPDIR!).filter((name) => name.startsWith('tfk')),
+    [],
+  );
 });

@@ -30,7 +30,7 @@ test("an edit between plan and apply does not become Terraform's own", async () 
   await ws.pending('-out=saved');
   await ws.patch('networkpolicy/web', [{ op: 'add', path: '/spec/ingress/0/from/0/namespaceSelector', value: {} }]);
   assert.match((await ws.failingApply('saved')).text, 'field manager conflict');
-  assert.match((await ws.pending()).text, '- "/spec/ingress/0/from/0/namespaceSelector" = {}');
+  assert.match((await ws.pending()).text, '- "/spec/ingress/0/from/0/namespaceSelector" = "was added as {}');
 });
 
 test('an imported item is not merged into another one', async () => {

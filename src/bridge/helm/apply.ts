@@ -50,7 +50,9 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   const left = isDeepStrictEqual(listed, repairs) ? undefined : await revisionsLeft(history, block);
   if (left && 'cause' in left) return withDiagnostics(unchanged, [mayStillExist('find', history.release, left.cause)]);
   const isGone = history.isInCluster && left?.length === 0;
-  if (prior && !isGone && !plansUpgrade(planned, prior)) {
+  // If the release has gone since the plan, the provider has the error for that.
+  const staysAsItIs = prior && !isGone && !plansUpgrade(planned, prior) && (isMarked || !(await hasGone(history)));
+  if (prior && staysAsItIs) {
     const saved = withReleasePrivate(
       { ...unchanged, state: dynamicValue(planned) },
       {
@@ -91,6 +93,11 @@ export const applyRelease: Handler<'apply', Context> = async (request, forward, 
   };
   return withDiagnostics(withReleasePrivate(response, { applied: made }), diagnostics);
 };
+
+async function hasGone(history: History): Promise<boolean> {
+  const revisions = await history.revisions();
+  return Array.isArray(revisions) && revisions.length === 0;
+}
 
 /** Helm's error may quote a Secret that it has rendered, or a write-only value that tfk has sent once more. */
 async function noteRecordedSecrets({ config }: Request<'apply'>, history: History, block: Context): Promise<void> {
