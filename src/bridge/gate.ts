@@ -28,8 +28,7 @@ export const STOPPED = 'tfk: the gate has stopped this write';
 export const hasGate = ({ config }: Needs<'config'>): boolean => (config.failOn ?? []).length > 0;
 
 /** Without a gate, the apply of a saved plan still warns of each loss. */
-export const judgesWrites = (block: Needs<'command' | 'config'>): boolean =>
-  hasGate(block) || block.command.appliesSavedPlan;
+const judgesWrites = (block: Needs<'command' | 'config'>): boolean => hasGate(block) || block.command.appliesSavedPlan;
 
 export const newerIn = (live: JsonObject, { records, config }: Needs<'config' | 'records'>): Newer | undefined =>
   writtenSince(live, records.writers, config.people);

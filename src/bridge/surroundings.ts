@@ -59,23 +59,23 @@ export class Surroundings {
 
   /** The saved plan that is being applied deletes this object, or upgrades this release. */
   async mayGo(object: ObjectRef): Promise<boolean> {
-    const changes = (await this.savedChanges()).get(idOf(object)) ?? [];
+    const changes = await this.savedChangesOf(object);
     return changes.some(({ action, type }) => action !== 'update' || type === 'helm_release');
   }
 
   async replacementsOf(object: ObjectRef): Promise<SavedChange[]> {
-    return ((await this.savedChanges()).get(idOf(object)) ?? []).filter(({ action }) => action === 'replace');
+    return (await this.savedChangesOf(object)).filter(({ action }) => action === 'replace');
   }
 
   /** It creates this object, in place of none. */
   async isOnlyCreated(object: ObjectRef): Promise<boolean> {
-    const changes = (await this.savedChanges()).get(idOf(object)) ?? [];
+    const changes = await this.savedChangesOf(object);
     return changes.length > 0 && changes.every(({ action }) => action === 'create');
   }
 
   /** It deletes this object's manifest under one address, and creates it under another. */
   async changesAddress(object: ObjectRef): Promise<boolean> {
-    const changes = (await this.savedChanges()).get(idOf(object)) ?? [];
+    const changes = await this.savedChangesOf(object);
     const actions = changes.filter(({ type }) => type === 'kubernetes_manifest').map(({ action }) => action);
     return actions.includes('delete') && actions.includes('create');
   }
@@ -159,12 +159,13 @@ export class Surroundings {
     return this.mentions(setting) ? this.valueOf('configuration', await this.facts.lifecycles()) : NONE;
   }
 
-  private async savedChanges(): Promise<Map<string, SavedChange[]>> {
+  private async savedChangesOf(object: ObjectRef): Promise<SavedChange[]> {
     const plan = appliesSavedPlan(this.facts.invocation) ? await this.facts.savedPlan() : undefined;
     const changes = plan && 'value' in plan ? plan.value.changes : [];
-    return (this.saved ??= groupedBy(changes, ({ type, action, before, after }) =>
+    this.saved ??= groupedBy(changes, ({ type, action, before, after }) =>
       action && !(type in PARTIAL) ? idsOf({ type, attributes: attributesOf(before ?? after) }) : [],
-    ));
+    );
+    return this.saved.get(idOf(object)) ?? [];
   }
 
   private async holdersOf(object: ObjectRef): Promise<Instance[] | undefined> {

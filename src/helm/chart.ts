@@ -139,15 +139,16 @@ export function staleDependencies(files: ChartFiles): StaleDependency[] {
   });
 }
 
+function recordedFiles(chart: Maybe): ChartFiles {
+  const recorded = [...itemsOf(field(chart, 'templates')), ...itemsOf(field(chart, 'files'))];
+  return new Map(
+    recorded.map((file) => [textOf(field(file, 'name')), Buffer.from(textOf(field(file, 'data')), 'base64')]),
+  );
+}
+
 /** Whether a file differs that Helm's record keeps byte for byte. That proves an edit. */
 export function filesDiffer(own: ChartFiles, chart: Maybe): boolean {
-  const recorded = [...itemsOf(field(chart, 'templates')), ...itemsOf(field(chart, 'files'))];
-  const texts = new Map(
-    recorded.map((file) => {
-      const name = textOf(field(file, 'name'));
-      return [name, plainText(name, Buffer.from(textOf(field(file, 'data')), 'base64'))];
-    }),
-  );
+  const texts = new Map([...recordedFiles(chart)].map(([name, data]) => [name, plainText(name, data)]));
   const kept = renderedFiles(own).filter(([name]) => name !== 'values.schema.json' && !SETTINGS.test(name));
   const isEdited = kept.some(([name, data]) => texts.get(name) !== plainText(name, data));
   const isRemoved = [...texts.keys()].some((name) => name.startsWith('templates/') && !own.has(name));
@@ -189,16 +190,12 @@ export const textsOfFiles = (files: ChartFiles): string[] =>
 
 /** Of the chart in a record, which has no subcharts. */
 export function textsOfChart(chart: Maybe): string[] {
-  const recorded = [...itemsOf(field(chart, 'templates')), ...itemsOf(field(chart, 'files'))];
-  const files = recorded.map(
-    (file) => [textOf(field(file, 'name')), Buffer.from(textOf(field(file, 'data')), 'base64')] as const,
-  );
   const keysAndValues = (value: Maybe): string[] => [
     ...fieldsOf(value).map(([key]) => key),
     ...(entriesIn(value).length > 0 ? entriesIn(value).flatMap(([, part]) => keysAndValues(part)) : scalarsIn(value)),
   ];
   return [
-    ...textsOfFiles(new Map(files)),
+    ...textsOfFiles(recordedFiles(chart)),
     ...['metadata', 'lock', 'values'].flatMap((part) => keysAndValues(field(chart, part))),
   ];
 }

@@ -26,15 +26,17 @@ function withShortNames(all: readonly Results[]): Results[] {
 const nameOfRun = ({ folder, workspace }: Results) =>
   asCode(folder) + (workspace === 'default' ? '' : ` (${asCode(workspace)})`);
 
+const hasPassed = ({ exitCode }: Results) => exitCode === 0 || exitCode === 2;
+
 function troubleIn(results: Results): string[] {
-  const { exitCode, hasFailed, wasStopped, failed, notes, findings, clusters } = results;
+  const { hasFailed, wasStopped, failed, notes, findings, clusters } = results;
   const name = nameOfRun(results);
   const grave = failing([...notes, ...findings], ['failure', 'loss']);
   const where = failed.length > 0 ? `, at ${failed.slice(0, 3).map(asCode).join(', ')}` : '';
   const cause = hasFailed
     ? `${wasStopped ? 'was stopped by the gate' : 'has failed'}${where}`
     : 'fails on its warnings';
-  const ofRun = exitCode === 0 || exitCode === 2 ? [] : [`- ${name} **${cause}**`];
+  const ofRun = hasPassed(results) ? [] : [`- ${name} **${cause}**`];
   const headlines = grave.map((each) => itemFor(each, clusters).split('\n', 1).join().slice('- '.length));
   return [...ofRun, ...headlines.map((text) => `- ${name}: ${text.length > LONGEST_ITEM ? 'see its report' : text}`)];
 }
@@ -73,7 +75,7 @@ export function fleetSummaryOf(
   room = LARGEST_COMMENT,
 ): string {
   const all = withShortNames(given).toSorted((a, b) => nameOfRun(a).localeCompare(nameOfRun(b), 'en'));
-  const failures = all.filter(({ exitCode }) => exitCode !== 0 && exitCode !== 2).length;
+  const failures = all.filter((each) => !hasPassed(each)).length;
   // An apply replaces its plan's report, so a plan among applies has not been reached.
   const hasApplies = all.some(({ command }) => command === 'apply');
   const unapplied = all.filter((each) => hasApplies && each.command === 'plan' && !isQuiet(each));

@@ -1,3 +1,4 @@
+import { hasGate } from '../bridge/gate';
 import type { Config } from '../config/config';
 import { count, failing, warningsIn } from '../report/report';
 import { say } from '../report/say';
@@ -28,7 +29,7 @@ export async function planFirst(
   wanted: { config: Config; hasReaders: boolean },
 ): Promise<Checked | undefined> {
   const isDirect = ['apply', 'destroy'].includes(invocation.subcommand) && !appliesSavedPlan(invocation);
-  if (!isDirect || (wanted.config.failOn ?? []).length === 0) return undefined;
+  if (!isDirect || !hasGate(wanted)) return undefined;
   const { plan, env } = asPlan(invocation, process.env);
   const lines: string[] = [];
   const planner = { ...program, env: { ...program.env, ...env } };

@@ -27,6 +27,8 @@ const NOTHING: ForeseenRelease = { effects: [], objects: [], notes: [], lasting:
 /** Just before a release's write. A rehearsal costs time, so it is made only for a gate, a summary or a hand edit. */
 export async function judgeRelease(request: Request<'apply'>, block: RoutedBlock): Promise<JudgedWrite | undefined> {
   const [prior, planned] = [attributesIn(request.prior), attributesIn(request.planned)];
+  const isAlwaysRehearsed = hasGate(block) || block.ledger.isRead;
+  if (!prior && !isAlwaysRehearsed) return undefined;
   const history = historyOf(refOfRelease(planned ?? prior ?? {}), block);
   const listed = await history.revisions();
   const revisions = Array.isArray(listed) ? listed : [];
@@ -40,7 +42,6 @@ export async function judgeRelease(request: Request<'apply'>, block: RoutedBlock
   // An update installs a release that its new cluster lacks.
   if (prior && Array.isArray(listed) && listed.length === 0) return undefined;
   if (prior) return judgeUpdate(request, prior, planned, history, block);
-  if (!hasGate(block) && !block.ledger.isRead) return undefined;
   const applying = (await meetsUnfinished(planned, revisions, block)) ? asUpgrade(request) : request;
   return asJudged(release, await foreseeWrite({ applying, drifted: [] }, block));
 }

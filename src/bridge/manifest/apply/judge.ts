@@ -9,7 +9,7 @@ import type { Finding } from '../../../rewrite/view/finding';
 import { effectsOfUpdate } from '../../../rewrite/write/effect';
 import { newerEditsIn, type Newer } from '../../../rewrite/write/newer-edits';
 import { newerIn, type Gates, type JudgedWrite } from '../../gate';
-import { triedUpdate, type Foresees } from '../plan/foresight';
+import { triedOn, triedUpdate, type Foresees } from '../plan/foresight';
 import { subjectOf } from '../remarks';
 import type { ManifestResource } from '../resource';
 import { wantedBy } from '../taking';
@@ -32,8 +32,8 @@ export async function judgeBeforeWrite(change: Change, block: Foresees & Gates):
   const live = prior && (await readBeforeWrite(target)).live;
   if (!prior || !live) {
     const { warnings, dry } = await foreseeCreate(target, intent);
-    const tried = { object: target.object, shape: target.shape, forms: [intent.declared], reply: dry?.reply };
-    return judged(change, target, judge({ ...tried, writer: 'manifest' }), warnings, undefined);
+    const tried = { ...triedOn(target, [intent.declared]), reply: dry?.reply };
+    return judged(change, target, judge(tried), warnings, undefined);
   }
   const update = { live, refreshed: [], mayDryRun: true, wanted: wantedBy(prior, intent, block) };
   const { warnings, dry = {} } = await foreseeUpdate(target, intent, update);

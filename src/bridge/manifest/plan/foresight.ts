@@ -53,7 +53,7 @@ export async function foresee({ action }: Plan, facts: PlanFacts, block: Foresee
 /** A definition that this run changes may come to allow what it refuses now. */
 const canBeJudged = ({ proposed, isRedefined }: PlanFacts) => proposed.pending.length === 0 && !isRedefined;
 
-function triedOn({ object, shape }: Target, forms: readonly Maybe[]): TriedWrite {
+export function triedOn({ object, shape }: Target, forms: readonly Maybe[]): TriedWrite {
   return { object, shape, forms, writer: 'manifest' };
 }
 
