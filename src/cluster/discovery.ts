@@ -8,6 +8,8 @@ import { registrationOf } from './registrations';
 
 export const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 export const NAMES_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
+/** For one object. The server then spares itself a definition's megabyte of JSON. */
+export const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 
 export interface Served {
   readonly apiVersion: string;

@@ -7,7 +7,8 @@ import { valueAt } from '../json/path';
 import { parseObject } from '../json/text';
 import { itemsOf, textOf, type Json, type JsonObject, type Maybe } from '../json/value';
 
-// Helm keeps one record for each revision of a release, by default in the Secret `sh.helm.release.v1.NAME.vN`.
+/** Helm keeps one record for each revision of a release, by default in a Secret. Its name is this and the revision. */
+export const recordPrefixOf = ({ name }: ObjectRef): string => `sh.helm.release.v1.${name}.v`;
 
 export const LARGEST_RECORD_MIB = 64;
 
@@ -35,7 +36,7 @@ export class History {
 
   /** Oldest first. An empty list proves that the release is gone. */
   async revisions(): Promise<Revision[] | Unread> {
-    const items = await this.list('', `${NAMES_ONLY},application/json`);
+    const items = await this.list(`${NAMES_ONLY},application/json`);
     if (!Array.isArray(items)) return items;
     const revisions = items.map((item) => {
       const text = (...path: string[]) => textOf(valueAt(item, ['metadata', ...path]));
@@ -49,7 +50,9 @@ export class History {
   }
 
   async record(revision: number): Promise<{ readonly record: JsonObject } | Unread> {
-    const items = await this.list(`,version=${revision}`, 'application/json');
+    // For a label alone, the server would read every Secret of the namespace.
+    const fieldSelector = `metadata.name=${recordPrefixOf(this.release)}${revision}`;
+    const items = await this.list('application/json', { fieldSelector });
     if (Array.isArray(items) && items.length === 0) return { cause: 'its record has gone' };
     return Array.isArray(items) ? recordIn(items[0], this.plural === 'configmaps') : items;
   }
@@ -63,10 +66,10 @@ export class History {
   }
 
   /** Helm itself lists them, so no other right is needed. */
-  private async list(more: string, accept: string): Promise<Json[] | Unread> {
+  private async list(accept: string, more = {}): Promise<Json[] | Unread> {
     const { namespace, name } = this.release;
     if (!this.plural) return { cause: `its records are kept by the driver "${this.driver}"` };
-    const query = new URLSearchParams({ labelSelector: `owner=helm,name=${name}${more}` });
+    const query = new URLSearchParams({ labelSelector: `owner=helm,name=${name}`, ...more });
     const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/${this.plural}?${query.toString()}`;
     try {
       const reply = await this.ask({ method: 'GET', path, headers: { accept } });

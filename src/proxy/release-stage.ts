@@ -10,8 +10,9 @@ import {
   type Reply,
   type Send,
 } from '../cluster/api';
-import { DEFINITIONS } from '../cluster/discovery';
+import { DEFINITIONS, METADATA_ONLY } from '../cluster/discovery';
 import { alreadyExists, saysExists } from '../cluster/refusal';
+import { recordPrefixOf } from '../helm/record';
 import { objectsOf } from '../helm/yaml';
 import { isOfRecords, parseApiPath } from '../identity/api-path';
 import { groupOf, type ObjectRef } from '../identity/id';
@@ -116,7 +117,7 @@ export class ReleaseStage {
 
   private isRecord(path: string): boolean {
     const at = parseApiPath(path);
-    return isOfRecords(at) && at.name.startsWith(`sh.helm.release.v1.${this.release.name}.v`);
+    return isOfRecords(at) && at.name.startsWith(recordPrefixOf(this.release));
   }
 
   private async read(request: ApiRequest): Promise<Reply> {
@@ -164,14 +165,15 @@ export class ReleaseStage {
 
   private async create(request: ApiRequest, path: string): Promise<Reply> {
     const { body: sent = Buffer.alloc(0) } = request;
-    if (this.created.has(path)) return alreadyExists(path);
+    // Helm creates its namespace and the definitions in `crds/` without looking first, and expects them to exist.
+    const headers = { accept: METADATA_ONLY };
+    const looked = this.reads.has(path) ? ABSENT : await this.fetch({ method: 'GET', path, headers });
+    if (succeeded(looked) || this.created.has(path)) return alreadyExists(path);
     // Helm waits until a new definition is served.
     const established = path.startsWith(DEFINITIONS) && jsonReply(200, { ...parseObject(sent), status: ESTABLISHED });
     const stored = established || { ...jsonReply(200, {}), body: sent };
     this.created.set(path, stored);
-    // Helm creates its namespace and the definitions in `crds/` without looking first, and expects them to exist.
-    const looked = this.reads.has(path) ? ABSENT : await this.objectAt(path);
-    const trying = succeeded(looked) ? Promise.resolve(alreadyExists(path)) : this.dryRun(request);
+    const trying = this.dryRun(request);
     const answer = looked.status === 404 ? undefined : await trying;
     if (answer && saysExists(answer)) {
       this.created.delete(path);

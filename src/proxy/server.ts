@@ -22,10 +22,10 @@ const hash = (token: string) => createHash('sha256').update(token).digest('base6
 /** The TLS server on loopback. The bearer token of a request picks its route. */
 export class Proxy {
   readonly certificate = makeCertificate();
-  /** The proxy checks no client's certificate. Without `ca`, Node would spend 30 ms on loading its own authorities. */
+  /** The proxy checks no client's certificate. With no `ca` at all, Node would first load its own authorities. */
   private readonly server: Server = createServer({
     ...this.certificate,
-    ca: this.certificate.cert,
+    ca: [],
     requestTimeout: 0,
     keepAliveTimeout: 0,
   });

@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster';
-import { DEFINITIONS, NAMES_ONLY } from '../cluster/discovery';
+import { DEFINITIONS, METADATA_ONLY, NAMES_ONLY } from '../cluster/discovery';
 import { digest } from '../digest';
 import { refOf } from '../identity/id';
 import { withField } from '../json/build';
@@ -30,19 +30,20 @@ export type FindsProven = (proof: Proof) => Promise<JsonObject | undefined>;
 
 /**
  * Finds the metadata of an object that nobody has written since its proof. That takes one request for each kind and
- * namespace, and spares reading and comparing a definition of a megabyte.
+ * namespace, and spares reading and comparing the object. Definitions are asked for one by one: for a list, the server
+ * would decode all that the cluster has.
  */
 export function provenIn(cluster: Cluster): FindsProven {
-  const lists = new Map<string, Promise<JsonObject[]>>();
-  async function list(collection: string): Promise<JsonObject[]> {
-    const headers = { accept: NAMES_ONLY };
-    const reply = await cluster.ask({ method: 'GET', path: `${collection}?${OF_HELM}`, headers, isOptional: true });
-    return itemsOf(objectIn(reply)?.items).filter(isObject);
+  const asked = new Map<string, Promise<JsonObject[]>>();
+  async function ask(path: string, accept: string): Promise<JsonObject[]> {
+    const found = objectIn(await cluster.ask({ method: 'GET', path, headers: { accept }, isOptional: true }));
+    return (accept === NAMES_ONLY ? itemsOf(found?.items) : [found]).filter(isObject);
   }
   return async ({ path, version }) => {
-    const collection = path.slice(0, path.lastIndexOf('/'));
-    const heads = lists.get(collection) ?? list(collection).catch(() => []);
-    lists.set(collection, heads);
+    const collection = `${path.slice(0, path.lastIndexOf('/'))}?${OF_HELM}`;
+    const [source, accept] = path.startsWith(DEFINITIONS) ? [path, METADATA_ONLY] : [collection, NAMES_ONLY];
+    const heads = asked.get(source) ?? ask(source, accept).catch(() => []);
+    asked.set(source, heads);
     return (await heads).find(
       (head) => path.endsWith(`/${encodeURIComponent(refOf(head).name)}`) && versionAt(path, head) === version,
     );

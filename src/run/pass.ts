@@ -6,6 +6,7 @@ import type { RunContext } from '../bridge/run-context';
 import { familiesUnder } from '../bridge/family';
 import { findProviders, PROBLEMS } from '../terraform/installed/installed';
 import { Clusters } from '../cluster/clusters';
+import { loadOwnRoots } from '../cluster/roots';
 import { Mirror } from '../mirror/mirror';
 import { retryingEarlyWrites } from '../proxy/early-writes';
 import { providerRoute } from '../proxy/provider-route';
@@ -45,11 +46,6 @@ export async function runPass(
   setMaxListeners(0, interrupt.signal);
   const { report } = run;
   const { invocation } = facts;
-  const installed = findProviders(familiesUnder(run.config), invocation.cwd, env, {
-    isTofu: /tofu/.test(basename(program.path)),
-    platform: () => platformOf(program, invocation.cwd),
-    mayUsePort: settings['allow-relay-port'],
-  });
   const folder = makeRunFolder();
   // Terraform cannot open /dev/stdout once that is the guard's socket.
   const opensStream = [...invocation.args, env.TF_LOG_PATH ?? ''].some((arg) => /(^|=)\/dev\/(std|fd\/)/.test(arg));
@@ -67,7 +63,11 @@ export async function runPass(
   let tunnel: Tunnel | undefined;
   let mirror: Mirror | undefined;
   try {
-    const started = (proxy = await Proxy.start(report));
+    const installed = await findProviders(familiesUnder(run.config), invocation.cwd, env, {
+      isTofu: /tofu/.test(basename(program.path)),
+      platform: () => platformOf(program, invocation.cwd),
+      mayUsePort: settings['allow-relay-port'],
+    });
     const attached = (bridge = new Bridge({
       folder,
       clusters,
@@ -85,10 +85,11 @@ export async function runPass(
       },
       open: (route) => started.open(route),
     }));
-    // The providers start while the mirror is made.
-    const attaching = (await installed).map(async (provider) =>
+    // The providers start while the proxy and the mirror are made.
+    const attaching = installed.map(async (provider) =>
       'binary' in provider ? attached.attach(provider) : attached.standAside(provider, PROBLEMS[provider.problem]),
     );
+    const started = (proxy = await Proxy.start(report));
     tunnel = settings.kubeconfig ? await Tunnel.start(report) : undefined;
     mirror = tunnel && Mirror.create(tunnel, clusters.options, folder, report);
     await Promise.all(attaching);
@@ -107,7 +108,10 @@ export async function runPass(
     const exit = await runTerraform(program, args, {
       env: { ...nested.env, ...(mirror && { KUBECONFIG: mirror.path }), ...(ownPlan && { TF_IN_AUTOMATION: '1' }) },
       stdio: held ? ['inherit', ...held] : guard.stdio,
-      onStart: (child) => guard.watch(child, 'terraform'),
+      onStart: (child) => {
+        guard.watch(child, 'terraform');
+        loadOwnRoots();
+      },
       onInterrupt: () => {
         guard.order({ interrupted: true });
         interrupt.abort();

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { violates } from '../../config/version';
 import { moduleFiles, readIfFile, withoutComments } from '../configuration';
 import { dataFolder } from '../invocation';
@@ -88,8 +87,7 @@ async function verify<Family extends Known>(
   if (!binary) return { ...provider, problem: 'missing' };
   if (hashes.length > 0 && !hashes.some((hash) => hash.startsWith('h1:')))
     return { ...provider, problem: 'no-checksum' };
-  if (hashes.length > 0 && !hashes.includes(await hashFolder(folder, files)))
-    return { ...provider, problem: 'checksum' };
+  if (hashes.length > 0 && !hashes.includes(hashFolder(folder, files))) return { ...provider, problem: 'checksum' };
   return { ...provider, binary: join(folder, binary) };
 }
 
@@ -113,14 +111,22 @@ function filesBelow(folder: string): string[] {
 }
 
 /** Go's `dirhash.Hash1`. */
-async function hashFolder(folder: string, files: string[]): Promise<string> {
+function hashFolder(folder: string, files: string[]): string {
   const summary = createHash('sha256');
-  for (const file of files) {
-    const hash = createHash('sha256');
-    await pipeline(createReadStream(join(folder, file), { highWaterMark: 2 ** 20 }), hash);
-    summary.update(`${hash.digest('hex')}  ${file}\n`);
-  }
+  for (const file of files) summary.update(`${hashFile(join(folder, file))}  ${file}\n`);
   return `h1:${summary.digest('base64')}`;
+}
+
+/** Each run waits for this, and a stream takes twice as long over a provider's 100 MB. */
+function hashFile(path: string): string {
+  const [hash, buffer, file] = [createHash('sha256'), Buffer.alloc(2 ** 16), openSync(path, 'r')];
+  try {
+    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer))
+      hash.update(buffer.subarray(0, size));
+    return hash.digest('hex');
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** Why tfk stands aside, and what the user can do. */
