@@ -20,7 +20,7 @@ export interface Family extends Known {
   readonly sides: Readers;
   readonly connecting: (block: Attributes, provider: Client) => Connecting | Promise<Connecting>;
   /** In place of the route on which tfk rewrites and waits. */
-  readonly route?: (cluster: Cluster, objects: ClusterRecord) => Route;
+  readonly route?: (cluster: Cluster, objects: ClusterRecord, speedups: boolean) => Route;
   /** Where tfk has to leave it alone, that is no warning. */
   readonly isOptional?: boolean;
   /** The rows can plan while the cluster is unknown. */

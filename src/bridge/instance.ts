@@ -142,7 +142,7 @@ export class ProviderInstance {
     const objects = run.records.of(upstream.manifest.connection.server);
     if (!run.report.clusters.includes(objects.server)) run.report.clusters.push(objects.server);
     const [interceptions, misses] = [new Interceptions(), new Misses()];
-    const own = provider.family.route?.(upstream.typed, objects);
+    const own = provider.family.route?.(upstream.typed, objects, run.switches.speedups);
     const watched = misses.watching(own ?? watchingTypedReads(routeFor(upstream, interceptions), objects));
     const route = run.command.appliesSavedPlan && settings.token ? explainingExpiry(watched, run.report) : watched;
     const { pool, client } = this.addPool({ ...request, config: dynamicValue(routed(open(route))) }, interceptions);

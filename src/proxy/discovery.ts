@@ -78,10 +78,22 @@ export function withoutForbiddenDefinitions(send: Send, interceptions: Intercept
 /** The provider makes its types from the definitions, and spends most of its start parsing the rest. */
 function withTypesOnly(reply: Reply): Reply {
   const { swagger, info, definitions } = (succeeded(reply) && parseObject(reply.body)) || {};
-  if (!definitions) return reply;
-  const withoutProse = (key: string, value: unknown) => {
+  return definitions ? { ...reply, body: withoutProse({ swagger, info, paths: {}, definitions }) } : reply;
+}
+
+/** For each object, Helm parses its group's schema anew, only to see that the server validates. Descriptions are most of it. */
+export function withShortSchemas(send: Send): Send {
+  return async (request) => {
+    const reply = await send(request);
+    const schema = reply.status === 200 && request.path.startsWith('/openapi/v3/') && parseObject(reply.body);
+    return schema ? { ...reply, body: withoutProse(schema) } : reply;
+  };
+}
+
+function withoutProse(schema: object): Buffer {
+  const kept = (key: string, value: unknown) => {
     if (key === 'description' && typeof value === 'string') return undefined;
     return typeof value === 'bigint' ? Number(value) : value;
   };
-  return { ...reply, body: Buffer.from(JSON.stringify({ swagger, info, paths: {}, definitions }, withoutProse)) };
+  return Buffer.from(JSON.stringify(schema, kept));
 }

@@ -288,9 +288,12 @@ test("a chart's definition is not read again for its status, and is for any othe
   await ws.apply();
   const later = { status: { conditions: [{ type: 'Checked', status: 'True' }] } };
   await ws.kubectl('patch', 'crd', name, '--subresource=status', '--type=merge', '-p', JSON.stringify(later));
-  gate.log.length = 0;
+  const wanted: string[] = [];
+  gate.fault = ({ line, request }) => {
+    if (line.includes('/customresourcedefinitions')) wanted.push(request.headers.accept!.split(';')[1]);
+  };
   await quiet(ws);
-  assert.not.match(gate.log.join('\n'), `customresourcedefinitions/${name}`);
+  assert.equal(wanted, ['as=PartialObjectMetadata']);
 
   await ws.patch(`crd/${name}`, { metadata: { labels: { team: 'theirs' } } }, 'operator');
   assert.equal(await warningsOf(ws), [`${name} release-drift /metadata/labels/team operator`]);

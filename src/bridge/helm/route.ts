@@ -2,13 +2,13 @@ import { queryOf, type ApiRequest, type Reply } from '../../cluster/api';
 import type { Cluster } from '../../cluster/cluster';
 import { isOfRecords, parseApiPath } from '../../identity/api-path';
 import { releaseRef } from '../../identity/resource';
-import { downloadingOnce } from '../../proxy/discovery';
+import { downloadingOnce, withShortSchemas } from '../../proxy/discovery';
 import type { Route } from '../../proxy/route';
 import type { ClusterRecord } from '../objects';
 import { recordOf } from './resource';
 
-/** Helm sees the truth. */
-export function helmRoute(cluster: Cluster, objects: ClusterRecord): Route {
+/** Helm sees each object as it is. */
+export function helmRoute(cluster: Cluster, objects: ClusterRecord, speedups: boolean): Route {
   /** A refresh lists all of a release's records twice: to see that it exists, and then for its values. */
   function listOnce(request: ApiRequest): Promise<Reply> | undefined {
     const at = parseApiPath(request.path);
@@ -18,6 +18,6 @@ export function helmRoute(cluster: Cluster, objects: ClusterRecord): Route {
     return reading?.cluster === cluster ? (reading.list ??= cluster.send(request)) : undefined;
   }
 
-  const send = downloadingOnce(cluster.send);
+  const send = downloadingOnce(speedups ? withShortSchemas(cluster.send) : cluster.send);
   return { cluster: () => cluster, send: (request) => listOnce(request) ?? send(request) };
 }
