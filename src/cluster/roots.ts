@@ -20,9 +20,6 @@ const { getCACertificates } = tls as { getCACertificates?: (store: 'system') => 
 
 export const CAN_READ_SYSTEM_ROOTS = !HAS_OWN_STORE || getCACertificates !== undefined;
 
-/** Node 20 spends 30 ms on its own authorities before it takes a cluster's. Call this while there is nothing else to do. */
-export const loadOwnRoots = (): void => void tls.createSecureContext();
-
 function unlessUnreadable<T>(read: () => T[]): T[] {
   try {
     return read();

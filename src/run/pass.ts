@@ -6,7 +6,6 @@ import type { RunContext } from '../bridge/run-context';
 import { familiesUnder } from '../bridge/family';
 import { findProviders, PROBLEMS } from '../terraform/installed/installed';
 import { Clusters } from '../cluster/clusters';
-import { loadOwnRoots } from '../cluster/roots';
 import { Mirror } from '../mirror/mirror';
 import { retryingEarlyWrites } from '../proxy/early-writes';
 import { providerRoute } from '../proxy/provider-route';
@@ -23,6 +22,7 @@ import type { Program } from '../terraform/program';
 import { runTerraform, succeeded, type Exit } from '../terraform/run';
 import { makeRunFolder } from '../terraform/run-folder';
 import { clusterOptions, type Settings } from './settings';
+import { warmUp } from './warm-up';
 
 export interface PassResult extends Exit {
   readonly logged?: LoggedErrors;
@@ -110,7 +110,7 @@ export async function runPass(
       stdio: held ? ['inherit', ...held] : guard.stdio,
       onStart: (child) => {
         guard.watch(child, 'terraform');
-        loadOwnRoots();
+        warmUp();
       },
       onInterrupt: () => {
         guard.order({ interrupted: true });
