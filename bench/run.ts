@@ -66,7 +66,7 @@ async function round(access: Access, backend: string, tool: string, set: string)
   // Without tfk, some plans are never empty.
   const planning = ['plan', ...(tool === 'tfk' || tool === 'lean' ? ['-detailed-exitcode'] : [])];
   const plans = [await step(...planning)];
-  while (plans.length < PLANS && SETS[set].runs === 1 && plans[0].seconds < 20) plans.push(await step(...planning));
+  while (plans.length < PLANS && plans[0].seconds < 20) plans.push(await step(...planning));
   const state = (await ws.plain(['state', 'pull'])).stdout.length / 1e6;
   // Definitions that stayed would slow every later run down.
   for (const { kind, metadata } of manifests) if (!metadata.namespace) await ws.kubectl('delete', kind, metadata.name);

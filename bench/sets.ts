@@ -95,6 +95,6 @@ export const SETS: Record<string, Set> = {
   definitions: { manifests: (ns) => times(6, (index) => definition(ns, index)), runs: 1, tools: ALL },
   '50-typed': { manifests: deployments(50), runs: 7, tools: ['plain', 'tfk'], typed: 'unchanged' },
   '50-rehearsed': { manifests: deployments(50), runs: 1, tools: ['plain', 'tfk'], typed: 'rehearsed' },
-  ...(process.env.CHARTS && { charts: { manifests: () => ({}), releases: charts, runs: 3, tools: ['plain', 'tfk'] } }),
+  ...(process.env.CHARTS && { charts: { manifests: () => ({}), releases: charts, runs: 5, tools: ['plain', 'tfk'] } }),
   ...(process.env.MANIFESTS && { project: { manifests: project, runs: 1, tools: ALL } }),
 };
