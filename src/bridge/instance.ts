@@ -166,6 +166,7 @@ export class ProviderInstance {
         const config = dynamicValue(routed(open({ ...closedRoute(REHEARSED), send })));
         return this.applyApart({ ...request, config }, applying);
       },
+      expectRehearsal: () => this.host.launcher.startAhead(),
       askOnce: askingOnce(typed.ask),
       proven: provenIn(typed),
       renewProvider: (time) => {
@@ -178,19 +179,10 @@ export class ProviderInstance {
   /** In a process of its own, which an interrupt ends at once. It writes nothing, so there is nothing to finish. */
   private applyApart(configuring: Request<'configure'>, applying: Request<'apply'>): Promise<Response<'apply'>> {
     const { launcher, protocol, run } = this.host;
-    return launcher.budget.inTurn(async () => {
-      run.interrupted.throwIfAborted();
-      const process = launcher.start(true);
-      const stop = () => void process.stop();
-      run.interrupted.addEventListener('abort', stop);
-      try {
-        const client = new Client(protocol, (path, body) => process.call(path, body));
-        await client.call('configure', configuring);
-        return await client.call('apply', applying);
-      } finally {
-        run.interrupted.removeEventListener('abort', stop);
-        await launcher.budget.measure(process.pid).finally(stop);
-      }
+    return launcher.inOwnProcess(run.interrupted, async (process) => {
+      const client = new Client(protocol, (path, body) => process.call(path, body));
+      await client.call('configure', configuring);
+      return client.call('apply', applying);
     });
   }
 

@@ -4,7 +4,7 @@ import { ProviderProcess, type Launch } from './provider-process';
 /** Starts the processes of one provider, and stops them all in the end. */
 export class Launcher {
   /** For the processes that each serve one call. */
-  readonly budget = new Budget();
+  private readonly budget = new Budget();
   private readonly running = new Set<ProviderProcess>();
   private shared?: ProviderProcess;
   private unused?: ProviderProcess;
@@ -28,6 +28,27 @@ export class Launcher {
     if (!isolated || !unused?.alive) return this.launchProcess(isolated);
     this.unused = undefined;
     return unused;
+  }
+
+  /** Has a process ready for the next `start`. */
+  startAhead(): void {
+    if (!this.unused?.alive) this.unused = this.launchProcess(true);
+  }
+
+  /** Once the budget has room. The process is measured and stopped afterwards, which the answer does not wait for. */
+  inOwnProcess<T>(interrupted: AbortSignal, work: (process: ProviderProcess) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const turn = this.budget.inTurn(async () => {
+        interrupted.throwIfAborted();
+        const process = this.start(true);
+        const stop = () => void process.stop();
+        interrupted.addEventListener('abort', stop);
+        await work(process).then(resolve, reject);
+        interrupted.removeEventListener('abort', stop);
+        await this.budget.measure(process.pid).finally(stop);
+      });
+      turn.catch(reject);
+    });
   }
 
   private launchProcess(isolated: boolean): ProviderProcess {

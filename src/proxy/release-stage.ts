@@ -39,6 +39,8 @@ export interface StageOptions {
   readonly expected?: readonly string[];
   /** Helm hears at once that an object is absent. `hasMisled` tells afterwards if one was not. */
   readonly assumesAbsent?: boolean;
+  /** Hears of each object that Helm updates, while Helm goes on. */
+  readonly onUpdate?: (live: JsonObject) => void;
   readonly interrupted?: AbortSignal;
 }
 
@@ -185,9 +187,11 @@ export class ReleaseStage {
 
   private async update(request: ApiRequest, path: string): Promise<Reply> {
     const read = await this.objectAt(path);
+    const live = objectIn(read);
+    if (live) this.options.onUpdate?.(live);
     const tried = async (): Promise<StagedWrite> => {
       const reply = await this.dryRun(request);
-      const [live, result] = [objectIn(read), reply && objectIn(reply)];
+      const result = reply && objectIn(reply);
       // A controller may have written since the read.
       const isOvertaken = live && result && versionOf(result) !== versionOf(live);
       const current = isOvertaken ? objectIn(await this.fetch({ method: 'GET', path })) : undefined;

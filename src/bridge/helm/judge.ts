@@ -29,6 +29,7 @@ export async function judgeRelease(request: Request<'apply'>, block: RoutedBlock
   const [prior, planned] = [attributesIn(request.prior), attributesIn(request.planned)];
   const isAlwaysRehearsed = hasGate(block) || block.ledger.isRead;
   if (!prior && !isAlwaysRehearsed) return undefined;
+  if (isAlwaysRehearsed && planned && block.switches.foresight) block.expectRehearsal();
   const history = historyOf(refOfRelease(planned ?? prior ?? {}), block);
   const listed = await history.revisions();
   const revisions = Array.isArray(listed) ? listed : [];

@@ -108,8 +108,10 @@ const askOf = (block: RehearsesReleases) => (block.isApplying ? askingOnce(block
 async function onStage(request: Request<'apply'>, ask: Send, block: RehearsesReleases) {
   const planned = attributesIn(request.planned) ?? {};
   const [release, staged] = [refOfRelease(planned), forStage(request, archiveOf(planned, block))];
+  // The judge will need its schema.
+  const onUpdate = (live: JsonObject) => void block.clusters.typed.schemas.locate(refOf(live)).catch(() => {});
   async function attempt(options: StageOptions) {
-    const stage = new ReleaseStage(release, ask, { ...options, interrupted: block.interrupted });
+    const stage = new ReleaseStage(release, ask, { ...options, onUpdate, interrupted: block.interrupted });
     const answer = await block.rehearseApart(staged, stage.send).catch(() => undefined);
     await stage.settled();
     return { stage, answer };
