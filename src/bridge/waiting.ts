@@ -75,3 +75,9 @@ const USUAL_TIMEOUT = 600_000;
 export function ofStalledRollout(live: JsonObject, timeout = USUAL_TIMEOUT): Note[] {
   return hasStalled(live, timeout, Date.now()) ? [rolloutIsStuck(live)] : [];
 }
+
+/** Those who wait for this, such as `the namespace shop`, need give way no longer, and get their whole time anew. */
+export function beginWriting(awaited: string, { objects, patience }: Needs<'objects' | 'patience'>): void {
+  objects.stopExpecting(awaited);
+  patience.restart(objects, awaited);
+}

@@ -54,7 +54,7 @@ export class Patience {
     // Even after the shared deadline: it may have been written just now.
     const atLeast = Date.now() + Math.min(MOMENT, seconds * 1000);
     for (let lackedBefore: string | undefined; ;) {
-      const result = await attempt();
+      const result = await (lackedBefore ? this.asWaiter(sleep(PAUSE).then(attempt)) : attempt());
       const lacking = lacks(result);
       if (lackedBefore && lackedBefore !== lacking) this.restart(cluster, lackedBefore);
       if (!lacking) return { result };
@@ -67,9 +67,6 @@ export class Patience {
       this.hasGivenWay ||= gaveWay;
       if (late || gaveWay || interrupted.aborted) return { result, lacking, gaveWay };
       if (Date.now() >= atLeast) reporter.notice(`waiting up to ${seconds} s for ${lacking}.`);
-      this.waiters++;
-      await sleep(PAUSE);
-      this.waiters--;
     }
   }
 
@@ -84,6 +81,12 @@ export class Patience {
       if (result !== undefined) this.restart(cluster, awaited);
       if (result !== undefined || Date.now() >= this.since(cluster, awaited) + MOMENT) return result;
     }
+  }
+
+  /** It holds its slot during the next attempt too. */
+  private asWaiter<T>(waiting: Promise<T>): Promise<T> {
+    this.waiters++;
+    return waiting.finally(() => this.waiters--);
   }
 
   private since({ server }: Expectations, awaited: string): number {

@@ -17,3 +17,10 @@ export function pathsReadInObjects(files: readonly SourceFile[]): Path[] {
     }),
   );
 }
+
+const AS_ADDRESS = String.raw`\b(?:to|from)"?\s*[=:]\s*"?(?:module\.[^\s.]+\.)*`;
+const NAME_ALONE = String.raw`(?:\[[^\]]*\])?\.(?:id|metadata(?:\[0\]|\.0)\.(?:name|namespace|uid))\b`;
+
+/** Matches an expression that may read more of a resource of this type than its name. */
+export const readerOf = (type: string): RegExp =>
+  new RegExp(String.raw`\b${type}(?<!${AS_ADDRESS}${type})\.[\w-]+(?![\w-]|${NAME_ALONE})`);

@@ -380,3 +380,30 @@ longTest("a removal takes only what the code declared, and an update leaves anot
   assert.equal([spec.replicas, spec.template.spec.containers[0].resources], [5, {}]);
   assert.equal(await warningsOf(ws, 0), ['shared left-behind /data']);
 });
+
+test('an imported label of kubernetes.io reaches the state once something may read it', async () => {
+  const ws = await workspace();
+  const [label, address] = ['topology.kubernetes.io/zone', 'kubernetes_config_map_v1.settings'];
+  await ws.kubectl('create', 'configmap', 'settings');
+  await ws.kubectl('label', 'configmap', 'settings', `${label}=east`);
+  const resources = { 'config_map.settings': { metadata: { labels: { [label]: 'east' } } } };
+  const reading = (path) => ({
+    import: { to: address, id: `${ws.ns}/settings` },
+    output: { read: { value: `\${${address}.metadata[0].${path}}` } },
+  });
+  declare(ws, resources, reading('name'));
+  assert.match((await ws.apply()).text, '1 imported, 0 added, 0 changed');
+  declare(ws, resources, reading(`labels["${label}"]`));
+  assert.match((await ws.apply()).text, 'read = "east"');
+  await ws.settled();
+});
+
+test('a takeover that ignore_changes drops is a warning, and no promise', async () => {
+  const ws = await workspace();
+  declare(ws, { 'deployment.api': { ...workload({}), lifecycle: { ignore_changes: ['metadata'] } } });
+  await ws.apply();
+  await patchPod(ws, 'deployment/api', { hostUsers: false });
+  const { text } = await ws.expect(1, ws.tfk(['--strict', '--take-from=kubectl*', 'plan']));
+  assert.match(text, /No changes.*hostUsers: is not taken over/);
+  assert.not.match(text, 'this update takes');
+});

@@ -72,6 +72,17 @@ longTest(
   },
 );
 
+longTest('resources without depends_on do not starve a typed namespace', async () => {
+  const ws = await workspace();
+  const namespace = `${ws.ns}-new`;
+  ws.declare(times(4, () => configMap({}, { namespace })));
+  ws.provision('sleep 1');
+  const created = { metadata: { name: namespace }, depends_on: ['terraform_data.script'] };
+  ws.write('namespace.tf.json', { resource: { kubernetes_namespace_v1: { created } } });
+  assert.match((await ws.apply('-parallelism=2')).text, /not written in this pass.*plans and applies once more/);
+  await ws.settled();
+});
+
 longTest('a misspelt kind fails the plan, and one that never comes fails the apply and keeps the rest', async () => {
   const ws = await workspace();
   ws.declare({ api: deployment({ kind: 'Deploymnet' }) });

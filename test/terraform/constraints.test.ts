@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { violates } from '../../src/config/version';
-import { constraintsOn } from '../../src/terraform/installed/constraints';
+import { constraintsOn, requirementsIn } from '../../src/terraform/installed/constraints';
 import { test } from '../support/test';
 
 test("a provider's own constraints are found in HCL and in JSON", () => {
@@ -20,4 +20,22 @@ test('constraints mean what they mean to Terraform', () => {
     assert.not.ok(violates('2.38.0', met), met);
   for (const broken of ['3.1.0', '~> 2.21.1', '~> 3.0', '> 2.38', '<= 2.4', '!= 2.38.0'])
     assert.ok(violates('2.38.0', broken), broken);
+});
+
+test('a module has a say while it is called, unless it has an override file', () => {
+  const file = (module, calls = '', name = 'main.tf') => ({
+    module,
+    name,
+    text: `required_providers ${module}\n${calls}`,
+  });
+  const files = [
+    file('', 'module "a" {}\n# module "gone" {}\nmodule "lifted" {}'),
+    file('module.a.', 'module "b" {}'),
+    file('module.a.module.b.'),
+    file('module.gone.', 'module "b" {}'),
+    file('module.gone.module.b.'),
+    file('module.lifted.', '', 'override.tf'),
+  ];
+  const heard = requirementsIn(files).map((text) => text.split(/[ \n]/)[1]);
+  assert.equal(heard, ['', 'module.a.', 'module.a.module.b.']);
 });

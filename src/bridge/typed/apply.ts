@@ -4,6 +4,7 @@ import { typedRef } from '../../identity/typed-kinds';
 import { attributesIn, jsonIn } from '../../plugin/cty';
 import { isError, type Diagnostic } from '../../plugin/diagnostics';
 import { requestOf, responseOf, type Request, type Response } from '../../plugin/protocol';
+import { theNamespace } from '../../proxy/patience';
 import { dryOnly } from '../../proxy/rehearsal-route';
 import { objectIn } from '../../reconcile/target';
 import { isUpdate } from '../../reconcile/typed-write';
@@ -11,7 +12,7 @@ import { versionOf } from '../../rewrite/intent/subject';
 import type { Forward, Handler, Needs } from '../block';
 import { hasGate, STOPPED, stopOf, tellWrite, type Gates } from '../gate';
 import { noProof } from '../misses';
-import { explainingWait, whyWaiting } from '../waiting';
+import { beginWriting, explainingWait, whyWaiting } from '../waiting';
 import { tell } from '../warnings';
 import { overridesIn } from './create';
 import { RESOURCE_VERSION } from './forecast';
@@ -25,7 +26,9 @@ import { creatingAsDeclared, forProvider, sendUpdate, type SentUpdate } from './
 
 const TRIES = 5;
 
-type Context = FindsSchemas & Gates & Needs<'interceptions' | 'misses' | 'provider' | 'surroundings' | 'switches'>;
+type Context = FindsSchemas &
+  Gates &
+  Needs<'interceptions' | 'misses' | 'patience' | 'provider' | 'surroundings' | 'switches'>;
 
 /** What has become of the provider's writes. */
 interface Progress {
@@ -84,6 +87,8 @@ export const applyTyped: Handler<'apply', Context> = async (given, forward, bloc
 };
 
 function createOrDelete(request: Request<'apply'>, forward: Forward<'apply'>, key: string, block: Context) {
+  const { kind, name } = typedRef(request.typeName, jsonIn(request.planned));
+  if (kind === 'Namespace') beginWriting(theNamespace(name), block);
   const creating = creatingAsDeclared(request, block.clusters.typed.send);
   return creating ? block.interceptions.inTurn(key, creating, () => forward(request)) : forward(request);
 }

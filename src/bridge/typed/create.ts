@@ -5,6 +5,7 @@ import { typedRef } from '../../identity/typed-kinds';
 import { field, textOf, type JsonObject } from '../../json/value';
 import { attributesIn, holdsUnknown, jsonIn, plainJson, type Attributes } from '../../plugin/cty';
 import { requestOf, type Request, type Response } from '../../plugin/protocol';
+import { theNamespace } from '../../proxy/patience';
 import { locate, objectIn, QUIET } from '../../reconcile/target';
 import { createsFirst } from '../../report/notes';
 import type { Remarks } from '../../report/report';
@@ -53,6 +54,7 @@ export async function planCreate(request: Request<'plan'>, own: Response<'plan'>
 
   // Only the plan has a namespace that the code leaves to the provider.
   const named = typedRef(typeName, plainJson(planned));
+  if (named.kind === 'Namespace') block.objects.coming.set(theNamespace(named.name), undefined);
   const mayAsk = isFirst && block.switches.foresight && !holdsUnknown(config) && !NO_CREATE.test(typeName);
   const foreseen =
     named.name && mayAsk ? await foreseeCreate(applyOf(request, own), request.private.length > 0, named, block) : {};

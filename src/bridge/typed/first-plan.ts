@@ -10,9 +10,10 @@ import { contentOf } from '../../rewrite/intent/subject';
 import { pitfallsOf } from '../../rewrite/typed/pitfalls';
 import { CATEGORIES, rulePathOf, type Finding } from '../../rewrite/view/finding';
 import type { Effect } from '../../rewrite/write/effect';
+import { readerOf } from '../../terraform/references';
 import type { UpdateCall } from './call';
 import { lastAppliedAfter, type Draft } from './draft';
-import { changesOnlyState, withBookkeepingUnknown, withRehearsedUnknown } from './forecast';
+import { changesOnlyState, RESOURCE_VERSION, withBookkeepingUnknown, withRehearsedUnknown } from './forecast';
 import { handEditsOf } from './hand-edits';
 import { leftoversOf } from './leftovers';
 import { withRemovals, type Removal } from './mend';
@@ -90,7 +91,11 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
     ? shortfallOfUpdate(rehearsal, shown)
     : { findings: [], losers: new Set<string>() };
   if (draft.plan.requiresReplace.length > 0 && !standsIn(spared, call.prior, rehearsal, foreseen)) return undefined;
-  if (rehearsal && isIdle(rehearsal, foreseen, draft.edits))
+  const mayBeRead = () => call.block.surroundings.mentions(readerOf(call.request.typeName));
+  if (
+    (rehearsal && isIdle(rehearsal, foreseen, draft.edits, mayBeRead)) ||
+    (taken.length > 0 && (await isDroppedByTerraform(shown, call)))
+  )
     return { ...unchanged, standing: standing.map(asNotTaken), foreseen };
 
   const live = rehearsal?.update.live ?? call.seen?.live;
@@ -101,6 +106,13 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
   const plan = { ...updatePlan(planned, taken, draft, call), state: updatePlan(shown, taken, draft, call).state };
   const effects = judged?.effects ?? (changesOnlyState(planned, call.prior) ? [] : undefined);
   return { plan, standing, foreseen, notes: [...settled.notes, ...notes], effects };
+}
+
+/** Terraform applies `ignore_changes` to the plan too. A takeover may show in nothing but the `resource_version`. */
+async function isDroppedByTerraform(shown: Attributes, { block, request, prior, seen }: UpdateCall): Promise<boolean> {
+  const ignored = await block.surroundings.ignoredIn(request.typeName, refOf(seen?.live), RESOURCE_VERSION);
+  const showsMore = !isDeepStrictEqual({ ...shown, metadata: null }, { ...prior, metadata: null });
+  return ignored.some((path) => path.length === 0 || (path.length <= 2 && !showsMore));
 }
 
 async function triedIn({ update }: Rehearsal, { block, seen }: UpdateCall): Promise<TriedWrite> {

@@ -1,5 +1,5 @@
 import { refOf } from '../../identity/id';
-import { overlap, without } from '../../json/path';
+import { overlap, without, type Path } from '../../json/path';
 import { equal, type Json, type JsonObject } from '../../json/value';
 import { attributesIn, jsonIn, plainJson, type Attributes } from '../../plugin/cty';
 import { filledFrom } from '../../plugin/cty-repeat';
@@ -59,8 +59,13 @@ const withoutBookkeeping = (object: JsonObject): JsonObject => ({ ...contentOf(o
 /** The provider keeps labels of `kubernetes.io` out of a state that does not have them yet, as after an import. */
 const FILTERED = ['labels', 'annotations'].map((map) => ['metadata', 0, map]);
 
-/** The apply would change neither the object nor a setting, and has no edit to send. */
-export function isIdle({ request, update, after }: Rehearsal, findings: readonly Finding[], edits?: readonly Edit[]) {
+/** The apply would change neither the object nor a setting, and has no edit to send. `mayBeRead` is of the state's labels. */
+export function isIdle(
+  { request, update, after }: Rehearsal,
+  findings: readonly Finding[],
+  edits: readonly Edit[] | undefined,
+  mayBeRead: () => boolean,
+): boolean {
   const [prior, shape] = [attributesIn(request.prior), update.root?.shape];
   if (!prior || !after || !shape || changesObject(update)) return false;
   // What overrides an edit today, an earlier step of the same apply may lift.
@@ -72,8 +77,9 @@ export function isIdle({ request, update, after }: Rehearsal, findings: readonly
   const switches = Object.entries(after).filter(([, value]) => typeof value === 'boolean');
   if (switches.some(([name, value]) => value !== prior[name])) return false;
   const editsMetadata = edits?.some(({ place }) => place.path[0] === 'metadata');
-  const compared = (state: Attributes) => (editsMetadata ? [] : FILTERED).reduce<Json>(without, settingsOf(state));
-  return equal(asObject(compared(prior), shape), asObject(compared(after), shape));
+  const compared = (state: Attributes, but: Path[]) => asObject(but.reduce<Json>(without, settingsOf(state)), shape);
+  const areAlike = (but: Path[]) => equal(compared(prior, but), compared(after, but));
+  return areAlike([]) || (!editsMetadata && areAlike(FILTERED) && !mayBeRead());
 }
 
 /** The second plan lacks the first one's unknowns. So what the state now shows counts as shown, and only a declared value as lost. */

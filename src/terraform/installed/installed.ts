@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { violates } from '../../config/version';
-import { moduleFiles, readIfFile, withoutComments } from '../configuration';
+import { allFiles, readIfFile, withoutComments } from '../configuration';
 import { dataFolder } from '../invocation';
-import { constraintsOn } from './constraints';
+import { constraintsOn, requirementsIn } from './constraints';
 import { cliConfigFiles, devOverridesIn } from './dev-overrides';
 
 /** The providers of one type whose way of connecting tfk knows. */
@@ -77,7 +77,7 @@ async function verify<Family extends Known>(
   const configs = cliConfigFiles(env, terraform.isTofu || provider.address.includes('opentofu.org/'));
   if (configs.some((path) => names(devOverridesIn(readHcl(path))))) return { ...provider, problem: 'overridden' };
 
-  if (constraintsOn(source, rootModule(cwd)).some((each) => violates(provider.version, each)))
+  if (constraintsOn(source, requirementsIn(allFiles(cwd, env))).some((each) => violates(provider.version, each)))
     return { ...provider, problem: 'version' };
 
   const builds = join(dataFolder(cwd, env), 'providers', provider.address, provider.version);
@@ -89,13 +89,6 @@ async function verify<Family extends Known>(
     return { ...provider, problem: 'no-checksum' };
   if (hashes.length > 0 && !hashes.includes(hashFolder(folder, files))) return { ...provider, problem: 'checksum' };
   return { ...provider, binary: join(folder, binary) };
-}
-
-/** An override file may lift any constraint, so with one there is nothing to go by. */
-function rootModule(cwd: string): string[] {
-  const files = moduleFiles(cwd);
-  if (files.some(({ name }) => /(^|_)override\.|\.tofu/.test(name))) return [];
-  return files.filter(({ text }) => text.includes('required_providers')).map(({ text }) => withoutComments(text));
 }
 
 async function platformIn(folder: string, terraform: Host): Promise<string> {

@@ -8,7 +8,7 @@ import { responseOf, type Request, type Response } from '../../../plugin/protoco
 import { nameOf } from '../../../report/describe';
 import type { Forward, Handler, Needs } from '../../block';
 import { hasGate, stopOf, tellWrite, type Gates } from '../../gate';
-import { explainingWait, whyWaiting } from '../../waiting';
+import { beginWriting, explainingWait, whyWaiting } from '../../waiting';
 import { findKind, type FindsKinds } from '../find-kind';
 import { hasMarks, lasting } from '../marks';
 import { awaitedFrom } from '../missing-kind';
@@ -92,10 +92,7 @@ async function gather(
   block: Context,
 ): Promise<ApplyFacts> {
   const awaited = awaitedFrom(planned);
-  if (awaited) {
-    block.objects.stopExpecting(awaited);
-    block.patience.restart(block.objects, awaited);
-  }
+  if (awaited) beginWriting(awaited, block);
   const { target, failure } = await awaitKind(planned, block);
   const { isOpen, taken = prior?.marks.taken } = privateIn(request);
   const facts = {
