@@ -7,7 +7,7 @@ import { Client } from '../plugin/protocol';
 import type { Route } from '../proxy/route';
 import type { Known } from '../terraform/installed/installed';
 import type { Row } from './dispatch';
-import { helmConnecting } from './helm/connection';
+import { forPostRenderer, helmConnecting } from './helm/connection';
 import { helmRoute } from './helm/route';
 import { ClusterRecord } from './objects';
 import { atTheTop, type Connecting, type Readers } from './routing';
@@ -62,8 +62,7 @@ const FAMILIES: readonly Family[] = [
     route: helmRoute,
     isOptional: true,
     plansWithoutCluster: true,
-    // A post-renderer may read them.
-    variables: (_, { KUBECONFIG, KUBE_CONFIG_PATH }) => ({ KUBECONFIG, KUBE_CONFIG_PATH }),
+    variables: (_, env) => forPostRenderer(env),
     rows: HELM_ROWS,
   },
 ];

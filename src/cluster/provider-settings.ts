@@ -44,6 +44,8 @@ const VARIABLES: Record<string, string> = {
 /** The attributes of a provider block that say where to connect, and as whom. */
 export const CONNECTION_ATTRIBUTES = Object.keys(VARIABLES);
 
+export const CONNECTION_VARIABLES = Object.values(VARIABLES);
+
 /** The connection that a provider would make. Relative paths start at `cwd`. Throws where it would fail to. */
 export function providerConnection(
   block: JsonObject,

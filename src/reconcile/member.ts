@@ -1,5 +1,6 @@
 import { describeStatus, jsonReply, type Reply } from '../cluster/api';
 import type { Cluster } from '../cluster/cluster';
+import { definitionIsGone } from '../cluster/discovery';
 import { saysAbsent } from '../cluster/refusal';
 import type { Config } from '../config/config';
 import { messageOf } from '../errors';
@@ -50,6 +51,7 @@ export async function inspect(
   isAsWritten = (_: JsonObject) => false,
 ): Promise<Inspection> {
   const { object, path, declared } = member;
+  if (member.isUnserved && (await definitionIsGone(cluster.ask, object).catch(() => false))) return { kind: 'deleted' };
   if (!path) return { kind: 'unchecked', cause: `the cluster does not serve ${object.apiVersion} ${object.kind}` };
   try {
     const reply = await cluster.ask({ method: 'GET', path });

@@ -17,12 +17,12 @@ const onCommandLine = ({ namespace, name }: ObjectRef) => printable(`${name} --n
 export const notChecked = (object: ObjectRef, cause: string): Note =>
   noteAbout(object, 'not-checked', ' was not checked', printable(`That is because ${cause}.`));
 
-export const wasDeleted = (object: ObjectRef, release: ObjectRef): Note =>
+export const wasDeleted = (object: ObjectRef, release: ObjectRef, withDefinition = false): Note =>
   warningAbout(
     object,
     'deleted',
     ` belongs to the Helm release ${importIdOf(release)}, and has been deleted`,
-    `No plan shows that. To make it anew, run tfk ${takeFlag(['kubectl*'])} apply.`,
+    `No plan shows that. To make it anew, ${withDefinition ? 'install its CRD, which has gone too, and ' : ''}run tfk ${takeFlag(['kubectl*'])} apply.`,
   );
 
 export const changedOutside = (release: ObjectRef, latest: Revision, applied: number): Note =>

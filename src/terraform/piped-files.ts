@@ -1,6 +1,6 @@
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { quote } from 'shlex';
+import { quote, split } from 'shlex';
 import { cannot } from '../errors';
 import { Guard } from './guard';
 import { parseInvocation, type Invocation } from './invocation';
@@ -12,7 +12,7 @@ function pipesIn({ cwd, variables }: Invocation): string[] {
   const paths = variables.flatMap((each) => (each.startsWith(FLAG) ? each.slice(FLAG.length) : []));
   return [...new Set(paths)].filter((path) => {
     const found = statSync(resolve(cwd, path), { throwIfNoEntry: false });
-    return found && !found.isFile() && !found.isDirectory();
+    return found && (path.startsWith('/dev/fd/') || (!found.isFile() && !found.isDirectory()));
   });
 }
 
@@ -43,9 +43,10 @@ export async function withPipesCopied<T>(
     let { args } = invocation;
     for (const path of pipes) {
       const copy = copyOf(path, invocation.cwd, folder);
-      args = args.map((arg) => (arg === path ? copy : arg.endsWith(FLAG + path) ? FLAG + copy : arg));
+      const withCopy = (arg: string) => (arg === path ? copy : arg.endsWith(FLAG + path) ? FLAG + copy : arg);
+      args = args.map(withCopy);
       for (const name of ['TF_CLI_ARGS', `TF_CLI_ARGS_${invocation.subcommand}`])
-        if (env[name]) env[name] = env[name].replaceAll(path, quote(copy));
+        if (env[name]) env[name] = split(env[name]).map(withCopy).map(quote).join(' ');
     }
     return await run(parseInvocation(args, env));
   } finally {

@@ -1,13 +1,17 @@
 import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import type { Program } from './program';
 
+type Streams = Exclude<StdioOptions, string>;
+
 export interface RunOptions {
   readonly env?: NodeJS.ProcessEnv;
-  readonly stdio?: StdioOptions;
+  readonly stdio?: Streams;
   readonly onStart?: (child: ChildProcess) => void;
   readonly onInterrupt?: () => void;
 }
@@ -36,7 +40,7 @@ export async function runTerraform(program: Program, args: readonly string[], op
     : [program.path, args];
   const child = spawn(command, words, {
     env: { ...process.env, ...program.env, ...options.env },
-    stdio: options.stdio ?? 'inherit',
+    stdio: withNamedDescriptors(options.stdio ?? ['inherit', 'inherit', 'inherit'], args),
     detached: !WINDOWS && !sharesGroup,
   });
   // A signal does not say whom else it went to. This bystander dies of one that was sent to the group.
@@ -69,4 +73,12 @@ export async function runTerraform(program: Program, args: readonly string[], op
     if (!interrupted) for (const signal of SIGNALS) process.off(signal, listener);
   }
   return { code: child.signalCode ? 128 + constants.signals[child.signalCode] : (child.exitCode ?? 1), interrupted };
+}
+
+/** Node keeps its low descriptors from a child, and zsh gives one for `-backend-config=<(…)`. */
+function withNamedDescriptors(streams: Streams, args: readonly string[]): Streams {
+  const paths = args.flatMap((arg) => /(?<=^|=)\/dev\/fd\/\d+$/.exec(arg)?.[0] ?? []).filter(existsSync);
+  const named = paths.map((path) => Number(basename(path)));
+  const length = Math.max(streams.length - 1, ...named) + 1;
+  return Array.from({ length }, (_, fd) => streams[fd] ?? (named.includes(fd) ? fd : 'ignore'));
 }

@@ -284,6 +284,20 @@ longTest('a gate keeps the old object of a replacement that will fail, and an in
   assert.equal(gate.log.filter(isWrite), []);
 });
 
+test('a low descriptor reaches Terraform, and a file whose name ends in that of a pipe stays', async () => {
+  const ws = await workspace();
+  ws.write('main.tf', 'variable "a" {}\nvariable "b" {}\noutput "both" { value = "${var.a}${var.b}" }');
+  ws.write('backend.tf', 'terraform {\n backend "local" {}\n}');
+  ws.write('prod-keys', 'b = "2"');
+  const lines = [
+    `"$0" "$1" init -backend-config=/dev/fd/11 11< <(echo 'path = "chosen"')`,
+    `mkfifo keys && (echo 'a = "0"' >keys &) && echo 'a = "1"' >file`,
+    'TF_CLI_ARGS_apply=-var-file=prod-keys "$0" "$1" apply -auto-approve -var-file=keys -var-file=/dev/fd/3 3<file',
+  ];
+  await ws.expect(0, run('bash', ['-c', lines.join(' && '), process.execPath, TFK], ws.options()));
+  assert.is(JSON.parse(ws.read('chosen')).outputs.both.value, '12');
+});
+
 test('variables from a pipe reach each start of Terraform', async () => {
   const ws = await workspace();
   ws.write('variables.tf', 'variable "mode" { default = "default" }');

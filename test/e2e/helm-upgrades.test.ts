@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { declareReleases, revisionsOf, writeChart } from '../support/charts';
 import { status } from '../support/faults';
-import { configMap, times } from '../support/manifests';
+import { configMap, thing, things, times, WIDGET } from '../support/manifests';
 import { repository } from '../support/chart-repository';
 import { behindGateway, isWrite } from '../support/servers';
 import { longTest, onEach, test, until } from '../support/test';
@@ -41,6 +41,26 @@ for (const helm of onEach([OLDER_HELM, PROVIDERS.helm.version])) {
     declare('thursday', 'two');
     assert.not.match((await ws.apply()).text, 'is not upgraded');
     assert.is((await ws.get('configmap/settings')).data.mode, 'two');
+  });
+
+  longTest(`a new token brings a chart that was published anew, and no other, on provider ${helm}`, async () => {
+    const ws = await workspace({ helm });
+    const templates = { settings: configMap({ build: 'one', drawn: '{{ randAlpha 9 }}' }) };
+    const repo = await repository(ws, templates);
+    async function rotate(token: string) {
+      const source = { chart: 'app', repository: repo.url, version: '1.0.0' };
+      declareReleases(ws, { app: { ...source, repository_password: token } });
+      await ws.pending('-out=saved');
+      await ws.apply('saved');
+      return [(await ws.get('configmap/settings')).data.build, await revisionsOf(ws, 'app')];
+    }
+    repo.publish('1.0.0');
+    await rotate('monday');
+    assert.equal(await rotate('tuesday'), ['one', 1]);
+    templates.settings = configMap({ build: 'two', drawn: '{{ randAlpha 9 }}' });
+    repo.publish('1.0.0');
+    assert.equal(await rotate('wednesday'), ['two', 2]);
+    assert.equal(await rotate('thursday'), ['two', 2]);
   });
 
   test(`a version holds from the plan to the apply, and is downloaded once, on provider ${helm}`, async () => {
@@ -110,6 +130,52 @@ longTest('the move to provider 3 upgrades no release, unless a value changes wit
   await ws.apply();
   assert.equal([await revisionsOf(ws, 'same'), await revisionsOf(ws, 'other')], [1, 2]);
   await ws.settled();
+});
+
+longTest(
+  "a new token brings a subchart's edit and the code's values, which only plain Terraform has seen",
+  async () => {
+    const ws = await workspace({ providers: ['helm'] });
+    const names = ['same', 'edited', 'overtaken'];
+    const writePart = (name: string, build: string) =>
+      writeChart(ws, `${name}/charts/part`, { [name]: configMap({ build, drawn: '{{ randAlpha 9 }}' }) });
+    const declare = (token: string, mode = 'ours') => {
+      const own = { repository_password: token, values: { mode: 'ours' } };
+      declareReleases(ws, { same: own, edited: own, overtaken: { ...own, values: { mode } } });
+    };
+    const plainApply = (...args: string[]) => ws.expect(0, ws.plain(['apply', '-auto-approve', ...args]));
+    for (const name of names) writeChart(ws, name, {});
+    for (const name of names) writePart(name, 'one');
+    declare('monday');
+    await plainApply();
+    ws.write('theirs.tfstate', ws.read('terraform.tfstate'));
+    declare('monday', 'theirs');
+    await plainApply('-state=theirs.tfstate');
+    declare('monday');
+    await plainApply('-refresh-only');
+
+    writePart('edited', 'two');
+    declare('tuesday');
+    await ws.apply();
+    assert.equal(await Promise.all(names.map((name) => revisionsOf(ws, name))), [1, 2, 3]);
+    assert.is((await ws.get('configmap/edited')).data.build, 'two');
+    await ws.settled();
+  },
+);
+
+longTest("a post-renderer gets the user's variables, and an object that went with its CRD is missed", async () => {
+  const ws = await workspace({ providers: ['helm'] });
+  const group = `${ws.ns}.example.com`;
+  writeChart(ws, 'app', { main: thing(group, {}), settings: configMap({ host: 'DOMAIN' }) });
+  ws.write('app/crds/things.yaml', { ...things(group, WIDGET), metadata: { name: `things.${group}` } });
+  ws.env.KUBE_DOMAIN = 'example.com';
+  const postrender = { binary_path: 'sh', args: ['-c', 'sed s/DOMAIN/$KUBE_DOMAIN/'] };
+  declareReleases(ws, { app: { postrender } });
+  await ws.apply();
+  assert.is((await ws.get('configmap/settings')).data.host, 'example.com');
+  await ws.expect(0, ws.tfk(['--strict', 'plan']));
+  await ws.kubectl('delete', 'crd', `things.${group}`);
+  assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).text, /main belongs to.*has been deleted.*its CRD/);
 });
 
 longTest(

@@ -97,6 +97,7 @@ async function checkMember(
     case 'unchecked':
       return { remarks: { object, notes: [notChecked(object, inspection.cause)] } };
     case 'deleted': {
+      if (!path) return { remarks: { object, notes: [wasDeleted(object, release, true)] } };
       // Nobody can tell who has deleted an object, so any manager will do.
       const isTaken = ruleAt(rules, object, [['']]) !== undefined;
       const anew = isTaken && { repaired: [], repair: { object, action: 'create' } as const };

@@ -1,3 +1,4 @@
+import { CONNECTION_VARIABLES } from '../../cluster/provider-settings';
 import { devNull } from 'node:os';
 import { fromBinary } from '@bufbuild/protobuf';
 import { attributesIn, dynamicValue, isAttributes, isUnknown, type Attributes, type Raw } from '../../plugin/cty';
@@ -41,3 +42,9 @@ export const validateHelmBlock: Handler<'validateBlock', Needs<'env'>> = (reques
   if (!isAttributes(nested)) return forward(request);
   return forward({ ...request, config: dynamicValue({ ...block, kubernetes: [withVariables(nested, env)] }) });
 };
+
+/** A post-renderer may read any variable. It lacks only those that would lead the provider past its route. */
+export function forPostRenderer(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const isKept = (name: string) => name === 'KUBE_CONFIG_PATH' || !CONNECTION_VARIABLES.includes(name);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith('KUBE') && isKept(name)));
+}

@@ -37,6 +37,8 @@ export interface ReleaseRecord {
   refreshed?: RefreshedRelease;
   /** While the provider refreshes it: the answer that it has got. */
   reading?: { readonly cluster: Cluster; list?: Promise<Reply> };
+  /** Its local chart has subcharts of which the state had no digest. */
+  hasNewSubcharts?: boolean;
   /** The objects of which something has been told. */
   told: Subject[];
 }

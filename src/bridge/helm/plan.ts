@@ -17,7 +17,8 @@ import { privateOfRelease, withReleasePrivate, type Private } from './private';
 import { repairsIn, withRepairs } from './repair';
 import { digestOfValues, metadataOf, recordOf, refOfRelease, resourceKeyOfRelease } from './resource';
 import { asStateOnly, haveSameArguments, plansUpgrade } from './state-only';
-import { planUpdate, planUpdateWithoutCluster, type ReleaseUpdate } from './update';
+import { planUpdate, planUpdateWithoutCluster } from './update';
+import type { ReleaseUpdate } from './update-call';
 
 type Context = Block & { state: 'routed' | 'unknown' };
 
@@ -81,10 +82,11 @@ function correctedAs(
   const promised = first && attributesIn(first.state);
   if (!promised) return { fresh: planned };
   // An encrypted plan has no private data, but only tfk changes nothing but `metadata`.
-  const isForced = isUnknown(metadataOf(promised)?.revision) && haveSameArguments(promised, prior);
+  const isUnasked = isDeepStrictEqual(planned, prior);
+  const isForced = isUnasked && isUnknown(metadataOf(promised)?.revision) && haveSameArguments(promised, prior);
   const earlier = privateOfRelease(first).upgrade ?? (isForced ? 'chart' : undefined);
   // An argument that was unknown may have turned out unchanged.
-  const isUpgrade = earlier !== undefined || (plansUpgrade(promised, prior) && !isDeepStrictEqual(planned, prior));
+  const isUpgrade = earlier !== undefined || (plansUpgrade(promised, prior) && !isUnasked);
   const upgraded = (!isUpgrade && asStateOnly(planned, prior)) || withChanging(planned, unknownIn(promised));
   return { fresh: withRepairs(upgraded, repairsIn(promised)), earlier };
 }

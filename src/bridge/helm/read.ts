@@ -68,7 +68,8 @@ export const readRelease: Handler<'read', Context> = async (request, forward, bl
   const { latest, record } = refreshed;
   const isOutside = latest && record && (await isFromOutside(history, known, revisionOf(prior), latest, record));
   const outside = isOutside ? changedOutside(release, latest, known.revision) : undefined;
-  Object.assign(ofRelease, { held: state, refreshed: { ...refreshed, outside } });
+  const hasNewSubcharts = !known.subcharts && Boolean(localChartOf(state, block).chart?.subcharts?.size);
+  Object.assign(ofRelease, { held: state, hasNewSubcharts, refreshed: { ...refreshed, outside } });
   block.objects.noteRefresh(resourceKeyOfRelease(state), {});
 
   const applied = isOutside ? { ...known, isOvertaken: true } : following(known, state, refreshed, block);

@@ -33,8 +33,8 @@ function mayOverlap(entries: Raw | undefined): boolean {
   const all = itemsOf(plainJson(entries));
   const names = all.map((entry) => textOf(field(entry, 'name')));
   const leadsInto = (a: string, b: string) => b === a || b.startsWith(`${a}.`) || b.startsWith(`${a}[`);
-  // A value with a comma sets more names.
-  const setsMore = all.some((entry) => /,.*=/s.test(textOf(field(entry, 'value'))));
+  // A value with a comma that is not escaped sets more names.
+  const setsMore = all.some((entry) => /,.*=/s.test(textOf(field(entry, 'value')).replace(/\\./gs, '')));
   const isUnclear = setsMore || !names.every((name) => PLAIN_NAME.test(name));
   return (
     names.length > 1 && (isUnclear || names.some((a, at) => names.some((b, other) => at !== other && leadsInto(a, b))))

@@ -4,7 +4,7 @@ import { givesValues } from '../../helm/values';
 import { equal, fieldsOf, type JsonObject } from '../../json/value';
 import { isUnknown, plainJson, type Attributes } from '../../plugin/cty';
 import { fills } from '../../plugin/cty-repeat';
-import { responseOf, type Request } from '../../plugin/protocol';
+import { responseOf } from '../../plugin/protocol';
 import type { Note } from '../../report/note';
 import {
   chartWasEdited,
@@ -23,28 +23,18 @@ import { tellRelease } from './check';
 import { whyNotUpgraded } from './edited-chart';
 import { repairsAfter, withRepairEffects } from './effects';
 import { foreseeWrite, type ForeseenRelease } from './foresight';
+import { mayNeedUpgrade } from './idle-upgrade';
 import type { CheckedObject } from './known';
 import { localChartOf, suspicionOf, type Suspicion } from './local-chart';
 import { changingIn, withChanging } from './metadata';
-import { withReleasePrivate, type Applied, type Private } from './private';
+import { withReleasePrivate, type Private } from './private';
 import { applyOf } from './rehearse';
 import { installIfGone, repairsOf, withRepairs } from './repair';
-import { historyOf, noteChart, recordOf, refOfRelease, RELEASE, revisionOf } from './resource';
+import { historyOf, noteChart, recordOf, refOfRelease, RELEASE } from './resource';
 import { dropsRevision, plansUpgrade } from './state-only';
-import { hasMoreValues } from './values';
+import type { ReleaseUpdate } from './update-call';
 
 // The first plan of a release that the state has.
-
-export interface ReleaseUpdate {
-  readonly request: Request<'plan'>;
-  readonly prior: Attributes;
-  /** By the provider. */
-  readonly planned: Attributes;
-  /** The same without an upgrade, if no change of its arguments reaches the cluster. */
-  readonly stateOnly?: Attributes;
-  readonly config: Attributes;
-  readonly applied?: Applied;
-}
 
 export interface PlannedUpdate {
   readonly planned: Attributes;
@@ -152,16 +142,6 @@ async function judgeUpgrade(
   return notes
     ? { planned: stateOnly, notes }
     : { planned: upgraded, upgrade, foreseen, notes: [chartWasEdited(release)] };
-}
-
-/** The same arguments leave a release as it is only if it has them: without a refresh, its last upgrade may have failed. */
-async function mayNeedUpgrade({ prior, planned, stateOnly }: ReleaseUpdate, block: RoutedBlock): Promise<boolean> {
-  if (!stateOnly || isDeepStrictEqual(planned, prior)) return false;
-  const history = historyOf(refOfRelease(prior), block);
-  const revisions = await history.revisions();
-  const latest = Array.isArray(revisions) ? revisions.at(-1) : undefined;
-  if (latest?.status !== 'deployed' || latest.number !== revisionOf(prior)) return true;
-  return dropsRevision(prior, planned) && hasMoreValues(prior, history);
 }
 
 /** Whether an upgrade brings back what this state last applied. An import's values are not in its code. */
