@@ -72,8 +72,6 @@ export interface RoutedBlock extends Common {
   readonly rehearsals: { readonly provider: Client; readonly interceptions: Interceptions };
   /** Has a process of its own make this apply, with `send` in the cluster's place. No request says which release it is for. */
   readonly rehearseApart: (request: Request<'apply'>, send: Send) => Promise<Response<'apply'>>;
-  /** Starts the next rehearsal's process already. */
-  readonly expectRehearsal: () => void;
   /** Asks about the cluster's kinds once in this walk. That holds while nothing is written. */
   readonly askOnce: Send;
   /** The same for the lists in which releases find their unchanged objects. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { messageOf } from '../errors';
 import type { Installed, Provider } from '../terraform/installed/installed';
 import type { Family } from './family';
+import { hasGate } from './gate';
 import { ProviderInstance, type Host } from './instance';
 import { Launcher } from '../plugin/launcher';
 import { OwnAnswers } from './own-answers';
@@ -38,6 +39,8 @@ export class Bridge {
     const socket = join(folder, `${this.launchers.push(launcher)}.sock`);
     try {
       const protocol = await launcher.unconfigured().protocol;
+      // A gate has each release rehearsed before its write. That process can start beside Terraform.
+      if (family.type === 'helm' && run.command.appliesSavedPlan && hasGate(run)) launcher.startAhead();
       const ownAnswers = new OwnAnswers(run.switches.speedups && family.compared?.test(version) === true);
       const host: Host = { ...this.options, provider, protocol, launcher, ownAnswers, pools: new Map() };
       const relay = await startRelay(socket, () => {

@@ -166,7 +166,6 @@ export class ProviderInstance {
         const config = dynamicValue(routed(open({ ...closedRoute(REHEARSED), send })));
         return this.applyApart({ ...request, config }, applying);
       },
-      expectRehearsal: () => this.host.launcher.startAhead(),
       askOnce: askingOnce(typed.ask),
       proven: provenIn(typed),
       renewProvider: (time) => {

@@ -8,6 +8,7 @@ export class Launcher {
   private readonly running = new Set<ProviderProcess>();
   private shared?: ProviderProcess;
   private unused?: ProviderProcess;
+  private ahead?: ProviderProcess;
   private closed = false;
 
   constructor(
@@ -30,9 +31,9 @@ export class Launcher {
     return unused;
   }
 
-  /** Has a process ready for the next `start`. */
+  /** Has a process ready for the first call that needs one of its own. */
   startAhead(): void {
-    if (!this.unused?.alive) this.unused = this.launchProcess(true);
+    this.ahead = this.launchProcess(true);
   }
 
   /** Once the budget has room. The process is measured and stopped afterwards, which the answer does not wait for. */
@@ -40,7 +41,8 @@ export class Launcher {
     return new Promise((resolve, reject) => {
       const turn = this.budget.inTurn(async () => {
         interrupted.throwIfAborted();
-        const process = this.start(true);
+        const process = this.ahead?.alive ? this.ahead : this.launchProcess(true);
+        this.ahead = undefined;
         const stop = () => void process.stop();
         interrupted.addEventListener('abort', stop);
         await work(process).then(resolve, reject);

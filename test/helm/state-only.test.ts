@@ -17,6 +17,7 @@ test('credentials, and what provider 3 spells otherwise, change only the state',
     ],
     [{ postrender: { binary_path: '', args: [] } }, { postrender: null }],
     [{ set: [entry('a'), entry('b')] }, { set: [entry('b', 'x', null), entry('a')] }],
+    [{ set: [entry('a', '1\\,b=2'), entry('b')] }, { set: [entry('b'), entry('a', '1\\,b=2')] }],
   ];
   assert.equal(
     changes.filter((each) => !staysInState(each)),

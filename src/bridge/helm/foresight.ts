@@ -30,21 +30,22 @@ export interface ForeseenRelease extends Checked {
 
 export interface ReleaseChange {
   readonly applying: Request<'apply'>;
-  readonly drifted: readonly CheckedObject[];
+  /** The rehearsal need not wait for it. */
+  readonly drifted: readonly CheckedObject[] | Promise<readonly CheckedObject[]>;
   readonly mayHaveNewDefinitions?: boolean;
 }
 
 /** Rehearses an install or an upgrade. */
 export async function foreseeWrite(change: ReleaseChange, block: Context): Promise<ForeseenRelease> {
-  const { applying, drifted } = change;
+  const { applying } = change;
   const [prior, planned = {}] = [attributesIn(applying.prior), attributesIn(applying.planned)];
   const release = refOfRelease(planned);
   const action = prior ? 'update' : 'create';
   const { request, unkept } = await forHelm(applying, historyOf(release, block));
   const ofValues = unkept ? [losesWriteOnly(release, unkept)] : [];
-  const unrehearsed = (unchecked: string, notes: Note[], stale: Note[] = []): ForeseenRelease => {
+  const unrehearsed = async (unchecked: string, notes: Note[], stale: Note[] = []): Promise<ForeseenRelease> => {
     const effects = [{ object: release, action, unchecked } as const];
-    return { effects, objects: drifted, notes, lasting: [...ofValues, ...stale] };
+    return { effects, objects: await change.drifted, notes, lasting: [...ofValues, ...stale] };
   };
   const obstacle = whyNotRehearsed(request, planned, block);
   if (obstacle) {
@@ -60,7 +61,7 @@ export async function foreseeWrite(change: ReleaseChange, block: Context): Promi
   if (rehearsed.kind === 'refused')
     return unrehearsed('Helm refuses it', [helmRefuses(release, rehearsed.quote)], stale);
 
-  const rehearsal = { ...rehearsed, release, drifted };
+  const rehearsal = { ...rehearsed, release, drifted: await change.drifted };
   const { effects, objects } = await judgeStage(rehearsal, block);
   const deleted = effects.filter((each) => each.action === 'delete').map(({ object }) => object);
   const notes = deleted.length > 0 ? [deletesObjects(release, deleted)] : [];

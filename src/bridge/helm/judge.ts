@@ -14,7 +14,7 @@ import { hasGate, newerIn, type JudgedWrite } from '../gate';
 import { checkRelease, subjectIn } from './check';
 import { repairsAfter, withRepairEffects } from './effects';
 import { foreseeUninstall, foreseeWrite, type ForeseenRelease } from './foresight';
-import type { CheckedObject } from './known';
+import type { CheckedObject, Proofs } from './known';
 import { noteChartFiles } from './local-chart';
 import { privateOfRelease } from './private';
 import { listedAs, repairsIn } from './repair';
@@ -24,12 +24,12 @@ import { asUpgrade, meetsUnfinished } from './unfinished';
 
 const NOTHING: ForeseenRelease = { effects: [], objects: [], notes: [], lasting: [] };
 
+const isAlwaysRehearsed = (block: RoutedBlock) => hasGate(block) || block.ledger.isRead;
+
 /** Just before a release's write. A rehearsal costs time, so it is made only for a gate, a summary or a hand edit. */
 export async function judgeRelease(request: Request<'apply'>, block: RoutedBlock): Promise<JudgedWrite | undefined> {
   const [prior, planned] = [attributesIn(request.prior), attributesIn(request.planned)];
-  const isAlwaysRehearsed = hasGate(block) || block.ledger.isRead;
-  if (!prior && !isAlwaysRehearsed) return undefined;
-  if (isAlwaysRehearsed && planned && block.switches.foresight) block.expectRehearsal();
+  if (!prior && !isAlwaysRehearsed(block)) return undefined;
   const history = historyOf(refOfRelease(planned ?? prior ?? {}), block);
   const listed = await history.revisions();
   const revisions = Array.isArray(listed) ? listed : [];
@@ -60,21 +60,29 @@ async function judgeUpdate(
   const record = 'record' in read && field(read.record.info, 'status') === 'deployed' ? read.record : undefined;
   const { applied } = privateOfRelease(request);
   const proofs = applied?.revision === record?.version ? applied?.proofs : undefined;
-  const checked = record && (await checkRelease(record, release, { take: rulesFor(repairs), proofs }, block));
+  const checking = record && checkRelease(record, release, { take: rulesFor(repairs), proofs }, block);
   const isRepaired = ({ object }: CheckedObject) => field(repairs, listedAs(object)) !== undefined;
-  const repaired = checked?.objects.filter(isRepaired) ?? [];
-  const drifted = (checked?.objects ?? []).map((each) =>
-    isRepaired(each) && each.repaired ? { object: each.object, findings: withNewerEdits(each, block) } : each,
+  const drifting = Promise.resolve(checking).then((checked) =>
+    (checked?.objects ?? []).map((each) =>
+      isRepaired(each) && each.repaired ? { object: each.object, findings: withNewerEdits(each, block) } : each,
+    ),
   );
-  if (!plansUpgrade(planned, prior))
-    return asJudged(release, { ...NOTHING, objects: drifted, effects: withRepairEffects([], repaired) });
+  function rehearse(known: Proofs | undefined): Promise<ForeseenRelease> {
+    recordOf(release, block.objects).refreshed ??= record && { record, checked: { ...NOTHING, proofs: known } };
+    const applying = { ...request, planned: dynamicValue({ ...planned, manifest: prior.manifest ?? null }) };
+    return foreseeWrite({ applying, drifted: drifting }, block);
+  }
+  // The proofs name the objects that Helm will read, so with them a rehearsal can run beside the check.
+  const isUpgrade = plansUpgrade(planned, prior);
+  const startsNow = isUpgrade && isAlwaysRehearsed(block) && proofs;
+  const [checked, drifted, early] = await Promise.all([checking, drifting, startsNow ? rehearse(proofs) : undefined]);
+  const repaired = checked?.objects.filter(isRepaired) ?? [];
+  if (!isUpgrade) return asJudged(release, { ...NOTHING, objects: drifted, effects: withRepairEffects([], repaired) });
 
   const notes = record ? await ofNewerRevision(record, prior, history) : [];
   const isEdited = drifted.some(({ findings = [] }) => findings.length > 0);
-  if (!hasGate(block) && !block.ledger.isRead && !isEdited && notes.length === 0) return undefined;
-  recordOf(release, block.objects).refreshed ??= checked && { record, checked };
-  const applying = { ...request, planned: dynamicValue({ ...planned, manifest: prior.manifest ?? null }) };
-  const foreseen = await foreseeWrite({ applying, drifted }, block);
+  if (!isAlwaysRehearsed(block) && !isEdited && notes.length === 0) return undefined;
+  const foreseen = early ?? (await rehearse(checked?.proofs));
   const effects = withRepairEffects(foreseen.effects, repairsAfter(repaired, foreseen.objects));
   return asJudged(release, { ...foreseen, effects, notes: [...notes, ...foreseen.notes] });
 }
