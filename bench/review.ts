@@ -9,7 +9,7 @@ import { measure, median } from './measure';
 import { SETS } from './sets';
 
 export const EXECUTABLE = join(ROOT, 'dist', 'tfk');
-const RUNS = 5;
+const RUNS = 9;
 
 /** The median time of each command. They take turns. */
 async function timesOf(ws: Workspace, commands: string[][], before = (_run: number) => {}) {

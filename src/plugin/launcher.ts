@@ -1,6 +1,9 @@
 import { Budget } from './budget';
 import { ProviderProcess, type Launch } from './provider-process';
 
+/** Helm parses the list of kinds anew for each object. With Go's default, it then spends its time on garbage. */
+const FOR_ONE_CALL = { GOGC: '300' };
+
 /** Starts the processes of one provider, and stops them all in the end. */
 export class Launcher {
   /** For the processes that each serve one call. */
@@ -33,7 +36,7 @@ export class Launcher {
 
   /** Has a process ready for the first call that needs one of its own. */
   startAhead(): void {
-    this.ahead = this.launchProcess(true);
+    this.ahead = this.launchProcess(true, FOR_ONE_CALL);
   }
 
   /** Once the budget has room. The process is measured and stopped afterwards, which the answer does not wait for. */
@@ -41,7 +44,7 @@ export class Launcher {
     return new Promise((resolve, reject) => {
       const turn = this.budget.inTurn(async () => {
         interrupted.throwIfAborted();
-        const process = this.ahead?.alive ? this.ahead : this.launchProcess(true);
+        const process = this.ahead?.alive ? this.ahead : this.launchProcess(true, FOR_ONE_CALL);
         this.ahead = undefined;
         const stop = () => void process.stop();
         interrupted.addEventListener('abort', stop);
@@ -53,12 +56,12 @@ export class Launcher {
     });
   }
 
-  private launchProcess(isolated: boolean): ProviderProcess {
+  private launchProcess(isolated: boolean, defaults: NodeJS.ProcessEnv = {}): ProviderProcess {
     if (this.closed) throw new Error('the run has ended');
     const quiet = this.launch.log ? {} : { TF_LOG_SDK: 'off', TF_LOG: '' };
     const process = new ProviderProcess({
       ...this.launch,
-      env: { ...(isolated ? this.isolatedEnv() : this.launch.env), ...quiet },
+      env: { ...defaults, ...(isolated ? this.isolatedEnv() : this.launch.env), ...quiet },
     });
     this.running.add(process);
     return process;
