@@ -37,6 +37,9 @@ export function haveSameChart(a: JsonObject, b: JsonObject): boolean {
   );
 }
 
+export const hasSubchartObjects = ({ manifest }: JsonObject): boolean =>
+  /^# Source: [^/\n]+\/charts\//m.test(textOf(manifest));
+
 const SHOWN = [['info', 'notes'], ...['name', 'version', 'appVersion'].map((name) => ['chart', 'metadata', name])];
 
 /** Both records have the same objects and hooks, and the same `metadata`. A comment or a template's name does not count. */

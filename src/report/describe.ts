@@ -52,7 +52,7 @@ const REASONS: Record<FindingCode, string> = {
   'not-removed': 'left the manifest, but the cluster keeps it',
   'not-written': 'this edit will not be written, because the path is ignored and another field manager owns it',
   'not-taken':
-    'is not taken over, because the server refuses its removal, its list item holds what stays, or ignore_changes names metadata',
+    'is not taken over, because the server refuses its removal, its list item holds what stays, or ignore_changes names it or metadata',
   displaced: 'force_conflicts replaces this value as a whole, and removes what another field manager put there',
   'not-sent': 'the provider never sends this edit',
   'left-behind': 'is not in the configuration, and the provider silently keeps it',

@@ -398,6 +398,22 @@ test('an imported label of kubernetes.io reaches the state once something may re
   await ws.settled();
 });
 
+test('a takeover leaves what ignore_changes names, and takes its neighbour', async () => {
+  const ws = await workspace();
+  const ignored = [
+    'metadata[0].annotations["a.kubernetes.io/kept"]',
+    'spec[0].template[0].spec[0].container[0].resources[0].limits',
+  ];
+  declare(ws, { 'deployment.api': { ...workload({}), lifecycle: { ignore_changes: ignored } } });
+  await ws.apply();
+  await ws.kubectl('annotate', 'deployment/api', 'a.kubernetes.io/kept=1', 'a.kubernetes.io/taken=1');
+  await ws.kubectl('set', 'resources', 'deployment/api', '--limits=memory=128Mi');
+  await ws.expect(0, ws.tfk(['--take-from=kubectl*', 'apply', '-auto-approve']));
+  const { annotations } = (await ws.get('deployment/api')).metadata;
+  assert.equal([annotations['a.kubernetes.io/kept'], annotations['a.kubernetes.io/taken']], ['1', undefined]);
+  assert.equal((await podOf(ws, 'deployment/api')).containers[0].resources.limits, { memory: '128Mi' });
+});
+
 test('a takeover that ignore_changes drops is a warning, and no promise', async () => {
   const ws = await workspace();
   declare(ws, { 'deployment.api': { ...workload({}), lifecycle: { ignore_changes: ['metadata'] } } });

@@ -61,6 +61,12 @@ for (const helm of onEach([OLDER_HELM, PROVIDERS.helm.version])) {
     repo.publish('1.0.0');
     assert.equal(await rotate('wednesday'), ['two', 2]);
     assert.equal(await rotate('thursday'), ['two', 2]);
+    writeChart(ws, `${repo.folder}/app/charts/part`, { part: configMap({ drawn: '{{ randAlpha 9 }}' }) });
+    repo.publish('1.0.0');
+    assert.equal(
+      [await rotate('friday'), await rotate('saturday')].map(([, revisions]) => revisions),
+      [3, 3],
+    );
   });
 
   test(`a version holds from the plan to the apply, and is downloaded once, on provider ${helm}`, async () => {
@@ -163,20 +169,27 @@ longTest(
   },
 );
 
-longTest("a post-renderer gets the user's variables, and an object that went with its CRD is missed", async () => {
-  const ws = await workspace({ providers: ['helm'] });
-  const group = `${ws.ns}.example.com`;
-  writeChart(ws, 'app', { main: thing(group, {}), settings: configMap({ host: 'DOMAIN' }) });
-  ws.write('app/crds/things.yaml', { ...things(group, WIDGET), metadata: { name: `things.${group}` } });
-  ws.env.KUBE_DOMAIN = 'example.com';
-  const postrender = { binary_path: 'sh', args: ['-c', 'sed s/DOMAIN/$KUBE_DOMAIN/'] };
-  declareReleases(ws, { app: { postrender } });
-  await ws.apply();
-  assert.is((await ws.get('configmap/settings')).data.host, 'example.com');
-  await ws.expect(0, ws.tfk(['--strict', 'plan']));
-  await ws.kubectl('delete', 'crd', `things.${group}`);
-  assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).text, /main belongs to.*has been deleted.*its CRD/);
-});
+longTest(
+  "a post-renderer gets the user's variables and runs for a new token, and an object that went with its CRD is missed",
+  async () => {
+    const ws = await workspace({ providers: ['helm'] });
+    const group = `${ws.ns}.example.com`;
+    writeChart(ws, 'app', { main: thing(group, {}), settings: configMap({ host: 'DOMAIN' }) });
+    ws.write('app/crds/things.yaml', { ...things(group, WIDGET), metadata: { name: `things.${group}` } });
+    ws.env.KUBE_DOMAIN = 'example.com';
+    const postrender = { binary_path: 'sh', args: ['-c', 'sed s/DOMAIN/$KUBE_DOMAIN/'] };
+    declareReleases(ws, { app: { postrender } });
+    await ws.apply();
+    assert.is((await ws.get('configmap/settings')).data.host, 'example.com');
+    await ws.expect(0, ws.tfk(['--strict', 'plan']));
+    ws.env.KUBE_DOMAIN = 'example.org';
+    declareReleases(ws, { app: { postrender, repository_password: 'new' } });
+    await ws.apply();
+    assert.is((await ws.get('configmap/settings')).data.host, 'example.org');
+    await ws.kubectl('delete', 'crd', `things.${group}`);
+    assert.match((await ws.expect(1, ws.tfk(['--strict', 'plan']))).text, /main belongs to.*has been deleted.*its CRD/);
+  },
+);
 
 longTest(
   'a dependency that was raised and not fetched is warned of, and an uninstall says what it waits for',

@@ -25,5 +25,5 @@ export async function repository(ws: Workspace, templates: Record<string, object
     create({ sync: true, gzip: true, cwd: ws.path(folder), file: ws.path(`${folder}/${file}`) }, ['app']);
     entries.push({ apiVersion: 'v2', name: 'app', version, urls: [file] });
   }
-  return Object.assign(repo, { url: `http://127.0.0.1:${port}`, publish });
+  return Object.assign(repo, { url: `http://127.0.0.1:${port}`, folder, publish });
 }

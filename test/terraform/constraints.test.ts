@@ -13,6 +13,7 @@ test("a provider's own constraints are found in HCL and in JSON", () => {
     terraform: { required_providers: { kubernetes: { source: 'hashicorp/kubernetes', version: '3.1.0' } } },
   });
   assert.equal(constraintsOn('hashicorp/kubernetes', [hcl, json, '']), ['>= 2', ' < 4', '3.1.0']);
+  assert.equal(constraintsOn('hashicorp/kubernetes', [hcl.replace('>= 2, < 4', '~> 2,~> 2.1')]), ['~> 2.0', '~> 2.1']);
 });
 
 test('constraints mean what they mean to Terraform', () => {

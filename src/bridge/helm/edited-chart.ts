@@ -14,7 +14,7 @@ import type { Request } from '../../plugin/protocol';
 import { quoting, type Note } from '../../report/note';
 import { editIsHeldBack, notChecked } from '../../report/release-notes';
 import type { Suspicion } from './local-chart';
-import { rehearseRelease, withoutPostRenderer, type RehearsesReleases, type Staging } from './rehearse';
+import { rehearseRelease, withArguments, type RehearsesReleases, type Staging } from './rehearse';
 import { historyOf, refOfRelease } from './resource';
 import { trialOf } from './trial';
 import { forHelm } from './values';
@@ -48,7 +48,8 @@ export async function whyNotUpgraded(
       : [editIsHeldBack(release, `tfk cannot tell what an upgrade would do, because ${cause}`)];
   const deployed = await history.latest(currentOf);
   if ('cause' in deployed) return unproven(deployed.cause);
-  const asRendered = withoutPostRenderer(applying);
+  // A plan runs no post-renderer.
+  const asRendered = withArguments(applying, { postrender: Array.isArray(planned.postrender) ? [] : null });
   const first = staging ?? (await rehearseRelease((await forHelm(asRendered, history)).request, block, false));
   if (first.kind === 'refused')
     return [

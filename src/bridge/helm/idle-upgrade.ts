@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { currentOf, differOnlyByChance, haveSameChart, renderAlike } from '../../helm/revisions';
-import { equal } from '../../json/value';
-import type { Attributes } from '../../plugin/cty';
+import { currentOf, differOnlyByChance, hasSubchartObjects, haveSameChart, renderAlike } from '../../helm/revisions';
+import { equal, isZero } from '../../json/value';
+import { plainJson, type Attributes } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
 import type { RoutedBlock } from '../block';
 import { localPathOf } from './local-chart';
 import { withChanging } from './metadata';
-import { applyOf, rehearseRelease, withoutPostRenderer } from './rehearse';
+import { applyOf, rehearseRelease } from './rehearse';
 import { historyOf, recordOf, refOfRelease, revisionOf } from './resource';
 import { dropsRevision } from './state-only';
 import { trialOf } from './trial';
@@ -29,8 +29,10 @@ export async function mayNeedUpgrade(call: ReleaseUpdate, block: RoutedBlock): P
 /** A chart may have been published anew under its version, and the record may have values that the state has never seen. */
 async function bringsNothingNew({ request, prior, planned }: ReleaseUpdate, block: RoutedBlock): Promise<boolean> {
   const history = historyOf(refOfRelease(prior), block);
+  // A plan runs no post-renderer, and its program may have changed.
+  if (!isZero(plainJson(planned.postrender))) return false;
   const upgrade = applyOf(request, responseOf('plan'), withChanging(planned, []));
-  const given = await forHelm(withoutPostRenderer(upgrade), history);
+  const given = await forHelm(upgrade, history);
   if (given.unkept) return false;
   const [deployed, first] = await Promise.all([
     history.latest(currentOf),
@@ -39,7 +41,8 @@ async function bringsNothingNew({ request, prior, planned }: ReleaseUpdate, bloc
   if ('cause' in deployed || first.kind !== 'staged' || !first.record) return false;
   const [before, after] = [deployed.record, first.record];
   if (!equal(before.config ?? {}, after.config ?? {})) return false;
-  if (hasKnownChart(planned, block) ?? haveSameChart(before, after)) return true;
+  if (hasKnownChart(planned, block) ?? (haveSameChart(before, after) && ![before, after].some(hasSubchartObjects)))
+    return true;
   if (renderAlike(before, after)) return true;
   const trial = await trialOf(before, first, block);
   return trial !== undefined && differOnlyByChance(trial);

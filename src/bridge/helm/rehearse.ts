@@ -86,10 +86,6 @@ export const withArguments = (request: Request<'apply'>, changed: Attributes): R
   planned: dynamicValue({ ...attributesIn(request.planned), ...changed }),
 });
 
-/** A plan runs no post-renderer. */
-export const withoutPostRenderer = (request: Request<'apply'>): Request<'apply'> =>
-  withArguments(request, { postrender: Array.isArray(attributesIn(request.planned)?.postrender) ? [] : null });
-
 /** The plan has verified the archive, if that is asked for. */
 const fromArchive = (chart: string): Attributes => ({ chart, repository: null, verify: false });
 

@@ -112,7 +112,7 @@ async function updateOf(spared: Spared, draft: Draft, call: UpdateCall): Promise
 async function isDroppedByTerraform(shown: Attributes, { block, request, prior, seen }: UpdateCall): Promise<boolean> {
   const ignored = await block.surroundings.ignoredIn(request.typeName, refOf(seen?.live), RESOURCE_VERSION);
   const showsMore = !isDeepStrictEqual({ ...shown, metadata: null }, { ...prior, metadata: null });
-  return ignored.some((path) => path.length === 0 || (path.length <= 2 && !showsMore));
+  return ignored.some((path) => path.length <= 2 && !showsMore);
 }
 
 async function triedIn({ update }: Rehearsal, { block, seen }: UpdateCall): Promise<TriedWrite> {

@@ -1,12 +1,12 @@
 import { TAKE_FLAG } from '../../config/config';
 import { refOf } from '../../identity/id';
-import { toPointer } from '../../json/path';
+import { overlap, toPointer, type Path } from '../../json/path';
 import { equal, itemsOf, textOf } from '../../json/value';
 import { plainJson, type Attributes } from '../../plugin/cty';
 import { contentOf } from '../../rewrite/intent/subject';
 import { Owners, type Claim } from '../../rewrite/ownership/owners';
 import { takeRuleOver, wantedUnder } from '../../rewrite/takeover/take';
-import { isWriteOnly, TYPED_MANAGER } from '../../rewrite/typed/attributes';
+import { fieldPathFor, isWriteOnly, TYPED_MANAGER } from '../../rewrite/typed/attributes';
 import { shownIn } from '../../rewrite/typed/shown';
 import { straysIn, type Stray } from '../../rewrite/typed/strays';
 import { findingAt, type Finding } from '../../rewrite/view/finding';
@@ -36,6 +36,11 @@ export async function handEditsOf(config: Attributes, planned: Attributes, call:
   const fields = strays.map(({ place }) => place).filter(({ path }) => typeof path.at(-1) === 'string');
   const answers = await askWithout(fields, found, call);
 
+  // Terraform hides from the provider what the code declares there, so a stray may be declared after all.
+  const mayTake = rules.length > 0 && strays.length > 0;
+  const ignored = mayTake ? await block.surroundings.ignoredIn(call.request.typeName, object, []) : [];
+  const isIgnored = (path: Path) => ignored.some((each) => overlap(fieldPathFor(each, found.root.shape), path));
+
   return strays.flatMap(({ place, live }): Finding[] => {
     const answer = answers.get(toPointer(place.steps));
     if (answer && equal(answer.restored, live)) return [];
@@ -44,7 +49,8 @@ export async function handEditsOf(config: Attributes, planned: Attributes, call:
     const finding = findingAt(object, place, 'hand-edit', undefined, live);
     const isTaken = managers.every((manager) => wantedUnder(rules, object, block.config.accept)(manager, place, false));
     if (!isTaken) return place.owners.person ? [finding] : [];
-    return [{ ...finding, code: answer?.isRefused ? 'not-taken' : 'taken', manager: managers[0], takenBy: takers[0] }];
+    const stays = answer?.isRefused === true || isIgnored(place.path);
+    return [{ ...finding, code: stays ? 'not-taken' : 'taken', manager: managers[0], takenBy: takers[0] }];
   });
 }
 

@@ -1,5 +1,6 @@
 import { refOf } from '../../identity/id';
 import { fromEntries, mapFields, unlessEmpty } from '../../json/build';
+import type { Path } from '../../json/path';
 import { field, fieldsOf, isAbsent, isObject, isZero, itemsOf, type JsonObject, type Maybe } from '../../json/value';
 import { cursorsFor, type PathRule } from '../intent/rules';
 import { Owners } from '../ownership/owners';
@@ -44,6 +45,15 @@ export function fieldFor(attribute: string, shape: Shape): string {
 
 export const enterAttribute = (place: Place, attribute: string): Place =>
   attribute === INLINED ? place : enterField(place, fieldFor(attribute, place.shape));
+
+/** `spec[0].container[1]` as the API has it: `spec/containers/1`. */
+export function fieldPathFor([step, ...rest]: Path, shape: Shape): Path {
+  if (step === undefined) return [];
+  if (step === INLINED || (typeof step === 'number' && shape.form === 'struct')) return fieldPathFor(rest, shape);
+  if (typeof step === 'number') return [step, ...fieldPathFor(rest, itemShape(shape))];
+  const name = fieldFor(step, shape);
+  return [name, ...fieldPathFor(rest, fieldShape(shape, name))];
+}
 
 /** A block is a list of one, even where the API has a struct. */
 export const isNestedBlock = (value: Maybe, shape: Shape): boolean => Array.isArray(value) && shape.form === 'struct';

@@ -22,7 +22,11 @@ export function constraintsOn(source: string, texts: readonly string[]): string[
   const entries = texts.flatMap(
     (text) => /required_providers"?[\s:]*\{((?:[^{}]|\{[^{}]*\})*)/.exec(text)?.[1]?.match(/\{[^{}]*\}/g) ?? [],
   );
-  return entries
-    .filter((body) => `/${attribute('source', body)?.toLowerCase()}`.endsWith(`/${source}`))
-    .flatMap((body) => attribute('version', body)?.split(',') ?? []);
+  return (
+    entries
+      .filter((body) => `/${attribute('source', body)?.toLowerCase()}`.endsWith(`/${source}`))
+      .flatMap((body) => attribute('version', body)?.split(',') ?? [])
+      // For a provider, `~> 2` means `~> 2.0`.
+      .map((constraint) => constraint.replace(/(?<=~>\s*\d+)\s*$/, '.0'))
+  );
 }
