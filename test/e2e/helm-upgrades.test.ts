@@ -45,19 +45,19 @@ for (const helm of onEach([OLDER_HELM, PROVIDERS.helm.version])) {
 
   longTest(`a new token brings a chart that was published anew, and no other, on provider ${helm}`, async () => {
     const ws = await workspace({ helm });
-    const templates = { settings: configMap({ build: 'one', drawn: '{{ randAlpha 9 }}' }) };
+    const templates = { settings: configMap({ build: 'one {{ randAlpha 9 }}' }) };
     const repo = await repository(ws, templates);
     async function rotate(token: string) {
       const source = { chart: 'app', repository: repo.url, version: '1.0.0' };
       declareReleases(ws, { app: { ...source, repository_password: token } });
       await ws.pending('-out=saved');
       await ws.apply('saved');
-      return [(await ws.get('configmap/settings')).data.build, await revisionsOf(ws, 'app')];
+      return [(await ws.get('configmap/settings')).data.build.slice(0, 3), await revisionsOf(ws, 'app')];
     }
     repo.publish('1.0.0');
     await rotate('monday');
     assert.equal(await rotate('tuesday'), ['one', 1]);
-    templates.settings = configMap({ build: 'two', drawn: '{{ randAlpha 9 }}' });
+    templates.settings = configMap({ build: 'two {{ randAlpha 9 }}' });
     repo.publish('1.0.0');
     assert.equal(await rotate('wednesday'), ['two', 2]);
     assert.equal(await rotate('thursday'), ['two', 2]);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { currentOf, differOnlyByChance, hasSubchartObjects, haveSameChart, renderAlike } from '../../helm/revisions';
 import { equal, isZero } from '../../json/value';
-import { plainJson, type Attributes } from '../../plugin/cty';
+import { plainJson } from '../../plugin/cty';
 import { responseOf } from '../../plugin/protocol';
 import type { RoutedBlock } from '../block';
 import { localPathOf } from './local-chart';
@@ -41,15 +41,14 @@ async function bringsNothingNew({ request, prior, planned }: ReleaseUpdate, bloc
   if ('cause' in deployed || first.kind !== 'staged' || !first.record) return false;
   const [before, after] = [deployed.record, first.record];
   if (!equal(before.config ?? {}, after.config ?? {})) return false;
-  if (hasKnownChart(planned, block) ?? (haveSameChart(before, after) && ![before, after].some(hasSubchartObjects)))
-    return true;
   if (renderAlike(before, after)) return true;
+  const isLocal = localPathOf(planned, block) !== undefined;
+  if (!isLocal && !haveSameChart(before, after)) return false;
+  // A record has no subcharts. A local chart's digests tell of each edit, from tfk's first look on.
+  const mayHaveOtherSubcharts = isLocal
+    ? recordOf(history.release, block.objects).hasNewSubcharts
+    : [before, after].some(hasSubchartObjects);
+  if (!mayHaveOtherSubcharts) return true;
   const trial = await trialOf(before, first, block);
   return trial !== undefined && differOnlyByChance(trial);
-}
-
-/** A local chart's digests tell of an edit, but not of one in a subchart before tfk's first look. Undefined for any other chart. */
-function hasKnownChart(planned: Attributes, block: RoutedBlock): boolean | undefined {
-  if (!localPathOf(planned, block)) return undefined;
-  return recordOf(refOfRelease(planned), block.objects).hasNewSubcharts !== true;
 }
