@@ -1,4 +1,3 @@
-import type { Send } from '../../cluster/api';
 import { DEFINITIONS } from '../../cluster/discovery';
 import { saysAbsent } from '../../cluster/refusal';
 import { hasDefinitions } from '../../helm/chart';
@@ -105,11 +104,13 @@ const archiveOf = (planned: Attributes, block: RehearsesReleases) =>
 const askOf = (block: RehearsesReleases) => (block.isApplying ? askingOnce(block.clusters.typed.ask) : block.askOnce);
 
 /** An install is first tried as if none of its objects, and nothing that it looks up, were there. */
-async function onStage(request: Request<'apply'>, ask: Send, block: RehearsesReleases) {
+async function onStage(request: Request<'apply'>, dryRuns: boolean, block: RehearsesReleases) {
+  const ask = dryRuns ? askOf(block) : readsOnly(askOf(block));
   const planned = attributesIn(request.planned) ?? {};
   const [release, staged] = [refOfRelease(planned), forStage(request, archiveOf(planned, block))];
-  // The judge will need its schema.
-  const onUpdate = (live: JsonObject) => void block.clusters.typed.schemas.locate(refOf(live)).catch(() => {});
+  // The judge of the dry runs will need its schema.
+  const fetchSchema = (live: JsonObject) => void block.clusters.typed.schemas.locate(refOf(live)).catch(() => {});
+  const onUpdate = dryRuns ? fetchSchema : undefined;
   async function attempt(options: StageOptions) {
     const stage = new ReleaseStage(release, ask, { ...options, onUpdate, interrupted: block.interrupted });
     const answer = await block.rehearseApart(staged, stage.send).catch(() => undefined);
@@ -141,7 +142,7 @@ export async function rehearseRelease(
   dryRuns = true,
 ): Promise<Rehearsed> {
   const release = refOfRelease(attributesIn(request.planned) ?? {});
-  const { stage, answer } = await onStage(request, dryRuns ? askOf(block) : readsOnly(askOf(block)), block);
+  const { stage, answer } = await onStage(request, dryRuns, block);
   if (block.interrupted.aborted) return { kind: 'unchecked', cause: 'the run was interrupted' };
   const failure = answer?.diagnostics.find(isError);
   const record = recordOn(stage);
